@@ -1,0 +1,178 @@
+"""Cases, questions and distributions, as frozen values."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from kevui.errors import Finding, KevuiError
+
+Json = Any
+QuestionType = Literal["noul", "choice", "score"]
+
+NOUL_KEYS = ("false", "true")
+DECIMALS = 6
+"""How many decimals a written weight has."""
+
+_NOUL_SPELLINGS = {"false": "false", "no": "false", "true": "true", "yes": "true"}
+
+
+def as_text(value: Json) -> str:
+    """Any JSON value as a person would read it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def digest(*values: Json) -> str:
+    """A short hash of JSON values. Key order counts, because it changes the tokens."""
+    return hashlib.sha256(json.dumps(values, separators=(",", ":")).encode()).hexdigest()[:20]
+
+
+def noul_key(spelling: str) -> str | None:
+    """`false` or `true`, from the ways people write them."""
+    return _NOUL_SPELLINGS.get(spelling.strip().lower())
+
+
+class Distribution(Mapping[str, float]):
+    """A probability for each key, in option order. The given weights are divided by their sum."""
+
+    __slots__ = ("_p",)
+
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        total = sum(weights.values())
+        if not 0 < total < math.inf or min(weights.values()) < 0:
+            raise KevuiError("Weights must be finite numbers, 0 or more, and at least one must be above 0.")
+        if abs(total - 1) < 1e-12:  # 0.1 + 0.2 + 0.7 must not turn 0.1 into 0.10000000000000002.
+            total = 1.0
+        self._p = {key: weight / total for key, weight in weights.items()}
+
+    @classmethod
+    def hard(cls, keys: Iterable[str], chosen: str) -> "Distribution":
+        return cls({key: float(key == chosen) for key in keys})
+
+    def __getitem__(self, key: str) -> float:
+        return self._p[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._p)
+
+    def __len__(self) -> int:
+        return len(self._p)
+
+    def __repr__(self) -> str:
+        return f"Distribution({self._p})"
+
+    def __str__(self) -> str:
+        if self.is_hard:
+            return self.top
+        return ", ".join(f"{key} {p:.2f}" for key, p in self._p.items() if p > 0)
+
+    @property
+    def top(self) -> str:
+        """The first key with the most weight."""
+        return max(self._p, key=self._p.__getitem__)
+
+    @property
+    def is_hard(self) -> bool:
+        return sum(p > 0 for p in self._p.values()) == 1
+
+    def hardened(self) -> "Distribution":
+        return Distribution.hard(self, self.top)
+
+    def rounded(self) -> "Distribution":
+        """Weights of six decimals whose sum is still 1: the largest remainders round up."""
+        scale = 10**DECIMALS
+        exact = {key: round(p * scale, 3) for key, p in self._p.items()}
+        units = {key: math.floor(value) for key, value in exact.items()}
+        by_remainder = sorted(units, key=lambda key: units[key] - exact[key])
+        for key in by_remainder[: scale - sum(units.values())]:
+            units[key] += 1
+        return Distribution({key: count / scale for key, count in units.items()})
+
+
+def same_gold(a: Mapping[str, float] | None, b: Mapping[str, float] | None) -> bool:
+    """Whether two golds, either of which may be absent, differ by no more than rounding."""
+    if a is None or b is None:
+        return a is b
+    return all(abs(a.get(key, 0) - b.get(key, 0)) < 1.5 * 10**-DECIMALS for key in {*a, *b})
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    description: Json = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A typed question. `extra` holds the fields that are only passed on, such as `option_order`."""
+
+    id: str
+    type: QuestionType
+    instructions: Json
+    criteria: Json = None
+    extra: Mapping[str, Json] = field(default_factory=dict)
+    text_only: bool = False
+    """True when a choice's keys are mere ids, which no model reads."""
+    values: tuple[float, ...] = ()
+    """What a score's levels are worth, if not 0, 1, 2 and so on."""
+
+    @cached_property
+    def options(self) -> tuple[Option, ...]:
+        if self.type == "noul":
+            return tuple(Option(key, (self.criteria or {}).get(key)) for key in NOUL_KEYS)
+        if self.type == "score":
+            return tuple(Option(str(level), text) for level, text in enumerate(self.criteria))
+        if isinstance(self.criteria, list):
+            return tuple(Option(str(key)) for key in self.criteria)
+        return tuple(Option(key, text) for key, text in self.criteria.items())
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(option.key for option in self.options)
+
+    def key(self, spelling: str) -> str | None:
+        """The key that `spelling` stands for, if there is one."""
+        if self.type == "noul":
+            return noul_key(spelling)
+        return spelling if spelling in self._key_set else None
+
+    def mean(self, distribution: Distribution) -> float:
+        """A score's expected level."""
+        values = self.values or range(len(self.keys))
+        return sum(value * distribution[key] for value, key in zip(values, self.keys, strict=True))
+
+    def typed(self) -> dict[str, Json]:
+        """The `{type, instructions, criteria}` form that files and servers share."""
+        criteria = {} if self.criteria is None else {"criteria": self.criteria}
+        return {"type": self.type, "instructions": self.instructions, **criteria, **self.extra}
+
+    @cached_property
+    def _key_set(self) -> frozenset[str]:
+        return frozenset(self.keys)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A state with questions about it. A question with no gold is absent from `gold`."""
+
+    id: str
+    state: Json
+    questions: Mapping[str, Question]
+    gold: Mapping[str, Distribution] = field(default_factory=dict)
+    meta: Mapping[str, Json] = field(default_factory=dict)
+    split: str = ""
+    findings: tuple[Finding, ...] = ()
+    holds_soft_gold: bool = True
+    """False when the row has a place for one key only."""
+
+    def fingerprint(self, question: str | None = None) -> str:
+        """Identifies what was asked: the state with one question, or with all of them."""
+        asked = self.questions.values() if question is None else [self.questions[question]]
+        return digest(self._state_digest, *([q.type, q.instructions, q.criteria] for q in asked))
+
+    @cached_property
+    def _state_digest(self) -> str:
+        return digest(self.state)

@@ -1,0 +1,132 @@
+"""Laya's rows: split files with JSON-string columns, and nested training files."""
+
+import math
+
+from kevui.decision import DECIMALS, Case, Distribution, Json, Question
+from kevui.errors import Unreadable
+from kevui.formats import weights
+from kevui.formats.base import Edit, Findings, Place, Row, Trainer
+from kevui.formats.typed import read_questions
+from kevui.formats.values import case_id, column, kind_of, metadata, number, parse
+
+SPLIT_TRAINER = Trainer("The split-file trainer", every_row=False)
+NESTED_TRAINER = Trainer("Laya's trainer", comments=True, every_row=False)
+
+
+class LayaFormat:
+    name = "laya"
+    layout = "laya"
+
+    def claims(self, row: Row) -> bool:
+        labelled = "gold" in row or "expected" in row or _gold_column(row) != ("gold",)
+        return "questions" in row and (labelled or _has_string_columns(row))
+
+    def trainer(self, row: Row) -> Trainer:
+        return SPLIT_TRAINER if _has_string_columns(row) else NESTED_TRAINER
+
+    def read(self, row: Row) -> Case:
+        findings = Findings()
+        questions = read_questions(column(row, "questions"), findings)
+        state = _read_state(row, findings)
+        entries, expected = _entries(row), column(row, "expected")
+        gold = {}
+        for name, question in questions.items():
+            try:
+                if entries.get(name) is not None:
+                    gold[name] = _read_entry(row, question, entries[name], findings)
+                elif expected.get(name) is not None:
+                    gold[name] = _read_expected(question, expected[name])
+            except Unreadable as error:
+                findings.append(error.finding(name))
+        asked = {*questions, *(finding.question for finding in findings)}
+        for name, entry in (expected | entries).items():
+            if name not in asked and entry is not None:
+                findings.error("unknown-question", f"There is gold for `{name}`, but no such question. Rename it.")
+        if _has_string_columns(row) and (missing := [f for f in ("case_id", "site") if f not in row]):
+            findings.warning("missing-field", f"The split-file trainer needs `{'` and `'.join(missing)}`. Add it.")
+        meta = metadata(row, "state", "questions", "gold", "expected")
+        return Case(case_id(row), state, questions, gold, meta, findings=tuple(dict.fromkeys(findings)))
+
+    def places(self, row: Row, question: Question) -> list[Place]:
+        expected = [("expected", question.id)] if "expected" in row else []
+        return [(*_gold_column(row), question.id), *expected]
+
+    def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
+        entry, expected = _entries(row).get(question.id), column(row, "expected").get(question.id)
+        labels_only = "expected" in row and (expected is not None or "gold" not in row)
+        edits = []
+        if labels_only:
+            edits.append(Edit(("expected", question.id), weights.label_like(question, gold.top, expected)))
+        # Laya prefers `gold` to `expected`, so a soft correction can stand beside its top key.
+        if entry is not None or not labels_only or not gold.is_hard:
+            edits.append(Edit((*_gold_column(row), question.id), _written_entry(question, gold, entry)))
+        return edits
+
+
+def _has_string_columns(row: Row) -> bool:
+    return isinstance(row.get("questions"), str)
+
+
+def _gold_column(row: Row) -> Place:
+    meta = row.get("_meta")
+    return ("_meta", "gold") if "gold" not in row and isinstance(meta, dict) and "gold" in meta else ("gold",)
+
+
+def _entries(row: Row) -> dict[str, Json]:
+    return column(row if _gold_column(row) == ("gold",) else row["_meta"], "gold")
+
+
+def _read_state(row: Row, findings: Findings) -> Json:
+    state = row.get("state")
+    if state is None:
+        findings.error("no-state", "The row has no `state`, so the trainer cannot use it. Add one.")
+        return ""
+    if not isinstance(state, str):
+        return state
+    if not _has_string_columns(row):  # A nested row's text may only look like JSON.
+        if not state.strip():
+            findings.error("no-state", "Laya's trainer skips a row whose state is blank. Fill it in.")
+        return state
+    try:
+        return parse(state, "The `state` string")
+    except Unreadable as error:
+        if error.code == "limit":
+            raise
+        message = "The split-file trainer decodes `state` as JSON, and this is plain text. JSON-encode it."
+        findings.error("state-not-json", message)
+        return state
+
+
+def _read_entry(row: Row, question: Question, entry: Json, findings: Findings) -> Distribution:
+    if not isinstance(entry, dict) or entry.get("probabilities") is None:
+        held = "has no `probabilities`" if isinstance(entry, dict) else f"is {kind_of(entry)}"
+        raise Unreadable("no-probabilities", f"The gold {held}, so the trainer skips the question. Label it.")
+    raw = entry["probabilities"]
+    gold = weights.read_weights(question, raw, findings)
+    if entry.get("label") is not None:
+        weights.check_label(question, entry["label"], gold, findings)
+    if question.type == "noul" and len(raw) == 1 and not _has_string_columns(row):
+        message = "Laya's own trainer gives a noul's missing key 0.5, not 0. Write both keys."
+        findings.warning("noul-one-key", message, question.id)
+    return gold
+
+
+def _read_expected(question: Question, answer: Json) -> Distribution:
+    level = number(answer) if question.type == "score" else None
+    if level is None or level.is_integer() or not 0 < level < len(question.keys) - 1:
+        return weights.read_label(question, answer)
+    low = math.floor(level)  # Laya shares a level such as 1.25 between its two neighbours.
+    shares = {str(low): low + 1 - level, str(low + 1): level - low}
+    return Distribution({key: shares.get(key, 0.0) for key in question.keys})
+
+
+def _written_entry(question: Question, gold: Distribution, old: Json) -> dict[str, Json]:
+    entry = dict(old) if isinstance(old, dict) else {}
+    entry["probabilities"] = weights.weights_like(question, gold, entry.get("probabilities"))
+    if entry.get("label") is not None:
+        entry["label"] = weights.label_like(question, gold.top, entry["label"])
+    if entry.get("probability_true") is not None and question.type == "noul":
+        entry["probability_true"] = gold["true"]
+    if entry.get("score") is not None and question.type == "score":
+        entry["score"] = round(question.mean(gold), DECIMALS)
+    return entry

@@ -1,0 +1,127 @@
+"""One line of the journal. `docs/storage.md` describes the fields."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from kevui.decision import Distribution, Json
+from kevui.storage import jsontext
+from kevui.storage.rewrite import RawGold
+
+VERSION = 1
+
+Kind = Literal["correction", "confirmation", "flag", "note", "undo", "redo", "saved", "answer", "new-case"]
+
+
+class Address(NamedTuple):
+    """Where a case is, in terms that outlast edits to other rows."""
+
+    file: str
+    anchor: str
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an entry does to one gold."""
+
+    gold: Distribution | None
+    """None takes the gold away, as when the first label of a decision is undone."""
+    base: Distribution | None
+    """The gold that the file held, as far as the author knew."""
+    supersedes: tuple[str, ...] = ()
+    origin: str | None = None
+    """The correction that this puts in force. None stands for the file's own gold."""
+    old: tuple[RawGold, ...] = ()
+    """The raw text of `base`."""
+    prior: tuple[str, ...] = ()
+    """The entries that were in force, for undo to go back to."""
+    settles: bool = False
+    """Whether `prior` was in conflict."""
+    restore: tuple[RawGold, ...] = ()
+    """Raw text to write in place of a newly formatted `gold`."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    author: str
+    split: str
+    file: str
+    case: str
+    anchor: str
+    question: str | None = None
+    note: str | None = None
+    fingerprint: str | None = None
+    change: Change | None = None
+    model: str | None = None
+    """The model whose prediction a correction took."""
+    flagged: bool | None = None
+    undoes: str | None = None
+    """The action that an undo takes back, or a redo brings back."""
+    saves: tuple[str, ...] = ()
+    id: str = field(default_factory=new_id)
+    action: str = ""
+    """Shared by the entries that are undone as one."""
+    seq: int = 0
+    """Above that of every entry that the author had seen, whatever the clocks say."""
+    time: str = field(default_factory=_now)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.seq, self.id
+
+    def to_json(self) -> dict[str, Json]:
+        values = {"v": VERSION, "id": self.id} | {f.name: getattr(self, f.name) for f in fields(self)}
+        if change := values.pop("change"):
+            values |= {f.name: getattr(change, f.name) for f in fields(change)}
+            values |= {name: values[name] and dict(values[name]) for name in ("gold", "base")}
+            values |= {name: [asdict(raw) for raw in values[name]] for name in ("old", "restore")}
+            values["settles"] = values["settles"] or None
+        always = ("question", "note", "gold", "base")
+        return {name: value for name, value in values.items() if name in always or value not in (None, (), [])}
+
+    def line(self) -> bytes:
+        return jsontext.dumps(self.to_json()).encode() + b"\n"
+
+    @classmethod
+    def from_json(cls, values: dict[str, Json]) -> "Entry":
+        """Fields from a later kevui are passed over. A damaged entry raises."""
+        read = {name: _READERS.get(name, _text)(values[name]) for name in _FIELDS if values.get(name) is not None}
+        if "gold" in values:
+            given = {name: read.pop(name) for name in Change.__dataclass_fields__ if name in read}
+            read["change"] = Change(**{"gold": None, "base": None} | given)
+        return cls(**read | {"id": _text(values["id"])})
+
+
+def _text(value: Json) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r} is not text")
+    return value
+
+
+def _texts(values: Json) -> tuple[str, ...]:
+    return tuple(map(_text, values))
+
+
+def _raws(values: Json) -> tuple[RawGold, ...]:
+    return tuple(RawGold(**raw | {"place": _texts(raw["place"])}) for raw in values)
+
+
+_FIELDS = {*Entry.__dataclass_fields__, *Change.__dataclass_fields__} - {"change"}
+_READERS: dict[str, Callable[[Json], Json]] = {
+    **dict.fromkeys(("gold", "base"), Distribution),
+    **dict.fromkeys(("supersedes", "prior", "saves"), _texts),
+    **dict.fromkeys(("old", "restore"), _raws),
+    **dict.fromkeys(("flagged", "settles"), bool),
+    "seq": int,
+}

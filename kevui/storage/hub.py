@@ -1,0 +1,166 @@
+"""Repositories of files: on the Hugging Face Hub, or in a folder that stands for one."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal
+
+from kevui.decision import digest
+from kevui.errors import KevuiError, first_line
+from kevui.storage.durable import Stamp
+
+RepoType = Literal["model", "dataset"]
+Progress = Callable[[int, int], None]
+"""Takes the bytes downloaded so far, and the total."""
+
+PINNED = {
+    "convaiinnovations/laya-typed-decisions": "1a793eb568e6718f15941d08f85432581df534e3",
+    "convaiinnovations/laya": "55cf4c4ebb4ebe31b2550e8bdf3bd21b99753851",
+    "LocalLLaMA/typed-decisions": "f7a2487edd7a043a5441a5e9ccc7fe5ddbd9ebe8",
+    "fastino/GLiNER2.5-Decide": "7ee5da4c2415e32259bcdc0b1a7367c32ce8d6f6",
+    "llm-semantic-router/Decision-1.0-Kai-0.6B": "7185f514f54b8f93c55998b1e8f9c5cc67f0d029",
+}
+_TIMEOUT = 15
+_DEPTH = ("*", "*/*", "*/*/*")
+
+
+class Unavailable(KevuiError):
+    """The Hub cannot be reached, or does not hand over a repository."""
+
+    def __init__(self, name: str, cause: str, remedy: str) -> None:
+        super().__init__(name, cause, remedy)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return "Cannot download {}: {}. {}".format(*self.args)
+
+
+@dataclass(frozen=True)
+class Repo:
+    name: str
+    files: tuple[str, ...]
+    folder: Path | None = None
+    """Where all of `files` already are."""
+    id: str = ""
+    commit: str = ""
+    subfolder: str = ""
+    type: RepoType = "model"
+
+    def matching(self, *patterns: str) -> list[str]:
+        """A `*` stays within one folder."""
+        return [f for f in self.files if any(fnmatchcase(f, p) and f.count("/") == p.count("/") for p in patterns)]
+
+    def identity(self) -> str:
+        """Changes whenever a file does."""
+        if self.commit or self.folder is None:
+            return f"{self.id}/{self.subfolder}@{self.commit}"
+        return digest(str(self.folder.resolve()), [[name, *Stamp.of(self.folder / name)] for name in self.files])
+
+    def fetch(self, names: Sequence[str], progress: Progress | None = None) -> Path:
+        """Returns the folder that holds the named files."""
+        if self.folder is not None:
+            return self.folder
+        import huggingface_hub as hub
+
+        where: dict[str, Any] = {"revision": self.commit, "repo_type": self.type}
+        paths = [self.subfolder + name for name in names]
+        missing = [path for path in paths if not isinstance(hub.try_to_load_from_cache(self.id, path, **where), str)]
+        with _explained(self.name):
+            urls = [hub.hf_hub_url(self.id, path, **where) for path in missing]
+            sizes = [hub.get_hf_file_metadata(url, timeout=_TIMEOUT).size or 0 for url in urls]
+            for count, path in enumerate(missing):
+                meter = _meter(progress, sum(sizes[:count]), sum(sizes))
+                hub.hf_hub_download(self.id, path, tqdm_class=meter, **where)
+        return _cache_of(self.id, self.type) / "snapshots" / self.commit / self.subfolder
+
+
+def open_repo(name: str, type: RepoType = "model") -> Repo:
+    """A local folder wins. Otherwise `name` is `ORG/NAME[/SUBFOLDER][@REVISION]`."""
+    local = Path(name).expanduser()
+    if type == "model" and local.is_dir():
+        return Repo(name, _files_in(local), local.absolute())
+    if type == "model" and (local.exists() or local.is_absolute() or name.startswith((".", "~")) or not name):
+        raise KevuiError(f"`{name}` is not a folder. Name a checkpoint's folder, or a Hub id such as ORG/NAME.")
+    path, _, revision = name.partition("@")
+    parts = path.strip("/").split("/")
+    id, subfolder = "/".join(parts[:2]), "".join(f"{part}/" for part in parts[2:])
+    repo = _listed(Repo(name, (), id=id, type=type), revision or PINNED.get(id, "main"))
+    files = tuple(file.removeprefix(subfolder) for file in repo.files if file.startswith(subfolder))
+    if not files:
+        raise KevuiError(f"{id} has no files under `{subfolder}`. Check the name.")
+    return replace(repo, files=files, subfolder=subfolder, folder=repo.folder and repo.folder / subfolder)
+
+
+def _listed(repo: Repo, revision: str) -> Repo:
+    """When the Hub cannot be asked, what was downloaded before will do."""
+    import huggingface_hub as hub
+
+    cache = _cache_of(repo.id, repo.type)
+    reference = cache / "refs" / revision
+    try:
+        with _explained(repo.name):
+            info = hub.HfApi().repo_info(repo.id, revision=revision, repo_type=repo.type, timeout=_TIMEOUT)
+    except Unavailable:
+        commit = reference.read_text().strip() if reference.is_file() else revision
+        if files := _files_in(cache / "snapshots" / commit):
+            return replace(repo, files=files, folder=cache / "snapshots" / commit, commit=commit)
+        raise
+    if info.sha and info.sha != revision:
+        with contextlib.suppress(OSError):  # Files are fetched by commit, so the client does not note this.
+            reference.parent.mkdir(parents=True, exist_ok=True)
+            reference.write_text(info.sha)
+    return replace(repo, files=tuple(file.rfilename for file in info.siblings or ()), commit=info.sha or revision)
+
+
+def _cache_of(id: str, type: RepoType) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE) / f"{type}s--{id.replace('/', '--')}"
+
+
+def _files_in(folder: Path) -> tuple[str, ...]:
+    found = (path.relative_to(folder) for depth in _DEPTH for path in folder.glob(depth) if path.is_file())
+    return tuple(sorted(path.as_posix() for path in found if not any(part[0] == "." for part in path.parts)))
+
+
+@contextlib.contextmanager
+def _explained(name: str) -> Iterator[None]:
+    """The Hub blames the access token for every refusal, so its own words are not passed on."""
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.HFValidationError:
+        raise KevuiError(f"`{name}` is neither a folder nor a Hub id such as ORG/NAME. Check the name.") from None
+    except errors.RevisionNotFoundError:
+        raise Unavailable(name, "the Hub has no such revision", "Check what follows the `@`.") from None
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        if status in (401, 403, 404):
+            remedy = "Check the name, or give a local folder. If it is private, sign in with `hf auth login`."
+            raise Unavailable(name, f"the Hub does not offer it to this machine (HTTP {status})", remedy) from None
+        raise Unavailable(name, f"the Hub answered HTTP {status}", "Try again later.") from None
+    except Exception as error:  # The client's transports have error classes of their own.
+        if isinstance(error, OSError) and error.filename:
+            raise Unavailable(name, f"{error.filename}: {first_line(error)}", "Mend that, and try again.") from None
+        raise Unavailable(name, "the Hub cannot be reached", "Check the connection, or give a local folder.") from None
+
+
+def _meter(progress: Progress | None, before: int, total: int) -> Any:
+    """A progress bar class for the client that reports on several files as one download."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Meter(tqdm):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
+            self._done = kwargs.get("initial") or 0
+            self.update(0)
+
+        def update(self, n: float | None = 1) -> None:
+            self._done += int(n or 0)
+            if progress:
+                progress(min(before + self._done, total), total)
+
+    return Meter

@@ -1,0 +1,52 @@
+"""The journal replayed. The result is the same whatever order the entries come in, and however often."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from kevui.storage.entry import Address, Entry
+
+
+class Ledger:
+    def __init__(self, address_of: Callable[[Entry], Address]) -> None:
+        self.address_of = address_of
+        self.entries: dict[str, Entry] = {}
+        self.seq = 0
+        self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
+        self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._reversals: dict[str, Entry] = {}
+        self._saved: set[str] = set()
+
+    def add(self, entries: Iterable[Entry]) -> set[Address]:
+        """Returns the cases that gained an entry."""
+        touched = set()
+        for entry in entries:
+            if entry.id in self.entries:
+                continue
+            self.entries[entry.id] = entry
+            self.seq = max(self.seq, entry.seq)
+            self._by_case[self.address_of(entry)].append(entry)
+            self._by_action[entry.action].append(entry)
+            self._saved.update(entry.saves)
+            if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
+                self._reversals[entry.undoes] = entry
+            touched.add(self.address_of(entry))
+        return touched
+
+    def addresses(self) -> list[Address]:
+        return list(self._by_case)
+
+    def of_case(self, address: Address) -> list[Entry]:
+        return sorted(self._by_case.get(address, ()), key=lambda entry: entry.order)
+
+    def of_action(self, action: str) -> list[Entry]:
+        return sorted(self._by_action.get(action, ()), key=lambda entry: entry.order)
+
+    def in_order(self) -> list[Entry]:
+        return sorted(self.entries.values(), key=lambda entry: entry.order)
+
+    def is_undone(self, entry: Entry) -> bool:
+        reversal = self._reversals.get(entry.action)
+        return reversal is not None and reversal.kind == "undo"
+
+    def is_saved(self, entry: Entry) -> bool:
+        return entry.id in self._saved

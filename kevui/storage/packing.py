@@ -1,0 +1,94 @@
+"""Gzip and UTF-16. Such a split is read through a plain copy in the cache, and packed again on save."""
+
+import codecs
+import contextlib
+import gzip
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+from kevui.errors import KevuiError, first_line
+
+MAX_EXPANSION = 1000
+CHUNK = 2**20
+
+_WIDE_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",  # First, because UTF-16's begins it.
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+@dataclass(frozen=True)
+class Packing:
+    gzip: bool = False
+    encoding: str = "utf-8"
+
+    @property
+    def is_plain(self) -> bool:
+        return self == Packing()
+
+    @classmethod
+    def of(cls, path: Path) -> "Packing":
+        """Read from the first bytes, whatever the file's name."""
+        with path.open("rb") as file:
+            zipped = file.read(2) == b"\x1f\x8b"
+        with _reading(path, zipped) as file:
+            head = file.read(4)
+        encoding = next((name for bom, name in _WIDE_BOMS.items() if head.startswith(bom)), "utf-8")
+        if encoding == "utf-8" and head.count(0) == 2 and head[:2].count(0) == 1:
+            encoding = "utf-16-be" if head[0] == 0 else "utf-16-le"
+        return cls(zipped, encoding)
+
+    def unpack(self, path: Path) -> Iterator[bytes]:
+        """The content as UTF-8. A BOM stays, so that packing gives it back."""
+        packed_size, total = path.stat().st_size, 0
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        with _reading(path, self.gzip) as file:
+            while chunk := file.read(CHUNK):
+                total += len(chunk)
+                if self.gzip and total > MAX_EXPANSION * min(packed_size, _consumed(file)):
+                    limit = f"more than the limit of {MAX_EXPANSION:,}-fold"
+                    raise KevuiError(f"{path} expands {limit}. If you trust it, unpack it yourself.")
+                yield chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
+            decoder.decode(b"", final=True)
+
+    def pack(self, chunks: Iterator[bytes], file: IO[bytes], like: Path) -> None:
+        """Write UTF-8 content in this packing, with the gzip header of the file that it replaces."""
+        if self.encoding != "utf-8":
+            chunks = (text.encode(self.encoding) for text in codecs.iterdecode(chunks, "utf-8"))
+        file.writelines(_gzipped(chunks, like) if self.gzip else chunks)
+
+
+@contextlib.contextmanager
+def _reading(path: Path, zipped: bool) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(path) if zipped else path.open("rb") as file:
+            yield cast(IO[bytes], file)
+    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+        raise KevuiError(f"{path} is damaged ({first_line(error)}). Copy or export it again.") from None
+
+
+def _consumed(file: IO[bytes]) -> int:
+    """How many packed bytes the gzip reader has taken."""
+    return cast(IO[bytes], cast(gzip.GzipFile, file).fileobj).tell()
+
+
+def _gzipped(chunks: Iterator[bytes], like: Path) -> Iterator[bytes]:
+    """Keeping the name, time and level means that an undone correction usually restores the archive too."""
+    with like.open("rb") as file:
+        head = file.read(4096)
+    if head[3] == gzip.FNAME:
+        header = head[: head.index(b"\0", 10) + 1]
+    else:
+        header = head[:3] + b"\0" + head[4:10]
+    packer = zlib.compressobj({2: 9, 4: 1}.get(head[8], 6), wbits=-zlib.MAX_WBITS)
+    checksum = size = 0
+    yield header
+    for chunk in chunks:
+        checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
+        yield packer.compress(chunk)
+    yield packer.flush() + checksum.to_bytes(4, "little") + (size % 2**32).to_bytes(4, "little")

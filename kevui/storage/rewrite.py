@@ -1,0 +1,98 @@
+"""Changes one gold in the text of one row, and takes such a change back to the byte."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from kevui.decision import Distribution, Question
+from kevui.errors import Unreadable
+from kevui.formats.base import REMOVE, Format, Place
+from kevui.storage import jsontext
+
+
+@dataclass(frozen=True)
+class RawGold:
+    """What stood at one of a gold's places, exactly as the row had it."""
+
+    place: Place
+    text: str | None
+    """None if there was nothing."""
+    position: int | None = None
+    """Its rank among its object's members."""
+    depth: int | None = None
+    """If an enclosing object was missing too, how many keys lead to it. `text` is then what stood for it."""
+
+
+def capture(row: str, format: Format, question: Question) -> tuple[RawGold, ...]:
+    return tuple(_capture(row, place) for place in format.places(json.loads(row), question))
+
+
+def write(row: str, format: Format, question: Question, gold: Distribution) -> str:
+    fields = json.loads(row)
+
+    def is_string_column(place: Place) -> bool:
+        return len(place) == 1 and isinstance(fields.get("questions"), str)
+
+    for edit in format.edits(fields, question, gold.rounded()):
+        if edit.value is REMOVE:
+            row = jsontext.remove(row, edit.place)
+        else:
+            row = jsontext.put(row, edit.place, edit.value, is_string_column)
+    return row
+
+
+def restored(row: str, raws: Sequence[RawGold], format: Format, question: Question) -> str | None:
+    """The row with raw text put back, or None if that would undo more than kevui's own writing.
+
+    Since it was captured, someone may have added a note to the gold, or changed the row's style.
+    Writing the same gold over both versions leaves exactly such differences.
+    """
+    even = Distribution(dict.fromkeys(question.keys, 1.0))
+    try:
+        before = _restore(row, raws)
+        then, now = (write(text, format, question, even) for text in (before, row))
+        return before if all(jsontext.get(then, raw.place) == jsontext.get(now, raw.place) for raw in raws) else None
+    except (ValueError, IndexError, Unreadable):
+        return None
+
+
+def erased(row: str, format: Format, question: Question) -> str:
+    for place in format.places(json.loads(row), question):
+        row = jsontext.remove(row, place)
+    return row
+
+
+def _restore(row: str, raws: Iterable[RawGold]) -> str:
+    for raw in raws:
+        node, rest = jsontext.descend(row, raw.place)
+        member = node.member(rest[0])
+        if raw.text is None or raw.depth is not None:
+            row = _prune(jsontext.remove(row, raw.place), raw)
+        elif len(rest) == 1:
+            row = (
+                node.splice(member.value_start, member.end, raw.text)
+                if member
+                else node.insert(rest[0], raw.text, raw.position)
+            )
+    return row
+
+
+def _capture(row: str, place: Place) -> RawGold:
+    node, rest = jsontext.descend(row, place)
+    member = node.member(rest[0])
+    text = row[node.offset(member.value_start) : node.offset(member.end)] if member else None
+    if len(rest) > 1:
+        return RawGold(place, text, depth=len(place) - len(rest) + 1)
+    return RawGold(place, text, node.members.index(member) if member else None)
+
+
+def _prune(row: str, raw: RawGold) -> str:
+    """Take away the enclosing objects that were made for this gold, once they are empty."""
+    for depth in range(len(raw.place) - 1, (raw.depth or len(raw.place)) - 1, -1):
+        found = jsontext.find(row, raw.place[:depth])
+        child = found[0].child(found[1].key) if found else None
+        if found and child and not child.members:
+            node, member = found
+            was_blank = depth == raw.depth and raw.text is not None
+            row = node.splice(member.value_start, member.end, raw.text or "") if was_blank else node.remove(member)
+    return row

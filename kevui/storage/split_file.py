@@ -1,0 +1,163 @@
+"""One file of cases. States stay on disk, and an outside edit is noticed at the next read."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import IO
+
+from kevui import formats
+from kevui.decision import Case, digest
+from kevui.errors import Finding, KevuiError, first_line
+from kevui.formats.base import Format
+from kevui.storage import apart, durable
+from kevui.storage.durable import Stamp
+from kevui.storage.folders import cache_folder
+from kevui.storage.index import Index, build
+from kevui.storage.packing import CHUNK, Packing
+from kevui.storage.records import Record, Span
+
+
+class FileChanged(KevuiError):
+    """The file is no longer the one that was indexed."""
+
+    def __init__(self, path: Path | str) -> None:
+        super().__init__(path)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} keeps changing while kevui reads it. Try again when its writer has finished."
+
+
+@dataclass(frozen=True)
+class StoredCase:
+    """A case as its file has it, with no correction applied."""
+
+    case: Case
+    format: Format
+    rows: Mapping[str, Record]
+    """The row that holds each question."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One version of a file. Reading raises `FileChanged` once that version is gone."""
+
+    path: Path
+    plain: Path
+    """The content as UTF-8: `path` itself, or its unpacked copy."""
+    packing: Packing
+    index: Index
+
+    def read(self, positions: Iterable[int]) -> Iterator[StoredCase]:
+        with self._open() as file:
+            for position in positions:
+                spans = self.index.spans[position]
+                rows = [Record(span, _read_span(file, span)) for span in spans]
+                self._check(file)
+                yield self._case(position, rows)
+
+    def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
+        """The whole content, with some rows replaced."""
+        with self._open() as file:
+            for span in sorted(rows):
+                while chunk := file.read(min(CHUNK, span.offset - file.tell())):
+                    yield chunk
+                file.seek(span.offset + span.length)
+                yield rows[span]
+            while chunk := file.read(CHUNK):
+                yield chunk
+            self._check(file)
+
+    def locate(self, finding: Finding) -> Finding:
+        return replace(finding, file=str(self.path))
+
+    def _open(self) -> IO[bytes]:
+        try:
+            return self.plain.open("rb")
+        except FileNotFoundError:
+            raise FileChanged(self.path) from None
+
+    def _check(self, file: IO[bytes]) -> None:
+        if self.packing.is_plain and Stamp.of(file.fileno()) != self.index.stamp:
+            raise FileChanged(self.path)
+
+    def _case(self, position: int, rows: list[Record]) -> StoredCase:
+        format, name = formats.named(self.index.format), self.index.ids[position]
+        parts = []
+        for row in rows:
+            part = format.read(row.row())
+            found = (replace(f, file=str(self.path), line=row.span.line, case=name) for f in part.findings)
+            parts.append(replace(part, findings=tuple(found)))
+        case = replace(reduce(_joined, parts), id=name, split=self.index.facets["split"][position])
+        return StoredCase(case, format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions})
+
+
+class SplitFile:
+    def __init__(self, path: Path, split: str, format: str | None = None) -> None:
+        self.path, self.name, self.split, self._format = path, path.name, split, format
+        self._cache = cache_folder() / "index" / digest(str(path.resolve()), split, format)
+        self._snapshot: Snapshot | None = None
+
+    def snapshot(self) -> Snapshot:
+        """The file as it is now. A deleted file has no cases, so that its corrections show as conflicts."""
+        try:
+            stamp = Stamp.of(self.path)
+            current = self._snapshot
+            if current is None or current.index.stamp != stamp or not current.plain.exists():
+                current = self._snapshot = self._load(stamp)
+        except FileNotFoundError:
+            gone = Finding("missing-file", "error", "The file is gone. Put it back; its corrections are kept.")
+            return Snapshot(self.path, self.path, Packing(), Index("laya", Stamp(0, 0, 0, 0), skipped=[gone]))
+        except OSError as error:
+            raise KevuiError(f"Cannot read {self.path}: {first_line(error)}.") from None
+        return current
+
+    def adopt(self, old: Snapshot, rows: Mapping[Span, bytes], stamp: Stamp) -> None:
+        """Take note of kevui's own save, which spares reading the whole file again."""
+        if old.packing.is_plain:
+            index = old.index.shifted({span.offset: len(data) - span.length for span, data in rows.items()}, stamp)
+            self._snapshot = replace(old, index=index)
+            index.store(self._cache / "index.json")
+
+    def _load(self, stamp: Stamp) -> Snapshot:
+        packing = Packing.of(self.path)
+        plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
+        index = Index.load(self._cache / "index.json", stamp)
+        if index is None:
+            index = apart.run(plain.stat().st_size, build, plain, stamp, self.split, self._format)
+            index.quirks += _packing_quirks(self.path, packing, index)
+            index.store(self._cache / "index.json")
+        return Snapshot(self.path, plain, packing, index)
+
+    def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
+        """Unpacked afresh by each process: a save copies from it, so it cannot be taken on trust."""
+        plain = self._cache / f"{digest(*stamp)}.plain"
+        for stale in self._cache.glob("*.plain"):
+            if stale != plain:
+                stale.unlink(missing_ok=True)
+        with durable.replacing(plain) as file:
+            file.writelines(packing.unpack(self.path))
+        return plain
+
+
+def _read_span(file: IO[bytes], span: Span) -> bytes:
+    file.seek(span.offset)
+    return file.read(span.length)
+
+
+def _joined(a: Case, b: Case) -> Case:
+    return replace(
+        a, questions={**a.questions, **b.questions}, gold={**a.gold, **b.gold}, findings=a.findings + b.findings
+    )
+
+
+def _packing_quirks(path: Path, packing: Packing, index: Index) -> Iterator[Finding]:
+    if trainer := index.trainer:
+        if packing.encoding != "utf-8":
+            message = f"{trainer.name} cannot read {packing.encoding.upper()}. Save the file as UTF-8."
+            yield Finding("encoding", "error", message, line=1)
+        if packing.gzip and not trainer.gzip:
+            yield Finding("gzip", "error", f"{trainer.name} cannot read gzip. Unpack the file for it.", line=1)
+        elif trainer.gzip and packing.gzip != (path.suffix == ".gz"):
+            message = f"{trainer.name} takes a file for gzip if, and only if, its name ends in `.gz`. Rename it."
+            yield Finding("gzip", "error", message, line=1)

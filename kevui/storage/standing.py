@@ -1,0 +1,147 @@
+"""Where a case stands: what its file holds, weighed against what the journal says."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from kevui.decision import Case, Distribution, same_gold
+from kevui.storage import rewrite
+from kevui.storage.entry import Address, Change, Entry
+from kevui.storage.ledger import Ledger
+from kevui.storage.split_file import StoredCase
+
+Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
+
+
+class Head(NamedTuple):
+    """An entry that changes a gold, and that no other entry supersedes."""
+
+    entry: Entry
+    change: Change
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One decision. `outside` is a saved correction that the file no longer holds."""
+
+    status: Status
+    gold: Distribution | None
+    """The gold in force. In a conflict, that is the file's."""
+    heads: tuple[Head, ...] = ()
+    reason: str = ""
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.status in ("pending", "saved") and self.heads[-1].change.origin is not None
+
+    @property
+    def head_ids(self) -> tuple[str, ...]:
+        return tuple(head.entry.id for head in self.heads)
+
+
+@dataclass(frozen=True)
+class CaseStanding:
+    address: Address
+    stored: StoredCase | None
+    """None if the file no longer has the case."""
+    entries: Sequence[Entry]
+    live: Sequence[Entry]
+    """The entries that are not undone."""
+    decisions: Mapping[str, Standing]
+    """Every question of the case, and any other that the journal names."""
+
+    @cached_property
+    def case(self) -> Case:
+        """The case with its corrections applied. A vanished one has only its name."""
+        if self.stored is None:
+            last = self.entries[-1] if self.entries else None
+            return Case(last.case if last else self.address.anchor, None, {}, split=last.split if last else "")
+        golds = {name: self.decisions[name].gold for name in self.stored.case.questions}
+        return replace(self.stored.case, gold={name: gold for name, gold in golds.items() if gold})
+
+    @property
+    def flagged(self) -> bool:
+        return next((bool(entry.flagged) for entry in reversed(self.live) if entry.kind == "flag"), False)
+
+    @cached_property
+    def answered(self) -> frozenset[str | None]:
+        """The questions that someone confirmed or corrected as they are now. None stands for the whole case."""
+        return frozenset(
+            entry.question
+            for entry in self.live
+            if entry.kind in ("confirmation", "correction")
+            and entry.question in (None, *self.case.questions)
+            and entry.fingerprint == self.case.fingerprint(entry.question)
+        )
+
+    @property
+    def reviewed(self) -> bool:
+        return None in self.answered or (bool(self.answered) and self.answered >= self.case.questions.keys())
+
+
+def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None) -> CaseStanding:
+    entries = ledger.of_case(address)
+    changes: dict[str, list[Head]] = {name: [] for name in (stored.case.questions if stored else ())}
+    for entry in entries:
+        if entry.change and entry.question is not None:
+            changes.setdefault(entry.question, []).append(Head(entry, entry.change))
+    decisions = {name: _standing(ledger, stored, name, history) for name, history in changes.items()}
+    live = [entry for entry in entries if not ledger.is_undone(entry)]
+    return CaseStanding(address, stored, entries, live, decisions)
+
+
+def as_held(case: Case, gold: Distribution | None) -> Distribution | None:
+    """What the case's row can keep of a gold."""
+    return gold if gold is None or case.holds_soft_gold else gold.hardened()
+
+
+def _standing(ledger: Ledger, stored: StoredCase | None, question: str, history: list[Head]) -> Standing:
+    on_file = stored.case.gold.get(question) if stored else None
+    superseded = {name for _, change in history for name in change.supersedes}
+    # An undo withdraws its author's opinion, so it gives way to a correction that it had not seen.
+    heads = sorted((h for h in history if h.entry.id not in superseded), key=lambda h: h.entry.kind != "undo")
+    contenders = [head for head in heads if head.entry.kind != "undo"] or heads
+    if not heads:
+        return Standing("untouched", on_file)
+
+    def result(status: Status, gold: Distribution | None = on_file, reason: str = "") -> Standing:
+        return Standing(status, gold, tuple(heads), reason)
+
+    entry, change = contenders[-1]
+    if any(not same_gold(other.gold, change.gold) for _, other in contenders):
+        return result("conflict", reason="Two corrections differ, and neither author had seen the other's.")
+    saved = any(ledger.is_saved(head.entry) for head in contenders)
+    void = not saved and same_gold(change.gold, change.base)
+    if stored is None or question not in stored.case.questions:
+        gone = f"The {'question' if stored else 'case'} is no longer in the file."
+        return result("untouched") if saved or void else result("conflict", reason=gone)
+
+    case = stored.case
+    is_held = same_gold(as_held(case, change.gold), on_file)
+    is_same_question = entry.fingerprint == case.fingerprint(question)
+    shown = change.gold if is_same_question else on_file
+    if saved:
+        if change.origin is None:
+            return result("untouched")
+        return result("saved", shown) if is_held else result("outside", reason="The file changed after the save.")
+    if is_held and is_same_question:
+        if _has_other_text(stored, question, change):
+            return result("pending", shown)
+        return result("untouched") if void and entry.kind == "correction" else result("saved", shown)
+    # A save may have written a superseded correction just as this one was being made.
+    ours = [as_held(case, c.gold) for e, c in history if ledger.is_saved(e) and same_gold(c.base, change.base)]
+    if is_same_question and any(same_gold(gold, on_file) for gold in [change.base, *ours]):
+        return result("pending", shown)
+    if void:
+        return result("untouched")
+    what = "gold" if is_same_question else "state or question"
+    return result("conflict", reason=f"The {what} changed in the file after this correction was made.")
+
+
+def _has_other_text(stored: StoredCase, question: str, change: Change) -> bool:
+    """Whether an undo still has bytes to put back, though the file's gold already has the right value."""
+    if not change.restore:
+        return False
+    row = stored.rows[question].text()
+    return rewrite.restored(row, change.restore, stored.format, stored.case.questions[question]) not in (None, row)

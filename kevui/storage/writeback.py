@@ -1,0 +1,79 @@
+"""Writes pending corrections into a split file, changing no other byte."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from kevui.decision import Case, same_gold
+from kevui.errors import KevuiError, Unreadable
+from kevui.storage import durable, rewrite
+from kevui.storage.durable import Stamp
+from kevui.storage.entry import Change
+from kevui.storage.records import Span
+from kevui.storage.split_file import FileChanged, Snapshot, StoredCase
+from kevui.storage.standing import CaseStanding, as_held
+
+
+def corrected_rows(cases: Iterable[CaseStanding]) -> dict[Span, bytes]:
+    """The new text of each row that has a pending correction."""
+    rows: dict[Span, str] = {}
+    for case in cases:
+        pending = {name: s.heads[-1].change for name, s in case.decisions.items() if s.status == "pending"}
+        # An object made for several golds can go only with the last of them, so its maker comes last.
+        for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].restore)):
+            assert case.stored is not None
+            record = case.stored.rows[name]
+            rows[record.span] = _corrected(rows.get(record.span) or record.text(), case.stored, name, pending[name])
+    return {span: text.encode() for span, text in rows.items()}
+
+
+def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
+    snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.path)
+
+
+@contextlib.contextmanager
+def drafted(snapshot: Snapshot, rows: Mapping[Span, bytes]) -> Iterator[Path]:
+    """The whole corrected file, synced and closed, beside the one that it is to replace."""
+    target = snapshot.path.resolve()
+    durable.remove_drafts(target)
+    with durable.draft_of(target) as draft:
+        with durable.create_like(draft, target) as file:
+            write(snapshot, rows, file)
+            durable.sync(file)
+        yield draft
+
+
+def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
+    """Replace the file, unless someone else has changed it. Returns its stamp, if it is still ours."""
+    target, written = snapshot.path.resolve(), Stamp.of(draft)
+    if Stamp.of(target) != snapshot.index.stamp:
+        raise FileChanged(snapshot.path)
+    durable.publish(draft, target)
+    stamp = Stamp.of(target)
+    return stamp if stamp._replace(changed=0) == written._replace(changed=0) else None
+
+
+def _corrected(row: str, stored: StoredCase, name: str, change: Change) -> str:
+    """Each way of writing is tried in turn, and read back before it is trusted."""
+    format, question = stored.format, stored.case.questions[name]
+    before = format.read(json.loads(row))
+    attempts = [
+        rewrite.restored(row, change.restore, format, question) if change.restore else None,
+        rewrite.write(row, format, question, change.gold) if change.gold else rewrite.erased(row, format, question),
+    ]
+    for text in filter(None, attempts):
+        with contextlib.suppress(ValueError, Unreadable):
+            after = format.read(json.loads(text))
+            if same_gold(after.gold.get(name), as_held(after, change.gold)) and _rest(after, name) == _rest(before, name):
+                return text
+    place = f"Line {stored.rows[name].span.line} of case {stored.case.id}"
+    remedy = "The file is unchanged and the corrections are kept. Mend the row, or undo that correction."
+    raise KevuiError(f"{place} would not read back as corrected. {remedy}")
+
+
+def _rest(case: Case, name: str) -> str:
+    """Everything that a correction must leave alone. As text, so that NaN equals itself."""
+    return repr(replace(case, gold={k: v for k, v in case.gold.items() if k != name}, findings=()))
