@@ -1,0 +1,86 @@
+"""What a layout does to a decision without saying so."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kevui.decision import Case, Question
+from kevui.errors import Finding, Severity
+from kevui.formats.values import quote
+from kevui.layouts import Encoder
+from kevui.layouts.encoding import Encoding
+
+_USER_TEXT = ("state", "question", "option")
+_Fault = tuple[str, Severity, str]
+
+
+class TokenCheck:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._other_view: Encoder | None = None
+        if "view" in encoder.layout.adjustable:
+            view = "trained" if encoder.settings.view == "served" else "served"
+            self._other_view = Encoder(replace(encoder.settings, view=view), encoder.tokenizer)
+
+    def findings(self, case: Case, question: str, encoding: Encoding) -> list[Finding]:
+        faults: list[_Fault] = [("refused", "error", encoding.refusal)] if encoding.refusal else []
+        if not faults:
+            faults += _cuts(case.questions[question], encoding)
+            faults += _identical_options(case.questions[question], encoding)
+            faults += self._strange_tokens(encoding)
+            faults += self._skew(case, question, encoding)
+        return [Finding(*fault, case=case.id, question=question) for fault in faults]
+
+    def _strange_tokens(self, encoding: Encoding) -> Iterator[_Fault]:
+        tokenizer = self._encoder.tokenizer
+        unknown = tokenizer.inner.unk_token_id
+        own = {piece.ids[0] for piece in encoding.pieces if not piece.text and piece.ids}
+        special = own | tokenizer.special_ids
+        forged, lost = {}, {}
+        for piece in encoding.pieces:
+            if piece.role in _USER_TEXT and not special.isdisjoint(piece.kept_ids):
+                for at in (at for at in piece.kept if piece.ids[at] in special):
+                    source, entry = piece.text[slice(*piece.offsets[at])].strip(), tokenizer.vocabulary_entry(piece.ids[at])
+                    if piece.ids[at] == unknown and source != entry:
+                        lost[source] = None
+                    else:
+                        forged[entry] = None
+        if forged:
+            message = f"The text {quote(list(forged))} becomes a real special token, which the model takes for structure."
+            yield "forged-marker", "warning", f"{message} Reword it."
+        if lost:
+            message = f"The tokenizer has no token for {quote(list(lost))}, so the model cannot read it."
+            yield "unknown-tokens", "warning", f"{message} Reword it, or use a wider vocabulary."
+
+    def _skew(self, case: Case, question: str, encoding: Encoding) -> Iterator[_Fault]:
+        is_cut = any(piece.cut for piece in encoding.pieces if piece.role == "state")
+        may_differ = is_cut or "option_order" in case.questions[question].extra
+        if may_differ and self._other_view and self._other_view.encode(case, question).ids != encoding.ids:
+            if is_cut and isinstance(case.state, list):
+                cause = "Training keeps the start of this conversation, and serving keeps its end. Shorten it."
+            else:
+                cause = "Training ignores `option_order`, and serving follows it. Reorder `criteria` instead."
+            yield "train-serve-skew", "warning", f"Trained and served differently. {cause}"
+
+
+def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
+    shortened = []
+    for piece in encoding.pieces:
+        if piece.cut and piece.role == "state":
+            share = f"The {'first' if piece.kept.start else 'last'} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
+            yield "state-cut", "warning", f"{share} never reach the model. Shorten it, or raise the length."
+        elif piece.cut and piece.role in _USER_TEXT:
+            shortened.append("the instructions" if piece.option is None else quote(question.keys[piece.option]))
+    if shortened:
+        names = ", ".join(shortened[:5]) + (f" and {len(shortened) - 5} more" if len(shortened) > 5 else "")
+        yield "option-cut", "warning", f"The model reads only the start of {names}. Shorten the wording."
+
+
+def _identical_options(question: Question, encoding: Encoding) -> Iterator[_Fault]:
+    alike: defaultdict[tuple[int, ...], list[str]] = defaultdict(list)
+    for piece in encoding.pieces:
+        if piece.role == "option" and piece.option is not None:
+            alike[piece.kept_ids].append(question.keys[piece.option])
+    if twins := next((keys for keys in alike.values() if len(keys) > 1), None):
+        message = f"The options {quote(twins)} have the same tokens, so the model cannot tell them apart."
+        yield "options-identical", "error", f"{message} Start each with what sets it apart."

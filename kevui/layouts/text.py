@@ -1,0 +1,47 @@
+"""The ways in which trainers turn JSON into text."""
+
+import json
+
+from kevui.decision import Json, Question
+
+NOUL_DEFAULTS = {
+    "false": "No. The statement or question is not satisfied.",
+    "true": "Yes. The statement or question is satisfied.",
+}
+
+
+def indented(value: Json, depth: int = 0, *, keep_space: bool = False) -> str:
+    """Kev's outline. With `keep_space`, a list item that is text keeps its leading white space."""
+    margin = "  " * depth
+    lines = []
+    if isinstance(value, list):
+        for item in value:
+            text = indented(item, depth + 1, keep_space=keep_space)
+            lines.append(f"{margin}- {text if keep_space and isinstance(item, str) else text.lstrip()}")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            gap = "\n" if isinstance(item, dict | list) else " "
+            lines.append(f"{margin}{key}:{gap}{indented(item, depth + 1, keep_space=keep_space)}")
+    elif value is not None:
+        lines.append(str(value))
+    return "\n".join(lines)
+
+
+def compact(value: Json) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
+def candidate_texts(question: Question) -> list[str]:
+    """Each option as a `candidates` row would hold it."""
+    texts = []
+    for option in question.options:
+        text = "" if option.description is None else compact(option.description)
+        if question.type == "noul":
+            texts.append(text or (text if question.text_only and option.description == "" else NOUL_DEFAULTS[option.key]))
+        elif question.type == "score" or question.text_only:
+            texts.append(text)
+        else:
+            texts.append(f"{option.key}: {text}" if text else option.key)
+    return texts

@@ -1,0 +1,57 @@
+"""Models: from a name to something that predicts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kevui.errors import KevuiError
+from kevui.layouts.base import Settings
+from kevui.models.base import Model
+from kevui.models.checkpoint import Checkpoint
+from kevui.storage.hub import Unavailable
+
+DEFAULT = "convaiinnovations/laya-typed-decisions"
+STAND_IN = "google/flan-t5-base"
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Found:
+    """The model's tokens are known, and its weights are still to come."""
+
+    name: str
+    settings: Settings | None
+    stand_in: str | None = None
+    """Why this model runs in place of the default."""
+
+
+@dataclass(frozen=True)
+class Downloading:
+    done: int
+    total: int
+
+
+Listener = Callable[[Found | Downloading], None]
+
+
+def settings_of(name: str) -> Settings | None:
+    """How a model reads tokens. Its weights are not downloaded."""
+    return None if name == NONE else Checkpoint.find(name).settings
+
+
+def load(name: str | None, listener: Listener, *, exact: bool = False, chosen: Settings | None = None) -> Model:
+    """With no name, the default or else its stand-in. A model that was named never falls back."""
+
+    def attempt(name: str, stand_in: str | None = None) -> Model:
+        checkpoint = Checkpoint.find(name)
+        listener(Found(name, checkpoint.settings, stand_in))
+        return checkpoint.load(chosen or Settings(), exact, lambda done, total: listener(Downloading(done, total)))
+
+    if name == NONE:
+        raise KevuiError("The model `none` predicts nothing. Name a checkpoint's folder or Hub id.")
+    try:
+        return attempt(name or DEFAULT)
+    except Unavailable as error:
+        if name:
+            raise
+        why = f"{DEFAULT} cannot be downloaded: {error.cause}."
+        return attempt(STAND_IN, f"{STAND_IN} is a general-purpose stand-in, not a trained decision model. {why}")

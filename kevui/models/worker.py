@@ -1,0 +1,86 @@
+"""A subprocess that holds a model or tokenizers, so that they can neither slow a key press nor end the app."""
+
+import contextlib
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import IO, Any, Concatenate, ParamSpec, TypeVar, cast
+
+from kevui.errors import KevuiError, first_line
+from kevui.storage import apart
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Emit = Callable[[Any], None]
+
+
+class WorkerDied(KevuiError):
+    pass
+
+
+class Worker:
+    """Runs one call at a time. What a function keeps in its module stays for the next call."""
+
+    def __init__(self) -> None:
+        self._process = apart.start(__name__)
+        self._lock = threading.Lock()
+
+    def call(self, on_event: Emit, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a module-level function. What it passes to its first argument reaches `on_event`."""
+        with self._lock:
+            with contextlib.suppress(OSError):  # A dead worker is noticed at the reply.
+                _send(cast(IO[bytes], self._process.stdin), (function, args, kwargs))
+            while (reply := self._receive())[0] == "event":
+                on_event(reply[1])
+        if reply[0] == "error":
+            raise reply[1]
+        return cast(T, reply[1])
+
+    def stop(self) -> None:
+        """Ends any call, which is how a download is cancelled, and frees the memory."""
+        self._process.kill()
+        self._process.wait()
+
+    def _receive(self) -> tuple[str, Any]:
+        try:
+            return cast(tuple[str, Any], pickle.load(cast(IO[bytes], self._process.stdout)))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.stop()
+            cause = f"ended with status {self._process.returncode}, perhaps for lack of memory"
+            raise WorkerDied(f"The process that ran it {cause}. Free some, and try again.") from None
+
+
+def serve() -> None:
+    channel, sending = apart.reply_channel(), threading.Lock()
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    with contextlib.suppress(AttributeError, OSError):
+        os.nice(10)
+
+    def send(kind: str, value: object) -> None:
+        with sending:  # A download reports from threads of its own.
+            _send(channel, (kind, value))
+
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            function, args, kwargs = pickle.load(sys.stdin.buffer)
+            try:
+                send("result", function(lambda event: send("event", event), *args, **kwargs))
+            except KevuiError as error:
+                send("error", error)
+            except Exception as error:
+                send("error", KevuiError(f"{type(error).__name__}: {first_line(error)}."))
+
+
+def _send(channel: IO[bytes], message: object) -> None:
+    channel.write(pickle.dumps(message))
+    channel.flush()
+
+
+def _end_with_parent(parent: int) -> None:
+    """A killed app cannot stop its workers, and a download could go on for minutes."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(0)
