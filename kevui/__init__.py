@@ -1,0 +1,30 @@
+"""See the tokens, run the model and correct the gold of decision-model datasets.
+
+    import kevui
+
+    data = kevui.open("data/")
+    data.label("desk-0012", "team", "billing")
+    data.save()
+
+Only the names below are public.
+"""
+
+import os
+
+from kevui.decision import Case, Distribution, Question
+from kevui.errors import Finding, KevuiError
+from kevui.workspace.api import Workspace
+
+__all__ = ["Case", "Distribution", "Finding", "KevuiError", "Question", "Workspace", "open"]
+
+
+def open(
+    path: str | os.PathLike[str],
+    *,
+    split: str | None = None,
+    where: str = "",
+    format: str | None = None,
+    author: str | None = None,
+) -> Workspace:
+    """Open a split file or a folder of them. Nothing is written until a case is labelled."""
+    return Workspace(path, split=split, where=where, format=format, author=author)

@@ -1,0 +1,3 @@
+from kevui.cli import main
+
+main()

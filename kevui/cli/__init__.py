@@ -1,0 +1,49 @@
+"""The command line: thin commands over the workspace."""
+
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from kevui.cli import data, labels, serve, tokens
+from kevui.cli.output import say
+from kevui.errors import KevuiError, first_line
+
+REFUSED = 2
+
+app = typer.Typer(
+    help="See the tokens, run the model and correct the gold of decision-model datasets.\n\n"
+    "With no command, kevui opens its demo.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("open")(serve.open_app)
+for command in (
+    *(data.cases, labels.label, labels.save, labels.history, labels.undo, labels.redo),
+    *(tokens.encode, tokens.predict, tokens.check),
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["open", *arguments]
+    try:
+        app(arguments, prog_name="kevui")
+    except BrokenPipeError:  # As when the output goes to `head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KevuiError as error:
+        say(f"kevui: {error}")
+        sys.exit(REFUSED)
+    except OSError as error:
+        say(f"kevui: {error.filename or 'The system'}: {first_line(error)}. Mend that, and try again.")
+        sys.exit(REFUSED)
+
+
+def run_app(spacefile: Path) -> None:
+    """`kevui open`, with a Spacefile to say what the arguments leave out."""
+    main(["open", "--spacefile", str(spacefile), *sys.argv[1:]])

@@ -1,0 +1,44 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from kevui.cli.output import TerminalReporter
+from kevui.errors import KevuiError, first_line
+from kevui.formats import FORMATS
+from kevui.layouts import LAYOUTS
+from kevui.workspace.api import Workspace
+
+PATH_HELP = "A split file, a folder of splits, or `demo`."
+MODEL_HELP = "A checkpoint's folder or Hub id. ID@REVISION pins it."
+
+DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
+Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]
+Where = Annotated[str, Option(metavar="QUERY", help="Only cases that match, as in 'site:desk is:flagged refund'.")]
+Format = Annotated[str | None, Option(metavar="NAME", help=f"Do not detect the format: {', '.join(FORMATS)}.")]
+Author = Annotated[str | None, Option(metavar="NAME", help="Who you are. Else KEVUI_AUTHOR, else your login name.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+Model = Annotated[str | None, Option(metavar="M", help=MODEL_HELP)]
+Layout = Annotated[str | None, Option(metavar="L", help=f"{', '.join(LAYOUTS)}. Else the model's, else the format's.")]
+Tokenizer = Annotated[str | None, Option(metavar="T", help="A folder or Hub id. Else the model's, else the layout's.")]
+MaxLength = Annotated[int | None, Option(metavar="N", help="The most tokens in a decision.")]
+HeadLength = Annotated[int | None, Option(metavar="N", help="For laya: the most tokens in a question and its options.")]
+StateLength = Annotated[int | None, Option(metavar="N", help="For kev: the most tokens in a state.")]
+Truncate = Annotated[Literal["error", "right"] | None, Option(help="Refuse a state that is too long, or cut it.")]
+View = Annotated[Literal["served", "trained"] | None, Option("--as", help="For laya: whose tokens. Served by default.")]
+Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: a prompt to replace kevui's own.")]
+
+
+def workspace(path: str, split: str | None, where: str, format: str | None, author: str | None = None) -> Workspace:
+    return Workspace(path, split=split, where=where, format=format, author=author, reporter=TerminalReporter())
+
+
+def template_text(path: Path | None) -> str | None:
+    """Less the final line end, which editors add unasked."""
+    try:
+        return path and path.read_text(encoding="utf-8-sig").removesuffix("\n")
+    except (OSError, UnicodeError) as error:
+        raise KevuiError(f"Cannot read the template {path}: {first_line(error)}. Give a UTF-8 text file.") from None

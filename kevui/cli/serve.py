@@ -1,0 +1,39 @@
+"""The command that opens the app."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Split, Where
+from kevui.cli.output import TerminalReporter
+from kevui.workspace import query
+from kevui.workspace.spacefile import Spacefile
+
+
+def open_app(
+    path: Annotated[str | None, Argument(metavar="[PATH]", help=f"{PATH_HELP} The demo by default.")] = None,
+    model: Annotated[str | None, Option(metavar="M", help=f"{MODEL_HELP} Or `none`.")] = None,
+    host: Annotated[str | None, Option(metavar="H", help="The address to listen on. Loopback by default.")] = None,
+    port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
+    split: Split = None,
+    where: Where = "",
+    format: Format = None,
+    author: Author = None,
+    spacefile: Annotated[Path | None, Option(metavar="FILE", help="Take what is left out from this Spacefile.")] = None,
+) -> None:
+    """Open the app, and print its URL.
+
+    Example: kevui open data/ --model my-checkpoint/
+    """
+    from kevui.workspace.desk import Desk
+
+    query.parse(where)
+    stated = Spacefile.read(spacefile) if spacefile else Spacefile()
+    with Desk(path or stated.dataset, split=split, where=where, format=format, author=author, reporter=TerminalReporter()) as desk:
+        desk.model.start(model or stated.model)
+
+        from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
+
+        server.serve(desk, stated.title, host, port, open_browser=not no_browser)

@@ -1,0 +1,1 @@
+"""What a user can do: open, query, correct, save and predict."""

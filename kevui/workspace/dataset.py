@@ -1,0 +1,157 @@
+"""Split files and their journal, read together."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+
+from kevui import formats
+from kevui.errors import Finding, KevuiError
+from kevui.storage.durable import Stamp
+from kevui.storage.entry import Address, Entry
+from kevui.storage.journal import Journal
+from kevui.storage.ledger import Ledger
+from kevui.storage.sources import Source, split_name
+from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
+from kevui.storage.standing import CaseStanding, Status, case_standing
+
+_BATCH = 64
+_PATIENCE = 20
+"""How often to start again on a file that changes while it is read."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What lists and counts need to know of a case that the journal names."""
+
+    reviewed: bool = False
+    corrected: bool = False
+    flagged: bool = False
+    statuses: tuple[Status, ...] = ()
+
+    @classmethod
+    def of(cls, case: CaseStanding) -> "Marks":
+        decisions = case.decisions.values()
+        corrected = any(standing.is_corrected for standing in decisions)
+        return cls(case.reviewed, corrected, case.flagged, tuple(standing.status for standing in decisions))
+
+
+class Dataset:
+    """Safe to share between threads. Hold `lock` to read and then record as one step."""
+
+    def __init__(self, source: Source, format: str | None = None) -> None:
+        self.source = source
+        self.files = {path.name: SplitFile(path, split_name(path.name), format) for path in source.files}
+        self.journal = Journal(source.folder)
+        self.ledger = Ledger(self._address_of)
+        self.lock = threading.RLock()
+        self._homes: dict[str, str] = {}
+        self._marks: dict[Address, Marks] = {}
+        self._marked_at: dict[str, Stamp] = {}
+        self._unmarked: set[Address] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what other processes, or git, have added to the journal."""
+        with self.lock:
+            entries, afresh = self.journal.read()
+            if afresh:
+                self.ledger, self._marks = Ledger(self._address_of), {}
+            self._unmarked |= self.ledger.add(entries)
+
+    def record(self, author: str, actions: Iterable[Sequence[Entry]]) -> list[Entry]:
+        """Append actions with one sync. The first entry of each gives the action its id."""
+        with self.lock:
+            entries: list[Entry] = []
+            for action in actions:
+                for entry in action:
+                    entries.append(replace(entry, action=action[0].id, seq=self.ledger.seq + len(entries) + 1))
+            self.journal.append(author, entries)
+            self.refresh()
+            return entries
+
+    def snapshots(self) -> list[Snapshot]:
+        return [file.snapshot() for file in self.files.values()]
+
+    def splits(self) -> list[str]:
+        found = (self.files[s.path.name].split for s in self.snapshots() if not s.index.ids)
+        stated = (split for snapshot in self.snapshots() for split in snapshot.index.facets["split"])
+        return [*dict.fromkeys(stated) | dict.fromkeys(found)]
+
+    def layout(self) -> str:
+        """The layout of the trainer that the files are for."""
+        snapshots = self.snapshots()
+        return formats.named(next((s for s in snapshots if s.index.ids), snapshots[0]).index.format).layout
+
+    def split_named(self, name: str) -> str:
+        splits = self.splits()
+        for split in splits:
+            if split == name or (name not in splits and split_name(split) == split_name(name)):
+                return split
+        raise KevuiError(f"{self.source.name} has no split `{name}`. Choose from {', '.join(splits)}.")
+
+    def find(self, case: str, split: str | None = None) -> list[Address]:
+        """Every case with this id."""
+        return [
+            Address(snapshot.path.name, snapshot.index.anchors[position])
+            for snapshot in self.snapshots()
+            if (position := snapshot.index.by_id.get(case)) is not None
+            and split in (None, snapshot.index.facets["split"][position])
+        ]
+
+    def standing(self, address: Address) -> CaseStanding:
+        return next(self.standings([address]))
+
+    def standings(self, addresses: Iterable[Address]) -> Iterator[CaseStanding]:
+        """Read in small batches, so that neither memory nor the wait for the lock grows with the file."""
+        for name, run in groupby(addresses, lambda address: address.file):
+            while batch := list(islice(run, _BATCH)):
+                yield from self._read(name, batch)
+
+    def named(self) -> list[Address]:
+        """The cases of the open files that the journal names, including any that have vanished."""
+        with self.lock:
+            return sorted(address for address in self.ledger.addresses() if address.file in self.files)
+
+    def marks(self) -> dict[Address, Marks]:
+        with self.lock:
+            self.refresh()
+            stamps = {snapshot.path.name: snapshot.index.stamp for snapshot in self.snapshots()}
+            if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name) != stamp}:
+                self._unmarked.update(address for address in self.named() if address.file in changed)
+            for case in self.standings(sorted(address for address in self._unmarked if address.file in stamps)):
+                self._marks[case.address] = Marks.of(case)
+            self._unmarked, self._marked_at = set(), stamps
+            return dict(self._marks)
+
+    def skipped(self) -> list[Finding]:
+        """The rows that gave no case, and the journal entries that have no effect."""
+        rows = [snapshot.locate(finding) for snapshot in self.snapshots() for finding in snapshot.index.skipped]
+        return rows + self.journal.damage
+
+    def _read(self, name: str, batch: list[Address]) -> list[CaseStanding]:
+        if name not in self.files:
+            raise KevuiError(f"{name} is not among the open files. Open {self.source.folder / name}.")
+        for _ in range(_PATIENCE):
+            self.files[name].snapshot()  # Indexing may be slow, so it comes before the lock.
+            with self.lock:
+                snapshot = self.files[name].snapshot()
+                positions = {a: p for a in batch if (p := snapshot.index.by_anchor.get(a.anchor)) is not None}
+                try:
+                    stored = dict(zip(positions, snapshot.read(positions.values()), strict=True))
+                except FileChanged:
+                    continue
+                return [case_standing(self.ledger, address, stored.get(address)) for address in batch]
+        raise FileChanged(self.files[name].path)
+
+    def _address_of(self, entry: Entry) -> Address:
+        """Corrections follow a split whose file was renamed, as from val.jsonl to validation.jsonl.gz."""
+        if entry.file not in self._homes:
+            heirs: defaultdict[str, list[str]] = defaultdict(list)
+            for name, file in self.files.items():
+                heirs[file.split].append(name)
+            heir = heirs[split_name(entry.file)]
+            moved = len(heir) == 1 and not (self.source.folder / entry.file).exists()
+            self._homes[entry.file] = heir[0] if moved else entry.file
+        return Address(self._homes[entry.file], entry.anchor)

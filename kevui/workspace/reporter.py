@@ -1,0 +1,33 @@
+"""Where the Python API sends what is not a result. The command line has its own, for standard error."""
+
+import logging
+from collections.abc import Sequence
+
+from kevui.errors import Finding
+from kevui.models import Downloading, Found
+
+_LOG = logging.getLogger("kevui")
+_SHOWN = 10
+
+
+class Reporter:
+    def tell(self, message: str) -> None:
+        _LOG.info(message)
+
+    def warn(self, message: str) -> None:
+        _LOG.warning(message)
+
+    def downloading(self, done: int, total: int) -> None:
+        pass
+
+    def model_event(self, event: Found | Downloading) -> None:
+        if isinstance(event, Downloading):
+            self.downloading(event.done, event.total)
+        elif event.stand_in:
+            self.warn(event.stand_in)
+
+    def skipped(self, findings: Sequence[Finding]) -> None:
+        for finding in findings[:_SHOWN]:
+            self.warn(str(finding))
+        if len(findings) > _SHOWN:
+            self.warn(f"{len(findings) - _SHOWN:,} more rows were skipped. `kevui check` lists them all.")

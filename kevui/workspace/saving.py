@@ -1,0 +1,132 @@
+"""Save: from pending corrections in the journal to gold in the split files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO
+
+from kevui.decision import Distribution, same_gold
+from kevui.errors import Finding, KevuiError, first_line
+from kevui.storage import writeback
+from kevui.storage.entry import Entry
+from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
+from kevui.storage.standing import CaseStanding, Standing, as_held
+from kevui.workspace import actions
+from kevui.workspace.dataset import Dataset
+
+Choice = Callable[[CaseStanding], bool]
+
+_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Written:
+    """One gold that a save changed."""
+
+    file: Path
+    split: str
+    case: str
+    question: str
+    old: Distribution | None
+    new: Distribution | None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class SaveReport:
+    written: list[Written] = field(default_factory=list)
+    conflicts: list[Finding] = field(default_factory=list)
+    """Corrections that were not written. They stay in the journal until someone settles them."""
+
+
+def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:
+    report = SaveReport()
+    dataset.refresh()
+    if not dataset.named():
+        return report
+    try:
+        with dataset.journal.lock("save", "saving this dataset"):
+            for file in dataset.files.values():
+                _save_patiently(dataset, file, author, is_chosen, report)
+    except OSError as error:
+        remedy = "The corrections are safe in the journal. Mend the cause, and save again."
+        raise KevuiError(f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}") from None
+    return report
+
+
+def export(dataset: Dataset, name: str, out: IO[bytes]) -> None:
+    """Write what a save would make of one file, and leave the file itself alone."""
+    snapshot, cases = _named_cases(dataset, dataset.files[name])
+    writeback.write(snapshot, writeback.corrected_rows(cases), out)
+
+
+def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
+    """A case's conflicts, and its saved corrections that the file no longer holds."""
+    for question, standing in case.decisions.items():
+        if standing.status in ("conflict", "outside"):
+            golds = "; ".join(f"{e.author} chose {change.gold or 'no gold'} (entry {e.id})" for e, change in standing.heads)
+            row = case.stored.rows.get(question) if case.stored else None
+            remedy = "Label it again, or undo the entry." if row else "Restore it, or undo the entry."
+            message = f"{standing.reason} {golds}. {remedy}"
+            place = (str(dataset.files[case.address.file].path), row and row.span.line, case.case.id, question)
+            if standing.status == "conflict":
+                yield Finding("conflict", "error", message, *place)
+            else:
+                yield Finding("changed-outside", "warning", message, *place)
+
+
+def _save_patiently(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            return _save_file(dataset, file, author, is_chosen, report)
+        except FileChanged:
+            if not attempts_left:
+                raise
+    return None
+
+
+def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
+    snapshot, cases = _named_cases(dataset, file)
+    cases = list(filter(is_chosen, cases))
+    decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
+    receipts = [_receipt(author, *decision) for decision in decisions if _needs_receipt(dataset, decision[2])]
+    if rows := writeback.corrected_rows(cases):
+        # Labelling goes on while the draft is written, and waits only for the rename and its record.
+        with writeback.drafted(snapshot, rows) as draft, dataset.lock:
+            if stamp := writeback.publish(draft, snapshot):
+                file.adopt(snapshot, rows, stamp)
+            dataset.record(author, [receipts])
+    elif receipts:
+        dataset.record(author, [receipts])
+    report.written.extend(_written(file, *decision) for decision in decisions if decision[2].status == "pending")
+    report.conflicts.extend(f for case in cases for f in disputes(dataset, case) if f.code == "conflict")
+
+
+def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[CaseStanding]]:
+    dataset.refresh()
+    snapshot = file.snapshot()
+    cases = list(dataset.standings(address for address in dataset.named() if address.file == file.name))
+    if file.snapshot().index.stamp != snapshot.index.stamp:
+        raise FileChanged(file.path)
+    return snapshot, cases
+
+
+def _needs_receipt(dataset: Dataset, standing: Standing) -> bool:
+    """Besides what is pending, this covers what a save wrote just before it was killed."""
+    if standing.status != "saved":
+        return standing.status == "pending"
+    entry, change = standing.heads[-1]
+    return not dataset.ledger.is_saved(entry) and not same_gold(change.gold, change.base)
+
+
+def _receipt(author: str, case: CaseStanding, question: str, standing: Standing) -> Entry:
+    saves = tuple(entry.id for entry, change in standing.heads if same_gold(change.gold, standing.gold))
+    return replace(actions.entry("saved", author, case, question), saves=saves)
+
+
+def _written(file: SplitFile, case: CaseStanding, question: str, standing: Standing) -> Written:
+    assert case.stored is not None
+    new = as_held(case.case, standing.gold)
+    lost = "This row holds one label, so the top option was written. The distribution is in the journal."
+    note = None if same_gold(new, standing.gold) else lost
+    return Written(file.path, case.case.split, case.case.id, question, case.stored.case.gold.get(question), new, note)
