@@ -19,8 +19,8 @@ class TokenCheck:
         self._encoder = encoder
         self._other_view: Encoder | None = None
         if "view" in encoder.layout.adjustable:
-            view = "trained" if encoder.settings.view == "served" else "served"
-            self._other_view = Encoder(replace(encoder.settings, view=view), encoder.tokenizer)
+            other = replace(encoder.settings, view="trained" if encoder.settings.view == "served" else "served")
+            self._other_view = Encoder(other, encoder.tokenizer)
 
     def findings(self, case: Case, question: str, encoding: Encoding) -> list[Finding]:
         faults: list[_Fault] = [("refused", "error", encoding.refusal)] if encoding.refusal else []
@@ -36,17 +36,23 @@ class TokenCheck:
         unknown = tokenizer.inner.unk_token_id
         own = {piece.ids[0] for piece in encoding.pieces if not piece.text and piece.ids}
         special = own | tokenizer.special_ids
-        forged, lost = {}, {}
+        forged: dict[str, None] = {}
+        lost: dict[str, None] = {}
         for piece in encoding.pieces:
             if piece.role in _USER_TEXT and not special.isdisjoint(piece.kept_ids):
                 for at in (at for at in piece.kept if piece.ids[at] in special):
-                    source, entry = piece.text[slice(*piece.offsets[at])].strip(), tokenizer.vocabulary_entry(piece.ids[at])
+                    source, entry = (
+                        piece.text[slice(*piece.offsets[at])].strip(),
+                        tokenizer.vocabulary_entry(piece.ids[at]),
+                    )
                     if piece.ids[at] == unknown and source != entry:
                         lost[source] = None
                     else:
                         forged[entry] = None
         if forged:
-            message = f"The text {quote(list(forged))} becomes a real special token, which the model takes for structure."
+            message = (
+                f"The text {quote(list(forged))} becomes a real special token, which the model takes for structure."
+            )
             yield "forged-marker", "warning", f"{message} Reword it."
         if lost:
             message = f"The tokenizer has no token for {quote(list(lost))}, so the model cannot read it."
@@ -67,7 +73,9 @@ def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
     shortened = []
     for piece in encoding.pieces:
         if piece.cut and piece.role == "state":
-            share = f"The {'first' if piece.kept.start else 'last'} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
+            share = (
+                f"The {'first' if piece.kept.start else 'last'} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
+            )
             yield "state-cut", "warning", f"{share} never reach the model. Shorten it, or raise the length."
         elif piece.cut and piece.role in _USER_TEXT:
             shortened.append("the instructions" if piece.option is None else quote(question.keys[piece.option]))

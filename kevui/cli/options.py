@@ -39,6 +39,6 @@ def workspace(path: str, split: str | None, where: str, format: str | None, auth
 def template_text(path: Path | None) -> str | None:
     """Less the final line end, which editors add unasked."""
     try:
-        return path and path.read_text(encoding="utf-8-sig").removesuffix("\n")
+        return path.read_text(encoding="utf-8-sig").removesuffix("\n") if path else None
     except (OSError, UnicodeError) as error:
         raise KevuiError(f"Cannot read the template {path}: {first_line(error)}. Give a UTF-8 text file.") from None

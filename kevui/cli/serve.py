@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Split, Where
 from kevui.cli.output import TerminalReporter
-from kevui.workspace import query
 from kevui.workspace.spacefile import Spacefile
 
 
@@ -15,7 +14,9 @@ def open_app(
     path: Annotated[str | None, Argument(metavar="[PATH]", help=f"{PATH_HELP} The demo by default.")] = None,
     model: Annotated[str | None, Option(metavar="M", help=f"{MODEL_HELP} Or `none`.")] = None,
     host: Annotated[str | None, Option(metavar="H", help="The address to listen on. Loopback by default.")] = None,
-    port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")] = None,
+    port: Annotated[
+        int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
     split: Split = None,
     where: Where = "",
@@ -29,10 +30,14 @@ def open_app(
     """
     from kevui.workspace.desk import Desk
 
-    query.parse(where)
     stated = Spacefile.read(spacefile) if spacefile else Spacefile()
-    with Desk(path or stated.dataset, split=split, where=where, format=format, author=author, reporter=TerminalReporter()) as desk:
-        desk.model.start(model or stated.model)
+    with Desk(
+        path or stated.dataset, model or stated.model, split=split, where=where, format=format, author=author
+    ) as desk:
+        dataset, reporter = desk.dataset(desk.first), TerminalReporter()
+        for note in dataset.source.notes:
+            reporter.warn(note)
+        reporter.skipped(dataset.skipped())
 
         from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
 

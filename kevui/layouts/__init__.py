@@ -36,6 +36,8 @@ class Encoder:
         self.settings = settings.over(layout.defaults)
         self.tokenizer = tokenizer or tokenizers.load(self.settings.tokenizer or "")
         self.layout = layout(self.tokenizer, self.settings)
+        self.tokenizer = self.layout.tokenizer
+        self.notices = self.tokenizer.notices
 
     def encode(self, case: Case, question: str) -> Encoding:
         try:

@@ -34,7 +34,7 @@ class AnswerSlotLayout:
     adjustable: ClassVar[tuple[str, ...]] = ("max_length", "truncate", "template")
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None:
-        self._tokenizer, self._may_cut = tokenizer, settings.truncate == "right"
+        self.tokenizer, self._may_cut = tokenizer, settings.truncate == "right"
         self._limit = settings.max_length or tokenizer.limit or _USUAL_LIMIT
         self._template = _PLACEHOLDER.split(settings.template or "")
         if sorted(self._template[1::2]) != ["{options}", "{question}", "{state}"]:
@@ -49,7 +49,7 @@ class AnswerSlotLayout:
         self._candidates = _label_candidates()
 
     def encode(self, case: Case, question: Question) -> Encoding:
-        tokenizer, labels = self._tokenizer, self._labels_for(len(question.keys))
+        tokenizer, labels = self.tokenizer, self._labels_for(len(question.keys))
         pieces = [
             *(tokenizer.single("special", id) for id in self._opening),
             *self._pieces(list(self._parts(case, question, list(labels.values())))),
@@ -90,7 +90,7 @@ class AnswerSlotLayout:
         def part_of(token: tuple[int, tuple[int, int]]) -> int:
             return min(bisect_right(starts, max(token[1][0], token[1][1] - 1)) - 1, len(parts) - 1)
 
-        for n, run in groupby(zip(*self._tokenizer.tokenize(prompt), strict=True), part_of):
+        for n, run in groupby(zip(*self.tokenizer.tokenize(prompt), strict=True), part_of):
             ids, spans = zip(*run, strict=True)
             offsets = tuple((max(start - starts[n], 0), end - starts[n]) for start, end in spans)
             piece = Piece(parts[n].role, parts[n].text, ids, offsets, range(len(ids)), parts[n].option)
@@ -99,14 +99,14 @@ class AnswerSlotLayout:
     def _labels_for(self, count: int) -> dict[int, str]:
         """The first labels that are each one token, of their own, at the slot."""
         lead = self._template[-1]
-        before, gap = self._tokenizer.tokenize(lead)[0], "" if lead[-1].isspace() else " "
+        before, gap = self.tokenizer.tokenize(lead)[0], "" if lead[-1].isspace() else " "
         while len(self._labels) < count:
             label = next(self._candidates, None)
             if label is None:
                 have = f"the tokenizer has only {len(self._labels):,} labels that are single tokens"
                 raise Refusal(f"The question has {count:,} options, and {have}. Use fewer options.")
-            *start, id = self._tokenizer.tokenize(lead + gap + label)[0]
-            if tuple(start) == before and id != self._tokenizer.inner.unk_token_id:
+            *start, id = self.tokenizer.tokenize(lead + gap + label)[0]
+            if tuple(start) == before and id != self.tokenizer.inner.unk_token_id:
                 self._labels.setdefault(id, label)
         return dict(list(self._labels.items())[:count])
 

@@ -46,6 +46,8 @@ class Layout(Protocol):
     defaults: ClassVar[Settings]
     adjustable: ClassVar[tuple[str, ...]]
     """The settings that have an effect."""
+    tokenizer: Tokenizer
+    """The one that it was given, or a copy with tokens added."""
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None: ...
 

@@ -20,14 +20,14 @@ class LayaLayout:
     adjustable: ClassVar[tuple[str, ...]] = ("max_length", "head_length", "view", "truncate")
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None:
-        self._tokenizer, self._settings = tokenizer, settings
+        self.tokenizer, self._settings = tokenizer, settings
         self._cls, self._sep, self._mask = (tokenizer.special("laya", name) for name in ("cls", "sep", "mask"))
         self._lengths = (settings.max_length or 0, settings.head_length or 0)
 
     def encode(self, case: Case, question: Question) -> Encoding:
         from kevui.layouts import laya_package as laya
 
-        tokenizer, limit, served = self._tokenizer, self._lengths[0], self._settings.view == "served"
+        tokenizer, limit, served = self.tokenizer, self._lengths[0], self._settings.view == "served"
         asked = laya.internal(question)
         order, keep_end = asked.get("option_order") if served else None, served and isinstance(case.state, list)
         heading = tokenizer.piece("question", f"{question.type} question: {self._blanked(asked['ins'])}")
@@ -59,7 +59,7 @@ class LayaLayout:
         return encoding
 
     def _blanked(self, text: str) -> str:
-        return text.replace(self._tokenizer.inner.mask_token, " ")
+        return text.replace(self.tokenizer.inner.mask_token, " ")
 
 
 def _within(room: int, pieces: list[Piece]) -> tuple[Piece, ...]:

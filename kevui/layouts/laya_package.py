@@ -88,7 +88,9 @@ def load_agent(checkpoint: Path, device: str) -> Any:
 
 def temperature(loaded: Any, question: Question) -> float:
     kind = QUESTION_TYPES[question.type]
-    return float(loaded.temperature_by_options.get(common.temp_bucket(kind, len(question.keys)), loaded.temperature[kind]))
+    return float(
+        loaded.temperature_by_options.get(common.temp_bucket(kind, len(question.keys)), loaded.temperature[kind])
+    )
 
 
 def logits(loaded: Any, batch: dict[str, Any]) -> Any:

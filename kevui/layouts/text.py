@@ -39,7 +39,9 @@ def candidate_texts(question: Question) -> list[str]:
     for option in question.options:
         text = "" if option.description is None else compact(option.description)
         if question.type == "noul":
-            texts.append(text or (text if question.text_only and option.description == "" else NOUL_DEFAULTS[option.key]))
+            texts.append(
+                text or (text if question.text_only and option.description == "" else NOUL_DEFAULTS[option.key])
+            )
         elif question.type == "score" or question.text_only:
             texts.append(text)
         else:

@@ -39,7 +39,9 @@ class Checkpoint:
         name, patterns = self.repo.name, KINDS[self.kind].weights
         weights = next(filter(None, map(self.repo.matching, patterns)), None)
         if weights is None:
-            raise KevuiError(f"{name} has no weights: nothing matches {' or '.join(patterns)}. Copy or download it again.")
+            raise KevuiError(
+                f"{name} has no weights: nothing matches {' or '.join(patterns)}. Copy or download it again."
+            )
         folder = self.repo.fetch(weights, progress)
         with _explained(name):
             encoder = Encoder(chosen.over(self.settings))

@@ -81,7 +81,8 @@ class Entry:
         return self.seq, self.id
 
     def to_json(self) -> dict[str, Json]:
-        values = {"v": VERSION, "id": self.id} | {f.name: getattr(self, f.name) for f in fields(self)}
+        values: dict[str, Json] = {"v": VERSION, "id": self.id}
+        values |= {f.name: getattr(self, f.name) for f in fields(self)}
         if change := values.pop("change"):
             values |= {f.name: getattr(change, f.name) for f in fields(change)}
             values |= {name: values[name] and dict(values[name]) for name in ("gold", "base")}
@@ -99,8 +100,8 @@ class Entry:
         read = {name: _READERS.get(name, _text)(values[name]) for name in _FIELDS if values.get(name) is not None}
         if "gold" in values:
             given = {name: read.pop(name) for name in Change.__dataclass_fields__ if name in read}
-            read["change"] = Change(**{"gold": None, "base": None} | given)
-        return cls(**read | {"id": _text(values["id"])})
+            read["change"] = Change(given.pop("gold", None), given.pop("base", None), **given)
+        return cls(id=read.pop("id"), **read)
 
 
 def _text(value: Json) -> str:

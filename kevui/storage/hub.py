@@ -101,7 +101,7 @@ def _listed(repo: Repo, revision: str) -> Repo:
     reference = cache / "refs" / revision
     try:
         with _explained(repo.name):
-            info = hub.HfApi().repo_info(repo.id, revision=revision, repo_type=repo.type, timeout=_TIMEOUT)
+            info: Any = hub.HfApi().repo_info(repo.id, revision=revision, repo_type=repo.type, timeout=_TIMEOUT)
     except Unavailable:
         commit = reference.read_text().strip() if reference.is_file() else revision
         if files := _files_in(cache / "snapshots" / commit):

@@ -81,10 +81,8 @@ def _gzipped(chunks: Iterator[bytes], like: Path) -> Iterator[bytes]:
     """Keeping the name, time and level means that an undone correction usually restores the archive too."""
     with like.open("rb") as file:
         head = file.read(4096)
-    if head[3] == gzip.FNAME:
-        header = head[: head.index(b"\0", 10) + 1]
-    else:
-        header = head[:3] + b"\0" + head[4:10]
+    has_name_only = head[3] == gzip.FNAME
+    header = head[: head.index(b"\0", 10) + 1] if has_name_only else head[:3] + b"\0" + head[4:10]
     packer = zlib.compressobj({2: 9, 4: 1}.get(head[8], 6), wbits=-zlib.MAX_WBITS)
     checksum = size = 0
     yield header

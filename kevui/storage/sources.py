@@ -1,10 +1,12 @@
 """From what a user names to the split files that kevui works on."""
 
+import hashlib
 import json
 import os
 import re
 import shutil
 import stat
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +21,7 @@ DEMO = "demo"
 _SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$|\.gz$", re.IGNORECASE)
 _SHARD = re.compile(r"[-_.]\d+-of-\d+(-[0-9a-f]+)?$|(?<=train|.test|ation)[-_.]\d+$|(?<=val|dev)[-_.]\d+$")
 _ALIASES = {"val": "validation", "valid": "validation", "dev": "validation"}
+_UPLOADS = "uploads"
 _USUAL = ("train", "validation", "test")
 
 
@@ -56,6 +59,9 @@ def locate(given: str | os.PathLike[str], *, read_only: bool = False) -> Source:
         source = Source(folder.name, folder, tuple(folder / file.name for file in files))
         copy = data_folder() / (DEMO if folder == demo else f"copies/{folder.name}-{digest(str(folder))[:8]}")
         targets = [file.resolve() for file in files]  # A save follows a symlink.
+        if is_upload(folder):
+            note = f"This is an upload, so corrections go to a working copy in {folder}."
+            return replace(source, copy_of="an upload", notes=(note,))
         if folder != demo and all(map(_is_writable, {folder, *targets, *(file.parent for file in targets)})):
             stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
             return Source(source.name, folder, source.files, notes=stranded if copy.exists() else ())
@@ -64,6 +70,30 @@ def locate(given: str | os.PathLike[str], *, read_only: bool = False) -> Source:
         return _working_copy(source, copy)
     except OSError as error:
         raise KevuiError(f"Cannot open {error.filename or path}: {first_line(error)}.") from None
+
+
+def absolute(given: str) -> str:
+    """A name for the same source that does not depend on the working folder."""
+    path = Path(given).expanduser()
+    return str(path.absolute()) if path.exists() else given
+
+
+def keep_upload(files: Sequence[Path]) -> Path:
+    """Uploading the same files again finds the same working copy, with its corrections."""
+    hashes = {}
+    for file in files:
+        with file.open("rb") as content:
+            hashes[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+    folder = data_folder() / _UPLOADS / digest(sorted(hashes.items())) / "upload"
+    for file in files:
+        if not (folder / file.name).exists():
+            with file.open("rb") as content, durable.replacing(folder / file.name) as copy:
+                shutil.copyfileobj(content, copy)
+    return folder / files[0].name if len(files) == 1 else folder
+
+
+def is_upload(path: Path) -> bool:
+    return path.resolve().is_relative_to((data_folder() / _UPLOADS).resolve())
 
 
 def _split_files(path: Path) -> list[Path]:

@@ -67,7 +67,9 @@ def _corrected(row: str, stored: StoredCase, name: str, change: Change) -> str:
     for text in filter(None, attempts):
         with contextlib.suppress(ValueError, Unreadable):
             after = format.read(json.loads(text))
-            if same_gold(after.gold.get(name), as_held(after, change.gold)) and _rest(after, name) == _rest(before, name):
+            if same_gold(after.gold.get(name), as_held(after, change.gold)) and _rest(after, name) == _rest(
+                before, name
+            ):
                 return text
     place = f"Line {stored.rows[name].span.line} of case {stored.case.id}"
     remedy = "The file is unchanged and the corrections are kept. Mend the row, or undo that correction."

@@ -77,7 +77,9 @@ class Workspace:
             standing = self._find(case)
             gold = actions.gold_from(actions.question_named(standing, question), value)
             if not gold.is_hard and not standing.case.holds_soft_gold:
-                self._reporter.warn("This row holds one label. A save writes the top option; the journal keeps the rest.")
+                self._reporter.warn(
+                    "This row holds one label. A save writes the top option; the journal keeps the rest."
+                )
             entry = replace(actions.correction(self._author, standing, question, gold), note=note or None)
             return dataset.record(self._author, [[entry]])[0].to_json()
 
@@ -178,8 +180,10 @@ class Workspace:
         encoder = layouts.Encoder(layouts.completed(chosen, of_model, self._dataset.layout()))
         for name, value in given.items():
             if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
-                self._reporter.warn(f"The {name.replace('_', ' ')} has no effect on the {encoder.settings.layout} layout.")
-        for notice in encoder.tokenizer.notices:
+                self._reporter.warn(
+                    f"The {name.replace('_', ' ')} has no effect on the {encoder.settings.layout} layout."
+                )
+        for notice in encoder.notices:
             self._reporter.warn(notice)
         return encoder
 
@@ -187,5 +191,9 @@ class Workspace:
 def _malformed(case: Case) -> Iterator[tuple[str, str]]:
     """The questions that could not be read, each with the reason."""
     for finding in case.findings:
-        if finding.question is not None and finding.question not in case.questions and finding.code != "unknown-question":
+        if (
+            finding.question is not None
+            and finding.question not in case.questions
+            and finding.code != "unknown-question"
+        ):
             yield finding.question, finding.message

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from typing import NamedTuple
 
 from kevui import formats
 from kevui.errors import Finding, KevuiError
 from kevui.storage.durable import Stamp
-from kevui.storage.entry import Address, Entry
+from kevui.storage.entry import Address, Entry, new_id
 from kevui.storage.journal import Journal
 from kevui.storage.ledger import Ledger
 from kevui.storage.sources import Source, split_name
@@ -37,6 +38,19 @@ class Marks:
         return cls(case.reviewed, corrected, case.flagged, tuple(standing.status for standing in decisions))
 
 
+class Revision(NamedTuple):
+    epoch: str
+    """New whenever any case may have changed, as when a file does."""
+    number: int
+
+
+class News(NamedTuple):
+    revision: Revision
+    marks: dict[Address, Marks]
+    changed: set[Address] | None
+    """The cases with new entries, or None if any case may have changed."""
+
+
 class Dataset:
     """Safe to share between threads. Hold `lock` to read and then record as one step."""
 
@@ -50,6 +64,8 @@ class Dataset:
         self._marks: dict[Address, Marks] = {}
         self._marked_at: dict[str, Stamp] = {}
         self._unmarked: set[Address] = set()
+        self._revised: list[Address] = []
+        self._epoch = new_id()
         self.refresh()
 
     def refresh(self) -> None:
@@ -57,7 +73,9 @@ class Dataset:
         with self.lock:
             entries, afresh = self.journal.read()
             if afresh:
-                self.ledger, self._marks = Ledger(self._address_of), {}
+                self.ledger = Ledger(self._address_of)
+                if self._marks:
+                    self._marks, self._revised, self._epoch = {}, [], new_id()
             self._unmarked |= self.ledger.add(entries)
 
     def record(self, author: str, actions: Iterable[Sequence[Entry]]) -> list[Entry]:
@@ -120,10 +138,19 @@ class Dataset:
             stamps = {snapshot.path.name: snapshot.index.stamp for snapshot in self.snapshots()}
             if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name) != stamp}:
                 self._unmarked.update(address for address in self.named() if address.file in changed)
+                self._revised, self._epoch = [], new_id()
             for case in self.standings(sorted(address for address in self._unmarked if address.file in stamps)):
                 self._marks[case.address] = Marks.of(case)
+                self._revised.append(case.address)
             self._unmarked, self._marked_at = set(), stamps
             return dict(self._marks)
+
+    def news(self, since: Revision | None) -> News:
+        with self.lock:
+            marks = self.marks()
+            now = Revision(self._epoch, len(self._revised))
+            is_known = since is not None and since.epoch == now.epoch
+            return News(now, marks, set(self._revised[since.number :]) if since and is_known else None)
 
     def skipped(self) -> list[Finding]:
         """The rows that gave no case, and the journal entries that have no effect."""

@@ -50,7 +50,9 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
                 _save_patiently(dataset, file, author, is_chosen, report)
     except OSError as error:
         remedy = "The corrections are safe in the journal. Mend the cause, and save again."
-        raise KevuiError(f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}") from None
+        raise KevuiError(
+            f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}"
+        ) from None
     return report
 
 
@@ -64,7 +66,9 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
     """A case's conflicts, and its saved corrections that the file no longer holds."""
     for question, standing in case.decisions.items():
         if standing.status in ("conflict", "outside"):
-            golds = "; ".join(f"{e.author} chose {change.gold or 'no gold'} (entry {e.id})" for e, change in standing.heads)
+            golds = "; ".join(
+                f"{e.author} chose {change.gold or 'no gold'} (entry {e.id})" for e, change in standing.heads
+            )
             row = case.stored.rows.get(question) if case.stored else None
             remedy = "Label it again, or undo the entry." if row else "Restore it, or undo the entry."
             message = f"{standing.reason} {golds}. {remedy}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kevui.decision import same_gold
 from kevui.errors import KevuiError
-from kevui.storage.entry import Change, Entry, Kind
+from kevui.storage.entry import Change, Entry, Kind, new_id
 from kevui.storage.ledger import Ledger
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
@@ -14,7 +14,7 @@ from kevui.workspace.dataset import Dataset
 _REVERSIBLE = ("correction", "confirmation", "flag", "note")
 
 
-def undo(dataset: Dataset, author: str, named: str | None = None, split: str | None = None, id: str = "") -> list[Entry]:
+def undo(dataset: Dataset, author: str, named: str | None = None, split: str | None = None) -> list[Entry]:
     """Take back the author's last action, or a named one. Naming an undo redoes what it undid."""
     with dataset.lock:
         dataset.refresh()
@@ -23,7 +23,7 @@ def undo(dataset: Dataset, author: str, named: str | None = None, split: str | N
             done = [e for e in _own(dataset, author, split) if e.kind in _REVERSIBLE and not ledger.is_undone(e)]
             if not done:
                 raise KevuiError(f"There is nothing to undo: {author} has no action left in this journal.")
-            return _reverse(dataset, author, "undo", done[-1].action, id)
+            return _reverse(dataset, author, "undo", done[-1].action)
         entry = ledger.entries.get(named)
         if entry is None:
             raise KevuiError(f"The journal has no entry `{named}`. `kevui history` lists their ids.")
@@ -32,10 +32,10 @@ def undo(dataset: Dataset, author: str, named: str | None = None, split: str | N
         action = entry.undoes or entry.action
         if any(map(ledger.is_undone, ledger.of_action(action))) != (entry.kind == "undo"):
             raise KevuiError(f"The entry `{named}` is already undone.")
-        return _reverse(dataset, author, "redo" if entry.kind == "undo" else "undo", action, id)
+        return _reverse(dataset, author, "redo" if entry.kind == "undo" else "undo", action)
 
 
-def redo(dataset: Dataset, author: str, split: str | None = None, id: str = "") -> list[Entry]:
+def redo(dataset: Dataset, author: str, split: str | None = None) -> list[Entry]:
     """Bring back the author's last undone action, unless they have done something new since."""
     with dataset.lock:
         dataset.refresh()
@@ -44,7 +44,7 @@ def redo(dataset: Dataset, author: str, split: str | None = None, id: str = "") 
                 break
             undone = dataset.ledger.of_action(entry.undoes or "")
             if entry.kind == "undo" and undone and dataset.ledger.is_undone(undone[0]):
-                return _reverse(dataset, author, "redo", undone[0].action, id)
+                return _reverse(dataset, author, "redo", undone[0].action)
         raise KevuiError("There is nothing to redo.")
 
 
@@ -54,16 +54,13 @@ def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
     return [entry for entry in mine if ledger.address_of(entry).file in dataset.files]
 
 
-def _reverse(dataset: Dataset, author: str, kind: Kind, action: str, id: str) -> list[Entry]:
+def _reverse(dataset: Dataset, author: str, kind: Kind, action: str) -> list[Entry]:
     entries = []
     for done in dataset.ledger.of_action(action):
         case = dataset.standing(dataset.ledger.address_of(done))
-        blank = actions.entry(kind, author, case, done.question)
-        changes = list((_undone if kind == "undo" else _redone)(dataset.ledger, case, done))
-        for fingerprint, change in changes or [(blank.fingerprint, None)]:
-            made = actions.entry(kind, author, case, done.question)
-            entries.append(replace(made, undoes=action, fingerprint=fingerprint, change=change))
-    entries[0] = replace(entries[0], id=id or entries[0].id)
+        made = replace(actions.entry(kind, author, case, done.question), undoes=action)
+        changes = (_undone if kind == "undo" else _redone)(dataset.ledger, case, done)
+        entries += [replace(made, id=new_id(), fingerprint=seen, change=change) for seen, change in changes] or [made]
     return dataset.record(author, [entries])
 
 

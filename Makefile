@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+# Where Linux has no NVIDIA GPU, torch's usual build would bring gigabytes of CUDA libraries for nothing.
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+TORCH_TESTED := torch==2.13.0
+
+.PHONY: run test lint format
+
+run: .venv/installed
+	$(BIN)/python app.py $(ARGS)
+
+test: lint
+	$(BIN)/python -m tests.chromium
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
+	$(BIN)/deno check --quiet assets/js
+
+format: .venv/installed-test
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/deno fmt
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kevui needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(PIP) show -q torch 2>/dev/null; then \
+		$(PIP) install -q --retries 1 --index-url $(TORCH_CPU_INDEX) $(TORCH_TESTED) || $(PIP) install -q $(TORCH_TESTED); \
+	fi
+	$(PIP) install -q -e .
+	touch $@
+
+.venv/installed-test: .venv/installed
+	$(PIP) install -q -e '.[test]'
+	touch $@

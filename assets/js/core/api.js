@@ -1,0 +1,38 @@
+/** Requests to `kevui/ui/endpoints.py`. */
+
+/** The server heard the request, and turned it down. Any other error means that it was not reached. */
+export class Refused extends Error {}
+
+const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
+
+/** @param {string} path */
+export const url = (path) => new URL(path, location.href).href;
+
+/** @param {string} name @param {object} request */
+export async function call(name, request) {
+  const patience = PATIENCE_MS[/** @type {keyof typeof PATIENCE_MS} */ (name)];
+  let reply;
+  try {
+    const response = await fetch(url(`gradio_api/run/${name}`), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ data: [JSON.stringify(request)] }),
+      signal: patience ? AbortSignal.timeout(patience) : null,
+    });
+    reply = response.ok
+      ? JSON.parse((await response.json()).data[0])
+      : { error: `The server failed (HTTP ${response.status}). Its terminal may say why.` };
+  } catch {
+    throw new Error("The server cannot be reached.");
+  }
+  if ("error" in reply) throw new Refused(reply.error);
+  return reply.value;
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => error instanceof Error ? error.message : String(error);
+
+/** `crypto.randomUUID` is missing on plain HTTP. */
+export function newId() {
+  return [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+}

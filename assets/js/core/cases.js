@@ -1,0 +1,124 @@
+/** The cases that the page holds: as the server last sent them, with the outbox's actions laid over them. */
+/** @import {Action, Case, News} from "./types.js" */
+import { call } from "./api.js";
+import { outbox } from "./outbox.js";
+import { changed, context, store } from "./store.js";
+import { same } from "./weights.js";
+import { goldWords } from "./words.js";
+
+const AHEAD = 16;
+const BEHIND = 4;
+const HELD = 300;
+
+/** `asOf` orders replies, which may overtake each other. @type {Map<string, {value: Case, asOf: number, isStale: boolean}>} */
+const held = new Map();
+let [clock, staleAsOf, isPrefetching] = [0, 0, false];
+
+export const now = () => ++clock;
+
+/** @param {Case[]} cases @param {number} asOf When they were asked for. */
+export function accept(cases, asOf) {
+  for (const value of cases) {
+    if ((held.get(value.ref)?.asOf ?? 0) > asOf) continue;
+    held.delete(value.ref);
+    held.set(value.ref, { value, asOf, isStale: asOf < staleAsOf });
+  }
+  for (const ref of held.keys()) {
+    if (held.size > HELD && ref !== store.members[store.cursor]) held.delete(ref);
+  }
+  changed();
+}
+
+/** @param {News} news */
+export function acceptNews({ revision, isWhole, marks, ...counts }) {
+  if (store.revision?.[0] === revision[0] && store.revision[1] >= revision[1]) return;
+  if (isWhole) {
+    store.marks = new Map();
+    staleAsOf = now();
+    for (const entry of held.values()) entry.isStale = true;
+  }
+  for (const [ref, names] of marks) {
+    store.marks.set(ref, names);
+    const entry = held.get(ref);
+    if (entry) entry.isStale = true;
+  }
+  Object.assign(store, { revision, counts });
+  changed();
+}
+
+/** The reply to something that changed the journal. @param {unknown} reply */
+export function acceptChange(reply) {
+  const { news, cases } = /** @type {{news: News, cases: Case[]}} */ (reply);
+  acceptNews(news);
+  accept(cases, now());
+}
+
+export function forgetAll() {
+  held.clear();
+  Object.assign(store, { revision: null, marks: new Map() });
+}
+
+/** @param {string} ref @returns {Case | undefined} */
+export function caseAt(ref) {
+  const value = held.get(ref)?.value;
+  const mine = outbox.waiting.filter((action) => action.ref === ref && action.data === store.dataset?.handle);
+  return value && mine.reduce(applied, value);
+}
+
+export const current = () => caseAt(store.members[store.cursor]);
+
+/** @param {string[]} refs */
+export async function load(refs) {
+  const [asOf, asked] = [now(), context()];
+  const cases = await call("cases", { ...asked, refs });
+  if (asked.data === context().data) accept(cases, asOf);
+}
+
+/** Keep the cases around the cursor at hand, and up to date. Neighbours are fetched a few at a time. */
+export function prefetch() {
+  const { members, cursor } = store;
+  const lacks = (/** @type {string} */ ref) => held.get(ref)?.isStale ?? true;
+  const urgent = members.slice(Math.max(cursor - 1, 0), cursor + AHEAD - BEHIND);
+  if (isPrefetching || store.trouble || !urgent.some(lacks)) return;
+  isPrefetching = true;
+  load(members.slice(Math.max(cursor - BEHIND, 0), cursor + AHEAD + 1).filter(lacks))
+    .then(() => isPrefetching = false, () => setTimeout(() => isPrefetching = false, 1000))
+    .then(changed);
+}
+
+/** A case's marks in the list. @param {string} ref */
+export function marksOf(ref) {
+  const shown = outbox.waiting.some((action) => action.ref === ref) && caseAt(ref);
+  if (!shown) return store.marks.get(ref) ?? [];
+  const holds = {
+    conflict: shown.questions.some((question) => question.rivals.length),
+    flagged: shown.flagged,
+    corrected: shown.questions.some((question) => question.corrected),
+    reviewed: shown.reviewed,
+  };
+  return Object.entries(holds).filter(([, value]) => value).map(([name]) => name);
+}
+
+/** What the server will make of an action. @param {Case} before @param {Action} action @returns {Case} */
+function applied(before, action) {
+  if (before.history.some((entry) => entry.id === action.id)) return before;
+  /** @type {[string, string] | null} */
+  let change = null;
+  const questions = before.questions.map((question) => {
+    if (question.id !== action.question || question.fingerprint !== action.fingerprint) return question;
+    if (!action.gold) return { ...question, answered: true };
+    const gold = action.gold.map(([, p]) => p);
+    change = [goldWords(question, question.gold), goldWords(question, gold)];
+    const corrected = question.status === "saved" || !same(gold, question.base);
+    const status = /** @type {const} */ ("pending");
+    return { ...question, gold, status, heads: [action.id], rivals: [], corrected, answered: true };
+  });
+  const isReviewed = action.kind === "confirmation" && action.question === undefined;
+  return {
+    ...before,
+    questions,
+    flagged: action.flagged ?? before.flagged,
+    reviewed: before.reviewed || isReviewed || questions.every((question) => question.answered),
+    history: [...before.history, { ...action, author: "you", time: "", change }],
+  };
+}

@@ -1,0 +1,68 @@
+/** Building elements. Text only ever enters the page as text nodes. */
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {Child[]} children
+ */
+export function el(tag, className = "", ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  fill(element, children);
+  return element;
+}
+
+/** @param {Element} element @param {Child[]} children */
+export function fill(element, children) {
+  const fragment = new DocumentFragment();
+  for (const child of children) if (child) fragment.append(child);
+  element.replaceChildren(fragment);
+}
+
+/** A user's text, in its own writing direction. @param {string} className @param {string} text */
+export function prose(className, text) {
+  const element = el("span", className, text);
+  element.dir = "auto";
+  return element;
+}
+
+/** @param {string} className @param {() => unknown} onClick @param {Child[]} children */
+export function button(className, onClick, ...children) {
+  const element = el("button", className, ...children);
+  element.type = "button";
+  element.onclick = () => void onClick();
+  return element;
+}
+
+/** @param {Element} element @param {string} text */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** Show the element with this text, or hide it if there is none. @param {HTMLElement} element @param {string | null | undefined} text */
+export function showText(element, text) {
+  element.hidden = !text;
+  setText(element, text ?? "");
+}
+
+/** @typedef {HTMLInputElement & HTMLDialogElement & HTMLFormElement} Part */
+
+/** A template's elements, by their `data-part`. @param {Element} root @returns {Record<string, Part>} */
+export function partsOf(root) {
+  const parts = /** @type {NodeListOf<Part>} */ (root.querySelectorAll("[data-part]"));
+  return Object.fromEntries([...parts].map((part) => [part.dataset.part, part]));
+}
+
+/** Returns a function that runs `draw` only when its key differs from the last one. */
+export function whenChanged() {
+  /** @type {unknown[] | undefined} */
+  let last;
+  return (/** @type {unknown[]} */ key, /** @type {() => void} */ draw) => {
+    if (last?.length === key.length && key.every((value, n) => value === last?.[n])) return;
+    last = key;
+    draw();
+  };
+}

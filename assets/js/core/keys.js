@@ -1,0 +1,138 @@
+/** The keyboard. Commands run strictly in order: while one waits for the server, later keys wait for it. */
+import { messageOf } from "./api.js";
+import * as label from "./labelling.js";
+import { focusOn, goTo, refresh } from "./list.js";
+import { store, toast } from "./store.js";
+
+/** @typedef {() => unknown} Command */
+
+export const KEY_HELP = [
+  ["1–9", "Answer with the n-th option, and go to the next question. Choosing gold's top option confirms it"],
+  ["Y  N", "The same, for a yes-or-no question"],
+  ["Shift + digit", "Build an even split"],
+  ["H", "Harden: give gold's top option all the weight"],
+  ["A", "Take the model's distribution"],
+  [".", "Find an option by typing"],
+  ["↑  ↓", "Previous or next question"],
+  ["←  →", "Previous or next case"],
+  ["Enter", "Mark the case reviewed, and go to the next"],
+  ["F  C", "Flag; write a note"],
+  ["U  Shift+U", "Undo; redo"],
+  ["E", "Unfold the whole state"],
+  ["Space  Shift+Space", "Scroll the state"],
+  ["Ctrl+S", "Write the corrections to the file"],
+  ["/  R", "Search; refresh the list"],
+  ["?", "Show these keys"],
+];
+
+/** Keys that move may repeat, and work on every tab. @type {Record<string, Command>} */
+const MOVES = {
+  ArrowUp: () => focusOn(store.focus - 1),
+  ArrowDown: () => focusOn(store.focus + 1),
+  ArrowLeft: () => goTo(store.cursor - 1),
+  ArrowRight: () => goTo(store.cursor + 1),
+};
+
+/** The Review tab adds the keys that need its elements. @type {Record<string, Command>} */
+export const reviewKeys = {
+  y: () => label.answerNoul(true),
+  n: () => label.answerNoul(false),
+  h: label.harden,
+  a: label.takeModel,
+  f: label.toggleFlag,
+  u: () => label.undo(),
+  U: () => label.undo({ redo: true }),
+  r: refresh,
+  Enter: label.reviewAndGoOn,
+};
+
+/** @type {Record<string, Command>} */
+export const pageKeys = {};
+
+export const screen = { isReviewing: () => false };
+
+/** @type {Command[]} */
+const queue = [];
+let isWaiting = false;
+
+/** @param {Command} command */
+export function run(command) {
+  queue.push(command);
+  drain();
+}
+
+/** Run something that later keys need not wait for. @param {Command} command */
+export async function runAside(command) {
+  try {
+    await command();
+  } catch (error) {
+    toast(messageOf(error), true);
+  }
+}
+
+function drain() {
+  while (!isWaiting && queue.length) {
+    const result = queue.shift()?.();
+    if (!(result instanceof Promise)) continue;
+    isWaiting = true;
+    result.catch((error) => {
+      const dropped = queue.splice(0).length; // They were meant for a screen that never came.
+      toast(messageOf(error) + (dropped ? " The keys typed after that were not used." : ""), true);
+    }).finally(() => {
+      isWaiting = false;
+      drain();
+    });
+  }
+}
+
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
+  const name = nameOf(event);
+  if ((event.ctrlKey || event.metaKey) && !event.altKey && name === "s") {
+    event.preventDefault();
+    if (!event.repeat) run(() => void runAside(label.save));
+    return;
+  }
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || isForAnother(event)) return;
+  const command = MOVES[name] ?? (screen.isReviewing() ? reviewCommand(event, name) : null) ?? pageKeys[name];
+  if (!command) return;
+  event.preventDefault();
+  if (event.repeat && (!(name in MOVES || name.endsWith(" ")) || isWaiting)) return;
+  const isSplitting = event.shiftKey && digitOf(event) !== null;
+  run(() => {
+    if (!isSplitting) label.endSplit();
+    return command();
+  });
+}
+
+/** @param {KeyboardEvent} event @param {string} name @returns {Command | undefined} */
+function reviewCommand(event, name) {
+  const digit = digitOf(event);
+  // Some layouts type `/` as Shift+7. That is a search, unless there is a seventh option to mean.
+  if (digit === null || (name === "/" && digit > (label.focused()?.keys.length ?? 0))) return reviewKeys[name];
+  return event.shiftKey ? () => label.addToSplit(digit - 1) : () => label.answer(digit - 1);
+}
+
+/** @param {KeyboardEvent} event */
+function digitOf(event) {
+  const match = /^(Digit|Numpad)([1-9])$/.exec(event.code);
+  return match && (match[1] === "Digit" || event.key === match[2]) ? Number(match[2]) : null;
+}
+
+/** A letter is named by its label if that is Latin, else by its place. Caps Lock changes nothing. @param {KeyboardEvent} event */
+function nameOf({ key = "", code, shiftKey }) {
+  if (key === " ") return shiftKey ? "Shift+ " : " ";
+  const letter = /^[a-z]$/i.test(key) ? key : /^\p{L}$/u.test(key) && /^Key([A-Z])$/.exec(code)?.[1];
+  if (!letter) return key;
+  return shiftKey && letter.toUpperCase() === "U" ? "U" : letter.toLowerCase();
+}
+
+/** @param {KeyboardEvent} event */
+function isForAnother({ target, key }) {
+  if (!(target instanceof HTMLElement)) return false;
+  if (target.closest("input, textarea, select, [contenteditable], dialog") || document.querySelector("dialog[open]")) {
+    return true;
+  }
+  const isPressable = target.closest("button, a, summary") !== null;
+  return isPressable && (key === "Enter" || key === " " || (target.role === "tab" && key in MOVES));
+}

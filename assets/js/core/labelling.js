@@ -1,0 +1,133 @@
+/** What a labeler does to the case on screen. */
+/** @import {Question} from "./types.js" */
+import { call } from "./api.js";
+import { acceptChange, current } from "./cases.js";
+import { focusOn, goTo, jumpTo } from "./list.js";
+import { flush, outbox, post } from "./outbox.js";
+import { changed, context, store, toast } from "./store.js";
+import { even, same, tops } from "./weights.js";
+import { plural } from "./words.js";
+
+/** The even split being built. It lasts while its correction is the decision's latest. */
+let split = { entry: "", chosen: /** @type {number[]} */ ([]) };
+
+export const focused = () => current()?.questions[store.focus];
+
+/** @param {Question} question @param {number[]} gold @param {string} [model] */
+export function correct(question, gold, model) {
+  const keyed = (/** @type {number[]} */ weights) =>
+    weights.map((p, n) => /** @type {[string, number]} */ ([question.keys[n], p]));
+  const { id, fingerprint, heads, base } = question;
+  const ref = store.members[store.cursor];
+  post({
+    kind: "correction",
+    ref,
+    question: id,
+    fingerprint,
+    heads,
+    gold: keyed(gold),
+    base: base && keyed(base),
+    model,
+  });
+}
+
+/** Keeping the gold that shows is a confirmation, unless it settles a dispute. @param {Question} question @param {number[]} gold */
+export function choose(question, gold) {
+  if (!same(gold, question.gold) || question.rivals.length) return correct(question, gold);
+  post({
+    kind: "confirmation",
+    ref: store.members[store.cursor],
+    question: question.id,
+    fingerprint: question.fingerprint,
+  });
+}
+
+/** @param {number} n */
+export function answer(n) {
+  const question = focused();
+  if (!question || n >= question.keys.length) return;
+  const isOnlyTop = String(tops(question.gold)) === String(n);
+  choose(question, isOnlyTop && question.gold ? question.gold : even(question.keys.length, [n]));
+  focusOn(store.focus + 1);
+}
+
+/** @param {boolean} yes */
+export function answerNoul(yes) {
+  if (focused()?.type === "noul") answer(Number(yes));
+}
+
+export function harden() {
+  const question = focused();
+  if (question?.gold) choose(question, even(question.keys.length, [tops(question.gold)[0]]));
+}
+
+/** @param {number} n */
+export function addToSplit(n) {
+  const question = focused();
+  if (!question || n >= question.keys.length) return;
+  const before = question.heads.includes(split.entry) ? split.chosen : [];
+  const chosen = before.includes(n) ? before.filter((option) => option !== n) : [...before, n];
+  if (!chosen.length) return;
+  correct(question, even(question.keys.length, chosen));
+  split = { entry: focused()?.heads[0] ?? "", chosen };
+}
+
+export function endSplit() {
+  split = { entry: "", chosen: [] };
+}
+
+export function takeModel() {
+  const question = focused();
+  const predicted = question && store.predictions.get(question.input)?.p;
+  if (store.model.standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
+  if (question && predicted) correct(question, predicted, store.model.name);
+}
+
+/** @param {"confirmation" | "flag" | "note"} kind @param {{note?: string, flagged?: boolean}} fields */
+function mark(kind, fields = {}, about = current()) {
+  if (about) post({ kind, ref: about.ref, fingerprint: about.fingerprint, ...fields });
+}
+
+export function reviewAndGoOn() {
+  mark("confirmation");
+  if (store.cursor === store.members.length - 1) toast("That was the last case in this list.");
+  return goTo(store.cursor + 1);
+}
+
+export const toggleFlag = () => mark("flag", { flagged: !current()?.flagged });
+
+/** @param {string} note @param {import("./types.js").Case} about */
+export const writeNote = (note, about) => mark("note", { note }, about);
+
+/** The journal decides what the last action was, so everything before it must be there. @param {{redo?: boolean, entry?: string}} what */
+export async function undo(what = {}) {
+  await delivered();
+  const reply = await call("undo", { ...context(), ...what });
+  acceptChange(reply);
+  await jumpTo(reply.ref);
+  const isThere = current()?.ref === reply.ref;
+  if (isThere) focusOn(current()?.questions.findIndex((question) => question.id === reply.question) ?? 0);
+  toast(`${reply.kind === "undo" ? "Undid" : "Redid"} a ${reply.of}${reply.question ? ` of ${reply.question}` : ""}.`);
+}
+
+export async function save() {
+  store.isSaving = true;
+  changed();
+  try {
+    await delivered();
+    const reply = await call("save", context());
+    acceptChange(reply);
+    const wrote = reply.written
+      ? `Wrote ${plural(reply.written, "correction")} to the file.`
+      : "There was nothing to write.";
+    const left = reply.conflicts ? `Not written: ${plural(reply.conflicts, "conflict")} to settle first.` : "";
+    toast([wrote, ...reply.notes, left].join(" ").trim(), reply.conflicts > 0);
+  } finally {
+    store.isSaving = false;
+    changed();
+  }
+}
+
+export async function delivered() {
+  if (!await flush()) throw new Error(`${outbox.error} Your answers wait in this browser.`);
+}

@@ -1,0 +1,103 @@
+/** Which cases are listed, and which one is on screen. The address follows both. */
+import { call, messageOf, Refused } from "./api.js";
+import * as cases from "./cases.js";
+import { acceptModel } from "./feed.js";
+import { changed, store, toast } from "./store.js";
+
+/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string}} Wish */
+
+let latest = 0;
+let addressTimer = 0;
+
+/** Ask for a list. What `wish` leaves out stays as it is, unless it names a dataset. @param {Wish} wish */
+export async function show(wish) {
+  const { dataset, split, where } = store;
+  const asOf = latest = cases.now();
+  const reply = await call("list", dataset && !wish.data ? { data: dataset.handle, split, where, ...wish } : wish);
+  if (asOf !== latest) return;
+  if (reply.dataset.handle !== dataset?.handle) cases.forgetAll();
+  const isSameCase = store.members[store.cursor] === reply.members[reply.cursor];
+  for (
+    const name of /** @type {const} */ (["dataset", "isLocal", "split", "where", "members", "decisions", "cursor"])
+  ) {
+    Object.assign(store, { [name]: reply[name] });
+  }
+  Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
+  cases.acceptNews(reply.news);
+  cases.accept(reply.cases, asOf);
+  acceptModel(reply.model);
+  if (reply.notice) toast(reply.notice, true);
+}
+
+/** Run the search again, and stay on this case if it still matches. */
+export async function refresh() {
+  const ref = store.members[store.cursor];
+  await show({});
+  if (store.members.includes(ref)) await goTo(store.members.indexOf(ref));
+}
+
+/** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
+export async function showFromAddress() {
+  const given = new URLSearchParams(location.search);
+  const names = ["data", "split", "where", "case"].filter((name) => given.has(name));
+  let wish = Object.fromEntries(names.map((name) => [name, given.get(name) ?? ""]));
+  while (!store.dataset) {
+    try {
+      await show(wish);
+    } catch (error) {
+      if (error instanceof Refused && Object.keys(wish).length) {
+        toast(error.message, true);
+        wish = {};
+        continue;
+      }
+      store.trouble = messageOf(error);
+      changed();
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+}
+
+/** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position */
+export function goTo(position) {
+  const { members } = store;
+  if (position < 0 || position >= members.length || position === store.cursor) return;
+  const arrive = () => {
+    if (store.members === members) Object.assign(store, { cursor: position, focus: 0 });
+    changed();
+  };
+  return cases.caseAt(members[position]) ? arrive() : cases.load(members.slice(position, position + 4)).then(arrive);
+}
+
+/** @param {string} ref */
+export async function jumpTo(ref) {
+  const position = store.members.indexOf(ref);
+  await (position < 0 ? show({ ref }) : goTo(position));
+}
+
+/** @param {number} focus */
+export function focusOn(focus) {
+  store.focus = Math.max(0, Math.min(focus, (cases.current()?.questions.length ?? 1) - 1));
+  changed();
+}
+
+export function updateAddress() {
+  if (!store.dataset) return;
+  const address = new URL(location.href);
+  const values = {
+    data: store.isFirstDataset ? null : store.dataset.handle,
+    split: store.dataset.splits.length > 1 ? store.split : null,
+    where: store.where || null,
+    case: cases.current()?.id ?? null,
+  };
+  for (const [name, value] of Object.entries(values)) {
+    value === null ? address.searchParams.delete(name) : address.searchParams.set(name, value);
+  }
+  if (address.href === location.href) return;
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(updateAddress, 500); // Browsers ignore or refuse changes that come too fast.
+  try {
+    history.replaceState(null, "", address);
+  } catch {
+    // The timer tries again.
+  }
+}

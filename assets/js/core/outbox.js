@@ -1,0 +1,102 @@
+/**
+ * Actions on their way to the journal. One leaves only when the server says that it is on disk. Until then it is
+ * also in localStorage, under a key of its own so that two tabs cannot overwrite each other's.
+ */
+/** @import {Action} from "./types.js" */
+import { call, messageOf, newId } from "./api.js";
+import { changed, context } from "./store.js";
+
+const PREFIX = "kevui.outbox.";
+const BATCH = 100;
+const RETRY_MS = 1000;
+
+export const outbox = {
+  /** @type {Action[]} */
+  waiting: [],
+  /** Why the last delivery failed. */
+  error: "",
+  /** False once the browser has refused to store an action, which then lives in this tab alone. */
+  isStored: true,
+  /** @type {(reply: unknown) => void} */
+  onDelivered: () => {},
+};
+
+/** @type {Promise<void> | null} */
+let sending = null;
+let [lastOrder, retry] = [0, 0];
+
+/** @param {Omit<Action, "id" | "data" | "order">} fields */
+export function post(fields) {
+  lastOrder = Math.max(lastOrder + 1, Date.now());
+  const action = { ...fields, id: newId(), data: context().data ?? "", order: lastOrder };
+  outbox.waiting.push(action);
+  try {
+    localStorage.setItem(PREFIX + action.id, JSON.stringify(action));
+  } catch {
+    outbox.isStored = false;
+  }
+  changed();
+  if (!outbox.error) flush();
+}
+
+/** Resolves to whether everything for the open dataset is on disk. */
+export async function flush() {
+  clearTimeout(retry);
+  const isDone = () => !outbox.waiting.some((action) => action.data === context().data);
+  do await (sending ??= sendAll().finally(() => sending = null)); while (!isDone() && !outbox.error);
+  return isDone();
+}
+
+/** Take over what a closed or reloaded tab left behind. @param {number} olderThanMs */
+export function adopt(olderThanMs) {
+  const known = new Set(outbox.waiting.map((action) => action.id));
+  const left = stored().filter((action) => !known.has(action.id) && Date.now() - action.order >= olderThanMs);
+  if (!left.length) return;
+  outbox.waiting = [...outbox.waiting, ...left].sort((a, b) => a.order - b.order);
+  lastOrder = Math.max(lastOrder, ...left.map((action) => action.order));
+  flush();
+}
+
+/** A dataset that fails does not hold up the others. */
+async function sendAll() {
+  /** @type {Map<string, string>} */
+  const failures = new Map();
+  for (let next; (next = outbox.waiting.find((action) => !failures.has(action.data)));) {
+    const { data } = next;
+    const actions = outbox.waiting.filter((action) => action.data === data).slice(0, BATCH);
+    try {
+      const reply = await call("act", { ...context(), data, actions });
+      outbox.waiting = outbox.waiting.filter((action) => !actions.includes(action));
+      actions.forEach(forget);
+      if (data === context().data) outbox.onDelivered(reply);
+    } catch (error) {
+      failures.set(data, messageOf(error));
+    }
+    changed();
+  }
+  outbox.error = failures.get(context().data ?? "") ?? "";
+  if (failures.size) retry = setTimeout(flush, RETRY_MS);
+  changed();
+}
+
+/** @returns {Action[]} */
+function stored() {
+  try {
+    return Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX)).map(([, text]) => JSON.parse(text));
+  } catch {
+    return [];
+  }
+}
+
+/** @param {Action} action */
+function forget(action) {
+  try {
+    localStorage.removeItem(PREFIX + action.id);
+  } catch {
+    // It was never stored.
+  }
+}
+
+addEventListener("beforeunload", (event) => {
+  if (outbox.waiting.length && !outbox.isStored) event.preventDefault();
+});

@@ -1,0 +1,64 @@
+/** What the page knows. Whoever changes it calls `changed`, and each part redraws what it must. */
+/** @import {Dataset, Model, Prediction} from "./types.js" */
+
+export const store = {
+  /** @type {Dataset | null} */
+  dataset: null,
+  isFirstDataset: true,
+  isLocal: false,
+  /** Empty for all splits. */
+  split: "",
+  where: "",
+  /** The list keeps its order and members until it is asked for again. @type {string[]} */
+  members: [],
+  decisions: 0,
+  cursor: 0,
+  focus: 0,
+  /** @type {Map<string, string[]>} */
+  marks: new Map(),
+  /** @type {[string, number] | null} */
+  revision: null,
+  counts: { pending: 0, conflicts: 0, outside: 0 },
+  /** @type {Model} */
+  model: { run: "", phase: "finding", name: "model" },
+  /** By a question's `input`, for the model that runs now. @type {Map<string, Prediction>} */
+  predictions: new Map(),
+  /** Why the dataset cannot be opened, or the server reached. */
+  trouble: "",
+  isSaving: false,
+  /** @type {{text: string, isBad: boolean} | null} */
+  toast: null,
+};
+
+/** @type {(() => void)[]} */
+const listeners = [];
+let isScheduled = false;
+
+/** @param {() => void} listener */
+export function onChange(listener) {
+  listeners.push(listener);
+  changed();
+}
+
+/** Redraws once, before the next paint. */
+export function changed() {
+  if (isScheduled) return;
+  isScheduled = true;
+  queueMicrotask(() => {
+    isScheduled = false;
+    for (const listener of listeners) listener();
+  });
+}
+
+/** @param {string} text */
+export function toast(text, isBad = false) {
+  const shown = store.toast = { text, isBad };
+  setTimeout(() => {
+    if (store.toast === shown) store.toast = null;
+    changed();
+  }, isBad ? 9000 : 3500);
+  changed();
+}
+
+/** What every request says about the page. */
+export const context = () => ({ data: store.dataset?.handle, revision: store.revision });

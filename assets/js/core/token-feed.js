@@ -1,0 +1,72 @@
+/** Fetches encodings, the focused decision's first and then those likely to be wanted next. */
+/** @import {Case, Encoding, TokenSettings} from "./types.js" */
+import { call, messageOf, Refused } from "./api.js";
+import { caseAt } from "./cases.js";
+import { changed, context, store } from "./store.js";
+
+const CASES = 4;
+const QUESTIONS = 4;
+const HELD = 120;
+
+export class TokenFeed {
+  /** What the user chose. The rest comes from the model, else from the format. @type {TokenSettings} */
+  chosen = {};
+  /** @type {{layouts: string[], adjustable: string[], settings: TokenSettings} | null} */
+  about = null;
+  error = "";
+  /** @type {Map<string, Encoding>} */
+  #held = new Map();
+  #scope = "";
+  #isBusy = false;
+
+  /** @param {Case} shown @param {number} n */
+  get(shown, n) {
+    const scope = JSON.stringify([context().data, store.model.run, store.model.name, this.chosen]);
+    if (scope !== this.#scope) [this.#scope, this.#held, this.error] = [scope, new Map(), ""];
+    return this.#held.get(keyOf(shown, shown.questions[n]?.id));
+  }
+
+  /** Call after every change, while the tokens are on screen. */
+  follow() {
+    for (const [ahead, ref] of store.members.slice(store.cursor, store.cursor + CASES).entries()) {
+      const shown = caseAt(ref);
+      if (!shown || this.#isBusy) return;
+      const first = ahead ? 0 : store.focus;
+      const missing = shown.questions.slice(first, first + QUESTIONS).filter((_, n) => !this.get(shown, first + n));
+      if (missing.length && !this.error) return void this.#fetch(shown, missing.map((question) => question.id));
+    }
+  }
+
+  /** @param {Case} shown @param {string[]} questions */
+  async #fetch(shown, questions) {
+    const scope = this.#scope;
+    let pause = 500;
+    this.#isBusy = true;
+    try {
+      const reply = await call("tokens", { ...context(), refs: [shown.ref], questions, settings: this.chosen });
+      if (reply && scope === this.#scope && reply.fingerprint === shown.fingerprint) {
+        this.about = reply;
+        for (const view of reply.views) this.#held.set(keyOf(shown, view.question), view);
+        for (const key of this.#held.keys()) if (this.#held.size > HELD) this.#held.delete(key);
+        if (reply.views.length) pause = 0;
+      }
+    } catch (error) {
+      if (error instanceof Refused && scope === this.#scope) this.error = messageOf(error);
+    }
+    if (pause) changed();
+    setTimeout(() => {
+      this.#isBusy = false;
+      changed();
+    }, pause);
+  }
+
+  retry() {
+    this.error = "";
+    changed();
+  }
+}
+
+/** @param {Case} shown @param {string | undefined} id */
+function keyOf(shown, id) {
+  return `${shown.fingerprint} ${id} ${shown.questions.find((question) => question.id === id)?.input}`;
+}

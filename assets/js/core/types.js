@@ -1,0 +1,153 @@
+/** The shapes that `kevui/ui/payloads.py` sends. Weights are arrays in option order, because objects reorder keys. */
+
+/** @typedef {[kind: string, content: string | [string, StateNode][], omitted: number]} StateNode */
+
+/**
+ * @typedef {object} Question
+ * @property {string} id
+ * @property {"noul" | "choice" | "score"} type
+ * @property {string} text
+ * @property {string[]} keys
+ * @property {string[]} descriptions
+ * @property {boolean} textOnly
+ * @property {number[] | null} values
+ * @property {number[] | null} gold
+ * @property {number[] | null} base The gold that the file holds.
+ * @property {string[]} heads The entries that a new correction supersedes.
+ * @property {string} fingerprint
+ * @property {string} input Names what a model reads, and so its prediction.
+ * @property {"untouched" | "pending" | "saved" | "conflict" | "outside"} status
+ * @property {string} reason
+ * @property {{author: string, text: string, gold: number[] | null}[]} rivals
+ * @property {boolean} corrected
+ * @property {boolean} answered
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} code
+ * @property {"error" | "warning"} severity
+ * @property {string} message
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {string | null} case
+ * @property {string | null} question
+ */
+
+/**
+ * @typedef {object} Entry
+ * @property {string} id
+ * @property {string} kind
+ * @property {string} author
+ * @property {string} time Empty until the entry is on disk.
+ * @property {string | null} [question]
+ * @property {string | null} [note]
+ * @property {string | null} [model]
+ * @property {boolean | null} [flagged]
+ * @property {[string, string] | null} [change]
+ * @property {boolean} [undone]
+ */
+
+/** @typedef {{ref: string, id: string, preview: string}} Row */
+
+/**
+ * @typedef {object} CaseFields
+ * @property {string} split
+ * @property {boolean} isGone
+ * @property {string} fingerprint
+ * @property {[string, string][]} chips
+ * @property {[string, string][]} meta
+ * @property {StateNode} state
+ * @property {boolean} holdsSoftGold
+ * @property {Question[]} questions
+ * @property {Finding[]} findings
+ * @property {Entry[]} history
+ * @property {boolean} flagged
+ * @property {boolean} reviewed
+ * @typedef {Row & CaseFields} Case
+ */
+
+/**
+ * @typedef {object} Action
+ * @property {string} id
+ * @property {string} data The dataset's handle.
+ * @property {number} order
+ * @property {"correction" | "confirmation" | "flag" | "note"} kind
+ * @property {string} ref
+ * @property {string} fingerprint
+ * @property {string} [question]
+ * @property {[string, number][]} [gold]
+ * @property {[string, number][] | null} [base]
+ * @property {string[]} [heads]
+ * @property {string} [model]
+ * @property {string} [note]
+ * @property {boolean} [flagged]
+ */
+
+/**
+ * @typedef {object} Dataset
+ * @property {string} handle
+ * @property {string} name
+ * @property {string | null} folder
+ * @property {boolean} isCopy
+ * @property {string[]} notes
+ * @property {string[]} files
+ * @property {{name: string, cases: number, decisions: number}[]} splits
+ * @property {[string, [string, number][]][]} facets
+ * @property {Finding[]} problems
+ * @property {number} problemCount
+ */
+
+/**
+ * @typedef {object} News
+ * @property {[epoch: string, number: number]} revision
+ * @property {boolean} isWhole Whether any case may have changed, not only those in `marks`.
+ * @property {[string, string[]][]} marks
+ * @property {number} pending
+ * @property {number} conflicts
+ * @property {number} outside
+ */
+
+/**
+ * @typedef {object} Model
+ * @property {string} run
+ * @property {"off" | "finding" | "downloading" | "loading" | "ready" | "cancelled" | "failed"} phase
+ * @property {string} name
+ * @property {string | null} [standIn]
+ * @property {[done: number, total: number] | null} [download]
+ * @property {string | null} [device]
+ * @property {string | null} [precision]
+ * @property {number | null} [seconds]
+ * @property {string | null} [error]
+ */
+
+/** @typedef {{p: number[] | null, error: string | null, fed: string | null}} Prediction */
+
+/**
+ * @typedef {object} Piece
+ * @property {string} role
+ * @property {number | null} option
+ * @property {number} segment
+ * @property {number} total
+ * @property {[start: number, stop: number]} kept
+ * @property {number} first Where in the piece `tokens` begins.
+ * @property {[id: number, text: string, entry: string, source: string][]} tokens
+ */
+
+/**
+ * @typedef {object} Encoding
+ * @property {string} question
+ * @property {Piece[]} pieces
+ * @property {number} length
+ * @property {number} limit
+ * @property {string | null} refusal
+ * @property {string} digest
+ * @property {number[]} positions
+ * @property {"full" | "causal"} attention
+ * @property {boolean} optionsApart
+ * @property {[code: string, message: string][]} findings
+ */
+
+/** @typedef {Record<string, string | number | null>} TokenSettings */
+
+export {};

@@ -1,0 +1,40 @@
+/** Numbers, options and times as people read them. */
+/** @import {Finding, Question} from "./types.js" */
+
+/** @param {number} n */
+export const number = (n) => n.toLocaleString("en");
+
+/** @param {number} n @param {string} noun */
+export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** A probability without its leading zero. @param {number} p */
+export const short = (p) => p.toFixed(2).replace(/^0/, "");
+
+/** An option's name, and what is left to say about it. @param {Question} question @param {number} n @returns {[string, string]} */
+export function optionWords(question, n) {
+  const [key, description] = [question.keys[n], question.descriptions[n]];
+  if (question.type === "noul") return [key === "true" ? "yes" : "no", description];
+  return (question.type === "score" || question.textOnly) && description ? [description, ""] : [key, description];
+}
+
+/** @param {Question} question @param {number[] | null} gold */
+export function goldWords(question, gold) {
+  if (!gold) return "no gold";
+  const given = [...gold.entries()].filter(([, p]) => p > 0);
+  const share = (/** @type {number} */ p) => given.length > 1 ? ` ${p.toFixed(2)}` : "";
+  return given.slice(0, 6).map(([n, p]) => optionWords(question, n)[0].slice(0, 24) + share(p)).join(", ");
+}
+
+/** @param {Finding} finding */
+export function findingWords({ file, line, message, ...about }) {
+  const place = [file, line && `line ${line}`, about.case, about.question].filter(Boolean).join(", ");
+  return `${place}: ${message}`;
+}
+
+/** @param {string} time */
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "a moment ago";
+  if (minutes < 60) return `${plural(minutes, "minute")} ago`;
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

@@ -1,0 +1,93 @@
+/** Choosing a split, opening or uploading other data, and downloading the corrected files. */
+/** @import {Part} from "../core/dom.js" */
+/** @import {Dataset} from "../core/types.js" */
+import { call, messageOf, url } from "../core/api.js";
+import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
+import { delivered } from "../core/labelling.js";
+import { show } from "../core/list.js";
+import { context, onChange, store } from "../core/store.js";
+import { findingWords, plural } from "../core/words.js";
+
+export const datasetDialog = { open: () => {} };
+
+/** @param {Record<string, Part>} parts */
+export function mountDatasetDialog(parts) {
+  const dialog = parts["dataset-dialog"];
+
+  /** @param {() => Promise<unknown>} deed */
+  async function attempt(deed) {
+    showText(parts["open-error"], "");
+    dialog.ariaBusy = "true";
+    try {
+      await deed();
+      dialog.close();
+    } catch (error) {
+      showText(parts["open-error"], messageOf(error));
+    }
+    dialog.ariaBusy = "false";
+  }
+
+  /** @param {Dataset} dataset */
+  function draw(dataset) {
+    setText(parts["dataset-button"], `${dataset.name} · ${store.split || "all splits"}`);
+    setText(parts["dataset-name"], dataset.name);
+    const places = dataset.notes.length ? dataset.notes : [dataset.folder];
+    fill(parts["dataset-notes"], places.map((note) => note && el("p", "", note)));
+    const total = (/** @type {"cases" | "decisions"} */ name) =>
+      dataset.splits.reduce((sum, split) => sum + split[name], 0);
+    const all = dataset.splits.length > 1 ? [{ name: "", cases: total("cases"), decisions: total("decisions") }] : [];
+    fill(
+      parts.splits,
+      [...dataset.splits, ...all].map(({ name, cases, decisions }) =>
+        button(
+          name === store.split ? "chosen" : "",
+          () => attempt(() => show({ split: name })),
+          prose("", name || "all splits"),
+          el("span", "quiet", `${plural(cases, "case")} · ${plural(decisions, "decision")}`),
+        )
+      ),
+    );
+    fill(
+      parts.downloads,
+      dataset.files.map((file) => button("chip", () => attempt(() => download(file)), `↓ ${file}`)),
+    );
+    const more = dataset.problemCount - dataset.problems.length;
+    fill(parts.problems, [
+      ...dataset.problems.map((problem) =>
+        el("p", `notice ${problem.severity === "error" ? "bad" : ""}`, findingWords(problem))
+      ),
+      more > 0 && el("p", "quiet", `And ${plural(more, "more problem")}. kevui check lists them all.`),
+    ]);
+    parts["problems-section"].hidden = !dataset.problemCount;
+    parts["open-form"].hidden = !store.isLocal;
+  }
+
+  parts["dataset-button"].onclick = datasetDialog.open = () => dialog.showModal();
+  parts["open-form"].onsubmit = (event) => {
+    event.preventDefault();
+    attempt(async () => show({ data: await call("open", { path: parts["open-form"].path.value.trim() }) }));
+  };
+  parts.upload.onchange = () => {
+    const files = [...parts.upload.files ?? []];
+    parts.upload.value = "";
+    if (files.length) attempt(async () => show({ data: await upload(files) }));
+  };
+  const redraw = whenChanged();
+  onChange(() => redraw([store.dataset], () => store.dataset && draw(store.dataset)));
+}
+
+/** @param {File[]} files */
+async function upload(files) {
+  const body = new FormData();
+  for (const file of files) body.append("files", file);
+  const response = await fetch(url("gradio_api/upload"), { method: "POST", body });
+  if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
+  return call("upload", { paths: await response.json() });
+}
+
+/** @param {string} file */
+async function download(file) {
+  await delivered();
+  const path = await call("download", { ...context(), file });
+  Object.assign(el("a"), { href: url(`gradio_api/file=${encodeURIComponent(path)}`), download: file }).click();
+}

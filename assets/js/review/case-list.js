@@ -1,0 +1,118 @@
+/** The list of cases, with progress. Only the rows in view exist, however long it is. */
+/** @import {Row} from "../core/types.js" */
+import { call } from "../core/api.js";
+import { caseAt, marksOf } from "../core/cases.js";
+import { el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
+import { run } from "../core/keys.js";
+import { goTo, refresh, show } from "../core/list.js";
+import { changed, context, onChange, store } from "../core/store.js";
+import { findingWords, number, plural } from "../core/words.js";
+import { datasetDialog } from "../frame/dataset-dialog.js";
+
+const ROW_HEIGHT = 50;
+const MAX_HEIGHT = 8_000_000; // Browsers cannot make an element much taller.
+const MARGIN = 12;
+const SIGNS = /** @type {Record<string, string>} */ ({ conflict: "⚠", flagged: "⚑", corrected: "✎", reviewed: "✓" });
+
+/** @param {import("./index.js").Parts} parts */
+export function mountCaseList(parts) {
+  mountRows(parts.rows, parts["row-space"]);
+  parts.refresh.onclick = () => run(refresh);
+  parts.problem.onclick = parts.copy.onclick = () => datasetDialog.open();
+  parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict" }));
+
+  const recount = whenChanged();
+  onChange(() => {
+    const { dataset, members, cursor, counts } = store;
+    if (!dataset) return;
+    setText(parts.counts, `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}`);
+    recount([members, store.revision], () => {
+      const reviewed = members.filter((ref) => store.marks.get(ref)?.includes("reviewed")).length;
+      Object.assign(parts.progress, { max: members.length || 1, value: reviewed });
+      setText(parts.reviewed, `${plural(store.decisions, "decision")} · ${number(reviewed)} reviewed`);
+    });
+    const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
+    showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));
+    const disputes = [
+      counts.conflicts && `${plural(counts.conflicts, "conflict")} to settle.`,
+      counts.outside && `${plural(counts.outside, "saved correction")} changed outside.`,
+    ];
+    showText(parts.conflicts, disputes.filter(Boolean).join(" "));
+    showText(
+      parts.copy,
+      dataset.isCopy ? `Working copy ${dataset.folder ? `in ${dataset.folder}` : "on the server"}` : "",
+    );
+  });
+}
+
+/** @param {HTMLElement} scroller @param {HTMLElement} space */
+function mountRows(scroller, space) {
+  /** @type {Map<string, Row>} */
+  let rows = new Map();
+  let [top, height, isFetching] = [0, 800, false];
+  const [reset, reveal, redraw] = [whenChanged(), whenChanged(), whenChanged()];
+  const fullHeight = () => store.members.length * ROW_HEIGHT;
+  /** How many pixels of list one pixel of scrolling stands for. */
+  const scale = () => fullHeight() > MAX_HEIGHT ? (fullHeight() - height) / (MAX_HEIGHT - height) : 1;
+
+  /** @param {string[]} refs */
+  async function fetchRows(refs) {
+    const into = rows;
+    isFetching = true;
+    const fetched = await call("rows", { ...context(), refs }).catch(() =>
+      new Promise((go) => setTimeout(go, 1500, []))
+    );
+    for (const row of fetched) into.set(row.ref, row);
+    isFetching = false;
+    changed();
+  }
+
+  new ResizeObserver(() => height = scroller.clientHeight || height).observe(scroller);
+  scroller.onscroll = () => {
+    if (Math.abs(scroller.scrollTop - top / scale()) >= 1) top = scroller.scrollTop * scale();
+    changed();
+  };
+  onChange(() => {
+    const { members, cursor } = store;
+    reset([members], () => {
+      rows = new Map();
+      space.style.height = `${Math.min(fullHeight(), MAX_HEIGHT)}px`;
+    });
+    reveal([members, cursor], () => {
+      const lowest = Math.min((cursor + 3) * ROW_HEIGHT, fullHeight()) - height;
+      top = Math.max(0, lowest, Math.min(top, (cursor - 1) * ROW_HEIGHT, fullHeight() - height));
+      requestAnimationFrame(() => scroller.scrollTop = top / scale());
+    });
+    const [first, count] = [Math.floor(top / ROW_HEIGHT), Math.ceil(height / ROW_HEIGHT) + 1];
+    const rowAt = (/** @type {string} */ ref) => caseAt(ref) ?? rows.get(ref);
+    const inView = members.slice(first, first + count).map((ref) => ({ row: rowAt(ref), marks: marksOf(ref) }));
+    const shift = top / scale() - top;
+    redraw(
+      [first, cursor, shift, ...inView.flatMap(({ row, marks }) => [row?.ref, row?.preview, String(marks)])],
+      () => {
+        fill(space, inView.map(({ row, marks }, n) => rowElement(row, marks, first + n, shift)));
+      },
+    );
+    if (!isFetching && inView.some(({ row }) => !row)) {
+      fetchRows(members.slice(Math.max(first - MARGIN, 0), first + count + MARGIN).filter((ref) => !rowAt(ref)));
+    }
+  });
+}
+
+/** @param {Row | undefined} row @param {string[]} marks @param {number} position @param {number} shift */
+function rowElement(row, marks, position, shift) {
+  const sign = el("span", `sign ${marks[0] ?? ""}`, SIGNS[marks[0]]);
+  sign.title = marks.join(", ");
+  const element = el(
+    "div",
+    "case-row",
+    sign,
+    prose("preview", row ? row.preview || "(empty state)" : "…"),
+    prose("id", row?.id ?? ""),
+  );
+  element.ariaCurrent = position === store.cursor ? "true" : null;
+  element.style.top = `${position * ROW_HEIGHT + shift}px`;
+  element.onpointerdown = (event) => event.pointerType === "mouse" && run(() => goTo(position)); // Rows may be redrawn before a click ends.
+  element.onclick = () => run(() => goTo(position));
+  return element;
+}

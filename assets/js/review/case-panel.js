@@ -1,0 +1,137 @@
+/** The case on screen: its state, its findings and its history. */
+/** @import {Case, Entry, StateNode} from "../core/types.js" */
+import { call } from "../core/api.js";
+import { current } from "../core/cases.js";
+import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
+import { reviewKeys, run, runAside } from "../core/keys.js";
+import { toggleFlag, undo } from "../core/labelling.js";
+import { changed, context, onChange, store } from "../core/store.js";
+import { ago } from "../core/words.js";
+import { stateElement } from "./state-view.js";
+
+/** @param {import("./index.js").Parts} parts */
+export function mountCasePanel(parts) {
+  /** The whole or raw state, if it was asked for. @type {{fingerprint: string, node: StateNode} | null} */
+  let fetched = null;
+  let isRaw = false;
+  const body = parts["case-body"];
+
+  /** @param {boolean} raw */
+  async function fetchState(raw) {
+    const shown = current();
+    if (!shown) return;
+    const node = await call("state", { ...context(), refs: [shown.ref], raw });
+    if (shown.ref === current()?.ref && raw === isRaw) fetched = { fingerprint: shown.fingerprint, node };
+    changed();
+  }
+
+  /** @param {boolean} raw */
+  function switchTo(raw) {
+    [isRaw, fetched] = [raw, null];
+    changed();
+  }
+
+  const unfold = reviewKeys.e = () => void runAside(() => fetchState(isRaw));
+  reviewKeys[" "] = () => body.scrollBy({ top: 0.8 * body.clientHeight });
+  reviewKeys["Shift+ "] = () => body.scrollBy({ top: -0.8 * body.clientHeight });
+  parts.readable.onclick = () => switchTo(false);
+  parts.raw.onclick = () => switchTo(true);
+  parts.flag.onclick = () => run(toggleFlag);
+  parts.undo.onclick = () => run(() => undo());
+  parts.redo.onclick = () => run(() => undo({ redo: true }));
+
+  const [onCase, onState, onMarks] = [whenChanged(), whenChanged(), whenChanged()];
+  onChange(() => {
+    const shown = current();
+    parts["state-head"].hidden = parts["history-head"].hidden = !shown;
+    onCase([shown?.ref, shown?.id, store.dataset?.handle], () => {
+      if (shown) parts.case.dataset.caseId = shown.id;
+      else delete parts.case.dataset.caseId;
+      requestAnimationFrame(() => body.scrollTop = 0);
+    });
+    setText(parts.id, shown?.id ?? (store.dataset ? "No case to show" : store.trouble || "Opening…"));
+    const whole = fetched?.fingerprint === shown?.fingerprint ? fetched?.node : undefined;
+    onState([shown?.ref, shown?.fingerprint, whole, isRaw, !shown && store.members], () => {
+      parts.raw.ariaPressed = String(isRaw);
+      parts.readable.ariaPressed = String(!isRaw);
+      if (shown && isRaw && !whole) unfold();
+      const state = whole
+        ? stateElement(whole, null)
+        : shown && !shown.isGone && !isRaw && stateElement(shown.state, unfold);
+      fill(parts.state, [shown ? state : store.dataset && el("p", "quiet", emptyAdvice())]);
+    });
+    onMarks([
+      JSON.stringify(shown && [shown.ref, shown.history, shown.findings, shown.meta, shown.chips, shown.reviewed]),
+    ], () => {
+      fill(parts.chips, shown ? chips(shown) : []);
+      fill(parts.findings, shown ? findings(shown) : []);
+      fill(parts.meta, shown?.meta.length ? [metadata(shown)] : []);
+      const lines = shown?.history.filter((entry) => entry.kind !== "undo" && entry.kind !== "redo").map(historyLine)
+        .reverse();
+      fill(parts.history, lines?.length ? lines : [shown && el("p", "quiet", "Nobody has touched this case.")]);
+      setText(parts.flag, shown?.flagged ? "unflag" : "flag");
+    });
+  });
+}
+
+function emptyAdvice() {
+  if (store.where) return "No case matches this search. Press / to change it.";
+  return store.dataset?.problemCount
+    ? "No row could be read. The notice beside this says why."
+    : "This split is empty. Choose another, or open other data, from the menu at the top.";
+}
+
+/** @param {Case} shown */
+function chips(shown) {
+  return [
+    shown.flagged && el("span", "badge bad", "⚑ flagged"),
+    shown.reviewed && el("span", "badge good", "✓ reviewed"),
+    !store.split && prose("chip", shown.split),
+    ...shown.chips.map(([name, value]) =>
+      Object.assign(prose("chip", name === "build" ? `build ${value}` : value), { title: name })
+    ),
+  ];
+}
+
+/** @param {Case} shown */
+function findings(shown) {
+  return [
+    shown.isGone && el("p", "notice bad", "This case is no longer in the file. Its corrections stay in the journal."),
+    ...shown.findings.map(({ severity, question, message, code }) =>
+      el(
+        "p",
+        severity === "error" ? "notice bad" : "notice",
+        question && el("b", "", `${question}: `),
+        message,
+        el("code", "", code),
+      )
+    ),
+  ];
+}
+
+/** @param {Case} shown */
+function metadata(shown) {
+  const fields = shown.meta.map(([name, value]) => el("div", "field", prose("name", name), prose("", value)));
+  return el("details", "meta", el("summary", "", el("h3", "", "Metadata")), el("div", "tree", ...fields));
+}
+
+/** @param {Entry} entry */
+function historyLine({ id, kind, question, change, note, model, flagged, author, time, undone }) {
+  const deed = {
+    correction: `${change?.join(" → ") ?? "corrected"}${model ? `, from ${model}` : ""}`,
+    confirmation: question ? "confirmed" : "reviewed",
+    flag: flagged ? "flagged" : "unflagged",
+    note: "note",
+    saved: "written to the file",
+  }[kind] ?? kind;
+  const canUndo = time && !undone && kind !== "saved";
+  return el(
+    "p",
+    undone ? "undone" : "",
+    prose("deed", question ? `${question}: ${deed}` : deed),
+    ` · ${author}, ${time ? ago(time) : "not yet saved"}${undone ? " · undone" : ""}`,
+    canUndo && " · ",
+    canUndo && button("plain link", () => run(() => undo({ entry: id })), "undo"),
+    note && prose("note", note),
+  );
+}

@@ -1,0 +1,80 @@
+/** The Review tab. */
+import { current } from "../core/cases.js";
+import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { screen } from "../core/keys.js";
+import { changed, onChange, store } from "../core/store.js";
+import { TokenFeed } from "../core/token-feed.js";
+import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
+import { number } from "../core/words.js";
+import { phaseWords } from "../frame/model-dialog.js";
+import { mountCaseList } from "./case-list.js";
+import { mountCasePanel } from "./case-panel.js";
+import { mountPrompts } from "./prompts.js";
+import { QuestionCard } from "./question-card.js";
+import { mountSearch } from "./search.js";
+
+/** @typedef {Record<string, import("../core/dom.js").Part>} Parts */
+
+/** @param {HTMLElement} root */
+export function mount(root) {
+  const parts = partsOf(root);
+  screen.isReviewing = () => root.checkVisibility();
+  new ResizeObserver(changed).observe(parts.rows);
+  mountCasePanel(parts);
+  mountQuestions(parts);
+  mountStrip(parts);
+  mountSearch(parts);
+  mountPrompts(parts);
+  mountCaseList(parts);
+}
+
+/** @param {Parts} parts */
+function mountQuestions(parts) {
+  /** @type {QuestionCard[]} */
+  let cards = [];
+  const [rebuild, reveal] = [whenChanged(), whenChanged()];
+  onChange(() => {
+    const shown = current();
+    const { model, focus } = store;
+    rebuild([store.dataset?.handle, shown?.ref, shown?.fingerprint], () => {
+      cards = (shown?.questions ?? []).map((question, n) => new QuestionCard(question, n));
+      fill(parts.cards, cards.map((card) => card.element));
+    });
+    shown?.questions.forEach((question, n) => cards[n].update(question, shown.holdsSoftGold));
+    reveal(
+      [cards, focus],
+      () => requestAnimationFrame(() => cards[focus]?.element.scrollIntoView({ block: "nearest" })),
+    );
+
+    parts["model-legend"].hidden = model.phase === "off";
+    const name = model.standIn ? "stand-in model" : "model";
+    setText(parts["model-legend"], model.phase === "ready" ? name : `${name}: ${phaseWords(model)}`);
+    showText(parts["model-note"], model.error ?? model.standIn);
+    parts["model-note"].classList.toggle("bad", Boolean(model.error));
+  });
+}
+
+/** @param {Parts} parts */
+function mountStrip(parts) {
+  const feed = new TokenFeed();
+  const redraw = whenChanged();
+  onChange(() => {
+    const shown = current();
+    const question = shown?.questions[store.focus];
+    const encoding = shown && feed.get(shown, store.focus);
+    const weights = encoding && question ? markerWeights(encoding, store.predictions.get(question.input)) : null;
+    const isModels = !["off", "failed", "cancelled"].includes(store.model.phase);
+    redraw([encoding, weights, feed.error, question?.id, isModels], () => {
+      const reader = isModels ? "the model" : `the ${feed.about?.settings.layout} layout`;
+      const size = encoding?.limit ? ` · ${number(encoding.length)} of ${number(encoding.limit)} tokens` : "";
+      const cut = encoding?.pieces.reduce((sum, { total, kept }) => sum + total - kept[1] + kept[0], 0);
+      const warning = encoding?.refusal ? `refused: ${encoding.refusal}` : cut && `${number(cut)} cut`;
+      const title = encoding ? `What ${reader} reads for ${encoding.question}${size}` : "Tokens";
+      fill(parts["strip-title"], [title, Boolean(warning) && el("span", "bad", ` · ${warning}`)]);
+      if (encoding) return drawTokens(parts.strip, encoding, weights, false);
+      const retry = feed.error && button("plain", () => feed.retry(), "Try again");
+      clearTokens(parts.strip, el("p", "quiet", feed.error ? `${feed.error} ` : question && "Tokenizing…", retry));
+    });
+    if (screen.isReviewing()) feed.follow();
+  });
+}

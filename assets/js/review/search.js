@@ -1,0 +1,96 @@
+/** The search box, and the filter dialog that writes its queries. */
+import { messageOf } from "../core/api.js";
+import { el, fill, prose, showText, whenChanged } from "../core/dom.js";
+import { reviewKeys, run } from "../core/keys.js";
+import { show } from "../core/list.js";
+import { flush } from "../core/outbox.js";
+import { onChange, store } from "../core/store.js";
+import { number } from "../core/words.js";
+
+const TYPING_MS = 350;
+const STATES = ["reviewed", "corrected", "flagged", "pending", "conflict", "unlabelled"];
+const TERM = /(?:"[^"]*"|[^\s"])+/g;
+const VALUE = /(?:"[^"]*"|[^,"])+/g;
+
+/** @param {import("./index.js").Parts} parts */
+export function mountSearch(parts) {
+  const box = parts.search;
+  let timer = 0;
+
+  /** Resolves to whether the query was good. */
+  async function search() {
+    clearTimeout(timer);
+    try {
+      await flush(); // `is:flagged` must know of a flag set a moment ago.
+      await show({ where: box.value.trim() });
+      showText(parts["search-error"], "");
+      return true;
+    } catch (error) {
+      showText(parts["search-error"], messageOf(error));
+      return false;
+    }
+  }
+
+  /** @param {string} legend @param {[term: string, label: string, count?: number][]} choices */
+  function group(legend, choices) {
+    const boxes = choices.map(([term, label, count]) => {
+      const [field, value] = [term.slice(0, term.indexOf(":")), term.slice(term.indexOf(":") + 1)];
+      const tick = Object.assign(el("input"), {
+        type: "checkbox",
+        checked: valuesOf(box.value, field).includes(value),
+      });
+      tick.onchange = () => {
+        const others = valuesOf(box.value, field).filter((other) => other !== value);
+        box.value = withValues(box.value, field, tick.checked ? [...others, value] : others);
+        search();
+      };
+      return el("label", "", tick, prose("", label), count !== undefined && el("span", "quiet", number(count)));
+    });
+    return choices.length > 0 && el("fieldset", "", el("legend", "", legend), ...boxes);
+  }
+
+  reviewKeys["/"] = () => box.select() ?? box.focus();
+  box.oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_MS);
+  };
+  box.onkeydown = (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    box.blur();
+  };
+  parts["search-form"].onsubmit = (event) => {
+    event.preventDefault();
+    box.blur();
+    run(async () => await search() || box.focus());
+  };
+  parts["filter-button"].onclick = () => {
+    fill(parts.filters, [
+      ...(store.dataset?.facets ?? []).map(([field, values]) =>
+        group(field, values.map(([v, n]) => [`${field}:${v}`, v, n]))
+      ),
+      group("status", [
+        ["-is:reviewed", "not reviewed"],
+        ...STATES.map((state) => /** @type {[string, string]} */ ([`is:${state}`, state])),
+      ]),
+    ]);
+    parts["filter-dialog"].showModal();
+  };
+  const follow = whenChanged();
+  onChange(() => follow([store.members], () => document.activeElement === box || (box.value = store.where)));
+}
+
+/** @param {string} query @param {string} field */
+function valuesOf(query, field) {
+  const terms = (query.match(TERM) ?? []).filter((term) => term.startsWith(`${field}:`));
+  return terms.flatMap((term) => term.slice(field.length + 1).match(VALUE) ?? []).map((value) =>
+    value.replaceAll('"', "")
+  );
+}
+
+/** @param {string} query @param {string} field @param {string[]} values */
+function withValues(query, field, values) {
+  const others = (query.match(TERM) ?? []).filter((term) => !term.startsWith(`${field}:`));
+  const quoted = values.map((value) => /[\s,]|^\/\//.test(value) ? `"${value}"` : value);
+  return [...others, ...values.length ? [`${field}:${quoted.join(",")}`] : []].join(" ");
+}

@@ -1,0 +1,88 @@
+"""From a key press to the painted next case, in Chromium, beside a page that does nothing else."""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+from os import environ
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+import kevui
+from benchmarks import machine
+from tests import chromium
+
+PRESSES = 120
+TARGET_MS = 35
+FLOOR = """data:text/html,<p data-case-id=0>0</p>
+<script>let n = 0, p = document.querySelector('p'); onkeydown = () => p.dataset.caseId = p.textContent = ++n</script>"""
+
+
+def write_cases(path: Path, count: int) -> None:
+    """The demo's cases over and over. Each copy has its own wording, so that no prediction is cached."""
+    demo = list(kevui.open(Path(__file__).parents[1] / "assets" / "demo").cases())
+    with path.open("w", encoding="utf-8") as file:
+        for n in range(count):
+            case = demo[n % len(demo)]
+            questions = {
+                name: q.typed() | {"instructions": f"{q.instructions} ({n})"} for name, q in case.questions.items()
+            }
+            gold = {name: {"probabilities": dict(weights)} for name, weights in case.gold.items()}
+            print(json.dumps({"id": f"case-{n}", "state": case.state, "questions": questions, "gold": gold}), file=file)
+
+
+def press_times(page: Page) -> list[float]:
+    """An answer, then Enter, at random phases of the frame clock."""
+    pauses = random.Random(0)
+    for n in range(PRESSES):
+        page.keyboard.press("1")
+        page.wait_for_timeout(pauses.uniform(60, 140))
+        page.keyboard.press("Enter")
+        page.wait_for_function(f"keyTimes.length > {n}", polling=50)
+        page.wait_for_timeout(pauses.uniform(60, 140))
+    times: list[float] = page.evaluate("keyTimes")
+    return times
+
+
+def measure(page: Page, model: str, cases: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as folder:
+        write_cases(Path(folder, "train.jsonl"), cases)
+        command = [sys.executable, "-m", "kevui", "open", folder, "--model", model, "--no-browser"]
+        env = environ | {"KEVUI_CACHE": f"{folder}/cache", "KEVUI_DATA": f"{folder}/data"}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as app:
+            try:
+                page.goto(app.stdout.readline() if app.stdout else "")
+                page.wait_for_selector('[data-phase="ready"], [data-phase="off"]', timeout=600_000)
+                page.wait_for_selector(".strip .marker", timeout=120_000)
+                return press_times(page)
+            finally:
+                page.goto("about:blank")
+                app.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="google/flan-t5-base")
+    parser.add_argument("--cases", type=int, default=2000)
+    options = parser.parse_args()
+    with sync_playwright() as playwright:
+        page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
+        page.add_init_script(path=Path(__file__).with_suffix(".js"))
+        page.goto(FLOOR)
+        results = {"a one-line page": press_times(page)}
+        results |= {f"kevui, model {name}": measure(page, name, options.cases) for name in ("none", options.model)}
+    floor = statistics.median(results["a one-line page"])
+    print(f"{machine.describe()}; {options.cases:,} cases; {PRESSES} presses; the target is a median of {TARGET_MS} ms")
+    for name, times in results.items():
+        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        print(
+            f"{name:40} median {median:5.1f} ms   95th percentile {slow:5.1f} ms   {median / floor:4.1f} times the floor"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Plotly figures. Colours are left to the page, which knows its theme."""
+
+import html
+
+from kevui.decision import Distribution, Json, Question, as_text
+
+_MOST = 24
+
+
+def prediction_against_gold(question: Question, gold: Distribution | None, predicted: Distribution | None) -> Json:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+    series = {name: dict(given) for name, given in (("gold", gold), ("model", predicted)) if given}
+    frame = pd.DataFrame(series, index=pd.Index(question.keys, dtype=object))
+    frame["option"] = [_label(question, n) for n in range(len(question.keys))]
+    if len(frame) > _MOST:
+        weight = frame[list(series)].max(axis="columns").fillna(0)
+        frame = frame[weight.rank(method="first", ascending=False) <= _MOST]
+    places, labels = list(range(len(frame))), frame["option"].tolist()
+    hover = "%{customdata}: %{y:.3f}"
+    figure = go.Figure(
+        [
+            go.Bar(name=name, x=places, y=frame[name].tolist(), customdata=labels, hovertemplate=hover)
+            for name in series
+        ],
+        {
+            "template": "none",
+            "barmode": "group",
+            "bargap": 0.45,
+            "showlegend": True,
+            "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+            "margin": {"l": 36, "r": 8, "t": 8, "b": 28},
+            "xaxis": {"tickvals": places, "ticktext": labels, "fixedrange": True, "automargin": True},
+            "yaxis": {"range": [0, 1.02], "dtick": 0.25, "fixedrange": True},
+        },
+    )
+    return figure.to_plotly_json()
+
+
+def _label(question: Question, n: int) -> str:
+    """Plotly reads tags and links in any text, so users' text is escaped."""
+    option = question.options[n]
+    text = {"false": "no", "true": "yes"}[option.key] if question.type == "noul" else option.key
+    if option.description is not None and question.type != "noul" and (question.type == "score" or question.text_only):
+        text = as_text(option.description)
+    return html.escape(text if len(text) <= 32 else text[:31] + "…", quote=False)

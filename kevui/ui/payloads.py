@@ -1,0 +1,218 @@
+"""Everything that goes to a browser is built here, for one viewer. `assets/js/types.js` gives the shapes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from kevui.decision import Distribution, Json, Question, as_text
+from kevui.errors import Finding
+from kevui.formats.values import build_of
+from kevui.layouts import LAYOUTS
+from kevui.layouts.base import Settings
+from kevui.models.base import Prediction
+from kevui.models.cache import input_key
+from kevui.storage.entry import Address, Entry
+from kevui.storage.standing import CaseStanding
+from kevui.ui import state_view
+from kevui.workspace import checking
+from kevui.workspace.dataset import Dataset, Marks, News
+from kevui.workspace.live import ModelStatus
+
+_FILTERS = ("site", "workflow", "build")
+_MOST = 200
+"""How many findings, history lines or values of a filter are sent."""
+
+
+def ref_of(address: Address) -> str:
+    return f"{address.file}/{address.anchor}"
+
+
+def address_of(ref: str) -> Address:
+    file, _, anchor = ref.partition("/")
+    return Address(file, anchor)
+
+
+@dataclass(frozen=True)
+class Viewer:
+    author: str
+    is_local: bool
+    """Only someone at the machine itself may name its paths and models, or see them."""
+
+    def dataset(self, dataset: Dataset, handle: str, split: str | None) -> Json:
+        cases: Counter[str] = Counter()
+        decisions: Counter[str] = Counter()
+        facets: dict[str, Counter[str]] = {name: Counter() for name in _FILTERS}
+        for index in (snapshot.index for snapshot in dataset.snapshots()):
+            splits = index.facets["split"]
+            cases.update(splits)
+            for its, count in zip(splits, index.decisions, strict=True):
+                decisions[its] += count
+            for name, counts in facets.items():
+                counts.update(
+                    v for v, its in zip(index.facets[name], splits, strict=True) if v and split in (None, its)
+                )
+        source = dataset.source
+        problems = list(checking.file_findings(dataset))
+        copied = (
+            ["This is a working copy on the server. Download it to keep your corrections."] if source.copy_of else []
+        )
+        return {
+            "handle": handle,
+            "name": source.name,
+            "folder": str(source.folder) if self.is_local else None,
+            "isCopy": source.copy_of is not None,
+            "notes": list(source.notes) if self.is_local else copied,
+            "files": list(dataset.files),
+            "splits": [{"name": name, "cases": cases[name], "decisions": decisions[name]} for name in dataset.splits()],
+            "facets": [[name, counts.most_common(_MOST)] for name, counts in facets.items()],
+            "problems": [self.finding(finding) for finding in problems[:_MOST]],
+            "problemCount": len(problems),
+        }
+
+    def row(self, standing: CaseStanding) -> Json:
+        preview = state_view.preview(standing.case.state) if standing.stored else "No longer in the file"
+        return {"ref": ref_of(standing.address), "id": standing.case.id, "preview": preview}
+
+    def case(self, standing: CaseStanding) -> Json:
+        case = standing.case
+        facets = {"build": build_of(case.id) if standing.address.anchor == case.id else None} | dict(case.meta)
+        return self.row(standing) | {
+            "split": case.split,
+            "isGone": standing.stored is None,
+            "fingerprint": case.fingerprint(),
+            "chips": [[name, as_text(facets[name])[:80]] for name in _FILTERS if facets.get(name) is not None],
+            "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
+            "state": state_view.readable(case.state),
+            "holdsSoftGold": case.holds_soft_gold,
+            "questions": [self._question(standing, question) for question in case.questions.values()],
+            "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
+            "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
+            "flagged": standing.flagged,
+            "reviewed": standing.reviewed,
+        }
+
+    def state(self, standing: CaseStanding, raw: bool) -> Json:
+        state = standing.case.state
+        return ["raw", state_view.raw(state), 0] if raw else state_view.readable(state, whole=True)
+
+    def news(self, news: News) -> Json:
+        counts = Counter(status for marks in news.marks.values() for status in marks.statuses)
+        changed = news.marks if news.changed is None else news.changed
+        return {
+            "revision": news.revision,
+            "isWhole": news.changed is None,
+            "marks": [[ref_of(address), _mark_names(news.marks[address])] for address in changed],
+            "pending": counts["pending"],
+            "conflicts": counts["conflict"],
+            "outside": counts["outside"],
+        }
+
+    def model(self, status: ModelStatus) -> Json:
+        info, download = status.info, status.download
+        return {
+            "run": status.run,
+            "phase": status.phase,
+            "name": self._name(status.name),
+            "standIn": status.stand_in,
+            "download": download and [download.done, download.total],
+            "device": info and info.device,
+            "precision": info and info.precision,
+            "seconds": status.seconds,
+            "error": status.error,
+        }
+
+    def predictions(self, answers: Mapping[str, Prediction]) -> Json:
+        return [
+            [key, {"p": p.probabilities and list(p.probabilities.values()), "error": p.error, "fed": p.fed}]
+            for key, p in answers.items()
+        ]
+
+    def tokens(self, settings: Settings, of_model: Settings | None, views: Iterable[Json]) -> Json:
+        is_models = of_model is not None and settings.tokenizer == of_model.tokenizer
+        return {
+            "layouts": list(LAYOUTS),
+            "adjustable": LAYOUTS[settings.layout or ""].adjustable,
+            "settings": {
+                "layout": settings.layout,
+                "tokenizer": "from the model" if is_models else self._name(settings.tokenizer or ""),
+                **{
+                    name: getattr(settings, name)
+                    for name in ("max_length", "head_length", "state_length", "truncate", "view")
+                },
+            },
+            "views": list(views),
+        }
+
+    def finding(self, finding: Finding) -> Json:
+        place = {"file": finding.file and Path(finding.file).name, "line": finding.line, "case": finding.case}
+        return place | {name: getattr(finding, name) for name in ("code", "severity", "message", "question")}
+
+    def _question(self, case: CaseStanding, question: Question) -> Json:
+        standing = case.decisions[question.id]
+        is_disputed = standing.status in ("conflict", "outside")
+        return {
+            "id": question.id,
+            "type": question.type,
+            "text": _text(question.instructions),
+            "keys": question.keys,
+            "descriptions": [_text(option.description) for option in question.options],
+            "textOnly": question.text_only,
+            "values": question.values or None,
+            "gold": _aligned(question, standing.gold),
+            "base": _aligned(question, case.stored.case.gold.get(question.id) if case.stored else None),
+            "heads": standing.head_ids,
+            "fingerprint": case.case.fingerprint(question.id),
+            "input": input_key(case.case, question.id),
+            "status": standing.status,
+            "reason": standing.reason,
+            "rivals": [
+                {"author": entry.author, "text": str(change.gold or "no gold"), "gold": _aligned(question, change.gold)}
+                for entry, change in (standing.heads if is_disputed else ())
+            ],
+            "corrected": standing.is_corrected,
+            "answered": question.id in case.answered,
+        }
+
+    def _entry(self, case: CaseStanding, entry: Entry) -> Json:
+        change, question = entry.change, case.case.questions.get(entry.question or "")
+        before = change.base if change else None
+        if change and change.prior and not change.settles:
+            before = next((e.change.gold for e in case.entries if e.id == change.prior[-1] and e.change), before)
+        return {
+            **{name: getattr(entry, name) for name in ("id", "kind", "question", "note", "time", "flagged", "model")},
+            "author": "you" if entry.author == self.author else entry.author,
+            "change": change and [_spoken(question, before), _spoken(question, change.gold)],
+            "undone": entry not in case.live,
+        }
+
+    def _name(self, name: str) -> str:
+        return name if self.is_local or not Path(name).is_absolute() else Path(name).name
+
+
+def _mark_names(marks: Marks) -> list[str]:
+    disputed = "conflict" in marks.statuses or "outside" in marks.statuses
+    named = {"conflict": disputed, "flagged": marks.flagged, "corrected": marks.corrected, "reviewed": marks.reviewed}
+    return [name for name, holds in named.items() if holds]
+
+
+def _text(value: Json) -> str:
+    return "" if value is None else as_text(value)
+
+
+def _aligned(question: Question, gold: Distribution | None) -> list[float] | None:
+    """None, too, for a gold whose keys the question no longer has."""
+    if gold is None or any(p and question.key(key) is None for key, p in gold.items()):
+        return None
+    return [gold.get(key, 0.0) for key in question.keys]
+
+
+def _spoken(question: Question | None, gold: Distribution | None) -> str:
+    if gold is None:
+        return "no gold"
+    names = {"false": "no", "true": "yes"} if question and question.type == "noul" else {}
+    if question and (question.type == "score" or (question.text_only and question.type == "choice")):
+        names = {option.key: _text(option.description)[:24] or option.key for option in question.options}
+    shares = [names.get(key, key) + ("" if gold.is_hard else f" {p:.2f}") for key, p in gold.items() if p]
+    return ", ".join(islice(shares, 6)) + (", …" if len(shares) > 6 else "")

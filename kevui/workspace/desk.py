@@ -1,0 +1,92 @@
+"""What a running app has open: datasets, a model and tokenizers."""
+
+import contextlib
+import json
+import re
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from kevui import formats, layouts
+from kevui.decision import digest
+from kevui.errors import KevuiError
+from kevui.layouts.base import Settings
+from kevui.storage import durable, sources
+from kevui.storage.folders import data_folder
+from kevui.workspace import actions, query
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.live import LiveModel
+from kevui.workspace.token_view import TokenViewer
+
+
+class Desk:
+    """A browser names a dataset by a handle. Handles outlast a restart, so that an outbox always finds its data."""
+
+    def __init__(
+        self,
+        path: str,
+        model: str | None,
+        *,
+        split: str | None = None,
+        where: str = "",
+        format: str | None = None,
+        author: str | None = None,
+    ) -> None:
+        query.parse(where)
+        self.author, self.where = author or actions.default_author(), where
+        self._datasets: dict[str, Dataset] = {}
+        self._opening = threading.Lock()
+        self.first = self.open(path, format and formats.named(format).name)
+        self.split = self.dataset(self.first).split_named(split) if split else None
+        self.model = LiveModel(model)
+        self.tokens = TokenViewer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.model.stop()
+        self.tokens.stop()
+
+    def open(self, path: str, format: str | None = None) -> str:
+        source = sources.locate(path)
+        handle = digest([str(file) for file in source.files], format)
+        with self._opening:
+            if handle not in self._datasets:
+                dataset = Dataset(source, format)
+                dataset.snapshots()
+                self._datasets[handle] = dataset
+                with contextlib.suppress(OSError), durable.replacing(_record_of(handle)) as file:
+                    file.write(json.dumps({"path": sources.absolute(path), "format": format}).encode())
+        return handle
+
+    def upload(self, files: Sequence[Path]) -> str:
+        return self.open(str(sources.keep_upload(files)))
+
+    def dataset(self, handle: str, *, any_path: bool = True) -> Dataset:
+        """Without `any_path`, a dataset from an earlier run is opened again only if it was an upload."""
+        if handle not in self._datasets:
+            try:
+                record = json.loads(_record_of(handle).read_bytes()) if re.fullmatch(r"\w+", handle) else None
+            except (OSError, ValueError):
+                record = None
+            if record is None or not (any_path or sources.is_upload(Path(record["path"]))):
+                raise KevuiError("That dataset is not open here. Open it again.")
+            self._datasets[handle] = self._datasets[self.open(record["path"], record["format"])]
+        return self._datasets[handle]
+
+    def use_model(self, name: str | None) -> None:
+        self.model.stop()
+        self.model = LiveModel(name)
+
+    def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
+        """None while the model, whose tokens are the ones to show, is still being looked up."""
+        status = self.model.status
+        if status.phase == "finding" and not chosen.layout:
+            return None
+        return layouts.completed(chosen, status.settings, dataset.layout())
+
+
+def _record_of(handle: str) -> Path:
+    return data_folder() / "opened" / f"{handle}.json"

@@ -1,0 +1,48 @@
+"""Takes in the actions that a browser sends. Each has its own id, so that sending it twice is harmless."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from kevui.decision import Distribution
+from kevui.storage.entry import Address, Entry
+from kevui.workspace import actions
+from kevui.workspace.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    kind: Literal["correction", "confirmation", "flag", "note"]
+    address: Address
+    seen: actions.Seen
+    question: str | None = None
+    gold: Distribution | None = None
+    note: str | None = None
+    flagged: bool | None = None
+    model: str | None = None
+
+
+def deliver(dataset: Dataset, author: str, batch: Sequence[Action]) -> None:
+    """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict."""
+    with dataset.lock:
+        dataset.refresh()
+        waiting: dict[Address, Entry] = {}
+        for action in batch:
+            if action.address in waiting:  # This action builds on one that is still to be recorded.
+                dataset.record(author, ([entry] for entry in waiting.values()))
+                waiting = {}
+            if action.id not in dataset.ledger.entries:
+                waiting[action.address] = _entry(dataset, author, action)
+        # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
+        dataset.record(author, ([entry] for entry in waiting.values()))
+
+
+def _entry(dataset: Dataset, author: str, action: Action) -> Entry:
+    case = dataset.standing(action.address)
+    if action.kind == "correction" and action.question is not None:
+        entry = actions.correction(author, case, action.question, action.gold, action.seen, action.id)
+    else:
+        entry = actions.entry(action.kind, author, case, action.question)
+    given = {"note": action.note, "flagged": action.flagged, "model": action.model}
+    return replace(entry, id=action.id, fingerprint=action.seen.fingerprint, **given)  # type: ignore[arg-type]

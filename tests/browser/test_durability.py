@@ -1,0 +1,94 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import kevui
+from tests.support.checkpoints import T5
+from tests.support.rows import DEMO, PUBLIC, compact, copy_of, needs_public_data, split_row, write
+
+
+def sarcasm(folder):
+    return copy_of(PUBLIC / "sarcasm" / "test.jsonl", folder)
+
+
+def invented(folder):
+    questions = {"sarcasm": {"type": "score", "instructions": "How sarcastic?", "criteria": list("abcdef")}}
+    states = [case.state for case in kevui.open(DEMO).cases()]
+    gold = {"sarcasm": {"0": 0.83, "1": 0.18, "2": 0.0, "3": 0.0, "4": 0.0, "5": 0.0}}
+    return write(folder / "test.jsonl", [split_row(f"c{n}", state, questions, gold) for n, state in enumerate(states)])
+
+
+@pytest.mark.parametrize("dataset", [pytest.param(sarcasm, marks=needs_public_data), invented])
+def test_thirty_quick_answers_land_right_while_a_model_runs_and_survive_a_kill(tmp_path, start_app, visit, dataset):
+    path = dataset(tmp_path / "data")
+    before, cases = path.read_bytes().split(b"\n"), list(kevui.open(path).cases())[:30]
+    answers = [
+        min(case.gold["sarcasm"], key=lambda key, n=n, case=case: (case.gold["sarcasm"][key], (int(key) - n) % 6))
+        for n, case in enumerate(cases)
+    ]
+    app = start_app(path, "--model", T5)
+    screen = visit(app)
+    expect(screen.part("model-button")).to_contain_text("cpu")
+    for key in answers:
+        screen.press(str(int(key) + 1), "Enter")
+        screen.page.wait_for_timeout(30)
+    expect(screen.part("counts")).to_contain_text("31 of")
+    screen.kept()
+    app.kill()
+    app.start()
+    screen.page.reload()
+    expect(screen.part("save")).to_have_text("Write 30 corrections to file")
+    screen.save()
+
+    for n, key in enumerate(answers):
+        weights = {level: float(level == key) for level in "012345"}
+        old, new = json.loads(before[n])["gold"], compact({"sarcasm": {"probabilities": weights}})
+        before[n] = before[n].replace(json.dumps(old).encode(), json.dumps(new).encode())
+    assert path.read_bytes() == b"\n".join(before)
+
+
+def test_answers_wait_in_the_browser_while_the_server_is_away_even_over_a_reload(train, start_app, visit):
+    app = start_app(train, "--model", "none")
+    screen = visit(app)
+    screen.press("y", "ArrowRight")
+    screen.kept()
+    app.kill()
+    screen.press("y", "1", "ArrowRight", "y")
+    expect(screen.part("status")).to_contain_text("3 actions not yet saved")
+    screen.page.close()
+    assert len(kevui.open(train).history()) == 1
+    app.start()
+    screen = visit(app)
+    expect(screen.part("save")).to_have_text("Write 4 corrections to file")
+    screen.kept()
+    assert screen.page.evaluate("Object.keys(localStorage).filter((key) => key.startsWith('kevui'))") == []
+
+
+def test_a_lost_reply_is_sent_again_and_kept_once(train, show):
+    screen = show(train)
+
+    def deliver_and_lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    screen.page.route("**/run/act", deliver_and_lose_the_reply)
+    screen.press("y")
+    expect(screen.part("status")).to_contain_text("not yet saved")
+    screen.press("ArrowUp", "n")
+    screen.page.unroute_all(behavior="wait")
+    screen.kept()
+    assert [entry["gold"]["true"] for entry in kevui.open(train).history()] == [1, 0]
+    assert kevui.open(train).check() == []
+
+
+def test_a_journal_that_cannot_be_written_is_never_called_saved(train, show):
+    screen = show(train)
+    obstacle = train.parent / ".kevui"
+    obstacle.write_text("a file, where the folder should be")
+    screen.press("y")
+    expect(screen.part("status")).to_contain_text(re.compile("1 action not yet saved.*journal"))
+    obstacle.unlink()
+    screen.kept()
+    assert len(kevui.open(train).history()) == 1

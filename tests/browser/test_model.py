@@ -1,0 +1,99 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import kevui
+from kevui import models
+from tests.support.processes import App
+from tests.support.rows import DEMO, copy_of
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return copy_of(DEMO / "train.jsonl", tmp_path_factory.mktemp("live"))
+
+
+@pytest.fixture(scope="module")
+def app(data, small_laya):
+    app = App(data, "--model", small_laya)
+    yield app
+    app.kill()
+
+
+def predicted(data, model, case):
+    return {
+        p.question: list(p.probabilities.values()) for p in kevui.open(data, where=f"id:{case}").predict(str(model))
+    }
+
+
+def test_each_prediction_shows_on_its_own_case_and_its_markers(app, data, small_laya, visit):
+    screen = visit(app)
+    expect(screen.part("model-button")).to_contain_text(re.compile("(cpu|cuda|mps) (fp32|bf16|fp16)"))
+    ids = [case.id for case in kevui.open(data).cases()]
+    for position in (6, 12):
+        screen.press(*["ArrowRight"] * 6)
+        screen.shows(ids[position])
+        expected = list(predicted(data, small_laya, ids[position]).values())
+        expect(screen.page.locator(".numbers .model")).to_have_text([f"{p:.2f}" for row in expected for p in row])
+        marks = [f"[MASK] {p:.2f}".replace(" 0.", " .") for p in expected[0]]
+        expect(screen.part("strip").locator(".marker")).to_have_text(marks)
+    screen.press("a")
+    screen.kept()
+    (entry,) = kevui.open(data).history()
+    assert entry["model"] == str(small_laya)
+    assert list(entry["gold"].values()) == pytest.approx(expected[0], abs=1e-4)
+
+
+def test_the_tokens_tab_shows_what_is_read_and_what_is_cut(app, data, small_laya, visit):
+    screen = visit(app, case="summer-desk-0031")
+    screen.tab("Tokens")
+    tokens = screen.part("tokens")
+    line = next(kevui.open(data, where="id:summer-desk-0031").encode(model=str(small_laya)))
+    expect(tokens.locator("span:not(.cut, .gap)")).to_have_count(len(line.ids))
+    expect(screen.part("budget")).to_contain_text(re.compile(r"2 options.*state \d+.*cut 1,\d+"))
+    expect(screen.part("markers").locator("td:nth-child(2)")).to_have_text([str(marker) for marker in line.markers])
+    expect(screen.part("chart").locator(".trace.bars")).to_have_count(2)
+    tokens.locator(".marker").last.hover()
+    expect(screen.part("token")).to_contain_text(
+        re.compile(f"id{line.ids[line.markers[1]]}.*marker of yes.*all 160 tokens")
+    )
+    assert screen.page.locator("[data-case-id]").count() == 1
+
+    screen.page.get_by_role("button", name="Show as trained").click()
+    expect(screen.part("markers-note")).to_contain_text("other tokens")
+    expect(tokens.locator(".marker")).to_have_text(["[MASK]"] * 2)
+    screen.page.locator("select[name=layout]").select_option("answer-slot")
+    expect(tokens.locator(".marker")).to_have_text(["A", "B"])
+    screen.press("1", "ArrowDown")
+    expect(tokens.locator(".marker")).to_have_count(4)
+    assert kevui.open(data, where="id:summer-desk-0031").history() == []
+
+
+def test_a_download_shows_its_size_never_blocks_labelling_and_is_cancelled(hub, small_causal, train, start_app, visit):
+    hub.add(models.STAND_IN, small_causal)
+    hub.seconds_a_megabyte = 60
+    screen = visit(start_app(train, env=hub.env))
+    expect(screen.part("model-button")).to_contain_text(re.compile(r"stand-in.*downloading \d of 7 MB"))
+    expect(screen.part("strip").locator(".marker")).to_have_count(2)
+    screen.press("y")
+    screen.kept()
+    screen.part("cancel-download").click()
+    expect(screen.part("model-button")).to_contain_text("stopped")
+
+    hub.seconds_a_megabyte = 0
+    screen.part("model-button").click()
+    screen.part("model-retry").click()
+    screen.press("Escape")
+    expect(screen.card(1).locator(".numbers .model").first).not_to_be_empty()
+    expect(screen.part("model-note")).to_contain_text(re.compile("general-purpose stand-in.*HTTP 403"))
+    screen.press("a")
+    expect(screen.part("toast")).to_contain_text("stand-in")
+    assert len(kevui.open(train).history()) == 1
+
+
+def test_a_model_that_fails_says_why_and_labelling_goes_on(train, tmp_path, start_app, visit):
+    screen = visit(start_app(train, "--model", tmp_path / "missing"))
+    expect(screen.part("model-note")).to_contain_text("is not a folder")
+    screen.press("y")
+    screen.save()

@@ -1,0 +1,40 @@
+"""Finds Chromium for the browser tests. `python -m tests.chromium` installs it where it is missing."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def find(playwright):
+    system = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    candidates = [os.environ.get("KEVUI_CHROMIUM"), *system, playwright.chromium.executable_path]
+    return next((path for path in candidates if path and Path(path).exists()), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=find(playwright), args=QUIET)
+
+
+def install():
+    """Debian's package brings the libraries that it needs, but only root can install it."""
+    release = Path("/etc/os-release")
+    if release.exists() and "ID=debian" in release.read_text().split() and os.geteuid() == 0:
+        subprocess.run(["apt-get", "update", "-qq"], check=False)
+        command = ["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+        subprocess.run(
+            command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        )
+    else:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as started:
+        if not find(started):
+            install()

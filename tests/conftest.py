@@ -1,0 +1,75 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kevui.cli import main
+from tests.support import checkpoints, rows
+from tests.support.hub import Hub
+from tests.support.processes import App, Result
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_folders(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    names = {"KEVUI_CACHE": "cache", "KEVUI_DATA": "data", "GRADIO_TEMP_DIR": "gradio"}
+    os.environ.update({name: str(home / folder) for name, folder in names.items()}, KEVUI_AUTHOR="ada")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("KEVUI_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("KEVUI_DATA", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def train(tmp_path):
+    """A split file with the cases a, b and c."""
+    return rows.write(tmp_path / "data" / "train.jsonl", [rows.split_row(id) for id in "abc"])
+
+
+@pytest.fixture
+def cli(capfd):
+    def run(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Result(stop.value.code, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_laya(tmp_path_factory):
+    return checkpoints.laya(tmp_path_factory.mktemp("small-laya"))
+
+
+@pytest.fixture(scope="session")
+def small_causal(tmp_path_factory):
+    return checkpoints.causal(tmp_path_factory.mktemp("small-causal"))
+
+
+@pytest.fixture
+def hub(tmp_path):
+    server = Hub(tmp_path / "hf")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def start_app():
+    apps = []
+
+    def start(*arguments, **options):
+        apps.append(App(*arguments, **options))
+        return apps[-1]
+
+    yield start
+    for app in apps:
+        app.kill()

@@ -1,0 +1,27 @@
+"""Downloads, by the real client from a stand-in Hub."""
+
+from kevui import models
+from kevui.storage.hub import PINNED
+from tests.support.processes import run
+
+
+def test_the_default_comes_at_its_pinned_revision_with_only_the_files_that_it_needs(hub, small_laya, train):
+    hub.add(models.DEFAULT, {"rl_agent_config.json": b"main has moved on"})
+    hub.add(models.DEFAULT, small_laya, revisions=[PINNED[models.DEFAULT]])
+    hub.repos[models.DEFAULT][1].files["onnx/model.onnx"] = b"large"
+    online = run("predict", train, env=hub.env)
+    assert (online.code, len(online.lines)) == (0, 9)
+    assert "stand-in" not in online.err and "MB" in online.err
+    assert not any("onnx" in request for request in hub.requests)
+    hub.stop()
+    assert run("predict", train, "--no-cache", env=hub.env).lines == online.lines
+
+
+def test_the_default_falls_back_and_says_why_but_a_named_model_does_not(hub, small_causal, train):
+    hub.add(models.STAND_IN, small_causal)
+    fallen = run("predict", train, env=hub.env)
+    assert (fallen.code, len(fallen.lines)) == (0, 9)
+    assert "general-purpose stand-in" in fallen.err and "HTTP 403" in fallen.err
+    named = run("predict", train, "--model", models.DEFAULT, env=hub.env)
+    assert (named.code, named.out) == (2, "")
+    assert "token" not in (fallen.err + named.err).lower()

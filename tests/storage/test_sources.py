@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+
+import kevui
+from kevui.storage.sources import locate
+from tests.support.rows import DEMO, edit, gold_on_file, split_row, write
+
+
+def test_a_folder_opens_its_splits_in_the_usual_order(tmp_path):
+    for name in ("test.jsonl", "extra.jsonl", "val.jsonl", "train.jsonl"):
+        write(tmp_path / "data" / name, [split_row(name)])
+    (tmp_path / "data" / "settings.json").write_text('{"seed": 1}')
+    assert [case.split for case in kevui.open(tmp_path / "data").cases()] == ["train", "validation", "test", "extra"]
+    assert [case.id for case in kevui.open(tmp_path / "data", split="val").cases()] == ["val.jsonl"]
+
+
+def test_the_demo_is_corrected_in_a_working_copy(tmp_path, cli):
+    before = (DEMO / "train.jsonl").read_bytes()
+    result = cli("label", "demo", "spring-desk-0001", "team", "billing")
+    assert str(tmp_path / "home" / "demo") in result.err
+    cli("save", "demo")
+    shutil.rmtree(tmp_path / "cache")
+    assert kevui.open("demo").case("spring-desk-0001").gold["team"].top == "billing"
+    assert (DEMO / "train.jsonl").read_bytes() == before and not (DEMO / ".kevui").exists()
+
+
+def test_a_read_only_file_gets_a_working_copy_that_follows_it_until_it_is_saved(train, tmp_path):
+    def change_original(old, new):
+        train.chmod(0o644)
+        edit(train, old, new)
+        train.chmod(0o444)
+
+    train.chmod(0o444)
+    kevui.open(train).label("a", "team", "other")
+    change_original("Parcel c", "A parcel c")
+    assert kevui.open(train).case("c").state.startswith("A parcel")
+    (written,) = kevui.open(train).save().written
+    assert written.file.is_relative_to(tmp_path / "home") and gold_on_file(train, "a", "team")["other"] == 0
+    change_original("Parcel b", "A parcel b")
+    assert kevui.open(train).case("a").gold["team"].top == "other"
+    assert "has changed" in locate(train).notes[-1]
+
+
+@pytest.mark.parametrize("damage", [b"", b"{", b"[1, {}]", b"\xff\x00"])
+def test_a_damaged_cache_is_made_again(train, tmp_path, damage):
+    cases = list(kevui.open(train).cases())
+    (index,) = (tmp_path / "cache").rglob("index.json")
+    index.write_bytes(damage)
+    assert list(kevui.open(train).cases()) == cases
+
+
+def test_a_large_file_is_indexed_in_a_subprocess_to_the_same_result(tmp_path):
+    path = write(tmp_path / "train.jsonl", [*(split_row(f"c{n}", "word " * 2000) for n in range(300)), "oops"])
+    data = kevui.open(path)
+    assert data.case("c299").state == "word " * 2000
+    assert [(finding.code, finding.line) for finding in data.check()] == [("not-json", 301)]

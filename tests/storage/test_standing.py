@@ -1,0 +1,123 @@
+"""Outside edits and conflicts."""
+
+import shutil
+
+import pytest
+
+import kevui
+from tests.support.rows import GOLD, edit, gold_on_file, nested_row, split_row, write
+
+OTHER_GOLD = GOLD | {"team": {"billing": 0.5, "depot": 0.5, "other": 0}}
+
+
+def codes(data):
+    return [(finding.code, finding.case) for finding in data.check()]
+
+
+def test_a_correction_follows_its_case_to_another_line(train):
+    data = kevui.open(train)
+    data.label("b", "team", "other")
+    write(train, [split_row(id) for id in ("new", "c", "a", "b")])
+    assert [written.case for written in data.save().written] == ["b"]
+    assert [gold_on_file(train, id, "team")["other"] for id in ("new", "c", "a", "b")] == [0, 0, 0, 1]
+
+
+def test_a_row_with_no_id_is_found_by_its_content_and_occurrence(tmp_path):
+    def rows(*states):
+        return [{k: v for k, v in nested_row("", state).items() if k != "case_id"} for state in states]
+
+    path = write(tmp_path / "train.jsonl", rows("twin", "other", "twin"))
+    kevui.open(path).label("line-3", "team", "other")
+    write(path, rows("inserted", "twin", "other", "twin"))
+    kevui.open(path).save()
+    assert [case.gold["team"].top for case in kevui.open(path).cases()] == ["depot", "depot", "depot", "other"]
+
+
+def test_corrections_follow_a_renamed_split(tmp_path):
+    path = write(tmp_path / "val.jsonl", [split_row("a")])
+    kevui.open(tmp_path).label("a", "team", "other")
+    renamed = path.rename(tmp_path / "validation.jsonl")
+    kevui.open(tmp_path).save()
+    assert gold_on_file(renamed, "a", "team")["other"] == 1
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        [split_row("a", "another state")],
+        [split_row("a") | {"questions": split_row("a")["questions"].replace("takes this", "caused this")}],
+        [split_row("a", gold=OTHER_GOLD)],
+        [],
+    ],
+    ids=["state", "question", "gold", "row gone"],
+)
+def test_a_change_under_a_pending_correction_is_a_conflict_and_the_rest_is_written(train, cli, changed):
+    for case in "ab":
+        cli("label", train, case, "team", "other")
+    write(train, [*changed, split_row("b")])
+    first_line = train.read_bytes().split(b"\n")[0]
+    result = cli("save", train)
+    assert (result.code, [line["case"] for line in result.lines]) == (1, ["b"])
+    assert "conflict" in result.err and "ada chose other" in result.err
+    assert not changed or train.read_bytes().startswith(first_line)
+
+    write(train, [split_row("a")])  # It was never dropped, so it applies again once its case is back.
+    assert cli("save", train).code == 0
+    assert gold_on_file(train, "a", "team")["other"] == 1
+
+
+def test_labelling_again_settles_a_conflict_and_undo_brings_it_back(train):
+    data = kevui.open(train)
+    data.label("a", "team", "other")
+    write(train, [split_row("a", gold=OTHER_GOLD)])
+    outside = train.read_bytes()
+    assert data.case("a").gold["team"] == OTHER_GOLD["team"]
+    data.label("a", "team", "billing")
+    assert codes(data) == []
+    data.undo()
+    assert codes(data) == [("conflict", "a")]
+    data.redo(), data.save()
+    assert gold_on_file(train, "a", "team")["billing"] == 1
+    data.undo(), data.save()
+    assert (train.read_bytes(), codes(data)) == (outside, [])
+
+
+def test_after_a_save_the_file_wins(train):
+    data = kevui.open(train)
+    data.label("a", "team", "other")
+    data.save()
+    write(train, [split_row("a")])
+    assert data.case("a").gold["team"].top == "depot"
+    assert data.save() == data.save().__class__()
+    assert codes(data) == [("changed-outside", "a")]
+    data.label("a", "team", "other")
+    assert len(data.save().written) == 1
+
+
+def test_an_undo_keeps_a_note_that_was_added_outside(tmp_path):
+    path = write(tmp_path / "train.jsonl", [nested_row("a")])
+    data = kevui.open(path)
+    data.label("a", "team", "other")
+    data.save()
+    edit(path, '"other":1.0}', '"other":1.0},"note":"checked"')
+    data.undo(), data.save()
+    assert gold_on_file(path, "a", "team") == GOLD["team"]
+    assert '"note":"checked"' in path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("value", "expected"), [("billing", [("conflict", "a")]), ("other", [])])
+def test_corrections_made_apart_conflict_only_if_they_differ(train, tmp_path, value, expected):
+    elsewhere = shutil.copytree(train.parent, tmp_path / "elsewhere")
+    kevui.open(train).label("a", "team", "other")
+    kevui.open(elsewhere, author="bo").label("a", "team", value)
+    shutil.copytree(elsewhere / ".kevui", train.parent / ".kevui", dirs_exist_ok=True)
+    assert codes(kevui.open(train)) == expected
+    assert len(kevui.open(train).save().written) == (0 if expected else 1)
+
+
+def test_order_comes_from_links_whatever_the_clocks_say(train):
+    kevui.open(train).label("a", "team", "other")
+    kevui.open(train, author="bo").label("a", "team", "billing")
+    (journal,) = train.parent.glob(".kevui/journal/bo@*")
+    edit(journal, '"time":"20', '"time":"19')
+    assert (kevui.open(train).case("a").gold["team"].top, codes(kevui.open(train))) == ("billing", [])

@@ -1,0 +1,71 @@
+"""kevui as a user runs it: in a process of its own."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from typing import NamedTuple
+
+KEVUI = [sys.executable, "-m", "kevui"]
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+def run(*arguments, env=None, command=KEVUI, **options):
+    done = subprocess.run(
+        [*command, *map(str, arguments)], capture_output=True, encoding="utf-8", env=os.environ | (env or {}), **options
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class App:
+    def __init__(self, *arguments, env=None, command=(*KEVUI, "open"), cwd=None):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}/"
+        self._command = [*command, *map(str, arguments), "--no-browser", "--port", str(self.port)]
+        self._options = {"env": os.environ | (env or {}), "cwd": cwd}
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
+        self.printed = self.process.stdout.readline().strip()
+        assert self.printed.startswith("http"), "the app did not start"
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def get(self, path, headers=None, body=None):
+        request = urllib.request.Request(self.url + path, body, {"Content-Type": "application/json", **(headers or {})})
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+                return response.status, response.read()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read()
+
+    def post(self, name, request, headers=None):
+        return self.get(f"gradio_api/run/{name}", headers, json.dumps({"data": [json.dumps(request)]}).encode())
+
+    def call(self, endpoint, /, **request):
+        """The reply's `value` or `error`."""
+        status, body = self.post(endpoint, request)
+        assert status == 200, body
+        return json.loads(json.loads(body)["data"][0])

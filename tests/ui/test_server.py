@@ -1,0 +1,116 @@
+import json
+import socket
+import sys
+
+import pytest
+
+from tests.support import processes
+from tests.support.processes import App
+from tests.support.rows import ROOT, nested_row, split_row, write
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    (folder / "secret.txt").write_text("secret")
+    file_record = {"path": str(folder / "secret.txt"), "meta": {"_type": "gradio.FileData"}}
+    write(
+        folder / "train.jsonl", [split_row("a"), nested_row("file", file_record), nested_row("huge", "word " * 10**6)]
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def local(folder):
+    app = App(folder, "--model", "none")
+    yield app
+    app.kill()
+
+
+@pytest.fixture(scope="module")
+def space(folder):
+    """`python app.py` as a Space runs it, but on loopback."""
+    (folder / "Spacefile").write_text("version: 1\ntitle: Desk <b>${1+1}\ndataset: train.jsonl\nmodel: none\n")
+    (folder / "app.py").write_bytes((ROOT / "app.py").read_bytes())
+    app = App("--host", "127.0.0.1", command=[sys.executable, folder / "app.py"], env={"SPACE_ID": "org/name"})
+    yield app
+    app.kill()
+
+
+def correction(app, id):
+    case = app.call("cases", refs=["train.jsonl/a"])["value"][0]
+    question = case["questions"][0]
+    seen = {"fingerprint": question["fingerprint"], "heads": question["heads"], "base": [["false", 1]]}
+    return {"id": id, "kind": "correction", "ref": case["ref"], "question": "refund", "gold": [["true", 1]], **seen}
+
+
+def test_it_prints_its_url(local):
+    assert local.printed == local.url
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "evil.example"},
+        {"Origin": "https://evil.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+    ],
+)
+def test_another_page_cannot_drive_it(local, headers):
+    assert local.post("list", {}, headers)[0] == 403
+    assert local.get("", headers)[0] == 403
+    assert local.post("list", {}, {"Origin": local.url.rstrip("/")})[0] == 200
+
+
+def test_an_action_that_arrives_twice_is_kept_once(local):
+    action = correction(local, "sent-twice")
+    for batch in ([action, action], [action]):
+        history = local.call("act", actions=batch)["value"]["cases"][0]["history"]
+    assert [entry["id"] for entry in history] == ["sent-twice"]
+
+
+@pytest.mark.parametrize(
+    "fault", [{"kind": "saved"}, {"gold": None}, {"question": 3}, {"gold": [["true", -1]]}, {"id": ""}]
+)
+def test_a_malformed_action_does_not_enter_the_journal(local, fault):
+    assert "error" in local.call("act", actions=[correction(local, "malformed") | fault])
+
+
+def test_a_state_cannot_make_gradio_serve_a_file(local, folder):
+    status, body = local.post("cases", {"refs": ["train.jsonl/file"]})
+    assert status == 200 and isinstance(json.loads(body)["data"][0], str)
+    assert local.get(f"gradio_api/file={folder / 'secret.txt'}")[0] == 403
+
+
+def test_a_huge_state_travels_in_part_until_it_is_asked_for(local):
+    assert len(local.post("cases", {"refs": ["train.jsonl/huge"]})[1]) < 40_000
+    assert len(local.call("state", refs=["train.jsonl/huge"])["value"][1]) == 5 * 10**6
+
+
+def test_the_spacefile_names_the_dataset_the_model_and_the_title(space):
+    listed = space.call("list")["value"]
+    assert (listed["dataset"]["files"], listed["model"]["phase"]) == (["train.jsonl"], "off")
+    assert json.loads(space.get("config")[1])["title"] == "Desk <b>${1+1}"
+
+
+def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, local, folder, tmp_path):
+    other = write(tmp_path / "other.jsonl", [split_row("private")])
+    handle = local.call("open", path=str(other))["value"]
+    attempts = [
+        space.call("open", path=str(other)),
+        space.call("list", data=handle),
+        space.call("upload", paths=[str(other)]),
+        space.call("download", file="../secret.txt"),
+        space.call("model", name=str(tmp_path)),
+        space.call("model", cancel=True),
+        space.call("tokens", refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}),
+    ]
+    assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)
+    assert str(folder) not in json.dumps(space.call("list")["value"]["dataset"])
+
+
+def test_a_port_in_use_is_a_clear_refusal(train):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = processes.run("open", train, "--model", "none", "--no-browser", "--port", taken.getsockname()[1])
+    assert result.code == 2 and "--port" in result.err and "Traceback" not in result.err

@@ -1,0 +1,47 @@
+import pytest
+
+import kevui
+from tests.support.rows import nested_row, write
+
+HEX = "0123456789abcdef"
+
+
+@pytest.fixture
+def path(tmp_path):
+    rows = [
+        nested_row("spring-1", 'She said "Größe" twice', site="shop.desk", workflow="triage", lang="de"),
+        nested_row("autumn-2", {"order": {"note": "A late parcel"}}, site="the forum", gold={}),
+        nested_row(HEX, "See https://example.invalid/x", site="shop.desk", workflow="audit"),
+    ]
+    path = write(tmp_path / "train.jsonl", rows)
+    kevui.open(path).label(HEX, "team", "other", note="hmm")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("site:shop.desk", ["spring-1", HEX]),
+        ('site:"The Forum"', ["autumn-2"]),
+        ("site:shop.desk -workflow:audit", ["spring-1"]),
+        ("build:original,autumn", ["autumn-2", HEX]),
+        ("lang:de", ["spring-1"]),
+        ("GRÖSSE", ["spring-1"]),
+        ('"late parcel"', ["autumn-2"]),
+        ('"parcel late"', []),
+        ("https://example.invalid", [HEX]),
+        ("hmm", [HEX]),
+        ("is:corrected is:pending", [HEX]),
+        ("-is:corrected", ["spring-1", "autumn-2"]),
+        ("is:unlabelled", ["autumn-2"]),
+        ("id:autumn-2", ["autumn-2"]),
+    ],
+)
+def test_a_query_finds_its_cases(path, query, expected):
+    assert [case.id for case in kevui.open(path, where=query).cases()] == expected
+
+
+@pytest.mark.parametrize(("query", "cause"), [('"open', "never closed"), ("is:odd", "reviewed"), ("site:", "no value")])
+def test_a_mistake_is_explained(path, query, cause):
+    with pytest.raises(kevui.KevuiError, match=cause):
+        kevui.open(path, where=query)
