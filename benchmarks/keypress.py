@@ -79,9 +79,7 @@ def main() -> None:
     print(f"{machine.describe()}; {options.cases:,} cases; {PRESSES} presses; the target is a median of {TARGET_MS} ms")
     for name, times in results.items():
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(
-            f"{name:40} median {median:5.1f} ms   95th percentile {slow:5.1f} ms   {median / floor:4.1f} times the floor"
-        )
+        print(f"{name:40} median {median:5.1f} ms   95th percentile {slow:5.1f} ms   {median / floor:4.1f} x the floor")
 
 
 if __name__ == "__main__":

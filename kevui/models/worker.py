@@ -24,8 +24,9 @@ class WorkerDied(KevuiError):
 class Worker:
     """Runs one call at a time. What a function keeps in its module stays for the next call."""
 
-    def __init__(self) -> None:
+    def __init__(self, niceness: int) -> None:
         self._process = apart.start(__name__)
+        _send(cast(IO[bytes], self._process.stdin), niceness)
         self._lock = threading.Lock()
 
     def call(self, on_event: Emit, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -56,8 +57,8 @@ class Worker:
 def serve() -> None:
     channel, sending = apart.reply_channel(), threading.Lock()
     threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
-    with contextlib.suppress(AttributeError, OSError):
-        os.nice(10)
+    apart.give_way(pickle.load(sys.stdin.buffer))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # A thread that spins for another starves the browser.
 
     def send(kind: str, value: object) -> None:
         with sending:  # A download reports from threads of its own.

@@ -3,6 +3,7 @@
 `multiprocessing` is avoided because it runs the caller's main script again in the child.
 """
 
+import contextlib
 import os
 import pickle
 import subprocess
@@ -21,7 +22,7 @@ SMALL = 2 * 2**20
 
 
 def start(module: str) -> "subprocess.Popen[bytes]":
-    """Run one of kevui's modules with pipes, in its own process group so that Ctrl+C reaches only the parent."""
+    """Run one of kevui's modules with pipes, in its own session so that Ctrl+C reaches only the parent."""
     home = Path(__file__).resolve().parents[2]
     search = [str(home), *filter(None, [os.environ.get("PYTHONPATH")])]
     return subprocess.Popen(
@@ -29,7 +30,7 @@ def start(module: str) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
-        process_group=0,
+        start_new_session=True,
     )
 
 
@@ -38,6 +39,13 @@ def reply_channel() -> IO[bytes]:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return channel
+
+
+def give_way(niceness: int) -> None:
+    """In the child: let the browser and the app have the processor first."""
+    with contextlib.suppress(AttributeError, OSError):
+        os.nice(niceness)
+        Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares time between sessions first.
 
 
 def run(size: int, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -55,6 +63,7 @@ def run(size: int, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) 
 
 def serve() -> None:
     channel = reply_channel()
+    give_way(5)
     function, args, kwargs = pickle.load(sys.stdin.buffer)
     try:
         result = function(*args, **kwargs)

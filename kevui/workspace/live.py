@@ -47,7 +47,7 @@ class LiveModel:
         self._wanted: dict[str, list[tuple[str, Wanted]]] = {}
         self._answers: OrderedDict[str, Prediction] = OrderedDict()
         self._cache: PredictionCache | None = None
-        self._worker = None if name == models.NONE else Worker()
+        self._worker = None if name == models.NONE else Worker(niceness=15)
         if self._worker:
             threading.Thread(target=self._run, args=[self._worker], daemon=True, name="model").start()
 

@@ -17,11 +17,12 @@ from kevui.models.worker import Emit, Worker, WorkerDied
 CUT_SHOWN = 2000
 """Of the tokens that are cut from a piece, how many are sent: those nearest to what is kept."""
 REFUSED_SHOWN = 8192
+_NICENESS = 5
 
 
 class TokenViewer:
     def __init__(self) -> None:
-        self._worker = Worker()
+        self._worker = Worker(_NICENESS)
         self._is_stopped = False
         self._lock = threading.Lock()
         threading.Thread(target=self._warm_up, daemon=True, name="tokens").start()
@@ -32,7 +33,7 @@ class TokenViewer:
                 return self._worker.call(lambda _: None, _views, settings, case, questions)
             except WorkerDied:
                 if not self._is_stopped:
-                    self._worker = Worker()
+                    self._worker = Worker(_NICENESS)
                 raise
 
     def stop(self) -> None:

@@ -5,6 +5,9 @@ export class Refused extends Error {}
 
 const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
 
+/** Without one, Gradio builds a new session for every request. */
+export const pageId = newId();
+
 /** @param {string} path */
 export const url = (path) => new URL(path, location.href).href;
 
@@ -16,7 +19,7 @@ export async function call(name, request) {
     const response = await fetch(url(`gradio_api/run/${name}`), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ data: [JSON.stringify(request)] }),
+      body: JSON.stringify({ data: [JSON.stringify(request)], session_hash: pageId }),
       signal: patience ? AbortSignal.timeout(patience) : null,
     });
     reply = response.ok

@@ -44,7 +44,7 @@ export function setText(element, text) {
 
 /** Show the element with this text, or hide it if there is none. @param {HTMLElement} element @param {string | null | undefined} text */
 export function showText(element, text) {
-  element.hidden = !text;
+  if (element.hidden !== !text) element.hidden = !text;
   setText(element, text ?? "");
 }
 
@@ -65,4 +65,15 @@ export function whenChanged() {
     last = key;
     draw();
   };
+}
+
+/** Put off work that a key press need not wait for. A hidden tab does not paint, so a timer stands by. @param {() => void} work */
+export function afterPaint(work) {
+  let isDone = false;
+  const once = () => {
+    if (!isDone) work();
+    isDone = true;
+  };
+  requestAnimationFrame(() => setTimeout(once));
+  setTimeout(once, 100);
 }

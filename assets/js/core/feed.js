@@ -1,15 +1,14 @@
 /** Keeps asking for predictions, the model's state and other people's changes: one request at a time. */
 /** @import {Model} from "./types.js" */
-import { call, messageOf, newId } from "./api.js";
+import { call, messageOf, pageId } from "./api.js";
 import { acceptNews } from "./cases.js";
 import { adopt } from "./outbox.js";
 import { changed, context, store } from "./store.js";
 
 const PREDICTED_CASES = 4;
-const WAIT_MS = { moved: 60, busy: 200, starting: 400, idle: 1500 };
+const WAIT_MS = { moved: 80, busy: 200, starting: 400, idle: 1500 };
 const ABANDONED_MS = 20_000;
 
-const viewer = newId();
 let [timer, isPolling, polledFor] = [0, false, ""];
 
 const wish = () => ({ refs: store.members.slice(store.cursor, store.cursor + PREDICTED_CASES), focus: store.focus });
@@ -35,7 +34,7 @@ async function poll() {
   [isPolling, polledFor] = [true, wishKey()];
   let wait = WAIT_MS.idle;
   try {
-    const reply = await call("poll", { ...asked, ...wish(), viewer });
+    const reply = await call("poll", { ...asked, ...wish(), viewer: pageId });
     if (asked.data === context().data) acceptNews(reply.news);
     if (run === store.model.run) {
       acceptModel(reply.model);

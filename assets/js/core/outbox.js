@@ -4,6 +4,7 @@
  */
 /** @import {Action} from "./types.js" */
 import { call, messageOf, newId } from "./api.js";
+import { afterPaint } from "./dom.js";
 import { changed, context } from "./store.js";
 
 const PREFIX = "kevui.outbox.";
@@ -36,7 +37,7 @@ export function post(fields) {
     outbox.isStored = false;
   }
   changed();
-  if (!outbox.error) flush();
+  if (!outbox.error) afterPaint(flush);
 }
 
 /** Resolves to whether everything for the open dataset is on disk. */

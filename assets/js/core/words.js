@@ -1,8 +1,7 @@
 /** Numbers, options and times as people read them. */
 /** @import {Finding, Question} from "./types.js" */
 
-/** @param {number} n */
-export const number = (n) => n.toLocaleString("en");
+export const number = new Intl.NumberFormat("en").format;
 
 /** @param {number} n @param {string} noun */
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;

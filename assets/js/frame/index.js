@@ -1,6 +1,6 @@
 /** What surrounds every tab: the top bar, the status line and the dialogs. Mounting it starts the page. */
 import * as cases from "../core/cases.js";
-import { el, fill, partsOf, setText, showText } from "../core/dom.js";
+import { afterPaint, el, fill, partsOf, setText, showText } from "../core/dom.js";
 import { follow } from "../core/feed.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
 import { save } from "../core/labelling.js";
@@ -31,15 +31,21 @@ export function mount(root, title) {
 
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);
+  let isCatchingUp = false;
+  const catchUp = () => {
+    isCatchingUp = false;
+    updateAddress();
+    cases.prefetch();
+    follow();
+  };
   outbox.onDelivered = cases.acceptChange;
   onChange(() => {
     drawSaveButton(parts.save);
     drawStatus(parts.status);
     showText(parts.toast, store.toast?.text);
     parts.toast.classList.toggle("bad", store.toast?.isBad ?? false);
-    updateAddress();
-    cases.prefetch();
-    follow();
+    if (!isCatchingUp) afterPaint(catchUp);
+    isCatchingUp = true;
   });
   showFromAddress().then(() => adopt(0));
 }

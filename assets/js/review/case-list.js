@@ -2,7 +2,7 @@
 /** @import {Row} from "../core/types.js" */
 import { call } from "../core/api.js";
 import { caseAt, marksOf } from "../core/cases.js";
-import { el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
+import { el, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { run } from "../core/keys.js";
 import { goTo, refresh, show } from "../core/list.js";
 import { changed, context, onChange, store } from "../core/store.js";
@@ -50,7 +50,9 @@ function mountRows(scroller, space) {
   /** @type {Map<string, Row>} */
   let rows = new Map();
   let [top, height, isFetching] = [0, 800, false];
-  const [reset, reveal, redraw] = [whenChanged(), whenChanged(), whenChanged()];
+  /** The rows in view, by what they show. @type {Map<string, HTMLElement>} */
+  let drawn = new Map();
+  const [reset, reveal] = [whenChanged(), whenChanged()];
   const fullHeight = () => store.members.length * ROW_HEIGHT;
   /** How many pixels of list one pixel of scrolling stands for. */
   const scale = () => fullHeight() > MAX_HEIGHT ? (fullHeight() - height) / (MAX_HEIGHT - height) : 1;
@@ -67,7 +69,10 @@ function mountRows(scroller, space) {
     changed();
   }
 
-  new ResizeObserver(() => height = scroller.clientHeight || height).observe(scroller);
+  new ResizeObserver(([{ contentRect }]) => {
+    height = contentRect.height || height;
+    changed();
+  }).observe(scroller);
   scroller.onscroll = () => {
     if (Math.abs(scroller.scrollTop - top / scale()) >= 1) top = scroller.scrollTop * scale();
     changed();
@@ -87,12 +92,20 @@ function mountRows(scroller, space) {
     const rowAt = (/** @type {string} */ ref) => caseAt(ref) ?? rows.get(ref);
     const inView = members.slice(first, first + count).map((ref) => ({ row: rowAt(ref), marks: marksOf(ref) }));
     const shift = top / scale() - top;
-    redraw(
-      [first, cursor, shift, ...inView.flatMap(({ row, marks }) => [row?.ref, row?.preview, String(marks)])],
-      () => {
-        fill(space, inView.map(({ row, marks }, n) => rowElement(row, marks, first + n, shift)));
-      },
-    );
+    const before = drawn;
+    let above;
+    drawn = new Map();
+    for (const [n, { row, marks }] of inView.entries()) {
+      const key = JSON.stringify([first + n, shift, row?.id, row?.preview, marks]);
+      const element = before.get(key) ?? rowElement(row, marks, first + n, shift);
+      if (!element.isConnected) above ? above.after(element) : space.prepend(element);
+      above = element;
+      if (Boolean(element.ariaCurrent) !== (first + n === cursor)) {
+        element.ariaCurrent = element.ariaCurrent ? null : "true";
+      }
+      drawn.set(key, element);
+    }
+    for (const [key, element] of before) if (!drawn.has(key)) element.remove();
     if (!isFetching && inView.some(({ row }) => !row)) {
       fetchRows(members.slice(Math.max(first - MARGIN, 0), first + count + MARGIN).filter((ref) => !rowAt(ref)));
     }
@@ -110,9 +123,7 @@ function rowElement(row, marks, position, shift) {
     prose("preview", row ? row.preview || "(empty state)" : "…"),
     prose("id", row?.id ?? ""),
   );
-  element.ariaCurrent = position === store.cursor ? "true" : null;
   element.style.top = `${position * ROW_HEIGHT + shift}px`;
-  element.onpointerdown = (event) => event.pointerType === "mouse" && run(() => goTo(position)); // Rows may be redrawn before a click ends.
   element.onclick = () => run(() => goTo(position));
   return element;
 }

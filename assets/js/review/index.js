@@ -1,6 +1,6 @@
 /** The Review tab. */
 import { current } from "../core/cases.js";
-import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
 import { screen } from "../core/keys.js";
 import { changed, onChange, store } from "../core/store.js";
 import { TokenFeed } from "../core/token-feed.js";
@@ -19,7 +19,6 @@ import { mountSearch } from "./search.js";
 export function mount(root) {
   const parts = partsOf(root);
   screen.isReviewing = () => root.checkVisibility();
-  new ResizeObserver(changed).observe(parts.rows);
   mountCasePanel(parts);
   mountQuestions(parts);
   mountStrip(parts);
@@ -57,7 +56,13 @@ function mountQuestions(parts) {
 /** @param {Parts} parts */
 function mountStrip(parts) {
   const feed = new TokenFeed();
-  const redraw = whenChanged();
+  const [redraw, onEncoding] = [whenChanged(), whenChanged()];
+  let [isShown, turn] = [true, 0];
+  new ResizeObserver(([{ contentRect }]) => {
+    isShown = contentRect.width > 0;
+    changed();
+  }).observe(parts.strip);
+
   onChange(() => {
     const shown = current();
     const question = shown?.questions[store.focus];
@@ -66,15 +71,22 @@ function mountStrip(parts) {
     const isModels = !["off", "failed", "cancelled"].includes(store.model.phase);
     redraw([encoding, weights, feed.error, question?.id, isModels], () => {
       const reader = isModels ? "the model" : `the ${feed.about?.settings.layout} layout`;
-      const size = encoding?.limit ? ` · ${number(encoding.length)} of ${number(encoding.limit)} tokens` : "";
-      const cut = encoding?.pieces.reduce((sum, { total, kept }) => sum + total - kept[1] + kept[0], 0);
-      const warning = encoding?.refusal ? `refused: ${encoding.refusal}` : cut && `${number(cut)} cut`;
-      const title = encoding ? `What ${reader} reads for ${encoding.question}${size}` : "Tokens";
-      fill(parts["strip-title"], [title, Boolean(warning) && el("span", "bad", ` · ${warning}`)]);
-      if (encoding) return drawTokens(parts.strip, encoding, weights, false);
-      const retry = feed.error && button("plain", () => feed.retry(), "Try again");
+      fill(parts["strip-title"], encoding ? stripTitle(reader, encoding) : ["Tokens"]);
+      // The last decision's tokens go at once. The next are the slowest thing to draw, so the case is painted first.
+      onEncoding([encoding], () => clearTokens(parts.strip));
+      const mine = ++turn;
+      if (encoding) return afterPaint(() => mine === turn && drawTokens(parts.strip, encoding, weights, false));
+      const retry = feed.error && button("plain link", () => feed.retry(), "Try again");
       clearTokens(parts.strip, el("p", "quiet", feed.error ? `${feed.error} ` : question && "Tokenizing…", retry));
     });
-    if (screen.isReviewing()) feed.follow();
+    if (isShown) afterPaint(() => feed.follow());
   });
+}
+
+/** @param {string} reader @param {import("../core/types.js").Encoding} encoding */
+function stripTitle(reader, { question, pieces, length, limit, refusal }) {
+  const size = limit ? ` · ${number(length)} of ${number(limit)} tokens` : "";
+  const cut = pieces.reduce((sum, { total, kept }) => sum + total - kept[1] + kept[0], 0);
+  const warning = refusal ? `refused: ${refusal}` : cut > 0 && `${number(cut)} cut`;
+  return [`What ${reader} reads for ${question}${size}`, warning && el("span", "bad", ` · ${warning}`)];
 }

@@ -27,10 +27,14 @@ export function mount(root) {
     if (token && encoding && question) fill(parts.token, tokenRows(token, encoding, question));
   };
   parts["copy-ids"].onclick = () => runAside(() => encoding && copyIds(encoding));
-  new ResizeObserver(changed).observe(parts.tokens);
+  let isShown = true;
+  new ResizeObserver(([{ contentRect }]) => {
+    isShown = contentRect.width > 0;
+    changed();
+  }).observe(parts.tokens);
 
   onChange(() => {
-    if (!root.checkVisibility()) return;
+    if (!isShown) return;
     const shown = current();
     const question = shown?.questions[store.focus];
     const prediction = question && store.predictions.get(question.input);
