@@ -30,13 +30,14 @@ format: .venv/installed-test
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kevui needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(PIP) show -q torch 2>/dev/null; then \
-		$(PIP) install -q --retries 1 --index-url $(TORCH_CPU_INDEX) $(TORCH_TESTED) || $(PIP) install -q $(TORCH_TESTED); \
+	@echo "Installing kevui into .venv. The first time, this takes a few minutes."
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(PIP) show -q torch 2>/dev/null; then \
+		$(PIP) install -q --retries 1 --index-url $(TORCH_CPU_INDEX) $(TORCH_TESTED) 2>/dev/null || $(PIP) install -q $(TORCH_TESTED); \
 	fi
 	$(PIP) install -q -e .
-	touch $@
+	@touch $@
 
 .venv/installed-test: .venv/installed
 	$(PIP) install -q -e '.[test]'
-	touch $@
+	@touch $@

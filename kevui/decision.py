@@ -167,6 +167,8 @@ class Case:
     findings: tuple[Finding, ...] = ()
     holds_soft_gold: bool = True
     """False when the row has a place for one key only."""
+    evidence: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
+    """What stands beside each gold and does not follow from it, such as `votes` and `note`."""
 
     def fingerprint(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""

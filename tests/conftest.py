@@ -55,6 +55,11 @@ def small_causal(tmp_path_factory):
     return checkpoints.causal(tmp_path_factory.mktemp("small-causal"))
 
 
+@pytest.fixture(scope="session")
+def kev_tokenizer(tmp_path_factory):
+    return str(checkpoints.kev_tokenizer(tmp_path_factory.mktemp("kev-tokenizer")))
+
+
 @pytest.fixture
 def hub(tmp_path):
     server = Hub(tmp_path / "hf")

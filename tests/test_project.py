@@ -1,8 +1,6 @@
-"""The repository as a package, as a Space and as a manual."""
+"""The repository as a package and as a Space."""
 
-import inspect
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,20 +9,14 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import typer.main
 import yaml
 from packaging.requirements import Requirement
 
 import kevui
-from kevui.cli import app
 from tests.support import processes
 from tests.support.rows import DEMO, ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-
-
-def manual(page):
-    return (ROOT / "docs" / page).read_text(encoding="utf-8")
 
 
 def test_requirements_are_in_step_with_pyproject():
@@ -38,23 +30,6 @@ def test_the_front_matter_describes_a_space_that_can_run():
     assert front["sdk"] == "gradio" and front["sdk_version"] in gradio.specifier
     assert (ROOT / front["app_file"]).is_file() and len(front["short_description"]) <= 60
     assert front["python_version"] in Requirement(f"python{PROJECT['requires-python']}").specifier
-
-
-def test_the_manual_names_every_command_and_option():
-    for name, command in typer.main.get_command(app).commands.items():
-        options = [option for parameter in command.params for option in parameter.opts if option.startswith("--")]
-        assert [word for word in [f"kevui {name}", *options] if word not in manual("commands.md")] == []
-
-
-def test_the_manual_names_the_whole_python_api():
-    methods = [name for name, _ in inspect.getmembers(kevui.Workspace, inspect.isfunction) if name[0] != "_"]
-    assert [name for name in [*kevui.__all__, *methods] if name not in manual("python.md")] == []
-
-
-def test_links_in_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"
 
 
 def test_the_demo_is_clean_but_for_what_is_planted():

@@ -23,13 +23,18 @@ app = typer.Typer(
 app.command("open")(serve.open_app)
 for command in (
     *(data.cases, labels.label, labels.save, labels.history, labels.undo, labels.redo),
-    *(tokens.encode, tokens.predict, tokens.check),
+    *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert),
 ):
     app.command()(command)
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"kevui {version('kevui')}")
+        return
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]
     try:

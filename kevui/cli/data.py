@@ -1,7 +1,13 @@
 """Commands that read cases."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
 from kevui.cli.options import DataPath, Format, Split, Where, workspace
-from kevui.cli.output import emit
+from kevui.cli.output import emit, plural, say
+from kevui.formats import FORMATS
 
 
 def cases(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
@@ -20,3 +26,22 @@ def cases(path: DataPath, split: Split = None, where: Where = "", format: Format
         }
         for case in workspace(path, split, where, format).cases()
     )
+
+
+def convert(
+    path: DataPath,
+    out: Annotated[Path, Argument(help="A .jsonl or .jsonl.gz file, or a folder for a file to each split.")],
+    to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(FORMATS)}.")],
+    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+    split: Split = None,
+    where: Where = "",
+    format: Format = None,
+) -> None:
+    """Write the cases, with their corrections, in another format, and print what could not be carried.
+
+    Example: kevui convert data/ for-kev/ --to kev
+    """
+    conversion = workspace(path, split, where, format).convert(out, to, force=force)
+    emit(conversion.losses)
+    for file, count in conversion.rows.items():
+        say(f"Wrote {plural(count, 'row')} to {file}.")

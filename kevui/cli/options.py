@@ -1,17 +1,17 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from kevui.cli.output import TerminalReporter
 from kevui.errors import KevuiError, first_line
 from kevui.formats import FORMATS
 from kevui.layouts import LAYOUTS
-from kevui.workspace.api import Workspace
+from kevui.workspace.api import TokenOptions, Workspace
 
-PATH_HELP = "A split file, a folder of splits, or `demo`."
+PATH_HELP = "A split file, a folder of splits, hf://datasets/ORG/NAME[@REVISION], or `demo`."
 MODEL_HELP = "A checkpoint's folder or Hub id. ID@REVISION pins it."
 
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
@@ -34,6 +34,12 @@ Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: 
 
 def workspace(path: str, split: str | None, where: str, format: str | None, author: str | None = None) -> Workspace:
     return Workspace(path, split=split, where=where, format=format, author=author, reporter=TerminalReporter())
+
+
+def token_options(context: Context) -> TokenOptions:
+    """The token options of the running command, which declares each of them."""
+    given = {name: context.params[name] for name in TokenOptions.__annotations__}
+    return cast(TokenOptions, given | {"template": template_text(given["template"] and Path(given["template"]))})
 
 
 def template_text(path: Path | None) -> str | None:

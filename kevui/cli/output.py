@@ -27,6 +27,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), text)
 
 
+def show(lines: Iterable[str]) -> None:
+    """A result for people."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+
+
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 

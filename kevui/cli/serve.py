@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Split, Where
+from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
 from kevui.cli.output import TerminalReporter
+from kevui.layouts.base import Settings
 from kevui.workspace.spacefile import Spacefile
 
 
@@ -18,6 +19,8 @@ def open_app(
         int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
+    layout: Layout = None,
+    tokenizer: Tokenizer = None,
     split: Split = None,
     where: Where = "",
     format: Format = None,
@@ -30,11 +33,18 @@ def open_app(
     """
     from kevui.workspace.desk import Desk
 
-    stated = Spacefile.read(spacefile) if spacefile else Spacefile()
+    stated, reporter = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalReporter()
     with Desk(
-        path or stated.dataset, model or stated.model, split=split, where=where, format=format, author=author
+        path or stated.dataset,
+        model or stated.model,
+        split=split,
+        where=where,
+        format=format,
+        author=author,
+        tokens=Settings(layout, tokenizer),
+        progress=reporter.downloading,
     ) as desk:
-        dataset, reporter = desk.dataset(desk.first), TerminalReporter()
+        dataset = desk.dataset(desk.first)
         for note in dataset.source.notes:
             reporter.warn(note)
         reporter.skipped(dataset.skipped())

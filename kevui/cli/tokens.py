@@ -1,16 +1,20 @@
 """Commands that may need a tokenizer or a model."""
 
+import sys
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from kevui.cli import options as o
-from kevui.cli.output import emit, plural, say
+from kevui.cli import stats_text
+from kevui.cli.output import emit, plural, say, show
 from kevui.decision import Json
 
 
 def encode(
+    context: Context,
     path: o.DataPath,
+    packed: Annotated[bool, Option("--packed", help="For kev: a whole case as one sequence.")] = False,
     layout: o.Layout = None,
     tokenizer: o.Tokenizer = None,
     model: o.Model = None,
@@ -28,18 +32,11 @@ def encode(
 
     Example: kevui encode data/ --layout laya --tokenizer answerdotai/ModernBERT-base --as trained
     """
-    decisions = o.workspace(path, split, where, format).encode(
-        model=model,
-        layout=layout,
-        tokenizer=tokenizer,
-        max_length=max_length,
-        head_length=head_length,
-        state_length=state_length,
-        truncate=truncate,
-        view=view,
-        template=o.template_text(template),
-    )
-    emit(_present(tokens, "ids", "markers", "decide") for tokens in decisions)
+    data, options = o.workspace(path, split, where, format), o.token_options(context)
+    if packed:
+        emit(data.encode_packed(**options))
+    else:
+        emit(_present(tokens, "ids", "markers", "decide") for tokens in data.encode(**options))
 
 
 def predict(
@@ -62,6 +59,7 @@ def predict(
 
 
 def check(
+    context: Context,
     path: o.DataPath,
     as_json: o.AsJson = False,
     layout: o.Layout = None,
@@ -83,22 +81,50 @@ def check(
 
     Example: kevui check data/ --layout laya --max-length 512
     """
-    findings = o.workspace(path, split, where, format).check(
-        model=model,
-        layout=layout,
-        tokenizer=tokenizer,
-        max_length=max_length,
-        head_length=head_length,
-        state_length=state_length,
-        truncate=truncate,
-        view=view,
-        template=o.template_text(template),
-    )
-    emit([{"findings": findings}] if as_json else findings)
+    findings = o.workspace(path, split, where, format).check(**o.token_options(context))
+    if as_json or not sys.stdout.isatty():
+        emit([{"findings": findings}] if as_json else findings)
+    else:
+        show(map(str, findings))
     errors = sum(finding.severity == "error" for finding in findings)
     say(f"{plural(errors, 'error')} and {plural(len(findings) - errors, 'warning')}.")
     if errors:
         raise Exit(1)
+
+
+def stats(
+    context: Context,
+    path: o.DataPath,
+    as_json: o.AsJson = False,
+    micro_batch: Annotated[int | None, Option(metavar="N", help="Plan batches of this many decisions.")] = None,
+    grad_accum: Annotated[int | None, Option(metavar="N", help="Micro-batches to an optimizer step.")] = None,
+    legacy_drop_tail: Annotated[bool, Option("--legacy-drop-tail", help="Only full batches and groups count.")] = False,
+    layout: o.Layout = None,
+    tokenizer: o.Tokenizer = None,
+    model: o.Model = None,
+    max_length: o.MaxLength = None,
+    head_length: o.HeadLength = None,
+    state_length: o.StateLength = None,
+    truncate: o.Truncate = None,
+    view: o.View = None,
+    template: o.Template = None,
+    split: o.Split = None,
+    where: o.Where = "",
+    format: o.Format = None,
+) -> None:
+    """Say what the data holds, and what a trainer will see of it.
+
+    With any of encode's options, decisions that the layout refuses count as dropped.
+
+    Example: kevui stats data/ --micro-batch 8 --grad-accum 4
+    """
+    summary = o.workspace(path, split, where, format).stats(
+        micro_batch=micro_batch, grad_accum=grad_accum, legacy_drop_tail=legacy_drop_tail, **o.token_options(context)
+    )
+    if as_json:
+        emit([summary])
+    else:
+        show(stats_text.lines(summary))
 
 
 def _present(result: object, *names: str) -> dict[str, Json]:

@@ -6,11 +6,22 @@ from itertools import islice
 
 from kevui.errors import KevuiError
 from kevui.formats.base import Format, Row
+from kevui.formats.candidates import CandidatesFormat
+from kevui.formats.dense import DenseFormat
+from kevui.formats.kev import KevFormat
 from kevui.formats.laya import LayaFormat
+from kevui.formats.options import OptionsFormat
 
 FORMATS: dict[str, Format] = {
+    "kev": KevFormat(),
     "laya": LayaFormat(),
+    "dense": DenseFormat(),
+    "candidates": CandidatesFormat(),
+    "options": OptionsFormat(),
 }
+
+UNLABELLED = "laya"
+"""The format of bare requests, which could be in several."""
 
 _VOTERS = 25
 
@@ -26,7 +37,7 @@ def claimant(row: Row) -> Format | None:
     return next((candidate for candidate in FORMATS.values() if candidate.claims(row)), None)
 
 
-def detect(rows: Iterable[Row]) -> Format:
-    """The format of most of the first rows that give theirs away, else `laya`."""
+def detect(rows: Iterable[Row]) -> Format | None:
+    """The format of most of the first rows that give theirs away."""
     votes = Counter(islice(filter(None, map(claimant, rows)), _VOTERS))
-    return votes.most_common(1)[0][0] if votes else FORMATS["laya"]
+    return votes.most_common(1)[0][0] if votes else None

@@ -1,7 +1,8 @@
 """What every row format provides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Final, Protocol
+from typing import ClassVar, Final, Protocol
 
 from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import Finding
@@ -10,6 +11,9 @@ Row = dict[str, Json]
 
 Place = tuple[str, ...]
 """The keys that lead to a value in a row. They may lead on into a column that is a JSON string."""
+
+Lose = Callable[[str], None]
+"""Takes the code, from `losses.LOSSES`, of something that a new row cannot carry."""
 
 REMOVE: Final = object()
 
@@ -27,6 +31,8 @@ class Trainer:
     """The forms of file that a format's own trainer reads. `check` reports the others."""
 
     name: str
+    style: str | None = None
+    """Where a format has styles that no one trainer reads together: this row's, if it shows."""
     comments: bool = False
     gzip: bool = False
     every_row: bool = True
@@ -36,12 +42,11 @@ class Trainer:
 class Format(Protocol):
     """Turns a row into a case, and a gold into edits. It never sees bytes."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def layout(self) -> str:
-        """The layout of the format's trainer."""
+    name: ClassVar[str]
+    layout: ClassVar[str]
+    """The layout of the format's trainer."""
+    joins_rows: ClassVar[bool] = False
+    """Whether rows with one id and one state are the questions of one case."""
 
     def claims(self, row: Row) -> bool:
         """Whether the row has something that only this format has."""
@@ -56,6 +61,13 @@ class Format(Protocol):
 
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]: ...
 
+    def rows(self, case: Case, lose: Lose) -> list[Row]:
+        """New rows for a case from any format. Its id may be empty."""
+
+    def styled(self, style: str | None) -> "Format":
+        """The format for a file of this style, which a row that shows no style then follows."""
+        return self
+
 
 class Findings(list[Finding]):
     """The findings of one row, as a reader collects them."""
@@ -65,3 +77,6 @@ class Findings(list[Finding]):
 
     def warning(self, code: str, message: str, question: str | None = None) -> None:
         self.append(Finding(code, "warning", message, question=question))
+
+    def distinct(self) -> tuple[Finding, ...]:
+        return tuple(dict.fromkeys(self))

@@ -1,19 +1,22 @@
 """Laya's rows: split files with JSON-string columns, and nested training files."""
 
+import json
 import math
 
 from kevui.decision import DECIMALS, Case, Distribution, Json, Question
 from kevui.errors import Unreadable
-from kevui.formats import weights
-from kevui.formats.base import Edit, Findings, Place, Row, Trainer
+from kevui.formats import losses, weights
+from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
 from kevui.formats.typed import read_questions
 from kevui.formats.values import case_id, column, kind_of, metadata, number, parse
 
-SPLIT_TRAINER = Trainer("The split-file trainer", every_row=False)
-NESTED_TRAINER = Trainer("Laya's trainer", comments=True, every_row=False)
+SPLIT_TRAINER = Trainer("The split-file trainer", "JSON-string columns", every_row=False)
+NESTED_TRAINER = Trainer("Laya's trainer", "nested columns", comments=True, every_row=False)
+
+_OF_GOLD = ("probabilities", "type", "label", "probability_true", "score")
 
 
-class LayaFormat:
+class LayaFormat(Format):
     name = "laya"
     layout = "laya"
 
@@ -45,7 +48,12 @@ class LayaFormat:
         if _has_string_columns(row) and (missing := [f for f in ("case_id", "site") if f not in row]):
             findings.warning("missing-field", f"The split-file trainer needs `{'` and `'.join(missing)}`. Add it.")
         meta = metadata(row, "state", "questions", "gold", "expected")
-        return Case(case_id(row), state, questions, gold, meta, findings=tuple(dict.fromkeys(findings)))
+        beside = {name: entry for name, entry in entries.items() if name in questions and isinstance(entry, dict)}
+        evidence = {
+            name: {k: v for k, v in entry.items() if k not in _OF_GOLD and v is not None}
+            for name, entry in beside.items()
+        }
+        return Case(case_id(row), state, questions, gold, meta, findings=findings.distinct(), evidence=evidence)
 
     def places(self, row: Row, question: Question) -> list[Place]:
         expected = [("expected", question.id)] if "expected" in row else []
@@ -59,8 +67,24 @@ class LayaFormat:
             edits.append(Edit(("expected", question.id), weights.label_like(question, gold.top, expected)))
         # Laya prefers `gold` to `expected`, so a soft correction can stand beside its top key.
         if entry is not None or not labels_only or not gold.is_hard:
-            edits.append(Edit((*_gold_column(row), question.id), _written_entry(question, gold, entry)))
+            edits.append(Edit((*_gold_column(row), question.id), written_entry(question, gold, entry)))
         return edits
+
+    def rows(self, case: Case, lose: Lose) -> list[Row]:
+        questions, entries = {}, {}
+        for name, asked in case.questions.items():
+            question, gold = losses.typed(asked, case.gold.get(name), lose)
+            questions[name] = question.typed()
+            if gold:
+                entries[name] = {"probabilities": dict(gold), **case.evidence.get(name, {})}
+        columns = {"state": case.state, "questions": questions, "gold": entries}
+        meta = losses.spare_metadata(case, columns, lose)
+        row = {
+            "case_id": case.id or case.fingerprint()[:16],
+            "site": meta.get("source", "unknown"),
+            "workflow": "unknown",
+        }
+        return [row | meta | {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in columns.items()}]
 
 
 def _has_string_columns(row: Row) -> bool:
@@ -120,7 +144,7 @@ def _read_expected(question: Question, answer: Json) -> Distribution:
     return Distribution({key: shares.get(key, 0.0) for key in question.keys})
 
 
-def _written_entry(question: Question, gold: Distribution, old: Json) -> dict[str, Json]:
+def written_entry(question: Question, gold: Distribution, old: Json) -> dict[str, Json]:
     entry = dict(old) if isinstance(old, dict) else {}
     entry["probabilities"] = weights.weights_like(question, gold, entry.get("probabilities"))
     if entry.get("label") is not None:

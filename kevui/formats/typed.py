@@ -9,8 +9,13 @@ from kevui.formats.base import Findings
 from kevui.formats.values import MAX_OPTIONS, MAX_QUESTIONS, kind_of, quote
 
 
-def read_questions(raw: dict[str, Json], findings: Findings, labels: Collection[str] = ()) -> dict[str, Question]:
-    """The well-formed questions; each of the others is a finding. `labels` names the fields that hold gold."""
+def read_questions(
+    raw: dict[str, Json], findings: Findings, labels: Collection[str] = (), *, lenient: bool = False
+) -> dict[str, Question]:
+    """The well-formed questions; each of the others is a finding.
+
+    `labels` names the fields that hold gold. A `lenient` trainer reads a missing text as an empty one.
+    """
     raw = {name: fields for name, fields in raw.items() if fields is not None}  # Arrow pads rows with nulls.
     if not raw:
         raise Unreadable("no-questions", "The row has no questions. Add `questions`, or remove the row.")
@@ -19,28 +24,33 @@ def read_questions(raw: dict[str, Json], findings: Findings, labels: Collection[
     questions = {}
     for name, fields in raw.items():
         try:
-            questions[name] = read_question(name, fields, findings, labels)
+            questions[name] = read_question(name, fields, findings, labels, lenient=lenient)
         except Unreadable as error:
             findings.append(error.finding(name))
     return questions
 
 
-def read_question(name: str, fields: Json, findings: Findings, labels: Collection[str] = ()) -> Question:
+def read_question(
+    name: str, fields: Json, findings: Findings, labels: Collection[str] = (), *, lenient: bool = False
+) -> Question:
     if not isinstance(fields, dict):
         raise _malformed(f"The question is {kind_of(fields)}. Make it an object with `type` and `instructions`.")
     kind = read_type(fields.get("type"))
     if kind != fields["type"]:
         findings.error("type-case", f"The trainer rejects the type {quote(fields['type'])}. Write `{kind}`.", name)
+    report = findings.warning if lenient else findings.error
+    consequence = "so the model reads nothing there" if lenient else "so the trainer drops the question"
     instructions = fields.get("instructions")
     if instructions in (None, [], {}) or (isinstance(instructions, str) and not instructions.strip()):
-        findings.error("no-instructions", "The trainer drops a question with no `instructions`. Add them.", name)
+        report("no-instructions", f"The question has no `instructions`, {consequence}. Add them.", name)
     criteria = fields.get("criteria")
     if kind == "noul":
         criteria = _noul_criteria(name, criteria, findings)
     elif kind == "choice":
         _check_choice(criteria)
     else:
-        _check_score(name, criteria, findings)
+        if None in (levels := _levels(criteria)):
+            report("null-level", f"Level {levels.index(None)} is null, {consequence}. Describe it.", name)
     known = {"type", "instructions", "criteria", *labels}
     extra = {key: value for key, value in fields.items() if key not in known and value is not None}
     return Question(name, kind, instructions, criteria, extra)
@@ -63,9 +73,9 @@ def _noul_criteria(name: str, criteria: Json, findings: Findings) -> dict[str, J
         return None
     if not isinstance(criteria, dict):
         raise _malformed(f"A noul's `criteria` is {kind_of(criteria)}. Use an object keyed `false` and `true`.")
-    odd = [key for key in criteria if key.lower() not in ("false", "true")]
+    odd = [key for key, text in criteria.items() if key.lower() not in ("false", "true") and text is not None]
     if odd:
-        message = f"Laya rejects noul criteria keyed {quote(odd)}, and its older versions ignore them."
+        message = f"Laya rejects noul criteria keyed {quote(odd)}, and its older versions ignore them, as Kev does."
         findings.error("noul-criteria", f"{message} Key them `false` and `true`.", name)
     return {key: text for spelling, text in criteria.items() if (key := noul_key(spelling))}
 
@@ -80,13 +90,11 @@ def _check_choice(criteria: Json) -> None:
         raise _malformed("The choice names an option twice. Give each its own key.")
 
 
-def _check_score(name: str, criteria: Json, findings: Findings) -> None:
+def _levels(criteria: Json) -> list[Json]:
     if not criteria or not isinstance(criteria, list):
         raise _malformed("The score has no list of levels. Give `criteria` as a list, lowest first.")
     check_option_count(len(criteria))
-    if None in criteria:
-        message = f"Level {criteria.index(None)} is null, so the trainer drops the question. Describe it."
-        findings.error("null-level", message, name)
+    return criteria
 
 
 def _malformed(message: str) -> Unreadable:

@@ -12,6 +12,9 @@ MAX_NESTING = 64
 MAX_QUESTIONS = 512
 MAX_OPTIONS = 4096
 
+SOLE_QUESTION = "question"
+"""The id of the question in a row that has only one, and does not name it."""
+
 ID_FIELDS = ("case_id", "id", "record_id")
 _ORIGINAL_ID = re.compile(r"[0-9a-f]{16}")
 
@@ -25,6 +28,8 @@ def parse(text: str, subject: str) -> Json:
         raise Unreadable("limit", too_deep) from None
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
+        if error.msg == "Extra data":
+            cause += ", as when rows share a line or lines end in a bare CR"
         raise Unreadable("not-json", f"{subject} is not valid JSON ({cause}). Mend or remove it.") from None
     except ValueError:
         raise Unreadable("limit", f"{subject} has a number over 4,300 digits long. Quote it.") from None

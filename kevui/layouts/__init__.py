@@ -5,12 +5,18 @@ from kevui.errors import KevuiError, Refusal
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.answer_slot import AnswerSlotLayout
 from kevui.layouts.base import Layout, Settings
+from kevui.layouts.candidates import CandidatesLayout
 from kevui.layouts.encoding import Encoding
+from kevui.layouts.kev import KevLayout
 from kevui.layouts.laya import LayaLayout
+from kevui.layouts.sections import SectionsLayout
 from kevui.layouts.tokenizer import Tokenizer
 
 LAYOUTS: dict[str, type[Layout]] = {
     "laya": LayaLayout,
+    "kev": KevLayout,
+    "sections": SectionsLayout,
+    "candidates": CandidatesLayout,
     "answer-slot": AnswerSlotLayout,
 }
 

@@ -10,9 +10,9 @@ from typing import ClassVar, NamedTuple
 
 from kevui.decision import Case, Json, Question
 from kevui.errors import KevuiError, Refusal
+from kevui.formats.text import indented
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece, Role
-from kevui.layouts.text import indented
 from kevui.layouts.tokenizer import Tokenizer
 
 TEMPLATE = "{state}\n\nQuestion: {question}\nOptions:{options}\nAnswer:"

@@ -22,6 +22,8 @@ class Settings:
     view: Literal["served", "trained"] | None = None
     template: str | None = None
     """The text of a template, not its file."""
+    max_questions: int | None = None
+    max_options: int | None = None
     options_apart: bool | None = None
     variant: str | None = None
     """A checkpoint's departure from its layout, which that layout names."""

@@ -1,6 +1,8 @@
 """A Hugging Face tokenizer, as the layouts need it."""
 
+import copy
 import os
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -58,6 +60,13 @@ class Tokenizer:
                 return int(id)
         lack = f"The tokenizer {self.name} has no {' or '.join(names)} token, which the {layout} layout needs."
         raise KevuiError(f"{lack} Use an encoder's tokenizer, such as answerdotai/ModernBERT-base.")
+
+    def extended(self, tokens: Sequence[str], notice: str) -> "Tokenizer":
+        """A copy with special tokens appended."""
+        wider = Tokenizer(copy.deepcopy(self.inner), self.name)
+        wider.inner.add_tokens(list(tokens), special_tokens=True)
+        wider.notices = [*self.notices, notice]
+        return wider
 
     def vocabulary_entry(self, id: int) -> str:
         return str(self.inner.backend_tokenizer.id_to_token(id))

@@ -139,7 +139,8 @@ def _explained(name: str) -> Iterator[None]:
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status in (401, 403, 404):
-            remedy = "Check the name, or give a local folder. If it is private, sign in with `hf auth login`."
+            remedy = "Check the name, or give a local folder."
+            remedy += " If it is private, sign in with `hf auth login`." * (status == 401)
             raise Unavailable(name, f"the Hub does not offer it to this machine (HTTP {status})", remedy) from None
         raise Unavailable(name, f"the Hub answered HTTP {status}", "Try again later.") from None
     except Exception as error:  # The client's transports have error classes of their own.

@@ -3,25 +3,19 @@
 import contextlib
 import json
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
-from typing import IO
 
-from kevui import formats
-from kevui.decision import Case, as_text
-from kevui.errors import Finding, Severity, Unreadable
-from kevui.formats.base import Format, Row, Trainer
-from kevui.formats.values import build_of
+from kevui.errors import Finding
+from kevui.formats.base import Trainer
 from kevui.storage.durable import Stamp
-from kevui.storage.records import Record, Span, has_bom, is_spread, records
+from kevui.storage.records import Span
 
 VERSION = 1
 FACETS = ("split", "site", "workflow", "build")
-_DETECTION_ROWS = 5000
 
 
 @dataclass
@@ -49,6 +43,13 @@ class Index:
     @cached_property
     def by_id(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.ids)}
+
+    @cached_property
+    def findings_by_case(self) -> dict[str | None, list[Finding]]:
+        found: dict[str | None, list[Finding]] = {}
+        for finding in (*self.skipped, *self.quirks):
+            found.setdefault(finding.case, []).append(finding)
+        return found
 
     def shifted(self, growth: Mapping[int, int], stamp: Stamp) -> "Index":
         """The index after the rows at some offsets grew by some bytes."""
@@ -86,90 +87,3 @@ class Index:
             )
         except (OSError, ValueError, TypeError, KeyError):
             return None
-
-
-def build(plain: Path, stamp: Stamp, split: str, format_name: str | None) -> Index:
-    with plain.open("rb") as file:
-        format = formats.named(format_name) if format_name else formats.detect(_readable_rows(file))
-        builder = _Builder(Index(format.name, stamp), format, split)
-        for record in records(file):
-            builder.add(record)
-        if has_bom(file):
-            builder.quirk("bom", 1, "crashes on a byte order mark. Save the file as UTF-8 without one.")
-        if is_spread(file):
-            builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
-    return builder.finish()
-
-
-def facets_of(case: Case, has_id: bool) -> dict[str, str]:
-    stated = {name: as_text(case.meta[name]) for name in FACETS if case.meta.get(name) is not None}
-    return {"build": build_of(case.id) if has_id else ""} | stated
-
-
-def _readable_rows(file: IO[bytes]) -> Iterator[Row]:
-    for record in islice(records(file), _DETECTION_ROWS):
-        with contextlib.suppress(Unreadable):
-            yield record.row()
-
-
-class _Builder:
-    def __init__(self, index: Index, format: Format, split: str) -> None:
-        self._index, self._format, self._split = index, format, split
-        self._first_lines: dict[str, int] = {}
-        self._seen: Counter[str] = Counter()
-        self._texts: dict[str, str] = {}
-        self._quirks: list[tuple[str, int, str]] = []
-
-    def add(self, record: Record) -> None:
-        line = record.span.line
-        if record.is_comment:
-            self.quirk("comment", line, "crashes on a `#` line. Remove it.")
-            return
-        try:
-            row = record.row()
-            case = self._format.read(row)
-        except Unreadable as error:
-            self._index.skipped.append(replace(error.finding(), line=line))
-            return
-        self._index.trainer = self._index.trainer or self._format.trainer(row)
-        if not record.data.isascii() and any(end.encode() in record.data for end in "\u0085\u2028\u2029"):
-            advice = "may end the line at a raw U+2028, U+2029 or U+0085. Write it as a \\u escape."
-            self.quirk("line-separator", line, advice)
-        self._add_case(case, record.span, self._format.trainer(row))
-
-    def quirk(self, code: str, line: int, consequence: str) -> None:
-        self._quirks.append((code, line, consequence))
-
-    def finish(self) -> Index:
-        if trainer := self._index.trainer:
-            for code, line, consequence in self._quirks:
-                severity: Severity = "warning" if code == "line-separator" else "error"
-                if code != "comment" or not trainer.comments:
-                    self._index.quirks.append(Finding(code, severity, f"{trainer.name} {consequence}", line=line))
-        return self._index
-
-    def _add_case(self, case: Case, span: Span, trainer: Trainer) -> None:
-        index, name, anchor = self._index, case.id, case.id
-        first = self._first_lines.setdefault(case.id, span.line) if case.id else None
-        self._seen[case.id] += 1
-        if not case.id or self._seen[case.id] > 1:
-            repeat = f"Line {first} has this id too"
-            if case.id and not trainer.every_row:
-                message = f"{repeat}, and only the first row counts. Give this one its own id."
-                index.skipped.append(Finding("duplicate-id", "error", message, line=span.line, case=case.id))
-                return
-            name = f"{case.id}#{self._seen[case.id]}" if case.id else f"line-{span.line}"
-            content = f"{case.id}@{case.fingerprint()}"
-            self._seen[content] += 1
-            anchor = f"{content}#{self._seen[content]}"
-            if case.id:
-                message = f"{repeat}, so kevui calls this row {name}. Give it its own id."
-                index.quirks.append(Finding("duplicate-id", "warning", message, line=span.line, case=name))
-        index.ids.append(name)
-        index.anchors.append(anchor)
-        index.spans.append([span])
-        index.decisions.append(len(case.questions))
-        facets = facets_of(case, bool(case.id)) | {"split": case.split or self._split}
-        for facet, values in index.facets.items():
-            text = facets.get(facet, "")
-            values.append(self._texts.setdefault(text, text))

@@ -51,8 +51,7 @@ class Packing:
             while chunk := file.read(CHUNK):
                 total += len(chunk)
                 if self.gzip and total > MAX_EXPANSION * min(packed_size, _consumed(file)):
-                    limit = f"more than the limit of {MAX_EXPANSION:,}-fold"
-                    raise KevuiError(f"{path} expands {limit}. If you trust it, unpack it yourself.")
+                    raise too_expansive(path)
                 yield chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
             decoder.decode(b"", final=True)
 
@@ -61,6 +60,12 @@ class Packing:
         if self.encoding != "utf-8":
             chunks = (text.encode(self.encoding) for text in codecs.iterdecode(chunks, "utf-8"))
         file.writelines(_gzipped(chunks, like) if self.gzip else chunks)
+
+
+def too_expansive(path: Path) -> KevuiError:
+    return KevuiError(
+        f"{path} expands more than the limit of {MAX_EXPANSION:,}-fold. If you trust it, unpack it yourself."
+    )
 
 
 @contextlib.contextmanager

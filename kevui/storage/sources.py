@@ -1,28 +1,23 @@
 """From what a user names to the split files that kevui works on."""
 
-import hashlib
-import json
+import contextlib
 import os
 import re
-import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
-from kevui.storage import durable
-from kevui.storage.durable import Stamp
+from kevui.storage import copies, hub, hub_dataset, manifest, names
 from kevui.storage.folders import assets_folder, data_folder
+from kevui.storage.packing import Packing
 
 DEMO = "demo"
 
-_SUFFIX = re.compile(r"\.(jsonl|ndjson|json)(\.gz)?$|\.gz$", re.IGNORECASE)
-_SHARD = re.compile(r"[-_.]\d+-of-\d+(-[0-9a-f]+)?$|(?<=train|.test|ation)[-_.]\d+$|(?<=val|dev)[-_.]\d+$")
-_ALIASES = {"val": "validation", "valid": "validation", "dev": "validation"}
-_UPLOADS = "uploads"
-_USUAL = ("train", "validation", "test")
+_CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]')
 
 
 @dataclass(frozen=True)
@@ -35,41 +30,36 @@ class Source:
     copy_of: str | None = None
     """What this is a working copy of."""
     notes: tuple[str, ...] = ()
-    """What the user should be told about where the files are."""
+    """What the user should be told about the files."""
     is_writable: bool = True
+    is_whole: bool = False
+    """Whether these are all the splits of the folder, and not a choice among them."""
 
 
-def split_name(name: str) -> str:
-    """The split that a file's name, or a user's word, stands for."""
-    stem = _SUFFIX.sub("", name)
-    usual = _SHARD.sub("", stem.lower())
-    usual = _ALIASES.get(usual, usual)
-    return usual if usual in _USUAL else _SHARD.sub("", stem)
-
-
-def locate(given: str | os.PathLike[str], *, read_only: bool = False) -> Source:
+def locate(given: str | os.PathLike[str], *, read_only: bool = False, progress: hub.Progress | None = None) -> Source:
     """Find the splits. What cannot be written gets a working copy, unless it will only be read."""
     path = Path(given).expanduser().absolute()
-    demo = assets_folder() / DEMO
-    if os.fspath(given) == DEMO and not path.exists():
-        path = demo
     try:
-        files = _split_files(path)
-        folder = files[0].parent.resolve()
-        source = Source(folder.name, folder, tuple(folder / file.name for file in files))
-        copy = data_folder() / (DEMO if folder == demo else f"copies/{folder.name}-{digest(str(folder))[:8]}")
-        targets = [file.resolve() for file in files]  # A save follows a symlink.
-        if is_upload(folder):
-            note = f"This is an upload, so corrections go to a working copy in {folder}."
-            return replace(source, copy_of="an upload", notes=(note,))
-        if folder != demo and all(map(_is_writable, {folder, *targets, *(file.parent for file in targets)})):
-            stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
-            return Source(source.name, folder, source.files, notes=stranded if copy.exists() else ())
-        if read_only and not copy.exists():
-            return replace(source, is_writable=False)
-        return _working_copy(source, copy)
+        if os.fspath(given).startswith("hf://"):
+            return _from_hub(os.fspath(given), progress)
+        return _from_disk(assets_folder() / DEMO if os.fspath(given) == DEMO and not path.exists() else path, read_only)
     except OSError as error:
         raise KevuiError(f"Cannot open {error.filename or path}: {first_line(error)}.") from None
+
+
+def can_replace(file: Path) -> bool:
+    """A save follows a symlink, and puts a new file where it leads."""
+    return os.access(file, os.W_OK) and _takes_files(file.resolve().parent)
+
+
+def with_new_files(source: Source) -> Source:
+    """The source with any split that has appeared in its folder since."""
+    if not source.is_whole or source.copy_of:
+        return source
+    with contextlib.suppress(KevuiError, OSError):
+        found = tuple(file for file in _split_files(source.folder) if copies.kind_of(file) == "rows")
+        return replace(source, files=found) if set(found) - set(source.files) else source
+    return source
 
 
 def absolute(given: str) -> str:
@@ -78,22 +68,61 @@ def absolute(given: str) -> str:
     return str(path.absolute()) if path.exists() else given
 
 
-def keep_upload(files: Sequence[Path]) -> Path:
-    """Uploading the same files again finds the same working copy, with its corrections."""
-    hashes = {}
-    for file in files:
-        with file.open("rb") as content:
-            hashes[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
-    folder = data_folder() / _UPLOADS / digest(sorted(hashes.items())) / "upload"
-    for file in files:
-        if not (folder / file.name).exists():
-            with file.open("rb") as content, durable.replacing(folder / file.name) as copy:
-                shutil.copyfileobj(content, copy)
-    return folder / files[0].name if len(files) == 1 else folder
+def _from_disk(path: Path, read_only: bool) -> Source:
+    found = _split_files(path)
+    folder, kind = found[0].parent.resolve(), copies.kind_of(found[0])
+    files = {copies.name_for(file): folder / file.name for file in found}
+    source = Source(folder.name, folder, tuple(files.values()), is_whole=path.is_dir())
+    is_demo = folder == assets_folder() / DEMO
+    copy = data_folder() / (DEMO if is_demo else f"copies/{folder.name}-{digest(str(folder), kind)[:8]}")
+    if kind != "rows":
+        return _working_copy(source, files, copy, f"{'Parquet' if kind == 'parquet' else 'CSV'} is opened as JSONL")
+    if copies.is_upload(folder):
+        note = f"This is an upload, so corrections go to a working copy in {folder}."
+        return replace(source, copy_of="an upload", notes=(note,))
+    if not is_demo and _takes_files(folder) and any(map(can_replace, source.files)):
+        stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
+        return replace(source, notes=stranded if copy.exists() else ())
+    if read_only and not copy.exists():
+        return replace(source, is_writable=False)
+    beside = {f".kevui/journal/source-{journal.name}": journal for journal in folder.glob(".kevui/journal/*.jsonl")}
+    copies.follow(beside | {file.name: file for file in folder.glob(manifest.NAME)}, copy)
+    return _working_copy(source, files, copy, "The demo ships with kevui" if is_demo else f"{path} cannot be written")
 
 
-def is_upload(path: Path) -> bool:
-    return path.resolve().is_relative_to((data_folder() / _UPLOADS).resolve())
+def _from_hub(given: str, progress: hub.Progress | None) -> Source:
+    address = hub_dataset.Address.parse(given)
+    home = data_folder() / "hub" / quote(address.repo.replace("/", "--"), safe="@")
+    try:
+        repo = hub.open_repo(address.repo, "dataset")
+        config, splits = hub_dataset.choose(repo, address.part)
+        wanted = hub_dataset.copy_names(splits)
+        beside = {str(Path(file).with_name(manifest.NAME).as_posix()) for file in wanted.values()} & set(repo.files)
+        folder = repo.fetch([*wanted.values(), *beside], progress)
+    except hub.Unavailable as error:
+        earlier = [home / quote(address.part, safe="")] if address.part else list(home.glob("*"))
+        if len(earlier) != 1 or not earlier[0].is_dir():
+            raise
+        note = f"{given} cannot be fetched: {error.cause}. This is its working copy in {earlier[0]}."
+        return Source(address.id, earlier[0], tuple(_split_files(earlier[0])), given, (note,))
+    copy = home / quote(config, safe="")
+    for file in sorted(beside)[:1]:
+        copies.follow({manifest.NAME: folder / file}, copy)
+    source = Source(address.id if config == hub_dataset.DEFAULT else f"{address.id}/{config}", folder, ())
+    files = {name: folder / wanted[name] for name in sorted(wanted, key=names.rank)}
+    source = replace(_working_copy(source, files, copy, "A Hub dataset is not written to"), copy_of=given)
+    if address.part in ("", config) and (gone := [f.name for f in _split_files(copy) if f.name not in files]):
+        return replace(
+            source, notes=(*source.notes, f"The Hub no longer has {', '.join(gone)}. Its copy is kept there.")
+        )
+    return source
+
+
+def _working_copy(source: Source, files: Mapping[str, Path], copy: Path, why: str) -> Source:
+    notes = (f"{why}, so corrections go to a working copy in {copy}.", *copies.follow(files, copy))
+    return replace(
+        source, folder=copy, files=tuple(copy / name for name in files), copy_of=str(source.folder), notes=notes
+    )
 
 
 def _split_files(path: Path) -> list[Path]:
@@ -101,58 +130,27 @@ def _split_files(path: Path) -> list[Path]:
         return [path]
     if not path.is_dir():
         raise KevuiError(f"There is no file or folder {path}. Name a split file, or a folder of them.")
-    files = [file for file in sorted(path.iterdir()) if _is_split_file(file)]
-    if not files:
-        raise KevuiError(f"{path} has no split files, such as train.jsonl. Name the file, or its own folder.")
-    rank = {name: place for place, name in enumerate(_USUAL)}
-    return sorted(files, key=lambda file: rank.get(split_name(file.name), len(rank)))
+    files = sorted(
+        (f for f in path.iterdir() if f.is_file() and f.name != manifest.NAME), key=lambda f: names.rank(f.name)
+    )
+    for kind in names.KINDS:
+        own = [file for file in files if names.kind(file.name) == kind]
+        usual = [file for file in own if names.split_name(file.name) in names.USUAL]
+        if kind == "rows":
+            own = [file for file in own if file in usual or _holds_cases(file)]
+        if found := (usual or own) if kind == "csv" else own:
+            return found
+    raise KevuiError(f"{path} has no split files, such as train.jsonl. Name the file, or its own folder.")
 
 
-def _is_split_file(file: Path) -> bool:
-    suffix = _SUFFIX.search(file.name)
-    if suffix is None or file.name.startswith(".") or not file.is_file():
-        return False
-    if split_name(file.name) in _USUAL or (suffix[1] or "").lower() in ("jsonl", "ndjson"):
-        return True
-    with file.open("rb") as content:  # Manifests and settings are `.json` too.
-        return re.search(rb'"(questions|question|qdef)"\s*:', head := content.read(2**16)) is not None and (
-            re.search(rb'"(state|state_text|options)"\s*:', head) is not None
-        )
+def _holds_cases(file: Path) -> bool:
+    """Predictions, settings and logs lie beside splits, and are JSON too."""
+    with contextlib.suppress(KevuiError):
+        head = next(Packing.of(file).unpack(file), b"")
+        return _CASE_FIELDS.search(head) is not None or (len(head) > 2**19 and b"\n" not in head)
+    return True  # Opening it will say how it is damaged.
 
 
-def _is_writable(path: Path) -> bool:
-    """The mode counts as well, so that root respects a read-only file too."""
-    return os.access(path, os.W_OK) and bool(path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
-
-
-def _working_copy(source: Source, copy: Path) -> Source:
-    notes = [f"{source.name} cannot be written, so corrections go to a working copy in {copy}."]
-    for file in source.files:
-        if not _follow(file, copy / file.name):
-            notes.append(f"{file} has changed, but its working copy has saved changes and stays as it is.")
-    for journal in source.folder.glob(".kevui/journal/*.jsonl"):
-        _follow(journal, copy / ".kevui" / "journal" / f"source-{journal.name}")
-    files = tuple(copy / file.name for file in source.files)
-    return Source(source.name, copy, files, str(source.folder), tuple(notes))
-
-
-def _follow(original: Path, copy: Path) -> bool:
-    """Keep a copy up to date until it is itself changed. False if both have changed."""
-    record = copy.parent / ".kevui" / "copied" / f"{copy.name}.json"
-    if copy.exists():
-        was_original, was_copy = json.loads(record.read_bytes()) if record.exists() else (None, None)
-        if _version(original) == was_original:
-            return True
-        if _version(copy) != was_copy:
-            return False
-    version = _version(original)
-    with original.open("rb") as content, durable.replacing(copy) as file:
-        shutil.copyfileobj(content, file)
-    with durable.replacing(record) as file:
-        file.write(json.dumps([version, _version(copy)]).encode())
-    return True
-
-
-def _version(path: Path) -> list[int]:
-    stamp = Stamp.of(path)
-    return [stamp.size, stamp.modified]
+def _takes_files(folder: Path) -> bool:
+    """The mode counts as well, so that root leaves nothing in a read-only folder either."""
+    return os.access(folder, os.W_OK) and bool(folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))

@@ -1,6 +1,6 @@
 """One file of cases. States stay on disk, and an outside edit is noticed at the next read."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -13,7 +13,9 @@ from kevui.formats.base import Format
 from kevui.storage import apart, durable
 from kevui.storage.durable import Stamp
 from kevui.storage.folders import cache_folder
-from kevui.storage.index import Index, build
+from kevui.storage.index import Index
+from kevui.storage.indexing import build
+from kevui.storage.names import split_name
 from kevui.storage.packing import CHUNK, Packing
 from kevui.storage.records import Record, Span
 
@@ -48,7 +50,9 @@ class Snapshot:
     packing: Packing
     index: Index
 
-    def read(self, positions: Iterable[int]) -> Iterator[StoredCase]:
+    def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
+        if not positions:  # There may be no file to open.
+            return
         with self._open() as file:
             for position in positions:
                 spans = self.index.spans[position]
@@ -82,20 +86,23 @@ class Snapshot:
             raise FileChanged(self.path)
 
     def _case(self, position: int, rows: list[Record]) -> StoredCase:
-        format, name = formats.named(self.index.format), self.index.ids[position]
+        index, name = self.index, self.index.ids[position]
+        format = formats.named(index.format).styled(index.trainer.style if index.trainer else None)
         parts = []
         for row in rows:
             part = format.read(row.row())
             found = (replace(f, file=str(self.path), line=row.span.line, case=name) for f in part.findings)
             parts.append(replace(part, findings=tuple(found)))
-        case = replace(reduce(_joined, parts), id=name, split=self.index.facets["split"][position])
+        case = reduce(_joined, parts)
+        findings = (*case.findings, *map(self.locate, index.findings_by_case.get(name, ())))
+        case = replace(case, id=name, split=index.facets["split"][position], findings=findings)
         return StoredCase(case, format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions})
 
 
 class SplitFile:
-    def __init__(self, path: Path, split: str, format: str | None = None) -> None:
-        self.path, self.name, self.split, self._format = path, path.name, split, format
-        self._cache = cache_folder() / "index" / digest(str(path.resolve()), split, format)
+    def __init__(self, path: Path, format: str | None = None) -> None:
+        self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
+        self._cache = cache_folder() / "index" / digest(str(path.resolve()), self.split, format)
         self._snapshot: Snapshot | None = None
 
     def snapshot(self) -> Snapshot:
@@ -124,7 +131,7 @@ class SplitFile:
         plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
         index = Index.load(self._cache / "index.json", stamp)
         if index is None:
-            index = apart.run(plain.stat().st_size, build, plain, stamp, self.split, self._format)
+            index = apart.run(plain.stat().st_size, build, plain, self.path, stamp, self._format)
             index.quirks += _packing_quirks(self.path, packing, index)
             index.store(self._cache / "index.json")
         return Snapshot(self.path, plain, packing, index)

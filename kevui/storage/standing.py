@@ -61,6 +61,11 @@ class CaseStanding:
         return replace(self.stored.case, gold={name: gold for name, gold in golds.items() if gold})
 
     @property
+    def has_id(self) -> bool:
+        """False if the id that shows is made from the row's line."""
+        return self.address.anchor == self.case.id or not self.address.anchor.startswith("@")
+
+    @property
     def flagged(self) -> bool:
         return next((bool(entry.flagged) for entry in reversed(self.live) if entry.kind == "flag"), False)
 
@@ -114,7 +119,7 @@ def _standing(ledger: Ledger, stored: StoredCase | None, question: str, history:
     saved = any(ledger.is_saved(head.entry) for head in contenders)
     void = not saved and same_gold(change.gold, change.base)
     if stored is None or question not in stored.case.questions:
-        gone = f"The {'question' if stored else 'case'} is no longer in the file."
+        gone = f"The {'question' if stored else 'case'} is no longer in {entry.file}."
         return result("untouched") if saved or void else result("conflict", reason=gone)
 
     case = stored.case

@@ -3,7 +3,6 @@
 import contextlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -78,4 +77,5 @@ def _corrected(row: str, stored: StoredCase, name: str, change: Change) -> str:
 
 def _rest(case: Case, name: str) -> str:
     """Everything that a correction must leave alone. As text, so that NaN equals itself."""
-    return repr(replace(case, gold={k: v for k, v in case.gold.items() if k != name}, findings=()))
+    gold, evidence = ({k: v for k, v in by_question.items() if k != name} for by_question in (case.gold, case.evidence))
+    return repr([case.id, case.state, case.questions, case.meta, gold, evidence])

@@ -38,6 +38,7 @@ _SETTINGS = ("layout", "tokenizer", "max_length", "head_length", "state_length",
 class Endpoints:
     def __init__(self, desk: Desk, viewer: Viewer, uploads: Path, downloads: Path) -> None:
         self._desk, self._viewer, self._uploads, self._downloads = desk, viewer, uploads, downloads
+        self._fetched: list[int] | None = None
 
     def handler(self, name: str) -> Callable[[str], str]:
         def handle(request: str) -> str:
@@ -53,9 +54,13 @@ class Endpoints:
         return handle
 
     def _list(self, request: Request) -> Json:
-        """With `case`, the list is one that has that case, even if the split or the query must give way."""
-        desk, handle, dataset = self._desk, request.get("data") or self._desk.first, self._dataset(request)
-        is_first = handle == desk.first
+        """With `case`, the list is one that has that case, even if the split or the query must give way.
+
+        With `near`, the cursor stays on that case if the list has it.
+        """
+        desk, handle = self._desk, request.get("data") or self._desk.first
+        desk.look_for_new_files(handle)
+        dataset, is_first = self._dataset(request), handle == desk.first
         split = request.get("split", desk.split if is_first and desk.split else dataset.splits()[0])
         split = dataset.split_named(split) if split else None
         where, notice = request.get("where", desk.where if is_first else ""), None
@@ -68,7 +73,8 @@ class Endpoints:
             split = split and its.case.split
             if wanted[0] not in (members := list(query.select(dataset, where, split))):
                 where, members = "", list(query.select(dataset, "", split))
-        cursor = members.index(wanted[0]) if wanted and wanted[0] in members else 0
+        wanted = wanted or [address_of(request.get("near") or "")]
+        cursor = members.index(wanted[0]) if wanted[0] in members else 0
         indexes = {snapshot.path.name: snapshot.index for snapshot in dataset.snapshots()}
         positions = ((indexes[file], indexes[file].by_anchor.get(anchor)) for file, anchor in members)
         return {
@@ -107,6 +113,7 @@ class Endpoints:
             "news": news,
             "model": self._viewer.model(model.status),
             "predictions": self._viewer.predictions(answers),
+            "fetched": self._fetched,
             "isBusy": len(answers) < min(len(wanted), _PREDICTED),
         }
 
@@ -144,13 +151,7 @@ class Endpoints:
             undo.redo(dataset, author) if request.get("redo") else undo.undo(dataset, author, request.get("entry"))
         )
         addresses = [dataset.ledger.address_of(entry) for entry in entries]
-        reversed_ = dataset.ledger.of_action(entries[0].undoes or "")[0]
-        about = {
-            "ref": ref_of(addresses[0]),
-            "question": entries[0].question,
-            "kind": entries[0].kind,
-            "of": reversed_.kind,
-        }
+        about = {"ref": ref_of(addresses[0]), "question": entries[0].question, "told": undo.describe(dataset, entries)}
         return self._after(request, addresses) | about
 
     def _save(self, request: Request) -> Json:
@@ -170,7 +171,12 @@ class Endpoints:
 
     def _open(self, request: Request) -> Json:
         self._require_local("name a path on the server")
-        return self._desk.open(request["path"])
+        try:
+            return self._desk.open(
+                request["path"], progress=lambda done, total: setattr(self, "_fetched", [done, total])
+            )
+        finally:
+            self._fetched = None
 
     def _upload(self, request: Request) -> Json:
         files = [Path(path).resolve() for path in request["paths"]]

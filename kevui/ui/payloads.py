@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from kevui import layouts
 from kevui.decision import Distribution, Json, Question, as_text
 from kevui.errors import Finding
-from kevui.formats.values import build_of
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Prediction
 from kevui.models.cache import input_key
 from kevui.storage.entry import Address, Entry
+from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
 from kevui.workspace import checking
@@ -53,6 +54,8 @@ class Viewer:
                 counts.update(
                     v for v, its in zip(index.facets[name], splits, strict=True) if v and split in (None, its)
                 )
+        if max(facets["build"].values(), default=0) == 1 and len(facets["build"]) > 20:
+            del facets["build"]  # Ids with no `-` are each a build of their own.
         source = dataset.source
         problems = list(checking.file_findings(dataset))
         copied = (
@@ -77,12 +80,12 @@ class Viewer:
 
     def case(self, standing: CaseStanding) -> Json:
         case = standing.case
-        facets = {"build": build_of(case.id) if standing.address.anchor == case.id else None} | dict(case.meta)
+        facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
             "split": case.split,
             "isGone": standing.stored is None,
             "fingerprint": case.fingerprint(),
-            "chips": [[name, as_text(facets[name])[:80]] for name in _FILTERS if facets.get(name) is not None],
+            "chips": [[name, facets[name][:80]] for name in _FILTERS if facets.get(name) not in (None, "", case.id)],
             "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
             "state": state_view.readable(case.state),
             "holdsSoftGold": case.holds_soft_gold,
@@ -132,6 +135,7 @@ class Viewer:
     def tokens(self, settings: Settings, of_model: Settings | None, views: Iterable[Json]) -> Json:
         is_models = of_model is not None and settings.tokenizer == of_model.tokenizer
         return {
+            "isModels": of_model is not None and settings == layouts.completed(Settings(), of_model, ""),
             "layouts": list(LAYOUTS),
             "adjustable": LAYOUTS[settings.layout or ""].adjustable,
             "settings": {

@@ -1,19 +1,26 @@
 """The Python API. Each command of the command line is one method here."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
 from kevui import formats, layouts, models
+from kevui.analysis import batches
+from kevui.analysis.stats import Tally
 from kevui.decision import Case, Json
 from kevui.errors import Finding, KevuiError
+from kevui.layouts import kev
 from kevui.layouts.base import Settings
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.storage import sources
+from kevui.storage.entry import Entry
+from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions, checking, query, saving, undo
+from kevui.workspace import actions, checking, converting, query, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.reporter import Reporter
 
@@ -104,10 +111,10 @@ class Workspace:
 
     def undo(self, entry: str | None = None) -> list[dict[str, Json]]:
         """Take back the author's last action, or the one that has an entry with this id."""
-        return [made.to_json() for made in undo.undo(self._writable(), self._author, entry, self._split)]
+        return self._reversed(undo.undo(self._writable(), self._author, entry, self._split))
 
     def redo(self) -> list[dict[str, Json]]:
-        return [made.to_json() for made in undo.redo(self._writable(), self._author, self._split)]
+        return self._reversed(undo.redo(self._writable(), self._author, self._split))
 
     def encode(self, **options: Unpack[TokenOptions]) -> Iterator[Tokens]:
         encoder = self._encoder(options)
@@ -119,6 +126,18 @@ class Workspace:
                 else:
                     yield Tokens(case.id, question, encoding.ids, encoding.markers, encoding.decide)
             yield from (Tokens(case.id, question, error=error) for question, error in _malformed(case))
+
+    def encode_packed(self, **options: Unpack[TokenOptions]) -> Iterator[dict[str, Json]]:
+        """For the kev layout: each case as one sequence, with `ids`, `seg`, `pos` and `opt`, or its `error`."""
+        encoder = self._encoder(options)
+        if encoder.settings.layout != "kev":
+            raise KevuiError(
+                f"Only the kev layout packs a case, and this is {encoder.settings.layout}. Give --layout kev."
+            )
+        for case in self.cases():
+            rows = [encoder.encode(case, question) for question in case.questions]
+            errors = [*(error for _, error in _malformed(case)), *(row.refusal for row in rows if row.refusal)]
+            yield {"case": case.id} | ({"error": errors[0]} if errors else kev.pack(rows))
 
     def predict(
         self, model: str | None = None, *, exact: bool = False, cache: bool = True, template: str | None = None
@@ -133,13 +152,51 @@ class Workspace:
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
-        encoder = self._encoder(options) if any(value is not None for value in options.values()) else None
-        cases = self._dataset.standings(query.select(self._dataset, self._where, self._split))
-        of_files = checking.file_findings(self._dataset, self._split)
-        return [*of_files, *checking.case_findings(self._dataset, cases, encoder)]
+        check, dataset = self._case_check(options), self._dataset
+        dataset.refresh()
+        cases = dataset.standings(query.select(dataset, self._where, self._split))
+        of_cases = (finding for case in cases for finding in check.findings(case))
+        return list(dict.fromkeys([*checking.file_findings(dataset, self._split), *of_cases]))
+
+    def stats(
+        self,
+        *,
+        micro_batch: int | None = None,
+        grad_accum: int | None = None,
+        legacy_drop_tail: bool = False,
+        **options: Unpack[TokenOptions],
+    ) -> dict[str, Json]:
+        """What the data holds and what a trainer keeps. The batch plan is for the train split, if there is one."""
+        if micro_batch is None and (grad_accum is not None or legacy_drop_tail):
+            raise KevuiError("A batch plan needs the size of a micro-batch. Give --micro-batch.")
+        tally, check = Tally(), self._case_check(options)
+        for standing in self._selected():
+            tally.add(standing.case, facets_of(standing.case, standing.has_id), check.findings(standing))
+        summary = tally.summary()
+        file_errors = sum(
+            f.severity == "error" and f.code != "conflict" for f in checking.file_findings(self._dataset, self._split)
+        )
+        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": _any_given(options)}
+        if micro_batch is not None:
+            splits = ["train"] if "train" in summary["by"]["split"] else list(summary["by"]["split"])
+            accumulated = 1 if grad_accum is None else grad_accum
+            plan = batches.plan(sum(tally.kept[split] for split in splits), micro_batch, accumulated, legacy_drop_tail)
+            summary["batch_plan"] = {"splits": splits, **vars(plan)}
+        return summary
+
+    def convert(self, out: str | os.PathLike[str], to: str, *, force: bool = False) -> converting.Conversion:
+        """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
+        splits = [self._split] if self._split else self._dataset.splits()
+        return converting.convert(self._dataset, self._selected(), splits, Path(out), formats.named(to), force)
+
+    def _reversed(self, entries: list[Entry]) -> list[dict[str, Json]]:
+        self._reporter.tell(undo.describe(self._dataset, entries))
+        return [entry.to_json() for entry in entries]
 
     def _open(self, read_only: bool) -> Dataset:
-        dataset = Dataset(sources.locate(self._path, read_only=read_only), self._format)
+        dataset = Dataset(
+            sources.locate(self._path, read_only=read_only, progress=self._reporter.downloading), self._format
+        )
         for note in dataset.source.notes:
             self._reporter.warn(note)
         return dataset
@@ -153,10 +210,20 @@ class Workspace:
     def _selected(self) -> Iterator[CaseStanding]:
         dataset = self._dataset
         dataset.refresh()
-        self._reporter.skipped(dataset.skipped())
+        skipped = dataset.skipped()
+        if skipped and not any(snapshot.index.ids for snapshot in dataset.snapshots()):
+            raise KevuiError(f"No row can be read. {skipped[0]}")
+        self._reporter.skipped(skipped)
+        counts: Counter[str] = Counter()
         for standing in dataset.standings(query.select(dataset, self._where, self._split)):
             if standing.stored:
+                counts.update(cases=1, faulty=any(finding.severity == "error" for finding in standing.case.findings))
                 yield standing
+        if counts["faulty"]:
+            faulty = f"{counts['faulty']:,} of {counts['cases']:,} cases have errors"
+            self._reporter.warn(f"{faulty}, so a question or a gold may be missing. `kevui check` lists them.")
+        elif not counts["cases"]:
+            self._reporter.warn("No case matches." if self._where else "There are no cases: the data is empty.")
 
     def _find(self, id: str) -> CaseStanding:
         dataset = self._dataset
@@ -172,6 +239,9 @@ class Workspace:
             raise KevuiError(f"The case `{id}` is in {' and '.join(c.address.file for c in found)}. Name one file.")
         return found[0]
 
+    def _case_check(self, options: TokenOptions) -> checking.CaseCheck:
+        return checking.CaseCheck(self._dataset, self._encoder(options) if _any_given(options) else None)
+
     def _encoder(self, options: TokenOptions) -> layouts.Encoder:
         given = options.copy()
         model = given.pop("model", None)
@@ -186,6 +256,10 @@ class Workspace:
         for notice in encoder.notices:
             self._reporter.warn(notice)
         return encoder
+
+
+def _any_given(options: TokenOptions) -> bool:
+    return any(value is not None for value in options.values())
 
 
 def _malformed(case: Case) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,12 @@
 """Everything that is wrong with a dataset, gathered from where each kind of fault shows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kevui.analysis.tokens import TokenCheck
 from kevui.errors import Finding
 from kevui.layouts import Encoder
+from kevui.storage import manifest
 from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.saving import disputes
@@ -15,8 +16,9 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
     """What belongs to no case that could be shown: unreadable rows, the file's form, corrections with no case."""
     for snapshot in dataset.snapshots():
         if split in (None, dataset.files[snapshot.path.name].split, *snapshot.index.facets["split"]):
-            found = [*snapshot.index.skipped, *snapshot.index.quirks]
+            found = [*snapshot.index.skipped, *(quirk for quirk in snapshot.index.quirks if quirk.case is None)]
             yield from map(snapshot.locate, sorted(found, key=lambda finding: finding.line or 0))
+            yield from filter(None, [manifest.check(snapshot.path)])
     in_conflict = sorted(address for address, marks in dataset.marks().items() if "conflict" in marks.statuses)
     for case in dataset.standings(in_conflict):
         if case.stored is None and split in (None, case.case.split):
@@ -24,14 +26,18 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
     yield from dataset.journal.damage
 
 
-def case_findings(dataset: Dataset, cases: Iterable[CaseStanding], encoder: Encoder | None = None) -> Iterator[Finding]:
-    tokens = TokenCheck(encoder) if encoder else None
-    for standing in cases:
+class CaseCheck:
+    """With an encoder, what a case's tokens lose is found too."""
+
+    def __init__(self, dataset: Dataset, encoder: Encoder | None) -> None:
+        self._dataset, self._encoder, self._tokens = dataset, encoder, encoder and TokenCheck(encoder)
+
+    def findings(self, standing: CaseStanding) -> Iterator[Finding]:
         case = standing.case
         yield from case.findings
-        yield from disputes(dataset, standing)
-        if encoder and tokens and standing.stored:
-            file = str(dataset.files[standing.address.file].path)
+        yield from disputes(self._dataset, standing)
+        if self._encoder and self._tokens and standing.stored:
+            file = str(self._dataset.files[standing.address.file].path)
             for question, row in standing.stored.rows.items():
-                found = tokens.findings(case, question, encoder.encode(case, question))
+                found = self._tokens.findings(case, question, self._encoder.encode(case, question))
                 yield from (replace(finding, file=file, line=row.span.line) for finding in found)

@@ -13,7 +13,8 @@ from kevui.storage.durable import Stamp
 from kevui.storage.entry import Address, Entry, new_id
 from kevui.storage.journal import Journal
 from kevui.storage.ledger import Ledger
-from kevui.storage.sources import Source, split_name
+from kevui.storage.names import split_name
+from kevui.storage.sources import Source
 from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
 from kevui.storage.standing import CaseStanding, Status, case_standing
 
@@ -55,12 +56,13 @@ class Dataset:
     """Safe to share between threads. Hold `lock` to read and then record as one step."""
 
     def __init__(self, source: Source, format: str | None = None) -> None:
-        self.source = source
-        self.files = {path.name: SplitFile(path, split_name(path.name), format) for path in source.files}
+        self.source, self.format = source, format
+        self.files = {path.name: SplitFile(path, format) for path in source.files}
         self.journal = Journal(source.folder)
         self.ledger = Ledger(self._address_of)
         self.lock = threading.RLock()
         self._homes: dict[str, str] = {}
+        self._gone: set[str] = set()
         self._marks: dict[Address, Marks] = {}
         self._marked_at: dict[str, Stamp] = {}
         self._unmarked: set[Address] = set()
@@ -127,10 +129,14 @@ class Dataset:
             while batch := list(islice(run, _BATCH)):
                 yield from self._read(name, batch)
 
+    def covers(self, name: str) -> bool:
+        """A split that has left an open folder still counts, so that its corrections show as conflicts."""
+        return name in self.files or (self.source.is_whole and name in self._gone)
+
     def named(self) -> list[Address]:
         """The cases of the open files that the journal names, including any that have vanished."""
         with self.lock:
-            return sorted(address for address in self.ledger.addresses() if address.file in self.files)
+            return sorted(address for address in self.ledger.addresses() if self.covers(address.file))
 
     def marks(self) -> dict[Address, Marks]:
         with self.lock:
@@ -139,7 +145,7 @@ class Dataset:
             if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name) != stamp}:
                 self._unmarked.update(address for address in self.named() if address.file in changed)
                 self._revised, self._epoch = [], new_id()
-            for case in self.standings(sorted(address for address in self._unmarked if address.file in stamps)):
+            for case in self.standings(sorted(address for address in self._unmarked if self.covers(address.file))):
                 self._marks[case.address] = Marks.of(case)
                 self._revised.append(case.address)
             self._unmarked, self._marked_at = set(), stamps
@@ -159,6 +165,9 @@ class Dataset:
 
     def _read(self, name: str, batch: list[Address]) -> list[CaseStanding]:
         if name not in self.files:
+            if not (self.source.folder / name).exists():
+                with self.lock:
+                    return [case_standing(self.ledger, address, None) for address in batch]
             raise KevuiError(f"{name} is not among the open files. Open {self.source.folder / name}.")
         for _ in range(_PATIENCE):
             self.files[name].snapshot()  # Indexing may be slow, so it comes before the lock.
@@ -179,6 +188,7 @@ class Dataset:
             for name, file in self.files.items():
                 heirs[file.split].append(name)
             heir = heirs[split_name(entry.file)]
-            moved = len(heir) == 1 and not (self.source.folder / entry.file).exists()
-            self._homes[entry.file] = heir[0] if moved else entry.file
+            if not (self.source.folder / entry.file).exists():
+                self._gone.add(entry.file)
+            self._homes[entry.file] = heir[0] if len(heir) == 1 and entry.file in self._gone else entry.file
         return Address(self._homes[entry.file], entry.anchor)

@@ -12,7 +12,7 @@ from kevui import formats, layouts
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.storage import durable, sources
+from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
 from kevui.workspace import actions, query
 from kevui.workspace.dataset import Dataset
@@ -32,12 +32,17 @@ class Desk:
         where: str = "",
         format: str | None = None,
         author: str | None = None,
+        tokens: Settings | None = None,
+        progress: hub.Progress | None = None,
     ) -> None:
         query.parse(where)
         self.author, self.where = author or actions.default_author(), where
         self._datasets: dict[str, Dataset] = {}
         self._opening = threading.Lock()
-        self.first = self.open(path, format and formats.named(format).name)
+        self._tokens = tokens or Settings()
+        if self._tokens.layout:
+            layouts.named(self._tokens.layout)
+        self.first = self.open(path, format and formats.named(format).name, progress)
         self.split = self.dataset(self.first).split_named(split) if split else None
         self.model = LiveModel(model)
         self.tokens = TokenViewer()
@@ -49,9 +54,9 @@ class Desk:
         self.model.stop()
         self.tokens.stop()
 
-    def open(self, path: str, format: str | None = None) -> str:
-        source = sources.locate(path)
-        handle = digest([str(file) for file in source.files], format)
+    def open(self, path: str, format: str | None = None, progress: hub.Progress | None = None) -> str:
+        source = sources.locate(path, progress=progress)
+        handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
         with self._opening:
             if handle not in self._datasets:
                 dataset = Dataset(source, format)
@@ -62,7 +67,7 @@ class Desk:
         return handle
 
     def upload(self, files: Sequence[Path]) -> str:
-        return self.open(str(sources.keep_upload(files)))
+        return self.open(str(copies.keep_upload(files)))
 
     def dataset(self, handle: str, *, any_path: bool = True) -> Dataset:
         """Without `any_path`, a dataset from an earlier run is opened again only if it was an upload."""
@@ -71,10 +76,16 @@ class Desk:
                 record = json.loads(_record_of(handle).read_bytes()) if re.fullmatch(r"\w+", handle) else None
             except (OSError, ValueError):
                 record = None
-            if record is None or not (any_path or sources.is_upload(Path(record["path"]))):
+            if record is None or not (any_path or copies.is_upload(Path(record["path"]))):
                 raise KevuiError("That dataset is not open here. Open it again.")
             self._datasets[handle] = self._datasets[self.open(record["path"], record["format"])]
         return self._datasets[handle]
+
+    def look_for_new_files(self, handle: str) -> None:
+        with self._opening:
+            dataset = self._datasets.get(handle)
+            if dataset and (source := sources.with_new_files(dataset.source)) is not dataset.source:
+                self._datasets[handle] = Dataset(source, dataset.format)
 
     def use_model(self, name: str | None) -> None:
         self.model.stop()
@@ -83,6 +94,7 @@ class Desk:
     def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
         """None while the model, whose tokens are the ones to show, is still being looked up."""
         status = self.model.status
+        chosen = chosen.over(self._tokens) if chosen.layout in (None, self._tokens.layout) else chosen
         if status.phase == "finding" and not chosen.layout:
             return None
         return layouts.completed(chosen, status.settings, dataset.layout())

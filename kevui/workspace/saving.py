@@ -7,7 +7,7 @@ from typing import IO
 
 from kevui.decision import Distribution, same_gold
 from kevui.errors import Finding, KevuiError, first_line
-from kevui.storage import writeback
+from kevui.storage import manifest, sources, writeback
 from kevui.storage.entry import Entry
 from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
 from kevui.storage.standing import CaseStanding, Standing, as_held
@@ -53,6 +53,8 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
         raise KevuiError(
             f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}"
         ) from None
+    for case in filter(is_chosen, dataset.standings(a for a in dataset.named() if a.file not in dataset.files)):
+        report.conflicts.extend(disputes(dataset, case))
     return report
 
 
@@ -72,7 +74,7 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
             row = case.stored.rows.get(question) if case.stored else None
             remedy = "Label it again, or undo the entry." if row else "Restore it, or undo the entry."
             message = f"{standing.reason} {golds}. {remedy}"
-            place = (str(dataset.files[case.address.file].path), row and row.span.line, case.case.id, question)
+            place = (str(dataset.source.folder / case.address.file), row and row.span.line, case.case.id, question)
             if standing.status == "conflict":
                 yield Finding("conflict", "error", message, *place)
             else:
@@ -94,13 +96,20 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     cases = list(filter(is_chosen, cases))
     decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
     receipts = [_receipt(author, *decision) for decision in decisions if _needs_receipt(dataset, decision[2])]
-    if rows := writeback.corrected_rows(cases):
+    rows = writeback.corrected_rows(cases)
+    if rows and not sources.can_replace(file.path):
+        message = "The file is read-only, so its corrections stay in the journal. Make it writable, and save again."
+        report.conflicts.append(Finding("read-only", "error", message, str(file.path)))
+        return
+    if rows:
         # Labelling goes on while the draft is written, and waits only for the rename and its record.
         with writeback.drafted(snapshot, rows) as draft, dataset.lock:
             if stamp := writeback.publish(draft, snapshot):
                 file.adopt(snapshot, rows, stamp)
+            manifest.update(file.path)
             dataset.record(author, [receipts])
     elif receipts:
+        manifest.update(file.path)
         dataset.record(author, [receipts])
     report.written.extend(_written(file, *decision) for decision in decisions if decision[2].status == "pending")
     report.conflicts.extend(f for case in cases for f in disputes(dataset, case) if f.code == "conflict")

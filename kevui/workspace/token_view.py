@@ -7,12 +7,13 @@ from functools import lru_cache
 
 from kevui.analysis.tokens import TokenCheck
 from kevui.decision import Case, Json
-from kevui.layouts import Encoder
+from kevui.layouts import Encoder, kev
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
 from kevui.models.worker import Emit, Worker, WorkerDied
+from kevui.storage.hub import Unavailable
 
 CUT_SHOWN = 2000
 """Of the tokens that are cut from a piece, how many are sent: those nearest to what is kept."""
@@ -49,7 +50,17 @@ def _import_libraries(_: Emit) -> None:
     tokenizers.import_transformers().AutoTokenizer  # noqa: B018  The attribute is what imports it.
 
 
-_tokenizer = lru_cache(maxsize=4)(tokenizers.load)
+@lru_cache(maxsize=4)
+def _tokenizer(name: str) -> Tokenizer:
+    """Without Kev's own tokenizer, the screen can still show how its layout is built."""
+    try:
+        return tokenizers.load(name)
+    except Unavailable as error:
+        if name != kev.KevLayout.defaults.tokenizer:
+            raise
+        notice = "These are a stand-in's tokens, not Kev's: GPT-2's, with Kev's delimiters added."
+        notice += f" {name} cannot be downloaded: {error.cause}."
+        return tokenizers.load("openai-community/gpt2").extended(kev.QWEN, notice)
 
 
 @lru_cache(maxsize=8)

@@ -51,7 +51,7 @@ def redo(dataset: Dataset, author: str, split: str | None = None) -> list[Entry]
 def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
     ledger = dataset.ledger
     mine = (entry for entry in ledger.in_order() if entry.author == author and split in (None, entry.split))
-    return [entry for entry in mine if ledger.address_of(entry).file in dataset.files]
+    return [entry for entry in mine if dataset.covers(ledger.address_of(entry).file)]
 
 
 def _reverse(dataset: Dataset, author: str, kind: Kind, action: str) -> list[Entry]:
@@ -112,3 +112,17 @@ def _before(ledger: Ledger, change: Change) -> Change:
         return _before(ledger, origin.change)
     was_on_file = same_gold(prior.gold, change.base) and (not prior.restore or ledger.is_saved(entry))
     return Change(prior.gold, None, origin=prior.origin, restore=change.old if was_on_file else prior.restore)
+
+
+def describe(dataset: Dataset, entries: list[Entry]) -> str:
+    """What an undo or a redo did, in a sentence."""
+    done = dataset.ledger.of_action(entries[0].undoes or "")
+    first, verb = done[0], "Undid" if entries[0].kind == "undo" else "Redid"
+    if len(done) > 1:
+        return f"{verb} {len(done):,} {first.kind}s."
+    sentence = f"{verb} a {first.kind} of {' in '.join(filter(None, [first.question, first.case]))}."
+    change = entries[0].change
+    has_file_won = change is not None and change.origin is None and not change.restore
+    if first.change and (change is None or has_file_won):
+        return f"{sentence} The gold stays, because it has been changed again since."
+    return sentence

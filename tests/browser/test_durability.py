@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import kevui
 from tests.support.checkpoints import T5
-from tests.support.rows import DEMO, PUBLIC, compact, copy_of, needs_public_data, split_row, write
+from tests.support.rows import DEMO, PUBLIC, compact, copy_of, gold_on_file, needs_public_data, split_row, write
 
 
 def sarcasm(folder):
@@ -92,3 +92,38 @@ def test_a_journal_that_cannot_be_written_is_never_called_saved(train, show):
     obstacle.unlink()
     screen.kept()
     assert len(kevui.open(train).history()) == 1
+
+
+def test_answers_do_not_pile_onto_one_case_when_the_next_cannot_be_fetched(tmp_path, show):
+    path = write(tmp_path / "train.jsonl", [split_row(f"c{n}") for n in range(30)])
+    screen = show(path)
+    screen.page.route("**/run/*", lambda route: route.abort())
+    for _ in range(25):
+        screen.press("y", "Enter")
+        screen.page.wait_for_timeout(20)
+    expect(screen.part("toast")).to_contain_text("keys are paused")
+    screen.page.unroute_all(behavior="wait")
+    screen.kept()
+    answered = [entry["case"] for entry in kevui.open(path).history() if entry["question"]]
+    assert answered == [f"c{n}" for n in range(len(answered))] and 16 <= len(answered) < 25
+    screen.press("ArrowRight", "y")
+    expect(screen.part("save")).to_contain_text(f"Write {len(answered) + 1} ")
+
+
+def test_a_note_typed_while_an_undo_is_slow_stays_a_note(train, show):
+    screen, held = show(train), []
+    screen.page.route("**/run/undo", lambda route: held.append(route))
+    screen.press("y", "ArrowDown", "u", "c")
+    screen.page.keyboard.type("hard, 1 of 3")
+    while not held:
+        screen.page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(screen.part("note-text")).to_have_value("hard, 1 of 3")
+    assert [entry["kind"] for entry in kevui.open(train).history()] == ["correction", "undo"]
+
+
+def test_a_weight_being_typed_is_saved_too(train, show):
+    screen = show(train)
+    screen.card(0).locator("input").first.fill("0.25")
+    screen.save()
+    assert gold_on_file(train, "a", "refund") == {"false": 0.25, "true": 0.75}

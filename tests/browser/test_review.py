@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import kevui
-from tests.support.rows import DEMO, GOLD, QUESTIONS, copy_of, gold_on_file, nested_row, split_row, write
+from tests.support.rows import DEMO, GOLD, QUESTIONS, VECTORS, copy_of, gold_on_file, nested_row, split_row, write
 
 
 def journal(path):
@@ -124,7 +124,7 @@ def test_the_address_the_split_menu_and_the_filters(tmp_path, show):
     screen.part("filter-button").click()
     for build in ("original", "autumn"):
         screen.page.get_by_role("checkbox", name=build).check()
-    expect(screen.part("counts")).to_have_text("1 of 33 cases")
+    expect(screen.part("counts")).to_contain_text("of 33 cases")
     screen.press("Escape")
     screen.page.locator(".case-row").nth(2).click()
     third = [case.id for case in kevui.open(DEMO, where="build:original,autumn").cases()][2]
@@ -233,3 +233,43 @@ def test_the_keys_are_listed_and_the_tokens_need_no_model(tmp_path, show):
     expect(screen.part("keys")).to_contain_text("Harden")
     expect(screen.part("strip").locator(".marker")).to_have_text(["[MASK]"] * 3)
     assert journal(tmp_path / "train.jsonl") == []
+
+
+def test_a_search_keeps_its_place_and_the_list_shows_the_cursor(tmp_path, show):
+    path = write(tmp_path / "data" / "train.jsonl", [split_row(f"c{n}") for n in range(300)])
+    screen = show(path.parent, case="c200")
+    screen.press("/")
+    screen.page.keyboard.type("c20")
+    screen.press("Escape", "ArrowRight")
+    expect(screen.part("counts")).to_have_text("3 of 11 cases")
+    write(path.with_name("test.jsonl"), [split_row(f"t{n}-c20") for n in range(100)])
+    screen.press("r")
+    screen.part("dataset-button").click()
+    screen.page.get_by_role("button", name=re.compile("^test")).click()
+    screen.shows("t0-c20")
+    expect(screen.page.locator(".case-row[aria-current]")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("vectors", "layout", "marker"),
+    [("kev", "kev", "<|box_end|>"), ("sections", "sections", "[OPTION]"), ("candidates", "candidates", "[MASK]")],
+)
+def test_a_format_shows_in_its_own_layout_and_is_saved(tmp_path, show, vectors, layout, marker):
+    path = copy_of(VECTORS / vectors / "rows.jsonl", tmp_path)
+    screen = show(path)
+    expect(screen.part("strip").locator(".marker")).to_have_text([marker] * 3)
+    expect(screen.part("strip-title")).to_contain_text(f"the {layout} layout")
+    screen.press("3")
+    screen.save()
+    assert list(next(iter(next(kevui.open(path).cases()).gold.values())).values()) == [0, 0, 1]
+    screen.tab("Tokens")
+    screen.page.locator("select[name=layout]").select_option("laya")
+    expect(screen.part("tokens").locator(".question").nth(1)).to_have_text("question")
+
+
+def test_a_finding_of_the_file_shows_on_its_case(tmp_path, show):
+    row = {"id": "twin", "question": "Which?", "options": ["a", "b"], "label": 0}
+    screen = show(write(tmp_path / "train.jsonl", [row, row]), case="twin#2")
+    expect(screen.part("findings")).to_contain_text("duplicate-id")
+    screen.press("Shift+Digit1", "Shift+Digit2")
+    expect(screen.card(0)).to_contain_text("This row holds one label")

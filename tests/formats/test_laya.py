@@ -116,7 +116,7 @@ def with_entry(**entry):
     ],
 )
 def test_a_fault_is_found_on_its_line(tmp_path, row, code):
-    findings = opened(tmp_path, split_row("fine"), row).check()
+    findings = opened(tmp_path, (split_row if isinstance(row["gold"], str) else nested_row)("fine"), row).check()
     assert [(finding.code, finding.line, finding.case) for finding in findings] == [(code, 2, "a")]
 
 
@@ -137,3 +137,8 @@ def test_the_first_row_with_an_id_counts(tmp_path):
     data = opened(tmp_path, split_row("a", "first"), split_row("a", "second"))
     assert [case.state for case in data.cases()] == ["first"]
     assert [(finding.code, finding.line) for finding in data.check()] == [("duplicate-id", 2)]
+
+
+def test_a_nested_row_among_string_columns_is_a_finding(tmp_path):
+    findings = opened(tmp_path, split_row("a"), nested_row("b"), split_row("c")).check()
+    assert [(finding.code, finding.case) for finding in findings] == [("mixed-style", "b")]

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -25,19 +26,14 @@ def test_the_demo_is_corrected_in_a_working_copy(tmp_path, cli):
     assert (DEMO / "train.jsonl").read_bytes() == before and not (DEMO / ".kevui").exists()
 
 
-def test_a_read_only_file_gets_a_working_copy_that_follows_it_until_it_is_saved(train, tmp_path):
-    def change_original(old, new):
-        train.chmod(0o644)
-        edit(train, old, new)
-        train.chmod(0o444)
-
-    train.chmod(0o444)
+def test_a_read_only_folder_gets_a_working_copy_that_follows_it_until_it_is_saved(train, tmp_path):
+    train.parent.chmod(0o555)
     kevui.open(train).label("a", "team", "other")
-    change_original("Parcel c", "A parcel c")
+    edit(train, "Parcel c", "A parcel c")
     assert kevui.open(train).case("c").state.startswith("A parcel")
     (written,) = kevui.open(train).save().written
     assert written.file.is_relative_to(tmp_path / "home") and gold_on_file(train, "a", "team")["other"] == 0
-    change_original("Parcel b", "A parcel b")
+    edit(train, "Parcel b", "A parcel b")
     assert kevui.open(train).case("a").gold["team"].top == "other"
     assert "has changed" in locate(train).notes[-1]
 
@@ -55,3 +51,20 @@ def test_a_large_file_is_indexed_in_a_subprocess_to_the_same_result(tmp_path):
     data = kevui.open(path)
     assert data.case("c299").state == "word " * 2000
     assert [(finding.code, finding.line) for finding in data.check()] == [("not-json", 301)]
+
+
+def test_one_read_only_split_does_not_divert_the_others(train, cli, monkeypatch):
+    test, real = write(train.with_name("test.jsonl"), [split_row("t")]), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: path != test and real(path, mode))  # Root may write anything.
+    for case in ("a", "t"):
+        cli("label", train.parent, case, "team", "other")
+    result = cli("save", train.parent)
+    assert result.code == 1 and f"{test}: error read-only" in result.err
+    assert [gold_on_file(*place, "team")["other"] for place in ((train, "a"), (test, "t"))] == [1, 0]
+
+
+def test_predictions_and_settings_beside_the_splits_are_not_splits(train):
+    write(train.with_name("predictions.jsonl"), [{"case": "a", "question": "team", "probabilities": {"billing": 1}}])
+    write(train.with_name("manifest.json"), [{"questions": {"count": 9}, "state": "frozen"}])
+    train.with_name("scores.csv").write_text("a,b\n1,2\n")
+    assert locate(train.parent).files == (train,)

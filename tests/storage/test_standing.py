@@ -121,3 +121,16 @@ def test_order_comes_from_links_whatever_the_clocks_say(train):
     (journal,) = train.parent.glob(".kevui/journal/bo@*")
     edit(journal, '"time":"20', '"time":"19')
     assert (kevui.open(train).case("a").gold["team"].top, codes(kevui.open(train))) == ("billing", [])
+
+
+def test_corrections_of_a_split_that_has_left_its_folder_are_conflicts(train, tmp_path):
+    test = write(train.with_name("test.jsonl"), [split_row("t")])
+    running = kevui.open(train.parent)
+    running.label("t", "team", "other")
+    away = test.rename(tmp_path / "away.jsonl")
+    for data in (running, kevui.open(train.parent)):
+        assert [conflict.case for conflict in data.save().conflicts] == ["t"]
+        assert ("conflict", "t") in codes(data) and len(data.history()) == 1
+    assert codes(kevui.open(train)) == []
+    away.rename(test)
+    assert len(kevui.open(train.parent).save().written) == 1

@@ -4,6 +4,8 @@ MODERNBERT = "answerdotai/ModernBERT-base"
 BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
 T5 = "google/flan-t5-small"
+ROBERTA = "FacebookAI/roberta-base"
+DELIMITERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|box_start|>", "<|box_end|>", "<|fim_suffix|>"]
 
 
 def tokenizer(name):
@@ -53,4 +55,12 @@ def causal(folder):
     config = GPT2Config(n_embd=32, n_layer=2, n_head=2, n_positions=400, initializer_range=0.2)
     GPT2LMHeadModel(config).save_pretrained(folder)
     tokenizer(GPT2).save_pretrained(folder)
+    return folder
+
+
+def kev_tokenizer(folder):
+    """As the kev vectors were made: GPT-2's, with Qwen's five delimiters appended."""
+    words = tokenizer(GPT2)
+    words.add_special_tokens({"additional_special_tokens": DELIMITERS})
+    words.save_pretrained(folder)
     return folder

@@ -133,3 +133,11 @@ class Labelling(RuleBasedStateMachine):
 
 TestLabelling = Labelling.TestCase
 TestLabelling.settings = settings(stateful_step_count=25, max_examples=max(40, settings().max_examples // 4))
+
+
+def test_undo_says_when_the_gold_stays(train, cli):
+    for case in "ab":
+        cli("label", train, case, "team", "other")
+    cli("label", train, "a", "team", "billing", "--author", "bo")
+    assert cli("undo", train).err == "Undid a correction of team in b.\n"
+    assert "The gold stays" in cli("undo", train).err

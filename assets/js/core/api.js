@@ -28,7 +28,7 @@ export async function call(name, request) {
   } catch {
     throw new Error("The server cannot be reached.");
   }
-  if ("error" in reply) throw new Refused(reply.error);
+  if ("error" in reply) throw new Refused(reply.error.replace(/`([^`]*)`/g, "“$1”"));
   return reply.value;
 }
 

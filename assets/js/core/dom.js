@@ -77,3 +77,8 @@ export function afterPaint(work) {
   requestAnimationFrame(() => setTimeout(once));
   setTimeout(once, 100);
 }
+
+/** Hand the keyboard back to the page. */
+export function blur() {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+}

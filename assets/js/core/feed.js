@@ -42,7 +42,8 @@ async function poll() {
         if (!store.predictions.has(input)) store.predictions.set(input, prediction);
       }
     }
-    store.trouble = "";
+    Object.assign(store, { trouble: "", fetched: reply.fetched });
+    if (reply.fetched || store.isOpening) wait = WAIT_MS.starting;
     if (["finding", "downloading", "loading"].includes(reply.model.phase)) wait = WAIT_MS.starting;
     if (reply.model.phase === "ready" && reply.isBusy) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);

@@ -1,5 +1,6 @@
 /** The keyboard. Commands run strictly in order: while one waits for the server, later keys wait for it. */
-import { messageOf } from "./api.js";
+import { messageOf, Refused } from "./api.js";
+import { blur } from "./dom.js";
 import * as label from "./labelling.js";
 import { focusOn, goTo, refresh } from "./list.js";
 import { store, toast } from "./store.js";
@@ -51,9 +52,16 @@ export const pageKeys = {};
 
 export const screen = { isReviewing: () => false };
 
+/** Keys that put the focus in a text box. */
+const TYPING = ["c", "/", "."];
+
 /** @type {Command[]} */
 const queue = [];
 let isWaiting = false;
+/** What was typed for a text box that is still waiting its turn to open. @type {string | null} */
+let typedAhead = null;
+/** After a move has failed, answers would land on a case that they were not meant for. */
+let isStalled = false;
 
 /** @param {Command} command */
 export function run(command) {
@@ -77,7 +85,10 @@ function drain() {
     isWaiting = true;
     result.catch((error) => {
       const dropped = queue.splice(0).length; // They were meant for a screen that never came.
-      toast(messageOf(error) + (dropped ? " The keys typed after that were not used." : ""), true);
+      typedAhead = null;
+      isStalled = !(error instanceof Refused);
+      if (isStalled) sayStalled();
+      else toast(messageOf(error) + (dropped ? " The keys typed after that were not used." : ""), true);
     }).finally(() => {
       isWaiting = false;
       drain();
@@ -90,19 +101,46 @@ export function onKey(event) {
   const name = nameOf(event);
   if ((event.ctrlKey || event.metaKey) && !event.altKey && name === "s") {
     event.preventDefault();
+    if (document.activeElement?.matches(".numbers input")) blur(); // A weight being typed is saved too.
     if (!event.repeat) run(() => void runAside(label.save));
     return;
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || isForAnother(event)) return;
+  if (typedAhead !== null) {
+    event.preventDefault();
+    typedAhead = event.key === "Backspace"
+      ? typedAhead.slice(0, -1)
+      : typedAhead + ([...event.key].length === 1 ? event.key : "");
+    return;
+  }
   const command = MOVES[name] ?? (screen.isReviewing() ? reviewCommand(event, name) : null) ?? pageKeys[name];
   if (!command) return;
   event.preventDefault();
   if (event.repeat && (!(name in MOVES || name.endsWith(" ")) || isWaiting)) return;
+  if (isStalled && !(name in MOVES)) return sayStalled();
+  isStalled = false;
   const isSplitting = event.shiftKey && digitOf(event) !== null;
+  const opensBox = TYPING.includes(name) && command === reviewKeys[name];
+  if (opensBox) typedAhead = "";
   run(() => {
     if (!isSplitting) label.endSplit();
-    return command();
+    const result = command();
+    if (opensBox) handOverTyping();
+    return result;
   });
+}
+
+function handOverTyping() {
+  const box = document.activeElement;
+  if (typedAhead && (box instanceof HTMLInputElement || box instanceof HTMLTextAreaElement)) {
+    box.setRangeText(typedAhead, box.selectionStart ?? 0, box.selectionEnd ?? 0, "end");
+    box.dispatchEvent(new Event("input"));
+  }
+  typedAhead = null;
+}
+
+function sayStalled() {
+  toast("The screen could not move on without the server, so keys are paused. Press an arrow key to go on.", true);
 }
 
 /** @param {KeyboardEvent} event @param {string} name @returns {Command | undefined} */

@@ -107,7 +107,7 @@ export async function undo(what = {}) {
   await jumpTo(reply.ref);
   const isThere = current()?.ref === reply.ref;
   if (isThere) focusOn(current()?.questions.findIndex((question) => question.id === reply.question) ?? 0);
-  toast(`${reply.kind === "undo" ? "Undid" : "Redid"} a ${reply.of}${reply.question ? ` of ${reply.question}` : ""}.`);
+  toast(reply.told);
 }
 
 export async function save() {

@@ -9,13 +9,20 @@ import { changed, store, toast } from "./store.js";
 let latest = 0;
 let addressTimer = 0;
 
-/** Ask for a list. What `wish` leaves out stays as it is, unless it names a dataset. @param {Wish} wish */
+/** Ask for a list. What `wish` leaves out stays as it is, the case too if it can, unless it names a dataset. @param {Wish} wish */
 export async function show(wish) {
   const { dataset, split, where } = store;
+  const near = store.members[store.cursor];
   const asOf = latest = cases.now();
-  const reply = await call("list", dataset && !wish.data ? { data: dataset.handle, split, where, ...wish } : wish);
+  const reply = await call(
+    "list",
+    dataset && !wish.data ? { data: dataset.handle, split, where, near, ...wish } : wish,
+  );
   if (asOf !== latest) return;
-  if (reply.dataset.handle !== dataset?.handle) cases.forgetAll();
+  if (dataset && reply.dataset.handle !== dataset.handle) {
+    cases.forgetAll();
+    store.toast = null;
+  }
   const isSameCase = store.members[store.cursor] === reply.members[reply.cursor];
   for (
     const name of /** @type {const} */ (["dataset", "isLocal", "split", "where", "members", "decisions", "cursor"])
@@ -29,12 +36,8 @@ export async function show(wish) {
   if (reply.notice) toast(reply.notice, true);
 }
 
-/** Run the search again, and stay on this case if it still matches. */
-export async function refresh() {
-  const ref = store.members[store.cursor];
-  await show({});
-  if (store.members.includes(ref)) await goTo(store.members.indexOf(ref));
-}
+/** Run the search again. */
+export const refresh = () => show({});
 
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {

@@ -26,6 +26,10 @@ export const store = {
   /** Why the dataset cannot be opened, or the server reached. */
   trouble: "",
   isSaving: false,
+  isOpening: false,
+  isReviewing: true,
+  /** The bytes of a dataset's download, done and in all. @type {[number, number] | null} */
+  fetched: null,
   /** @type {{text: string, isBad: boolean} | null} */
   toast: null,
 };
@@ -56,7 +60,7 @@ export function toast(text, isBad = false) {
   setTimeout(() => {
     if (store.toast === shown) store.toast = null;
     changed();
-  }, isBad ? 9000 : 3500);
+  }, isBad ? 6000 : 3500);
   changed();
 }
 

@@ -11,7 +11,7 @@ const HELD = 120;
 export class TokenFeed {
   /** What the user chose. The rest comes from the model, else from the format. @type {TokenSettings} */
   chosen = {};
-  /** @type {{layouts: string[], adjustable: string[], settings: TokenSettings} | null} */
+  /** @type {{layouts: string[], adjustable: string[], settings: TokenSettings, isModels: boolean} | null} */
   about = null;
   error = "";
   /** @type {Map<string, Encoding>} */
@@ -65,6 +65,9 @@ export class TokenFeed {
     changed();
   }
 }
+
+/** The Review strip and the Tokens tab share it, so that a choice of layout holds for both. */
+export const feed = new TokenFeed();
 
 /** @param {Case} shown @param {string | undefined} id */
 function keyOf(shown, id) {

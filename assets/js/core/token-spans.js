@@ -41,8 +41,9 @@ export function* tokensIn(encoding) {
  * The first tokens are drawn at once, and the rest after the next paint.
  * @param {HTMLElement} container @param {Encoding} encoding @param {number[] | null} weights
  * @param {boolean} withCut Whether cut tokens are drawn, or only counted.
+ * @param {(container: HTMLElement) => void} [onDrawn]
  */
-export function drawTokens(container, encoding, weights, withCut) {
+export function drawTokens(container, encoding, weights, withCut, onDrawn) {
   const tokens = withCut ? tokensIn(encoding) : keptIn(encoding);
   const paint = (/** @type {number} */ count) => {
     const fragment = new DocumentFragment();
@@ -50,6 +51,7 @@ export function drawTokens(container, encoding, weights, withCut) {
     while (count-- && !(next = tokens.next()).done) fragment.append(span(next.value, weights, encoding));
     container.append(fragment);
     if (!next?.done) paintTimers.set(container, setTimeout(paint, 40, LATER_PAINT));
+    else onDrawn?.(container);
   };
   clearTokens(container);
   paint(FIRST_PAINT);

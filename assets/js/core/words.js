@@ -37,3 +37,6 @@ export function ago(time) {
   if (minutes < 60) return `${plural(minutes, "minute")} ago`;
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
+
+/** @param {[done: number, total: number]} bytes */
+export const megabytes = (bytes) => `${bytes.map((count) => number(Math.round(count / 1e6))).join(" of ")} MB`;

@@ -5,8 +5,8 @@ import { call, messageOf, url } from "../core/api.js";
 import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { delivered } from "../core/labelling.js";
 import { show } from "../core/list.js";
-import { context, onChange, store } from "../core/store.js";
-import { findingWords, plural } from "../core/words.js";
+import { changed, context, onChange, store } from "../core/store.js";
+import { findingWords, megabytes, plural } from "../core/words.js";
 
 export const datasetDialog = { open: () => {} };
 
@@ -17,14 +17,16 @@ export function mountDatasetDialog(parts) {
   /** @param {() => Promise<unknown>} deed */
   async function attempt(deed) {
     showText(parts["open-error"], "");
-    dialog.ariaBusy = "true";
+    store.isOpening = true;
+    changed();
     try {
       await deed();
       dialog.close();
     } catch (error) {
       showText(parts["open-error"], messageOf(error));
     }
-    dialog.ariaBusy = "false";
+    store.isOpening = false;
+    changed();
   }
 
   /** @param {Dataset} dataset */
@@ -72,6 +74,12 @@ export function mountDatasetDialog(parts) {
     parts.upload.value = "";
     if (files.length) attempt(async () => show({ data: await upload(files) }));
   };
+  onChange(() => {
+    const { isOpening, fetched } = store;
+    showText(parts.opening, isOpening ? (fetched ? `Downloading ${megabytes(fetched)}` : "Working…") : "");
+    parts["open-progress"].hidden = !isOpening || !fetched;
+    if (fetched) Object.assign(parts["open-progress"], { max: fetched[1] || 1, value: fetched[0] });
+  });
   const redraw = whenChanged();
   onChange(() => redraw([store.dataset], () => store.dataset && draw(store.dataset)));
 }

@@ -1,6 +1,6 @@
 /** What surrounds every tab: the top bar, the status line and the dialogs. Mounting it starts the page. */
 import * as cases from "../core/cases.js";
-import { afterPaint, el, fill, partsOf, setText, showText } from "../core/dom.js";
+import { afterPaint, blur, el, fill, partsOf, setText, showText } from "../core/dom.js";
 import { follow } from "../core/feed.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
 import { save } from "../core/labelling.js";
@@ -31,6 +31,8 @@ export function mount(root, title) {
 
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);
+  addEventListener("pointerdown", closeIfOutside);
+  parts["keys-dialog"].onkeydown = ({ key }) => key === "?" && parts["keys-dialog"].close();
   let isCatchingUp = false;
   const catchUp = () => {
     isCatchingUp = false;
@@ -42,6 +44,7 @@ export function mount(root, title) {
   onChange(() => {
     drawSaveButton(parts.save);
     drawStatus(parts.status);
+    parts.hints.classList.toggle("moves-only", !store.isReviewing);
     showText(parts.toast, store.toast?.text);
     parts.toast.classList.toggle("bad", store.toast?.isBad ?? false);
     if (!isCatchingUp) afterPaint(catchUp);
@@ -77,15 +80,17 @@ function drawStatus(line) {
 }
 
 /** A click must not leave the focus where it would swallow the next key. @param {MouseEvent} event */
-function onAnyClick({ target, detail, clientX, clientY }) {
-  if (target instanceof HTMLDialogElement) {
-    const { left, right, top, bottom } = target.getBoundingClientRect();
-    if (clientX < left || clientX > right || clientY < top || clientY > bottom) target.close();
-  }
+function onAnyClick({ detail }) {
   const focus = document.activeElement;
-  if (detail && focus instanceof HTMLElement && focus.matches("button, summary") && !focus.closest("dialog")) {
-    focus.blur();
-  }
+  if (focus?.closest("dialog")) return;
+  if (focus?.role === "tab" || (detail && focus?.matches("button, summary"))) blur();
+}
+
+/** @param {PointerEvent} event */
+function closeIfOutside({ target, clientX, clientY }) {
+  if (!(target instanceof HTMLDialogElement)) return;
+  const { left, right, top, bottom } = target.getBoundingClientRect();
+  if (clientX < left || clientX > right || clientY < top || clientY > bottom) target.close();
 }
 
 function switchTheme() {
@@ -96,8 +101,8 @@ function switchTheme() {
 }
 
 // A dialog hands the focus back to the button that opened it, where Enter would only open it again.
-addEventListener("close", () => {
-  if (document.activeElement instanceof HTMLElement && !document.querySelector("dialog[open]")) {
-    document.activeElement.blur();
-  }
-}, { capture: true });
+addEventListener(
+  "close",
+  () => document.activeElement?.matches("button, dialog *") && !document.querySelector("dialog[open]") && blur(),
+  true,
+);

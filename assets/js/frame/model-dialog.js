@@ -6,15 +6,14 @@ import { setText, showText } from "../core/dom.js";
 import { acceptModel } from "../core/feed.js";
 import { runAside } from "../core/keys.js";
 import { onChange, store } from "../core/store.js";
-import { number } from "../core/words.js";
+import { megabytes, number } from "../core/words.js";
 
 /** @param {Model} model */
 export function phaseWords({ phase, download, device, precision }) {
-  const [done, total] = (download ?? [0, 0]).map((bytes) => number(Math.round(bytes / 1e6)));
   return {
     off: "no model",
     finding: "looking it up…",
-    downloading: `downloading ${done} of ${total} MB`,
+    downloading: `downloading ${megabytes(download ?? [0, 0])}`,
     loading: "loading…",
     ready: `${device} ${precision}`,
     cancelled: "stopped",

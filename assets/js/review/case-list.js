@@ -49,7 +49,7 @@ export function mountCaseList(parts) {
 function mountRows(scroller, space) {
   /** @type {Map<string, Row>} */
   let rows = new Map();
-  let [top, height, isFetching] = [0, 800, false];
+  let [top, height, isFetching, isRevealing] = [0, 800, false, false];
   /** The rows in view, by what they show. @type {Map<string, HTMLElement>} */
   let drawn = new Map();
   const [reset, reveal] = [whenChanged(), whenChanged()];
@@ -74,7 +74,7 @@ function mountRows(scroller, space) {
     changed();
   }).observe(scroller);
   scroller.onscroll = () => {
-    if (Math.abs(scroller.scrollTop - top / scale()) >= 1) top = scroller.scrollTop * scale();
+    if (!isRevealing && Math.abs(scroller.scrollTop - top / scale()) >= 1) top = scroller.scrollTop * scale();
     changed();
   };
   onChange(() => {
@@ -86,7 +86,11 @@ function mountRows(scroller, space) {
     reveal([members, cursor], () => {
       const lowest = Math.min((cursor + 3) * ROW_HEIGHT, fullHeight()) - height;
       top = Math.max(0, lowest, Math.min(top, (cursor - 1) * ROW_HEIGHT, fullHeight() - height));
-      requestAnimationFrame(() => scroller.scrollTop = top / scale());
+      isRevealing = true; // A list that has just shrunk scrolls by itself, which is not the labeler's wish.
+      requestAnimationFrame(() => {
+        scroller.scrollTop = top / scale();
+        isRevealing = false;
+      });
     });
     const [first, count] = [Math.floor(top / ROW_HEIGHT), Math.ceil(height / ROW_HEIGHT) + 1];
     const rowAt = (/** @type {string} */ ref) => caseAt(ref) ?? rows.get(ref);

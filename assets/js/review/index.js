@@ -1,9 +1,11 @@
 /** The Review tab. */
 import { current } from "../core/cases.js";
 import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { screen } from "../core/keys.js";
+import { run, screen } from "../core/keys.js";
+import { reviewAndGoOn } from "../core/labelling.js";
+import { goTo } from "../core/list.js";
 import { changed, onChange, store } from "../core/store.js";
-import { TokenFeed } from "../core/token-feed.js";
+import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
 import { number } from "../core/words.js";
 import { phaseWords } from "../frame/model-dialog.js";
@@ -25,12 +27,16 @@ export function mount(root) {
   mountSearch(parts);
   mountPrompts(parts);
   mountCaseList(parts);
+  parts.previous.onclick = () => run(() => goTo(store.cursor - 1));
+  parts.next.onclick = () => run(() => goTo(store.cursor + 1));
+  parts["review-next"].onclick = () => run(reviewAndGoOn);
 }
 
 /** @param {Parts} parts */
 function mountQuestions(parts) {
   /** @type {QuestionCard[]} */
   let cards = [];
+  let revealed = cards;
   const [rebuild, reveal] = [whenChanged(), whenChanged()];
   onChange(() => {
     const shown = current();
@@ -40,10 +46,16 @@ function mountQuestions(parts) {
       fill(parts.cards, cards.map((card) => card.element));
     });
     shown?.questions.forEach((question, n) => cards[n].update(question, shown.holdsSoftGold));
-    reveal(
-      [cards, focus],
-      () => requestAnimationFrame(() => cards[focus]?.element.scrollIntoView({ block: "nearest" })),
-    );
+    // A new case starts at its top, which on a phone is the state and not the first question.
+    reveal([cards, focus], () => {
+      const isNew = cards !== revealed;
+      revealed = cards;
+      requestAnimationFrame(() => {
+        if (isNew) parts["cards-scroller"].scrollTop = parts.screen.scrollTop = 0;
+        if (!isNew || focus) cards[focus]?.element.scrollIntoView({ block: "nearest" });
+      });
+    });
+    parts.cards.classList.toggle("no-model", model.phase === "off");
 
     parts["model-legend"].hidden = model.phase === "off";
     const name = model.standIn ? "stand-in model" : "model";
@@ -55,11 +67,10 @@ function mountQuestions(parts) {
 
 /** @param {Parts} parts */
 function mountStrip(parts) {
-  const feed = new TokenFeed();
   const [redraw, onEncoding] = [whenChanged(), whenChanged()];
-  let [isShown, turn] = [true, 0];
+  let turn = 0;
   new ResizeObserver(([{ contentRect }]) => {
-    isShown = contentRect.width > 0;
+    store.isReviewing = contentRect.width > 0;
     changed();
   }).observe(parts.strip);
 
@@ -68,25 +79,39 @@ function mountStrip(parts) {
     const question = shown?.questions[store.focus];
     const encoding = shown && feed.get(shown, store.focus);
     const weights = encoding && question ? markerWeights(encoding, store.predictions.get(question.input)) : null;
-    const isModels = !["off", "failed", "cancelled"].includes(store.model.phase);
+    const isModels = Boolean(feed.about?.isModels);
     redraw([encoding, weights, feed.error, question?.id, isModels], () => {
       const reader = isModels ? "the model" : `the ${feed.about?.settings.layout} layout`;
       fill(parts["strip-title"], encoding ? stripTitle(reader, encoding) : ["Tokens"]);
       // The last decision's tokens go at once. The next are the slowest thing to draw, so the case is painted first.
       onEncoding([encoding], () => clearTokens(parts.strip));
       const mine = ++turn;
-      if (encoding) return afterPaint(() => mine === turn && drawTokens(parts.strip, encoding, weights, false));
+      if (encoding) {
+        return afterPaint(() => mine === turn && drawTokens(parts.strip, encoding, weights, false, revealMarkers));
+      }
       const retry = feed.error && button("plain link", () => feed.retry(), "Try again");
       clearTokens(parts.strip, el("p", "quiet", feed.error ? `${feed.error} ` : question && "Tokenizing…", retry));
     });
-    if (isShown) afterPaint(() => feed.follow());
+    if (store.isReviewing) afterPaint(() => feed.follow());
   });
 }
 
+/** A prompt ends with its markers, and may be taller than the strip. @param {HTMLElement} strip */
+function revealMarkers(strip) {
+  const marker = /** @type {HTMLElement | undefined} */ ([...strip.querySelectorAll(".marker")].slice(0, 6).at(-1));
+  const hidden = marker ? marker.offsetTop + marker.offsetHeight - strip.clientHeight : 0;
+  if (hidden > 0) strip.scrollTop = hidden + 4;
+}
+
 /** @param {string} reader @param {import("../core/types.js").Encoding} encoding */
-function stripTitle(reader, { question, pieces, length, limit, refusal }) {
+function stripTitle(reader, { question, pieces, length, limit, refusal, findings }) {
   const size = limit ? ` · ${number(length)} of ${number(limit)} tokens` : "";
   const cut = pieces.reduce((sum, { total, kept }) => sum + total - kept[1] + kept[0], 0);
+  const notice = findings.find(([code]) => code === "notice");
   const warning = refusal ? `refused: ${refusal}` : cut > 0 && `${number(cut)} cut`;
-  return [`What ${reader} reads for ${question}${size}`, warning && el("span", "bad", ` · ${warning}`)];
+  return [
+    `What ${reader} reads for ${question}${size}`,
+    warning && el("span", "bad", ` · ${warning}`),
+    notice && el("span", "aside", notice[1]),
+  ];
 }

@@ -1,7 +1,7 @@
 /** The two dialogs in which a labeler types: a note, and the name of an option. */
 /** @import {Case} from "../core/types.js" */
 import { current } from "../core/cases.js";
-import { button, el, fill, prose } from "../core/dom.js";
+import { blur, button, el, fill, prose } from "../core/dom.js";
 import { reviewKeys, run } from "../core/keys.js";
 import { answer, focused, writeNote } from "../core/labelling.js";
 import { optionWords } from "../core/words.js";
@@ -89,5 +89,5 @@ function mountFinder(dialog, box, list) {
 /** The focus would otherwise linger in the closed dialog until the next frame, and take the next key. @param {HTMLDialogElement} dialog */
 function closeNow(dialog) {
   dialog.close();
-  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  blur();
 }

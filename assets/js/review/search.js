@@ -20,6 +20,7 @@ export function mountSearch(parts) {
   /** Resolves to whether the query was good. */
   async function search() {
     clearTimeout(timer);
+    timer = 0;
     try {
       await flush(); // `is:flagged` must know of a flag set a moment ago.
       await show({ where: box.value.trim() });
@@ -52,15 +53,19 @@ export function mountSearch(parts) {
   reviewKeys["/"] = () => box.select() ?? box.focus();
   box.oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(search, TYPING_MS);
+    timer = setTimeout(() => run(search), TYPING_MS);
   };
   box.onkeydown = (event) => {
     if (event.key !== "Escape") return;
     event.preventDefault();
     box.blur();
   };
+  // Once the focus has left, keys answer again, and so must wait for the list that is about to change.
+  box.onblur = () => timer && run(search);
   parts["search-form"].onsubmit = (event) => {
     event.preventDefault();
+    clearTimeout(timer);
+    timer = 0;
     box.blur();
     run(async () => await search() || box.focus());
   };

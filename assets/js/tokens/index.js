@@ -4,7 +4,7 @@ import { current } from "../core/cases.js";
 import { button, el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
 import { changed, onChange, store, toast } from "../core/store.js";
-import { TokenFeed } from "../core/token-feed.js";
+import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights, tokenOf, tokensIn } from "../core/token-spans.js";
 import { plural } from "../core/words.js";
 import { budgetParts } from "./budget.js";
@@ -15,8 +15,7 @@ import { mountSettings } from "./settings.js";
 /** @param {HTMLElement} root */
 export function mount(root) {
   const parts = partsOf(root);
-  const feed = new TokenFeed();
-  const drawSettings = mountSettings(parts, feed);
+  const drawSettings = mountSettings(parts);
   const drawChart = mountChart(parts.chart);
   const [onTokens, onMarkers] = [whenChanged(), whenChanged()];
   /** @type {Encoding | undefined} */
@@ -46,7 +45,7 @@ export function mount(root) {
     onTokens([now, weights, feed.error, Boolean(question)], () => {
       const failure = feed.error &&
         el("p", "notice bad", `${feed.error} `, button("plain link", () => feed.retry(), "Try again"));
-      fill(parts.notices, [failure, ...(now?.findings ?? []).map((finding) => notice(finding, feed))]);
+      fill(parts.notices, [failure, ...(now?.findings ?? []).map(notice)]);
       fill(parts.budget, now ? budgetParts(now) : []);
       fill(parts.token, [el("tr", "", el("td", "quiet", "Point at a token."))]);
       parts["copy-ids"].disabled = !now || Boolean(now.refusal);
@@ -66,8 +65,8 @@ export function mount(root) {
   });
 }
 
-/** @param {[string, string]} finding @param {TokenFeed} feed */
-function notice([code, message], feed) {
+/** @param {[string, string]} finding */
+function notice([code, message]) {
   const other = feed.about?.settings.view === "served" ? "trained" : "served";
   const showOther = () => {
     feed.chosen = { ...feed.chosen, view: other };

@@ -1,13 +1,13 @@
 /** The row of settings. A field shows what is in effect; the feed holds only what the user changed. */
 /** @import {Part} from "../core/dom.js" */
 /** @import {Case, Encoding} from "../core/types.js" */
-/** @import {TokenFeed} from "../core/token-feed.js" */
 import { fill, whenChanged } from "../core/dom.js";
 import { focusOn } from "../core/list.js";
 import { changed, store } from "../core/store.js";
+import { feed } from "../core/token-feed.js";
 
-/** @param {Record<string, Part>} parts @param {TokenFeed} feed */
-export function mountSettings(parts, feed) {
+/** @param {Record<string, Part>} parts */
+export function mountSettings(parts) {
   const fields = /** @type {HTMLInputElement[]} */ ([...parts.settings.querySelectorAll("[name]")]);
 
   parts.settings.onsubmit = (event) => event.preventDefault();

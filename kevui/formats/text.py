@@ -28,21 +28,22 @@ def indented(value: Json, depth: int = 0, *, keep_space: bool = False) -> str:
 
 
 def compact(value: Json) -> str:
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | None):
+        return value or ""
     return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
-def candidate_texts(question: Question) -> list[str]:
-    """Each option as a `candidates` row would hold it."""
+def option_texts(question: Question) -> list[str]:
+    """Each option as the `candidates` and `sections` layouts read it."""
     texts = []
     for option in question.options:
-        text = "" if option.description is None else compact(option.description)
+        text = compact(option.description)
         if question.type == "noul":
-            texts.append(
-                text or (text if question.text_only and option.description == "" else NOUL_DEFAULTS[option.key])
-            )
-        elif question.type == "score" or question.text_only:
+            is_given = text or (question.text_only and option.description is not None)
+            texts.append(text if is_given else NOUL_DEFAULTS[option.key])
+        elif question.type == "score":
+            texts.append(f"level {option.key}: {text}")
+        elif question.text_only:
             texts.append(text)
         else:
             texts.append(f"{option.key}: {text}" if text else option.key)

@@ -1,0 +1,82 @@
+"""Working copies, in the user's data folder, of what cannot be corrected where it lies."""
+
+import contextlib
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from kevui.decision import digest
+from kevui.storage import durable, jsontext, names, parquet, spreadsheet
+from kevui.storage.durable import Stamp
+from kevui.storage.folders import data_folder
+
+_READERS = {"parquet": parquet.read, "csv": spreadsheet.read}
+
+
+def kind_of(file: Path) -> names.Kind:
+    with file.open("rb") as content:
+        return "parquet" if content.read(4) == b"PAR1" else names.kind(file.name) or "rows"
+
+
+def name_for(file: Path) -> str:
+    return file.name if kind_of(file) == "rows" else f"{names.stem(file.name)}.jsonl"
+
+
+def follow(originals: Mapping[str, Path], folder: Path) -> list[str]:
+    """Keep each named copy up to date until it is itself changed. Returns what the user should be told."""
+    (folder / ".kevui" / "locks").mkdir(parents=True, exist_ok=True)
+    with durable.locked(folder / ".kevui" / "locks" / "save.lock", "copying or saving this dataset", patience=600):
+        return [note for name, original in originals.items() for note in _follow(original, folder / name)]
+
+
+def keep_upload(files: Sequence[Path]) -> Path:
+    """Uploading the same files again finds the same working copy, with its corrections."""
+    hashes = {}
+    for file in files:
+        with file.open("rb") as content:
+            hashes[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+    folder = data_folder() / "uploads" / digest(sorted(hashes.items())) / "upload"
+    for file in files:
+        if not (folder / file.name).exists():
+            with file.open("rb") as content, durable.replacing(folder / file.name) as copy:
+                shutil.copyfileobj(content, copy)
+    return folder / files[0].name if len(files) == 1 else folder
+
+
+def is_upload(path: Path) -> bool:
+    return path.resolve().is_relative_to((data_folder() / "uploads").resolve())
+
+
+def _follow(original: Path, copy: Path) -> list[str]:
+    record = copy.parent / ".kevui" / "copied" / f"{copy.name}.json"
+    was_original, was_copy, notes = None, None, []
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        was_original, was_copy, notes = json.loads(record.read_bytes())
+    version = _version(original)
+    if copy.exists() and version == was_original:
+        return notes
+    if copy.exists() and _version(copy) != was_copy:
+        return [*notes, f"{original.name} has changed, but its working copy has saved changes and stays as it is."]
+    with durable.replacing(copy) as file:
+        notes = _write(original, file)
+    with durable.replacing(record) as file:
+        file.write(json.dumps([version, _version(copy), notes]).encode())
+    return notes
+
+
+def _write(original: Path, out: IO[bytes]) -> list[str]:
+    notes: list[str] = []
+    if read := _READERS.get(kind_of(original)):
+        out.writelines(jsontext.dumps(row).encode() + b"\n" for row in read(original, notes.append))
+    else:
+        with original.open("rb") as content:
+            shutil.copyfileobj(content, out)
+    return notes
+
+
+def _version(path: Path) -> list[int]:
+    stamp = Stamp.of(path)
+    return [stamp.size, stamp.modified]

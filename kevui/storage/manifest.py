@@ -1,0 +1,44 @@
+"""The `manifest.json` beside prepared splits. Their loader refuses a split whose hash is not the one in it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from kevui.errors import Finding
+from kevui.storage import durable, jsontext
+
+NAME = "manifest.json"
+
+
+def update(split: Path) -> None:
+    """Only the hash changes, so that undoing a correction restores the manifest too."""
+    for file in dict.fromkeys([split, split.resolve()]):
+        manifest = file.with_name(NAME)
+        if _listed_hash(file) not in (None, actual := _hash(file) if manifest.exists() else None):
+            content = manifest.read_bytes().decode()
+            text = content.removeprefix("\ufeff")
+            changed = content.removesuffix(text) + jsontext.put(text, ("files", file.name, "sha256"), actual)
+            with durable.replacing(manifest.resolve()) as out:
+                out.write(changed.encode())
+
+
+def check(split: Path) -> Finding | None:
+    listed = _listed_hash(split)
+    if listed is None or not split.exists() or listed == (actual := _hash(split)):
+        return None
+    message = (
+        f"{NAME} has another hash for this file, so its loader refuses it. If the change is meant, write {actual}."
+    )
+    return Finding("manifest", "error", message, str(split))
+
+
+def _listed_hash(split: Path) -> str | None:
+    try:
+        return str(json.loads(split.with_name(NAME).read_bytes().decode("utf-8-sig"))["files"][split.name]["sha256"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,78 @@
+import gzip
+import hashlib
+import json
+
+import pytest
+
+import kevui
+from kevui.formats import FORMATS
+from tests.support.checkpoints import ROBERTA
+from tests.support.rows import DEMO, QUESTIONS, VECTORS, nested_row, read, write
+
+
+def decisions(path):
+    return [list(case.gold.get(name, {}).values()) for case in kevui.open(path).cases() for name in case.questions]
+
+
+def losses(conversion):
+    return {loss.code for loss in conversion.losses}
+
+
+@pytest.mark.parametrize("second", FORMATS)
+@pytest.mark.parametrize("first", FORMATS)
+def test_every_format_converts_to_every_other_with_its_gold(tmp_path, first, second):
+    kevui.open(DEMO, split="test").convert(tmp_path / "first.jsonl", first)
+    conversion = kevui.open(tmp_path / "first.jsonl").convert(tmp_path / "second.jsonl", second)
+    expected = decisions(DEMO / "test.jsonl")
+    if "options" in (first, second):
+        expected = [[float(n == gold.index(max(gold))) for n in range(len(gold))] for gold in expected]
+    assert decisions(tmp_path / "second.jsonl") == [pytest.approx(gold) for gold in expected]
+    assert ("soft-gold" in losses(conversion)) == (second == "options" != first)
+    assert kevui.open(tmp_path / "second.jsonl").check() == []
+    assert FORMATS[second].claims(read(tmp_path / "second.jsonl")[0])
+
+
+def test_laya_to_kev_and_back_restores_the_files(tmp_path):
+    assert losses(kevui.open(DEMO).convert(tmp_path / "kev", "kev")) == {"no-gold"}
+    kevui.open(tmp_path / "kev").convert(tmp_path / "laya", "laya")
+    assert list(kevui.open(tmp_path / "laya").cases()) == list(kevui.open(DEMO).cases())
+
+
+@pytest.mark.parametrize(("to", "layout"), [("candidates", "candidates"), ("options", "sections")])
+def test_converted_rows_give_the_tokens_that_the_screen_showed(tmp_path, to, layout):
+    source = kevui.open(VECTORS / "kev" / "rows.jsonl")
+    source.convert(tmp_path / "out.jsonl", to)
+    before, after = (
+        data.encode(layout=layout, tokenizer=ROBERTA) for data in (source, kevui.open(tmp_path / "out.jsonl"))
+    )
+    assert [line.ids for line in before] == [line.ids for line in after]
+
+
+def test_a_dense_id_is_made_as_its_own_tools_do(train, tmp_path):
+    kevui.open(train).convert(tmp_path / "all.jsonl.gz", "dense")
+    row = json.loads(gzip.decompress((tmp_path / "all.jsonl.gz").read_bytes()).split(b"\n")[0])
+    text = json.dumps(["Parcel a went to 東京.", QUESTIONS["refund"]], sort_keys=True, ensure_ascii=False)
+    assert row["id"] == "desk:" + hashlib.sha1(text.encode()).hexdigest()[:16]
+    assert (row["split"], row["target"], row["label"]) == ("train", [1, 0], 0)
+
+
+def test_pending_corrections_are_carried_and_what_is_not_is_listed(tmp_path, cli):
+    row = nested_row("a", {"order": 7})
+    row["gold"]["team"]["votes"] = {"depot": 4}
+    path = write(tmp_path / "train.jsonl", [row, "oops", nested_row("b", "")])
+    cli("label", path, "a", "team", "other")
+    result = cli("convert", path, tmp_path / "out.jsonl", "--to", "options")
+    codes = {"unreadable", "structure", "gold-evidence", "soft-gold", "grouping", "question-type", "option-keys"}
+    assert result.code == 0 and {line["code"] for line in result.lines} == codes
+    assert [(row["id"], row["label"]) for row in read(tmp_path / "out.jsonl")][1] == ("a.team", 2)
+    assert "blank-text" in losses(kevui.open(path).convert(tmp_path / "candidates.jsonl", "candidates"))
+
+
+def test_a_file_is_never_overwritten_unasked(train, tmp_path, cli):
+    out, original = tmp_path / "out" / "train.jsonl", train.read_bytes()
+    write(out, ["precious"])
+    for target in (out, out.parent):
+        refused = cli("convert", train, target, "--to", "kev")
+        assert refused.code == 2 and "--force" in refused.err and out.read_text() == "precious\n"
+    assert cli("convert", train, train, "--to", "kev", "--force").code == 2 and train.read_bytes() == original
+    assert cli("convert", train, out, "--to", "kev", "--force").code == 0 and len(read(out)) == 3
