@@ -71,13 +71,16 @@ class TokenCheck:
 
 def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
     shortened = []
+    worst = max(
+        (piece for piece in encoding.pieces if piece.role == "state"), key=lambda piece: piece.cut, default=None
+    )
     for piece in encoding.pieces:
-        if piece.cut and piece.role == "state":
+        if piece.cut and piece is worst:
             share = (
                 f"The {'first' if piece.kept.start else 'last'} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
             )
             yield "state-cut", "warning", f"{share} never reach the model. Shorten it, or raise the length."
-        elif piece.cut and piece.role in _USER_TEXT:
+        elif piece.cut and piece.role in ("question", "option"):
             shortened.append("the instructions" if piece.option is None else quote(question.keys[piece.option]))
     if shortened:
         names = ", ".join(shortened[:5]) + (f" and {len(shortened) - 5} more" if len(shortened) > 5 else "")

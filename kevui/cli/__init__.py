@@ -1,6 +1,7 @@
 """The command line: thin commands over the workspace."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]
     try:
-        app(arguments, prog_name="kevui")
+        app(_with_ray_address(arguments), prog_name="kevui")
     except BrokenPipeError:  # As when the output goes to `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KevuiError as error:
@@ -47,6 +48,15 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         say(f"kevui: {error.filename or 'The system'}: {first_line(error)}. Mend that, and try again.")
         sys.exit(REFUSED)
+
+
+def _with_ray_address(arguments: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    if "--ray" not in arguments:
+        return arguments
+    after = arguments.index("--ray") + 1
+    is_given = re.fullmatch(r"auto|local|ray://.+|[^/]+:\d+", "".join(arguments[after : after + 1]))
+    return arguments if is_given else [*arguments[:after], "local", *arguments[after:]]
 
 
 def run_app(spacefile: Path) -> None:

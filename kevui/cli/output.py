@@ -1,14 +1,19 @@
 """Data goes to standard output as JSON, and everything else to standard error."""
 
+import contextlib
 import json
+import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from kevui.decision import Json
 from kevui.storage import jsontext
+from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -17,9 +22,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 def emit(values: Iterable[Json]) -> None:
     """One line of strict JSON for each value, in UTF-8 whatever the terminal's encoding."""
     sys.stdout.flush()
-    for value in values:
-        sys.stdout.buffer.write(jsontext.dumps(_strict(value), (", ", ": ")).encode() + b"\n")
-        sys.stdout.buffer.flush()
+    out = sys.stdout.buffer
+    with contextlib.redirect_stdout(sys.stderr):  # Making the values may run a user's function, or Ray, and both print.
+        for value in values:
+            out.write(jsontext.dumps(_strict(value), (", ", ": ")).encode() + b"\n")
+            out.flush()
 
 
 def printable(text: str) -> str:
@@ -44,7 +51,7 @@ def plural(count: int, noun: str) -> str:
 
 class TerminalReporter(Reporter):
     def __init__(self) -> None:
-        self._step = -1
+        self._step, self._last_told = -1, time.monotonic()
 
     def tell(self, message: str) -> None:
         say(message)
@@ -60,6 +67,18 @@ class TerminalReporter(Reporter):
             line = f"Downloading [{bar:<20}] {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
             print(line, end="\r" if is_live and done < total else "\n", file=sys.stderr, flush=True)
         self._step = step
+
+    def predicting(self, pace: Pace) -> None:
+        is_live, is_over = sys.stderr.isatty() and not os.isatty(1), pace.done == pace.total
+        if is_over or time.monotonic() - self._last_told > (0.5 if is_live else 10):
+            left = (
+                ""
+                if is_over or pace.seconds_left is None
+                else f", about {timedelta(seconds=round(pace.seconds_left))} left"
+            )
+            line = f"Predicted {pace.done:,} of {plural(pace.total, 'decision')}{left}"
+            print(line.ljust(70 * is_live), end="\r" if is_live and not is_over else "\n", file=sys.stderr, flush=True)
+            self._last_told = time.monotonic()
 
 
 def _strict(value: Json) -> Json:

@@ -14,6 +14,7 @@ from kevui.workspace.spacefile import Spacefile
 def open_app(
     path: Annotated[str | None, Argument(metavar="[PATH]", help=f"{PATH_HELP} The demo by default.")] = None,
     model: Annotated[str | None, Option(metavar="M", help=f"{MODEL_HELP} Or `none`.")] = None,
+    compare: Annotated[str, Option(metavar="M", help="A second model, to show beside the first.")] = "none",
     host: Annotated[str | None, Option(metavar="H", help="The address to listen on. Loopback by default.")] = None,
     port: Annotated[
         int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")
@@ -36,7 +37,7 @@ def open_app(
     stated, reporter = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalReporter()
     with Desk(
         path or stated.dataset,
-        model or stated.model,
+        (model or stated.model, compare),
         split=split,
         where=where,
         format=format,

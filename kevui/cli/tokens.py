@@ -44,17 +44,30 @@ def predict(
     model: o.Model = None,
     exact: Annotated[bool, Option("--exact", help="Compute in fp32, the reference.")] = False,
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor keep cached predictions.")] = False,
+    ray: Annotated[str | None, Option(metavar="[ADDRESS]", help="Run on Ray: this cluster, or a local one.")] = None,
+    max_length: o.MaxLength = None,
+    state_length: o.StateLength = None,
+    truncate: o.Truncate = None,
     template: o.Template = None,
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
 ) -> None:
-    """Print a model's probabilities for each decision.
+    """Print a model's probabilities for each decision. Run again, it resumes from its cache.
 
     Example: kevui predict data/ --model convaiinnovations/laya-typed-decisions --split test
     """
     data = o.workspace(path, split, where, format)
-    predictions = data.predict(model, exact=exact, cache=not no_cache, template=o.template_text(template))
+    predictions = data.predict(
+        model,
+        exact=exact,
+        cache=not no_cache,
+        ray=ray,
+        max_length=max_length,
+        state_length=state_length,
+        truncate=truncate,
+        template=o.template_text(template),
+    )
     emit(_present(prediction, "probabilities") for prediction in predictions)
 
 

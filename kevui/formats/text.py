@@ -48,3 +48,11 @@ def option_texts(question: Question) -> list[str]:
         else:
             texts.append(f"{option.key}: {text}" if text else option.key)
     return texts
+
+
+def script(state: Json) -> str:
+    """A conversation reads best to a language model as a script."""
+    turns = state if isinstance(state, list) else []
+    if turns and all(isinstance(turn, dict) and set(turn) in ({"role", "text"}, {"role", "content"}) for turn in turns):
+        return "\n".join(f"{turn['role']}: {indented(turn.get('text', turn.get('content')))}" for turn in turns)
+    return indented(state)

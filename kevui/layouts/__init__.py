@@ -7,6 +7,7 @@ from kevui.layouts.answer_slot import AnswerSlotLayout
 from kevui.layouts.base import Layout, Settings
 from kevui.layouts.candidates import CandidatesLayout
 from kevui.layouts.encoding import Encoding
+from kevui.layouts.entailment import EntailmentLayout
 from kevui.layouts.kev import KevLayout
 from kevui.layouts.laya import LayaLayout
 from kevui.layouts.sections import SectionsLayout
@@ -18,6 +19,7 @@ LAYOUTS: dict[str, type[Layout]] = {
     "sections": SectionsLayout,
     "candidates": CandidatesLayout,
     "answer-slot": AnswerSlotLayout,
+    "entailment": EntailmentLayout,
 }
 
 

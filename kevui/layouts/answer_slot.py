@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import accumulate, groupby, product
 from typing import ClassVar, NamedTuple
 
-from kevui.decision import Case, Json, Question
+from kevui.decision import Case, Question
 from kevui.errors import KevuiError, Refusal
-from kevui.formats.text import indented
+from kevui.formats.text import indented, script
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece, Role
 from kevui.layouts.tokenizer import Tokenizer
@@ -73,7 +73,7 @@ class AnswerSlotLayout:
     def _parts(self, case: Case, question: Question, labels: list[str]) -> Iterator[_Part]:
         for chunk in self._template:
             if chunk == "{state}":
-                yield _Part("state", _state_text(case.state))
+                yield _Part("state", script(case.state))
             elif chunk == "{question}":
                 yield _Part("question", indented(question.instructions))
             elif chunk == "{options}":
@@ -117,14 +117,6 @@ def _label_candidates() -> Iterator[str]:
     yield from map(str, range(1, 1000))
     for length in (2, 3):
         yield from map("".join, product(string.ascii_lowercase, repeat=length))
-
-
-def _state_text(state: Json) -> str:
-    """A conversation reads best to a language model as a script."""
-    turns = state if isinstance(state, list) else []
-    if turns and all(isinstance(turn, dict) and set(turn) in ({"role", "text"}, {"role", "content"}) for turn in turns):
-        return "\n".join(f"{turn['role']}: {indented(turn.get('text', turn.get('content')))}" for turn in turns)
-    return indented(state)
 
 
 def _option_texts(question: Question) -> Iterator[str]:

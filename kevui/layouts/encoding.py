@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from kevui.decision import digest
 
 Role = Literal["special", "marker", "decide", "question", "option", "state", "template"]
-Attention = Literal["full", "causal"]
+Attention = Literal["full", "causal", "segment"]
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,12 @@ class Encoding:
     @property
     def decide(self) -> int | None:
         return next((at for at, piece in self._starts() if piece.role == "decide"), None)
+
+    @cached_property
+    def shared_ids(self) -> list[int]:
+        """The opening tokens that a causal model can compute once for all of a case's questions."""
+        is_branched = self.attention == "causal" and any(piece.segment for piece in self.pieces)
+        return [id for piece in self.pieces if is_branched and not piece.segment for id in piece.kept_ids]
 
     @property
     def digest(self) -> str:

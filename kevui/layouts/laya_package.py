@@ -86,11 +86,11 @@ def load_agent(checkpoint: Path, device: str) -> Any:
     return agent.Agent(str(checkpoint), device=device)
 
 
-def temperature(loaded: Any, question: Question) -> float:
+def temperature(config: dict[str, Json], question: Question) -> float:
     kind = QUESTION_TYPES[question.type]
-    return float(
-        loaded.temperature_by_options.get(common.temp_bucket(kind, len(question.keys)), loaded.temperature[kind])
-    )
+    by_options = config.get("temperature_by_options", {})
+    usual = config.get("temperature", [1.0] * 3)[kind]
+    return float(common.clamp_temperature(by_options.get(common.temp_bucket(kind, len(question.keys)), usual)))
 
 
 def logits(loaded: Any, batch: dict[str, Any]) -> Any:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models.base import Model
+from kevui.models import python_function, recorded, server
+from kevui.models.base import Model, Source
 from kevui.models.checkpoint import Checkpoint
 from kevui.storage.hub import Unavailable
 
@@ -33,18 +34,30 @@ class Downloading:
 Listener = Callable[[Found | Downloading], None]
 
 
-def settings_of(name: str) -> Settings | None:
-    """How a model reads tokens. Its weights are not downloaded."""
-    return None if name == NONE else Checkpoint.find(name).settings
+def find(name: str) -> Source:
+    """Nothing large is downloaded."""
+    if name.startswith(server.PREFIXES):
+        return server.Server(name)
+    if name.startswith(recorded.PREFIX):
+        return recorded.Recorded(name)
+    if name.startswith(python_function.PREFIX):
+        return python_function.PythonFunction(name)
+    return Checkpoint.find(name)
+
+
+def check_name(name: str | None) -> None:
+    """Refuse, before it can be shown anywhere, an address that holds a key."""
+    if name and name.startswith(server.PREFIXES):
+        server.Server(name)
 
 
 def load(name: str | None, listener: Listener, *, exact: bool = False, chosen: Settings | None = None) -> Model:
     """With no name, the default or else its stand-in. A model that was named never falls back."""
 
     def attempt(name: str, stand_in: str | None = None) -> Model:
-        checkpoint = Checkpoint.find(name)
-        listener(Found(name, checkpoint.settings, stand_in))
-        return checkpoint.load(chosen or Settings(), exact, lambda done, total: listener(Downloading(done, total)))
+        source = find(name)
+        listener(Found(name, source.settings, stand_in))
+        return source.load(chosen or Settings(), exact, lambda done, total: listener(Downloading(done, total)))
 
     if name == NONE:
         raise KevuiError("The model `none` predicts nothing. Name a checkpoint's folder or Hub id.")

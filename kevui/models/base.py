@@ -1,16 +1,20 @@
 """What every kind of model provides."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import NamedTuple, Protocol
 
 from kevui.decision import Case, Distribution, Question
-from kevui.layouts import Encoder
+from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding
-from kevui.storage.hub import Repo
+from kevui.storage.hub import Progress, Repo
+
+
+class Decision(NamedTuple):
+    case: Case
+    question: str
 
 
 @dataclass(frozen=True)
@@ -22,60 +26,68 @@ class Prediction:
     probabilities: Distribution | None = None
     error: str | None = None
     fed: str | None = None
-    """The digest of the tokens that the model read."""
+    """The digest of the tokens that the model read, if they are known."""
 
 
 @dataclass(frozen=True)
 class ModelInfo:
     name: str
-    identity: str
-    """Changes whenever the answers could."""
+    identity: str | None
+    """Changes whenever the answers could. None if kevui cannot tell when that is, and so must not keep them."""
     device: str
-    precision: str
+    precision: str = ""
+    at_once: int = 1
+    """How many decisions take little longer than one."""
 
 
 class Model(Protocol):
     @property
     def info(self) -> ModelInfo: ...
 
-    def predict(self, case: Case, questions: Sequence[str]) -> Iterator[Prediction]:
-        """One prediction for each question, in the order given, each as soon as it is ready."""
+    def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
+        """One for each decision, in order. A fault that would befall every decision raises `KevuiError`."""
+
+
+class Source(Protocol):
+    """A model that has been found, but not loaded."""
+
+    @property
+    def settings(self) -> Settings | None:
+        """How it reads tokens. None if they cannot be seen."""
+
+    def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model: ...
+
+
+class Row(NamedTuple):
+    question: Question
+    encoding: Encoding
 
 
 class Network(Protocol):
-    """A checkpoint's weights. A kind of checkpoint is one of these and a line in `checkpoint.KINDS`."""
+    """Weights in memory."""
 
-    weights: ClassVar[tuple[str, ...]]
-    """Patterns for the large files. The first that matches is used."""
     device: str
     precision: str
+
+    def logits(self, rows: Sequence[Row]) -> list[list[float]]:
+        """For each row, one for each marker, with any temperature applied."""
+
+
+class CheckpointNetwork(Network, Protocol):
+    """A kind of checkpoint is one of these and a line in `checkpoint.KINDS`."""
 
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
         """How the checkpoint reads tokens, or None if it is of another kind. Fetches the small files only."""
 
-    def __init__(self, folder: Path, exact: bool) -> None: ...
-
-    def logits(self, question: Question, encoding: Encoding) -> list[float]:
-        """One for each marker, with any temperature applied."""
+    def __init__(self, repo: Repo, exact: bool, progress: Progress | None) -> None: ...
 
 
-class TokenModel:
-    """A network, fed by the same encoder whose tokens the screen shows."""
-
-    def __init__(self, info: ModelInfo, encoder: Encoder, network: Network) -> None:
-        self.info, self._encoder, self._network = info, encoder, network
-
-    def predict(self, case: Case, questions: Sequence[str]) -> Iterator[Prediction]:
-        for name in questions:
-            question, encoding = case.questions[name], self._encoder.encode(case, name)
-            if encoding.refusal:
-                yield Prediction(case.id, name, error=encoding.refusal)
-                continue
-            logits = dict(zip(encoding.slots, self._network.logits(question, encoding), strict=True))
-            if not all(map(math.isfinite, logits.values())):
-                yield Prediction(case.id, name, error="The model gave NaN or infinity. Its weights may be damaged.")
-                continue
-            top = max(logits.values())
-            weights = {key: math.exp(logits[n] - top) for n, key in enumerate(question.keys)}
-            yield Prediction(case.id, name, Distribution(weights), fed=encoding.digest)
+def fetch_weights(repo: Repo, progress: Progress | None, *patterns: str, within: str = "") -> Path:
+    """Download the files of the first pattern that matches any. Returns the folder `within` the repository."""
+    patterns = patterns or ("model*.safetensors*", "pytorch_model*.bin*")
+    files = next(filter(None, (repo.matching(within + pattern) for pattern in patterns)), None)
+    if files is None:
+        wanted = " or ".join(within + pattern for pattern in patterns)
+        raise KevuiError(f"{repo.name} has no weights: nothing matches {wanted}. Copy or download it again.")
+    return repo.fetch([*files, *repo.matching(f"{within}config.json")], progress) / within

@@ -4,12 +4,12 @@ import contextlib
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from kevui.decision import Case, Distribution, digest
 from kevui.errors import KevuiError
-from kevui.models.base import Model, ModelInfo, Prediction
+from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage.folders import cache_folder
 
 _VERSION = 1
@@ -23,8 +23,11 @@ def input_key(case: Case, question: str) -> str:
 
 
 class PredictionCache:
+    """For a model with no identity it holds nothing."""
+
     def __init__(self, info: ModelInfo) -> None:
         self._path = cache_folder() / "predictions" / f"{digest(_VERSION, info.identity, info.precision)}.sqlite"
+        self._is_on = info.identity is not None
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
@@ -42,6 +45,8 @@ class PredictionCache:
             self._execute("REPLACE INTO predictions VALUES (?, ?)", input_key(case, prediction.question), answer)
 
     def _execute(self, statement: str, *values: str) -> list[Any]:
+        if not self._is_on:
+            return []
         with self._lock:
             try:
                 self._connection = self._connection or self._connect()
@@ -66,12 +71,13 @@ class PredictionCache:
 
 class CachedModel:
     def __init__(self, model: Model) -> None:
-        self.info, self._model, self._cache = model.info, model, PredictionCache(model.info)
+        self.info, self._model, self.cache = model.info, model, PredictionCache(model.info)
 
-    def predict(self, case: Case, questions: Sequence[str]) -> Iterator[Prediction]:
-        known = {question: self._cache.get(case, question) for question in questions}
-        fresh = self._model.predict(case, [question for question in questions if known[question] is None])
-        for prediction in known.values():
-            if prediction is None:
-                self._cache.put(case, prediction := next(fresh))
-            yield prediction
+    def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
+        known = [self.cache.get(*decision) for decision in decisions]
+        missing = [decision for decision, answer in zip(decisions, known, strict=True) if answer is None]
+        fresh = self._model.predict(missing) if missing else []
+        for decision, answer in zip(missing, fresh, strict=True):
+            self.cache.put(decision.case, answer)
+        remaining = iter(fresh)
+        return [answer or next(remaining) for answer in known]

@@ -8,13 +8,20 @@ from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
 from kevui.layouts import Encoder
 from kevui.layouts.base import Settings
-from kevui.models.base import Model, ModelInfo, Network, TokenModel
+from kevui.models.base import CheckpointNetwork, Model
+from kevui.models.decision1 import Decision1Network
+from kevui.models.kev import KevNetwork
 from kevui.models.language import LanguageNetwork
 from kevui.models.laya import LayaNetwork
+from kevui.models.nli import NliNetwork
+from kevui.models.token_model import TokenModel
 from kevui.storage import hub
 
-KINDS: dict[str, type[Network]] = {
-    "laya": LayaNetwork,
+KINDS: dict[str, type[CheckpointNetwork]] = {
+    "Laya": LayaNetwork,
+    "Decision 1.0": Decision1Network,
+    "Kev": KevNetwork,
+    "NLI classifier": NliNetwork,
     "language model": LanguageNetwork,
 }
 
@@ -29,32 +36,34 @@ class Checkpoint:
     def find(cls, name: str) -> "Checkpoint":
         """Tell the kind from the files."""
         repo = hub.open_repo(name)
-        with _explained(name):
+        with explained(name):
             for kind, network in KINDS.items():
                 if settings := network.settings(repo):
                     return cls(repo, kind, settings)
+        if inner := sorted(
+            {file.partition("/")[0] for file in repo.matching("*/decision_head.safetensors", "*/rl_agent_config.json")}
+        ):
+            raise KevuiError(
+                f"{name} holds its checkpoints in folders: {', '.join(inner)}. Name one, as in NAME/{inner[0]}."
+            )
         raise KevuiError(f"{name} is no kind of checkpoint that kevui runs. The kinds are: {', '.join(KINDS)}.")
 
-    def load(self, chosen: Settings, exact: bool, progress: hub.Progress | None = None) -> Model:
-        name, patterns = self.repo.name, KINDS[self.kind].weights
-        weights = next(filter(None, map(self.repo.matching, patterns)), None)
-        if weights is None:
-            raise KevuiError(
-                f"{name} has no weights: nothing matches {' or '.join(patterns)}. Copy or download it again."
-            )
-        folder = self.repo.fetch(weights, progress)
-        with _explained(name):
+    def load(self, chosen: Settings, exact: bool, progress: hub.Progress | None) -> Model:
+        with explained(self.repo.name):
             encoder = Encoder(chosen.over(self.settings))
-            network = KINDS[self.kind](folder, exact)
-        identity = digest(self.repo.identity(), repr(encoder.settings))
-        return TokenModel(ModelInfo(name, identity, network.device, network.precision), encoder, network)
+            network = KINDS[self.kind](self.repo, exact, progress)
+        identity = digest(self.repo.identity(), getattr(network, "base_identity", None), repr(encoder.settings))
+        return TokenModel(self.repo.name, identity, encoder, network)
 
 
 @contextlib.contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     try:
         yield
     except KevuiError:
         raise
     except Exception as error:  # A damaged checkpoint can surface as almost anything.
-        raise KevuiError(f"Cannot load {name}: {first_line(error)}. Check that its files are whole.") from None
+        if isinstance(error, MemoryError) or "out of memory" in str(error):
+            raise KevuiError(f"There is not enough memory to load {name}. Free some, or use a smaller model.") from None
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
+        raise KevuiError(f"Cannot load {name}: {cause}. Check that its files are whole.") from None

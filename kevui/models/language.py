@@ -1,16 +1,13 @@
 """Causal and encoder-decoder language models, read through the `answer-slot` layout."""
 
-import json
-from pathlib import Path
-from typing import ClassVar
+from collections.abc import Sequence
 
-from kevui.decision import Question
-from kevui.errors import KevuiError
-from kevui.layouts import answer_slot, tokenizer
+from kevui.layouts import answer_slot
 from kevui.layouts.base import Settings
-from kevui.layouts.encoding import Encoding
-from kevui.models.device import best_device, precision_name
-from kevui.storage.hub import Repo
+from kevui.models import pretrained
+from kevui.models.base import Row, fetch_weights
+from kevui.models.device import best_device, best_precision
+from kevui.storage.hub import Progress, Repo
 
 _CAUSAL = ("ForCausalLM", "LMHeadModel")
 _LONGEST = 4096
@@ -18,50 +15,38 @@ _LONGEST = 4096
 
 
 class LanguageNetwork:
-    weights: ClassVar[tuple[str, ...]] = ("model*.safetensors*", "pytorch_model*.bin*")
-
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
-        if "config.json" not in repo.files:
+        folder, config = pretrained.small_files(repo)
+        if not pretrained.architecture(config).endswith((*_CAUSAL, "ForConditionalGeneration")):
             return None
-        folder = repo.fetch(repo.matching(*tokenizer.FILES))
-        config = json.loads((folder / "config.json").read_bytes())
-        architecture = (config.get("architectures") or [""])[0]
-        is_causal = architecture.endswith(_CAUSAL)
-        if not is_causal and not architecture.endswith("ForConditionalGeneration"):
-            return None
-        length = min(config.get("max_position_embeddings") or config.get("n_positions") or 512, _LONGEST)
-        return Settings("answer-slot", str(folder), length, variant=answer_slot.OPEN_ENDED if is_causal else None)
+        text = config.get("text_config") or config
+        length = min(text.get("max_position_embeddings") or text.get("n_positions") or 512, _LONGEST)
+        variant = None if config.get("is_encoder_decoder") else answer_slot.OPEN_ENDED
+        return Settings("answer-slot", str(folder), length, variant=variant)
 
-    def __init__(self, folder: Path, exact: bool) -> None:
-        import torch
-
-        transformers = tokenizer.import_transformers()
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        self._has_decoder = bool(config.is_encoder_decoder)
+    def __init__(self, repo: Repo, exact: bool, progress: Progress | None) -> None:
+        self._has_decoder = bool(pretrained.small_files(repo)[1].get("is_encoder_decoder"))
         self.device = best_device()
-        is_fast = self.device == "cuda" and not exact and torch.cuda.is_bf16_supported(including_emulation=False)
-        dtype = torch.bfloat16 if is_fast else torch.float32
-        loader = transformers.AutoModelForSeq2SeqLM if self._has_decoder else transformers.AutoModelForCausalLM
-        model, report = loader.from_pretrained(
-            folder, dtype=dtype, trust_remote_code=False, weights_only=True, output_loading_info=True
-        )
-        if missing := sorted(report["missing_keys"]):  # They would be random, and so would the answers.
-            raise KevuiError(f"The checkpoint lacks {len(missing)} weights, such as {missing[0]}. Save it again.")
-        self._model = model.to(self.device).eval()
-        self.precision = precision_name(dtype)
+        precision = best_precision(self.device, exact)
+        self.precision = "fp32" if precision == "fp16" and self._has_decoder else precision  # T5 overflows fp16.
+        loader = "AutoModelForSeq2SeqLM" if self._has_decoder else "AutoModelForCausalLM"
+        self._model = pretrained.load(loader, fetch_weights(repo, progress), self.precision).to(self.device)
 
-    def logits(self, question: Question, encoding: Encoding) -> list[float]:
+    def logits(self, rows: Sequence[Row]) -> list[list[float]]:
         import torch
 
-        inputs: dict[str, object] = {"input_ids": torch.tensor([encoding.ids], device=self.device), "use_cache": False}
+        generation = self._model.generation_config
+        inputs = pretrained.token_batch([row.encoding.ids for row in rows], generation.pad_token_id, self.device)
+        slots = sorted({len(row.encoding.ids) - 1 for row in rows})
         if self._has_decoder:
-            start = self._model.generation_config.decoder_start_token_id
-            forced = self._model.generation_config.forced_bos_token_id
-            lead = [id for id in (start, forced) if id is not None]
-            inputs["decoder_input_ids"] = torch.tensor([lead], device=self.device)
+            lead = [id for id in (generation.decoder_start_token_id, generation.forced_bos_token_id) if id is not None]
+            inputs["decoder_input_ids"] = torch.tensor([lead] * len(rows), device=self.device)
         else:
-            inputs["logits_to_keep"] = 1
+            inputs["logits_to_keep"] = torch.tensor(slots, device=self.device)
         with torch.inference_mode():
-            logits: list[float] = self._model(**inputs).logits[0, -1, list(encoding.labels)].float().tolist()
-        return logits
+            scores = self._model(**inputs, use_cache=False).logits
+        if not self._has_decoder and scores.shape[1] != len(slots):  # Some models give every position anyway.
+            scores = scores[:, slots]
+        places = (-1 if self._has_decoder else slots.index(len(row.encoding.ids) - 1) for row in rows)
+        return [scores[n, place, list(rows[n].encoding.labels)].float().tolist() for n, place in enumerate(places)]

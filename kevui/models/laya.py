@@ -1,21 +1,23 @@
-"""Laya checkpoints."""
+"""Laya checkpoints: through kevui's engine, or through Laya's own code where that is asked for or needed."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any
 
-from kevui.decision import Question
+from kevui.decision import Json
 from kevui.layouts.base import Settings
-from kevui.layouts.encoding import Encoding
-from kevui.models.device import best_device, precision_name
-from kevui.storage.hub import Repo
+from kevui.layouts.tokenizer import import_transformers
+from kevui.models.base import Row, fetch_weights
+from kevui.models.device import best_device, best_precision, dtype_of, keep_freed_memory
+from kevui.storage.hub import Progress, Repo
 
 CONFIG = "rl_agent_config.json"
+_WIDE = 256
+"""A narrower network is quick enough in fp32."""
 
 
 class LayaNetwork:
-    weights: ClassVar[tuple[str, ...]] = ("model.safetensors",)
-
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
         if CONFIG not in repo.files:
@@ -33,24 +35,60 @@ class LayaNetwork:
             options_apart=laya.uses_parallel_layout(config),
         )
 
-    def __init__(self, folder: Path, exact: bool) -> None:
+    def __init__(self, repo: Repo, exact: bool, progress: Progress | None) -> None:
+        from kevui.layouts import laya_package as laya
+        from kevui.models.engine import modernbert
+
+        folder = fetch_weights(repo, progress, "model.safetensors")
+        self._config = json.loads((folder / CONFIG).read_bytes())
+        shape = folder / "encoder" if (folder / "encoder").is_dir() else self._config["encoder"]
+        encoder = import_transformers().AutoConfig.from_pretrained(shape, trust_remote_code=False)
+        self.device = best_device()
+        self.scorer: Any = None
+        if exact or not modernbert.is_supported(encoder):
+            self.precision, self._agent = "fp32", laya.load_agent(folder, self.device)
+            self._agent.amp_enabled = False
+        else:
+            self.precision = best_precision(self.device, exact, low_on_cpu=encoder.hidden_size >= _WIDE)
+            self.scorer = self._engine(folder, encoder)
+
+    def logits(self, rows: Sequence[Row]) -> list[list[float]]:
         from kevui.layouts import laya_package as laya
 
-        self._agent = agent = laya.load_agent(folder, best_device())
-        self.device = str(agent.device.type)
-        agent.amp_enabled = agent.amp_enabled and not exact and self.device != "mps"
-        self.precision = precision_name(agent.dtype if agent.amp_enabled else None)
+        types = [laya.QUESTION_TYPES[row.question.type] for row in rows]
+        raw = self.scorer([row.encoding for row in rows], types) if self.scorer else self._by_agent(rows, types)
+        temperatures = (laya.temperature(self._config, row.question) for row in rows)
+        return [
+            [logit / temperature for logit in logits] for logits, temperature in zip(raw, temperatures, strict=True)
+        ]
 
-    def logits(self, question: Question, encoding: Encoding) -> list[float]:
+    def _engine(self, folder: Path, encoder: Any) -> Any:
+        from kevui.models.engine.head import Head
+        from kevui.models.engine.layers import Weights
+        from kevui.models.engine.modernbert import Embeddings, Stack
+        from kevui.models.engine.scorer import Scorer
+
+        weights = Weights({folder / "model.safetensors": ""}, self.device, dtype_of(self.precision))
+        scorer = Scorer(
+            Embeddings(weights, "encoder.embeddings.", encoder),
+            Stack(weights, "encoder.layers.", "encoder.final_norm.", encoder),
+            weights.stored("type_emb.weight"),
+            Head(weights, "head.layers.", self._config["head_layers"], "scorer.", max(1, encoder.hidden_size // 64)),
+        )
+        keep_freed_memory()
+        return scorer
+
+    def _by_agent(self, rows: Sequence[Row], types: list[int]) -> list[list[float]]:
         import torch
 
         from kevui.layouts import laya_package as laya
+        from kevui.models.engine.rows import option_ids
 
-        item = {"ids": encoding.ids, "markers": encoding.markers, "qtype": laya.QUESTION_TYPES[question.type]}
-        if encoding.options_apart:
-            slots = {option: slot for slot, option in enumerate(encoding.slots, 1)}
-            option_ids = [0 if token.piece.option is None else slots[token.piece.option] for token in encoding.tokens()]
-            item["layout"] = {"position_ids": encoding.positions, "option_ids": option_ids}
+        items: list[dict[str, Json]] = []
+        for (_, encoding), kind in zip(rows, types, strict=True):
+            items.append({"ids": encoding.ids, "markers": encoding.markers, "qtype": kind})
+            if encoding.options_apart:
+                items[-1]["layout"] = {"position_ids": encoding.positions, "option_ids": option_ids(encoding)}
         with torch.inference_mode():
-            row = laya.logits(self._agent, laya.collate_items([[item]], self._agent.tok.pad_token_id))[0]
-        return [float(logit) / laya.temperature(self._agent, question) for logit in row[: len(encoding.markers)]]
+            padded = laya.logits(self._agent, laya.collate_items([items], self._agent.tok.pad_token_id)).tolist()
+        return [logits[: len(item["markers"])] for logits, item in zip(padded, items, strict=True)]

@@ -1,17 +1,22 @@
 """Plotly figures. Colours are left to the page, which knows its theme."""
 
 import html
+from collections.abc import Sequence
 
 from kevui.decision import Distribution, Json, Question, as_text
 
 _MOST = 24
 
 
-def prediction_against_gold(question: Question, gold: Distribution | None, predicted: Distribution | None) -> Json:
+def prediction_against_gold(
+    question: Question, gold: Distribution | None, predicted: Sequence[tuple[str, Distribution | None]]
+) -> Json:
+    """`predicted` has each model's name and answer. A trace's `meta` names its colour."""
     import pandas as pd
     import plotly.graph_objects as go
 
-    series = {name: dict(given) for name, given in (("gold", gold), ("model", predicted)) if given}
+    named = dict(zip(("gold", "model", "second"), [("gold", gold), *predicted], strict=False))
+    series = {colour: dict(given) for colour, (_, given) in named.items() if given}
     frame = pd.DataFrame(series, index=pd.Index(question.keys, dtype=object))
     frame["option"] = [_label(question, n) for n in range(len(question.keys))]
     if len(frame) > _MOST:
@@ -21,8 +26,15 @@ def prediction_against_gold(question: Question, gold: Distribution | None, predi
     hover = "%{customdata}: %{y:.3f}"
     figure = go.Figure(
         [
-            go.Bar(name=name, x=places, y=frame[name].tolist(), customdata=labels, hovertemplate=hover)
-            for name in series
+            go.Bar(
+                name=html.escape(named[c][0]),
+                meta=c,
+                x=places,
+                y=frame[c].tolist(),
+                customdata=labels,
+                hovertemplate=hover,
+            )
+            for c in series
         ],
         {
             "template": "none",

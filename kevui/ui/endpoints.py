@@ -14,6 +14,7 @@ from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError, first_line
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
+from kevui.models.base import Decision
 from kevui.storage.entry import Address
 from kevui.storage.standing import CaseStanding
 from kevui.ui import chart
@@ -27,7 +28,7 @@ Request = dict[str, Json]
 
 NAMES = (
     *("list", "rows", "cases", "state", "poll", "tokens", "chart"),
-    *("act", "undo", "save", "download", "open", "upload", "model"),
+    *("act", "undo", "save", "download", "open", "upload", "model", "score"),
 )
 _AHEAD = 16
 _PREDICTED = 48
@@ -75,8 +76,6 @@ class Endpoints:
                 where, members = "", list(query.select(dataset, "", split))
         wanted = wanted or [address_of(request.get("near") or "")]
         cursor = members.index(wanted[0]) if wanted[0] in members else 0
-        indexes = {snapshot.path.name: snapshot.index for snapshot in dataset.snapshots()}
-        positions = ((indexes[file], indexes[file].by_anchor.get(anchor)) for file, anchor in members)
         return {
             "dataset": self._viewer.dataset(dataset, handle, split),
             "isFirst": is_first,
@@ -85,11 +84,11 @@ class Endpoints:
             "where": where,
             "notice": notice,
             "members": list(map(ref_of, members)),
-            "decisions": sum(index.decisions[position] for index, position in positions if position is not None),
+            "decisions": dataset.count_decisions(members),
             "cursor": cursor,
             "news": self._viewer.news(dataset.news(None)),
             "cases": list(map(self._viewer.case, dataset.standings(members[cursor : cursor + _AHEAD]))),
-            "model": self._viewer.model(desk.model.status),
+            "models": self._models(),
         }
 
     def _rows(self, request: Request) -> Json:
@@ -103,18 +102,23 @@ class Endpoints:
 
     def _poll(self, request: Request) -> Json:
         """`refs` are the cases to predict, the one on screen first, beginning with its question `focus`."""
-        model, news = self._desk.model, self._news(request)
-        wanted = [(standing.case, name) for standing in self._standings(request) for name in standing.case.questions]
+        news = self._news(request)
+        wanted = [Decision(its.case, name) for its in self._standings(request) for name in its.case.questions]
         own = len(wanted[0][0].questions) if wanted else 0
         focus = min(request.get("focus", 0), own)
         wanted = [*wanted[focus:own], *reversed(wanted[:focus]), *wanted[own:]]
-        answers = model.answers(request["viewer"], wanted[:_PREDICTED])
+        models = list(self._desk.models)
+        answers = [model.answers(request["viewer"], wanted[:_PREDICTED]) for model in models]
+        waiting = (
+            m.status.phase == "ready" and len(a) < min(len(wanted), _PREDICTED)
+            for m, a in zip(models, answers, strict=True)
+        )
         return {
             "news": news,
-            "model": self._viewer.model(model.status),
-            "predictions": self._viewer.predictions(answers),
+            "models": list(map(self._viewer.model, models)),
+            "predictions": list(map(self._viewer.predictions, answers)),
             "fetched": self._fetched,
-            "isBusy": len(answers) < min(len(wanted), _PREDICTED),
+            "isBusy": any(waiting),
         }
 
     def _tokens(self, request: Request) -> Json:
@@ -127,18 +131,16 @@ class Endpoints:
         case = self._standings(request)[0].case
         questions = [name for name in request["questions"] if name in case.questions]
         views = self._desk.tokens.views(settings, case, questions)
-        return self._viewer.tokens(settings, self._desk.model.status.settings, views) | {
-            "fingerprint": case.fingerprint()
-        }
+        return self._viewer.tokens(settings, self._desk.models[0].status, views) | {"fingerprint": case.fingerprint()}
 
     def _chart(self, request: Request) -> Json:
         """Drawn from the numbers that the page shows, so that the two cannot disagree."""
         question = self._standings(request)[0].case.questions.get(request["question"])
-        given = [request["gold"], request["predicted"]]
+        given = [request["gold"], *request["predicted"]]
         if question is None or any(p and len(p) != len(question.keys) for p in given):
             raise KevuiError("The question has changed in the file.")
-        gold, predicted = (p and Distribution(dict(zip(question.keys, p, strict=True))) for p in given)
-        return chart.prediction_against_gold(question, gold, predicted)
+        gold, *predicted = (p and Distribution(dict(zip(question.keys, p, strict=True))) for p in given)
+        return chart.prediction_against_gold(question, gold, list(zip(request["names"], predicted, strict=True)))
 
     def _act(self, request: Request) -> Json:
         dataset, batch = self._dataset(request), list(map(_action, request["actions"]))
@@ -186,12 +188,23 @@ class Endpoints:
 
     def _model(self, request: Request) -> Json:
         self._require_local("change the model")
-        name = request.get("name", self._desk.model.asked_for)
+        slot = request.get("slot", 0)
         if request.get("cancel"):
-            self._desk.model.stop()
+            self._desk.models[slot].stop()
         else:
-            self._desk.use_model(name or None)
-        return self._viewer.model(self._desk.model.status)
+            self._desk.use_model(slot, request.get("name", self._desk.models[slot].asked_for) or None)
+        return self._models()
+
+    def _score(self, request: Request) -> Json:
+        self._require_local("score a whole split")
+        if request.get("cancel"):
+            self._desk.models[request["slot"]].score(None)
+        else:
+            self._desk.score(request["slot"], self._dataset(request), request["split"] or None)
+        return self._models()
+
+    def _models(self) -> Json:
+        return list(map(self._viewer.model, self._desk.models))
 
     def _dataset(self, request: Request) -> Dataset:
         return self._desk.dataset(request.get("data") or self._desk.first, any_path=self._viewer.is_local)

@@ -11,15 +11,14 @@ from kevui.decision import Distribution, Json, Question, as_text
 from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
-from kevui.models.base import Prediction
-from kevui.models.cache import input_key
+from kevui.models.base import Decision, Prediction
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
 from kevui.workspace import checking
 from kevui.workspace.dataset import Dataset, Marks, News
-from kevui.workspace.live import ModelStatus
+from kevui.workspace.live import LiveModel, ModelStatus, answer_key
 
 _FILTERS = ("site", "workflow", "build")
 _MOST = 200
@@ -112,7 +111,8 @@ class Viewer:
             "outside": counts["outside"],
         }
 
-    def model(self, status: ModelStatus) -> Json:
+    def model(self, model: LiveModel) -> Json:
+        status, scoring = model.status, model.scoring
         info, download = status.info, status.download
         return {
             "run": status.run,
@@ -124,6 +124,9 @@ class Viewer:
             "precision": info and info.precision,
             "seconds": status.seconds,
             "error": status.error,
+            "scoring": scoring
+            and {name: getattr(scoring, name) for name in ("title", "state", "errors")}
+            | {"done": scoring.pace.done, "total": scoring.pace.total, "secondsLeft": scoring.pace.seconds_left},
         }
 
     def predictions(self, answers: Mapping[str, Prediction]) -> Json:
@@ -132,10 +135,12 @@ class Viewer:
             for key, p in answers.items()
         ]
 
-    def tokens(self, settings: Settings, of_model: Settings | None, views: Iterable[Json]) -> Json:
+    def tokens(self, settings: Settings, model: ModelStatus, views: Iterable[Json]) -> Json:
+        of_model = model.settings
         is_models = of_model is not None and settings.tokenizer == of_model.tokenizer
         return {
             "isModels": of_model is not None and settings == layouts.completed(Settings(), of_model, ""),
+            "isReconstructed": of_model is None and model.phase in ("loading", "ready"),
             "layouts": list(LAYOUTS),
             "adjustable": LAYOUTS[settings.layout or ""].adjustable,
             "settings": {
@@ -168,7 +173,7 @@ class Viewer:
             "base": _aligned(question, case.stored.case.gold.get(question.id) if case.stored else None),
             "heads": standing.head_ids,
             "fingerprint": case.case.fingerprint(question.id),
-            "input": input_key(case.case, question.id),
+            "input": answer_key(Decision(case.case, question.id)),
             "status": standing.status,
             "reason": standing.reason,
             "rivals": [

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
@@ -14,29 +15,39 @@ from kevui.decision import Case, Json
 from kevui.errors import Finding, KevuiError
 from kevui.layouts import kev
 from kevui.layouts.base import Settings
+from kevui.models import cluster
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.storage import sources
 from kevui.storage.entry import Entry
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions, checking, converting, query, saving, undo
+from kevui.workspace import actions, checking, converting, predicting, query, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.reporter import Reporter
 
+_WINDOWS = 24
+"""How many of a model's batches are sorted by length together."""
+_CLUSTER_WINDOW = 64
 
-class TokenOptions(TypedDict, total=False):
+
+class ModelOptions(TypedDict, total=False):
+    """What may differ from a checkpoint's own way to make tokens."""
+
+    max_length: int | None
+    state_length: int | None
+    truncate: Literal["error", "right"] | None
+    template: str | None
+
+
+class TokenOptions(ModelOptions, total=False):
     """How to make tokens. What is left out comes from the model, else from the layout."""
 
     model: str | None
     layout: str | None
     tokenizer: str | None
-    max_length: int | None
     head_length: int | None
-    state_length: int | None
-    truncate: Literal["error", "right"] | None
     view: Literal["served", "trained"] | None
-    template: str | None
 
 
 @dataclass(frozen=True)
@@ -125,7 +136,7 @@ class Workspace:
                     yield Tokens(case.id, question, error=encoding.refusal)
                 else:
                     yield Tokens(case.id, question, encoding.ids, encoding.markers, encoding.decide)
-            yield from (Tokens(case.id, question, error=error) for question, error in _malformed(case))
+            yield from (Tokens(case.id, question, error=error) for question, error in predicting.malformed(case))
 
     def encode_packed(self, **options: Unpack[TokenOptions]) -> Iterator[dict[str, Json]]:
         """For the kev layout: each case as one sequence, with `ids`, `seg`, `pos` and `opt`, or its `error`."""
@@ -136,19 +147,42 @@ class Workspace:
             )
         for case in self.cases():
             rows = [encoder.encode(case, question) for question in case.questions]
-            errors = [*(error for _, error in _malformed(case)), *(row.refusal for row in rows if row.refusal)]
+            errors = [
+                *(error for _, error in predicting.malformed(case)),
+                *(row.refusal for row in rows if row.refusal),
+            ]
             yield {"case": case.id} | ({"error": errors[0]} if errors else kev.pack(rows))
 
     def predict(
-        self, model: str | None = None, *, exact: bool = False, cache: bool = True, template: str | None = None
+        self,
+        model: str | None = None,
+        *,
+        exact: bool = False,
+        cache: bool = True,
+        ray: str | None = None,
+        **options: Unpack[ModelOptions],
     ) -> Iterator[Prediction]:
-        """With no `model`, the default or else its stand-in. `exact` computes in fp32."""
-        loaded = models.load(model, self._reporter.model_event, exact=exact, chosen=Settings(template=template))
-        self._reporter.tell(f"Predicting with {loaded.info.name} on {loaded.info.device}, in {loaded.info.precision}.")
-        loaded = CachedModel(loaded) if cache else loaded
-        for case in self.cases():
-            yield from loaded.predict(case, list(case.questions))
-            yield from (Prediction(case.id, question, error=error) for question, error in _malformed(case))
+        """With no `model`, the default or else its stand-in. `exact` is the fp32 reference path.
+
+        `ray` is the address of a Ray cluster, or `local`.
+        """
+        chosen = Settings(**options)
+        if ray:
+            name = model or models.DEFAULT
+            name = str(Path(name).absolute()) if Path(name).is_dir() else name
+            run = partial(cluster.predict, ray, name, chosen, exact, cache)
+            answers = predicting.stream(self.cases(), _CLUSTER_WINDOW, run)
+        else:
+            loaded = models.load(model, self._reporter.model_event, exact=exact, chosen=chosen)
+            info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
+            self._reporter.tell(f"Predicting with {info.name} ({f'{info.device} {info.precision}'.strip()}).")
+            size = 1 if info.device == "server" else _WINDOWS * info.at_once
+            answers = predicting.stream(self.cases(), size, partial(map, loaded.predict))
+        pace = predicting.Pace(self._dataset.count_decisions(query.select(self._dataset, self._where, self._split)))
+        for answer in answers:
+            yield answer
+            pace.advance(1)
+            self._reporter.predicting(pace)
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
@@ -246,7 +280,9 @@ class Workspace:
         given = options.copy()
         model = given.pop("model", None)
         chosen = Settings(**given)  # type: ignore[misc]
-        of_model = models.settings_of(model) if model else None
+        of_model = models.find(model).settings if model and model != models.NONE else None
+        if model and model != models.NONE and of_model is None:
+            self._reporter.warn("This model's own tokens cannot be seen. These are reconstructed.")
         encoder = layouts.Encoder(layouts.completed(chosen, of_model, self._dataset.layout()))
         for name, value in given.items():
             if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
@@ -260,14 +296,3 @@ class Workspace:
 
 def _any_given(options: TokenOptions) -> bool:
     return any(value is not None for value in options.values())
-
-
-def _malformed(case: Case) -> Iterator[tuple[str, str]]:
-    """The questions that could not be read, each with the reason."""
-    for finding in case.findings:
-        if (
-            finding.question is not None
-            and finding.question not in case.questions
-            and finding.code != "unknown-question"
-        ):
-            yield finding.question, finding.message

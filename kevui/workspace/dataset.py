@@ -111,6 +111,11 @@ class Dataset:
                 return split
         raise KevuiError(f"{self.source.name} has no split `{name}`. Choose from {', '.join(splits)}.")
 
+    def count_decisions(self, addresses: Iterable[Address]) -> int:
+        indexes = {snapshot.path.name: snapshot.index for snapshot in self.snapshots()}
+        places = ((indexes[file], indexes[file].by_anchor.get(anchor)) for file, anchor in addresses)
+        return sum(index.decisions[position] for index, position in places if position is not None)
+
     def find(self, case: str, split: str | None = None) -> list[Address]:
         """Every case with this id."""
         return [

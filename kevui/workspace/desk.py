@@ -1,4 +1,4 @@
-"""What a running app has open: datasets, a model and tokenizers."""
+"""What a running app has open: datasets, two models and tokenizers."""
 
 import contextlib
 import json
@@ -12,11 +12,14 @@ from kevui import formats, layouts
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
+from kevui.models import check_name, python_function
+from kevui.models.base import Decision
 from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
 from kevui.workspace import actions, query
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.live import LiveModel
+from kevui.workspace.live import LiveModel, Scoring
+from kevui.workspace.predicting import Pace
 from kevui.workspace.token_view import TokenViewer
 
 
@@ -26,7 +29,7 @@ class Desk:
     def __init__(
         self,
         path: str,
-        model: str | None,
+        models: Sequence[str | None],
         *,
         split: str | None = None,
         where: str = "",
@@ -44,14 +47,16 @@ class Desk:
             layouts.named(self._tokens.layout)
         self.first = self.open(path, format and formats.named(format).name, progress)
         self.split = self.dataset(self.first).split_named(split) if split else None
-        self.model = LiveModel(model)
+        self.models = [LiveModel(name) for name in models]
+        self.started_with = tuple(models)
         self.tokens = TokenViewer()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.model.stop()
+        for model in self.models:
+            model.stop()
         self.tokens.stop()
 
     def open(self, path: str, format: str | None = None, progress: hub.Progress | None = None) -> str:
@@ -87,13 +92,26 @@ class Desk:
             if dataset and (source := sources.with_new_files(dataset.source)) is not dataset.source:
                 self._datasets[handle] = Dataset(source, dataset.format)
 
-    def use_model(self, name: str | None) -> None:
-        self.model.stop()
-        self.model = LiveModel(name)
+    def use_model(self, slot: int, name: str | None) -> None:
+        """The old model's process ends first, which frees its memory."""
+        if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
+            raise KevuiError("A Python function runs code, so it can be named only when kevui starts, with --model.")
+        check_name(name)
+        self.models[slot].stop()
+        self.models[slot] = LiveModel(name)
+
+    def score(self, slot: int, dataset: Dataset, split: str | None) -> None:
+        if self.models[slot].status.phase != "ready":
+            raise KevuiError("The model is not ready. Wait for it, or load another.")
+        addresses = list(query.select(dataset, "", split))
+        cases = (standing.case for standing in dataset.standings(addresses))
+        decisions = (Decision(case, question) for case in cases for question in case.questions)
+        title = f"{dataset.source.name} · {split or 'all splits'}"
+        self.models[slot].score(Scoring(title, decisions, Pace(dataset.count_decisions(addresses))))
 
     def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
         """None while the model, whose tokens are the ones to show, is still being looked up."""
-        status = self.model.status
+        status = self.models[0].status
         chosen = chosen.over(self._tokens) if chosen.layout in (None, self._tokens.layout) else chosen
         if status.phase == "finding" and not chosen.layout:
             return None

@@ -1,25 +1,31 @@
-"""The app's model: loaded and run in a worker, on whatever its viewers are looking at."""
+"""A model in the app: loaded and run in a worker, on whatever its viewers are looking at."""
 
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Literal
 
 from kevui import models
-from kevui.decision import Case
+from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models.base import Model, ModelInfo, Prediction
+from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.cache import PredictionCache, input_key
-from kevui.models.worker import Emit, Worker, WorkerDied
+from kevui.models.worker import Emit, Worker
 from kevui.storage.entry import new_id
+from kevui.workspace.predicting import Pace
 
 Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled", "failed"]
-Wanted = tuple[Case, str]
 
 _REMEMBERED = 20_000
+
+
+def answer_key(decision: Decision) -> str:
+    """Names one case's decision as it now reads. The id counts, because recorded predictions go by it."""
+    return digest(decision.case.id, input_key(*decision))
 
 
 @dataclass(frozen=True)
@@ -33,18 +39,31 @@ class ModelStatus:
     download: models.Downloading | None = None
     info: ModelInfo | None = None
     seconds: float | None = None
-    """How long the last decision took."""
+    """How long a decision last took."""
     error: str | None = None
+
+
+@dataclass
+class Scoring:
+    """A split being predicted in the background. Starting again passes quickly over what is cached."""
+
+    title: str
+    decisions: Iterator[Decision]
+    pace: Pace
+    state: Literal["running", "done", "stopped"] = "running"
+    errors: int = 0
 
 
 class LiveModel:
     """One model, from its start to its stop. Nothing here makes its caller wait."""
 
     def __init__(self, name: str | None) -> None:
+        models.check_name(name)
         self.asked_for = name
         self.status = ModelStatus("off" if name == models.NONE else "finding", name or models.DEFAULT)
+        self.scoring: Scoring | None = None
         self._changed = threading.Condition()
-        self._wanted: dict[str, list[tuple[str, Wanted]]] = {}
+        self._wanted: dict[str, dict[str, Decision]] = {}
         self._answers: OrderedDict[str, Prediction] = OrderedDict()
         self._cache: PredictionCache | None = None
         self._worker = None if name == models.NONE else Worker(niceness=15)
@@ -53,65 +72,90 @@ class LiveModel:
 
     def stop(self) -> None:
         self._update(phase="cancelled")
+        self.score(None)
         if self._worker:
             self._worker.stop()
 
-    def answers(self, viewer: str, wanted: Sequence[Wanted]) -> dict[str, Prediction]:
-        """What is ready, by input key. The rest replaces the viewer's earlier wishes, and is done in order."""
-        ready, missing = {}, []
-        for case, question in wanted:
-            key = input_key(case, question)
-            if answer := self._answers.get(key) or (self._cache and self._cache.get(case, question)):
-                ready[key] = answer
-            else:
-                missing.append((key, (case, question)))
+    def score(self, scoring: Scoring | None) -> None:
+        """Start on a split, or with None, stop."""
+        with self._changed:
+            if self.scoring and self.scoring.state == "running":
+                self.scoring.state = "stopped"
+            self.scoring = scoring or self.scoring
+            self._changed.notify()
+
+    def answers(self, viewer: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
+        """What is ready, by `answer_key`. The rest replaces the viewer's earlier wishes, and is done in order."""
+        keyed = {answer_key(decision): decision for decision in wanted}
+        ready = {key: answer for key, decision in keyed.items() if (answer := self._known(key, decision))}
         with self._changed:
             self._wanted.pop(viewer, None)
-            if missing and self.status.phase not in ("off", "cancelled", "failed"):
-                self._wanted[viewer] = missing
+            if len(ready) < len(keyed) and self.status.phase not in ("off", "cancelled", "failed"):
+                self._wanted[viewer] = {key: decision for key, decision in keyed.items() if key not in ready}
                 self._changed.notify()
         return ready
+
+    def _known(self, key: str, decision: Decision) -> Prediction | None:
+        return self._answers.get(key) or (self._cache.get(*decision) if self._cache else None)
 
     def _run(self, worker: Worker) -> None:
         try:
             info = worker.call(self._on_event, _load, self.asked_for)
-            self._cache = cache = PredictionCache(info)
+            self._cache = PredictionCache(info)
             self._update(phase="ready", info=info)
-            while job := self._next():
-                key, (case, question) = job
-                started = time.perf_counter()
-                answer = cache.get(case, question)
-                if answer is None:
-                    cache.put(case, answer := self._ask(worker, case, question))
-                    self._update(seconds=time.perf_counter() - started)
-                self._answers[key] = answer
-                if len(self._answers) > _REMEMBERED:
-                    self._answers.popitem(last=False)
+            while (job := self._next(info.at_once)) is not None:
+                if isinstance(job, Scoring):
+                    self._score_some(worker, job, info.at_once)
+                else:
+                    self._answer(worker, job)
         except KevuiError as error:
             self._update(phase="failed", error=str(error))
+            self.score(None)
             worker.stop()
 
-    def _ask(self, worker: Worker, case: Case, question: str) -> Prediction:
-        try:
-            return worker.call(self._on_event, _predict, case, question)
-        except WorkerDied:
-            raise
-        except KevuiError as error:
-            return Prediction(case.id, question, error=f"The model failed on this decision. {error}")
-
-    def _next(self) -> tuple[str, Wanted] | None:
-        """Viewers take turns."""
+    def _next(self, count: int) -> dict[str, Decision] | Scoring | None:
+        """Viewers take turns, each with decisions of one case. A split is scored only when none is waiting."""
         with self._changed:
             while self.status.phase == "ready":
-                if not self._wanted:
+                if self._wanted:
+                    viewer = next(iter(self._wanted))
+                    if left := {key: job for key, job in self._wanted.pop(viewer).items() if key not in self._answers}:
+                        self._wanted[viewer], case = left, next(iter(left.values())).case
+                        return {key: job for key, job in islice(left.items(), count) if job.case is case}
+                elif self.scoring and self.scoring.state == "running":
+                    return self.scoring
+                else:
                     self._changed.wait()
-                    continue
-                viewer = next(iter(self._wanted))
-                left = [job for job in self._wanted.pop(viewer) if job[0] not in self._answers]
-                if left:
-                    self._wanted[viewer] = left
-                    return left[0]
             return None
+
+    def _score_some(self, worker: Worker, scoring: Scoring, count: int) -> None:
+        try:
+            decisions = list(islice(scoring.decisions, count))
+        except KevuiError:  # The file has gone or keeps changing, which the screen says elsewhere.
+            scoring.state = "stopped"
+            return
+        keyed = {answer_key(decision): decision for decision in decisions}
+        was_cached = self._answer(worker, keyed)
+        scoring.errors += sum(self._answers[key].error is not None for key in keyed)
+        scoring.pace.advance(len(decisions), was_cached=was_cached)
+        if not decisions:
+            scoring.state = "done"
+
+    def _answer(self, worker: Worker, jobs: dict[str, Decision]) -> bool:
+        """Returns whether all were known already."""
+        answers = {key: answer for key, decision in jobs.items() if (answer := self._known(key, decision))}
+        if missing := {key: decision for key, decision in jobs.items() if key not in answers}:
+            started = time.perf_counter()
+            answers |= zip(missing, worker.call(self._on_event, _predict, list(missing.values())), strict=True)
+            self._update(seconds=(time.perf_counter() - started) / len(missing))
+        for key, answer in answers.items():
+            if self._cache and key in missing:
+                self._cache.put(jobs[key].case, answer)
+            self._answers[key] = answer
+            self._answers.move_to_end(key)
+        while len(self._answers) > _REMEMBERED and self.status.info and self.status.info.identity:
+            self._answers.popitem(last=False)
+        return not missing
 
     def _on_event(self, event: models.Found | models.Downloading) -> None:
         if isinstance(event, models.Found):
@@ -134,5 +178,5 @@ def _load(emit: Emit, name: str | None) -> ModelInfo:
     return _in_worker[0].info
 
 
-def _predict(_: Emit, case: Case, question: str) -> Prediction:
-    return next(_in_worker[0].predict(case, [question]))
+def _predict(_: Emit, decisions: list[Decision]) -> list[Prediction]:
+    return _in_worker[0].predict(decisions)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from kevui.errors import Finding
 from kevui.models import Downloading, Found
+from kevui.workspace.predicting import Pace
 
 _LOG = logging.getLogger("kevui")
 _SHOWN = 10
@@ -18,6 +19,9 @@ class Reporter:
         _LOG.warning(message)
 
     def downloading(self, done: int, total: int) -> None:
+        pass
+
+    def predicting(self, pace: Pace) -> None:
         pass
 
     def model_event(self, event: Found | Downloading) -> None:

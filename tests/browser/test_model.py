@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import kevui
 from kevui import models
 from tests.support.processes import App
-from tests.support.rows import DEMO, copy_of
+from tests.support.rows import DEMO, copy_of, write
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,7 @@ def test_a_download_shows_its_size_never_blocks_labelling_and_is_cancelled(hub, 
 
     hub.seconds_a_megabyte = 0
     screen.part("model-button").click()
-    screen.part("model-retry").click()
+    screen.part("model-retry").first.click()
     screen.press("Escape")
     expect(screen.card(1).locator(".numbers .model").first).not_to_be_empty()
     expect(screen.part("model-note")).to_contain_text(re.compile("general-purpose stand-in.*HTTP 403"))
@@ -97,3 +97,25 @@ def test_a_model_that_fails_says_why_and_labelling_goes_on(train, tmp_path, star
     expect(screen.part("model-note")).to_contain_text("is not a folder")
     screen.press("y")
     screen.save()
+
+
+def test_two_models_show_side_by_side_and_a_split_is_scored(train, tmp_path, small_laya, start_app, visit):
+    recorded = write(tmp_path / "earlier.jsonl", [{"case": "a", "question": "refund", "p": [0.125, 0.875]}])
+    screen = visit(start_app(train, "--model", f"recorded:{recorded}"))
+    expect(screen.card(0).locator(".numbers .model")).to_have_text(["0.13", "0.88"])
+    expect(screen.card(1)).to_contain_text("No answer from earlier.jsonl")
+    expect(screen.part("strip-title")).to_contain_text("reconstructed")
+
+    screen.part("model-button").click()
+    second = screen.page.locator(".model-slot").nth(1)
+    for name in ("python:os:getcwd", str(small_laya)):
+        second.get_by_label("Model").fill(name)
+        screen.press("Enter")
+        expect(second).to_contain_text("only when kevui starts" if name.startswith("python") else "ms a decision")
+    second.get_by_role("button", name="Score this split").click()
+    expect(second).to_contain_text("data · train: scored 9 of 9 decisions.")
+    screen.press("Escape")
+    expected = [f"{p:.2f}" for p in predicted(train, small_laya, "a")["refund"]]
+    expect(screen.card(0).locator(".numbers .second")).to_have_text(expected)
+    screen.tab("Tokens")
+    expect(screen.part("chart").locator(".legendtext")).to_have_text(["gold", "earlier.jsonl", small_laya.name])

@@ -9,7 +9,13 @@ from kevui.layouts.base import Settings
 from tests.support.checkpoints import BERT, GPT2, MODERNBERT, ROBERTA
 from tests.support.rows import DEMO, VECTORS, read, write
 
-TOKENIZERS = {"laya": MODERNBERT, "sections": MODERNBERT, "candidates": ROBERTA, "answer-slot": GPT2}
+TOKENIZERS = {
+    "laya": MODERNBERT,
+    "sections": MODERNBERT,
+    "candidates": ROBERTA,
+    "answer-slot": GPT2,
+    "entailment": ROBERTA,
+}
 
 
 @pytest.fixture(scope="module", params=LAYOUTS)

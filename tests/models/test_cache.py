@@ -1,7 +1,7 @@
 import pytest
 
 import kevui
-from kevui.models.base import TokenModel
+from kevui.models.token_model import TokenModel
 from tests.support import checkpoints
 from tests.support.rows import split_row, write
 
@@ -11,10 +11,9 @@ def computed(monkeypatch):
     """The cases that really reach a model."""
     seen, real = [], TokenModel.predict
 
-    def predict(self, case, questions):
-        for prediction in real(self, case, questions):
-            seen.append(case.id)
-            yield prediction
+    def predict(self, decisions):
+        seen.extend(decision.case.id for decision in decisions)
+        return real(self, decisions)
 
     monkeypatch.setattr(TokenModel, "predict", predict)
     return seen

@@ -1,6 +1,7 @@
 """Parquet and CSV, which open into a JSONL working copy."""
 
 import datetime
+import re
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -40,7 +41,7 @@ def test_a_csv_gives_what_layas_own_reader_gives(tmp_path):
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace("id,text,label", " ID , Text , Label ,").encode(),
         ('"Tickets, March",,\n,,\n' + CLEAN + ",,\n\n").encode(),
-        'id, text, label\na, "Größe 38, café “Zoë”", 0.5\nb, "Two\nlines; one ""quote""", 1.5\nc, No label yet,\n'.encode(),
+        re.sub(r",(?! )", ", ", CLEAN).encode(),
         SEMICOLONS.encode("cp1252"),
         ("sep=;\r\nExport\r\n" + SEMICOLONS).encode(),
         'id\ttext\tlabel\na\tGröße 38, café “Zoë”\t0.5\nb\t"Two\nlines; one ""quote"""\t1.5\nc\tNo label yet\n'.encode(

@@ -90,7 +90,7 @@ def test_a_huge_state_travels_in_part_until_it_is_asked_for(local):
 
 def test_the_spacefile_names_the_dataset_the_model_and_the_title(space):
     listed = space.call("list")["value"]
-    assert (listed["dataset"]["files"], listed["model"]["phase"]) == (["train.jsonl"], "off")
+    assert (listed["dataset"]["files"], listed["models"][0]["phase"]) == (["train.jsonl"], "off")
     assert json.loads(space.get("config")[1])["title"] == "Desk <b>${1+1}"
 
 
@@ -104,6 +104,7 @@ def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, 
         space.call("download", file="../secret.txt"),
         space.call("model", name=str(tmp_path)),
         space.call("model", cancel=True),
+        space.call("score", slot=0, split="train"),
         space.call("tokens", refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}),
     ]
     assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)

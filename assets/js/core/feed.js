@@ -12,12 +12,15 @@ const ABANDONED_MS = 20_000;
 let [timer, isPolling, polledFor] = [0, false, ""];
 
 const wish = () => ({ refs: store.members.slice(store.cursor, store.cursor + PREDICTED_CASES), focus: store.focus });
-const wishKey = () => JSON.stringify([context().data, store.model.run, wish()]);
+const runs = () => String(store.models.map((model) => model.run));
+const wishKey = () => JSON.stringify([context().data, runs(), wish()]);
 
-/** @param {Model} model */
-export function acceptModel(model) {
-  if (model.run !== store.model.run) store.predictions = new Map();
-  store.model = model;
+/** @param {Model[]} models */
+export function acceptModels(models) {
+  store.predictions = models.map(({ run }, slot) =>
+    run === store.models[slot].run ? store.predictions[slot] : new Map()
+  );
+  store.models = models;
   changed();
 }
 
@@ -30,22 +33,24 @@ export function follow() {
 }
 
 async function poll() {
-  const [asked, run] = [context(), store.model.run];
+  const [asked, run] = [context(), runs()];
   [isPolling, polledFor] = [true, wishKey()];
   let wait = WAIT_MS.idle;
   try {
     const reply = await call("poll", { ...asked, ...wish(), viewer: pageId });
     if (asked.data === context().data) acceptNews(reply.news);
-    if (run === store.model.run) {
-      acceptModel(reply.model);
-      for (const [input, prediction] of reply.predictions) {
-        if (!store.predictions.has(input)) store.predictions.set(input, prediction);
+    if (run === runs()) {
+      acceptModels(reply.models);
+      for (const [slot, known] of store.predictions.entries()) {
+        for (const [input, prediction] of reply.predictions[slot]) if (!known.has(input)) known.set(input, prediction);
       }
     }
     Object.assign(store, { trouble: "", fetched: reply.fetched });
     if (reply.fetched || store.isOpening) wait = WAIT_MS.starting;
-    if (["finding", "downloading", "loading"].includes(reply.model.phase)) wait = WAIT_MS.starting;
-    if (reply.model.phase === "ready" && reply.isBusy) wait = WAIT_MS.busy;
+    if (store.models.some(({ phase }) => ["finding", "downloading", "loading"].includes(phase))) {
+      wait = WAIT_MS.starting;
+    }
+    if (reply.isBusy) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
   } catch (error) {
     store.trouble = messageOf(error);

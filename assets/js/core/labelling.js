@@ -78,9 +78,9 @@ export function endSplit() {
 
 export function takeModel() {
   const question = focused();
-  const predicted = question && store.predictions.get(question.input)?.p;
-  if (store.model.standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
-  if (question && predicted) correct(question, predicted, store.model.name);
+  const predicted = question && store.predictions[0].get(question.input)?.p;
+  if (store.models[0].standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
+  if (question && predicted) correct(question, predicted, store.models[0].name);
 }
 
 /** @param {"confirmation" | "flag" | "note"} kind @param {{note?: string, flagged?: boolean}} fields */

@@ -1,7 +1,7 @@
 /** Which cases are listed, and which one is on screen. The address follows both. */
 import { call, messageOf, Refused } from "./api.js";
 import * as cases from "./cases.js";
-import { acceptModel } from "./feed.js";
+import { acceptModels } from "./feed.js";
 import { changed, store, toast } from "./store.js";
 
 /** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string}} Wish */
@@ -32,7 +32,7 @@ export async function show(wish) {
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
   cases.acceptNews(reply.news);
   cases.accept(reply.cases, asOf);
-  acceptModel(reply.model);
+  acceptModels(reply.models);
   if (reply.notice) toast(reply.notice, true);
 }
 

@@ -19,10 +19,10 @@ export const store = {
   /** @type {[string, number] | null} */
   revision: null,
   counts: { pending: 0, conflicts: 0, outside: 0 },
-  /** @type {Model} */
-  model: { run: "", phase: "finding", name: "model" },
-  /** By a question's `input`, for the model that runs now. @type {Map<string, Prediction>} */
-  predictions: new Map(),
+  /** The model, and the one that it is compared with. @type {Model[]} */
+  models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
+  /** For each of those, by a question's `input`. @type {Map<string, Prediction>[]} */
+  predictions: [new Map(), new Map()],
   /** Why the dataset cannot be opened, or the server reached. */
   trouble: "",
   isSaving: false,

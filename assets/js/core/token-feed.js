@@ -7,6 +7,7 @@ import { changed, context, store } from "./store.js";
 const CASES = 4;
 const QUESTIONS = 4;
 const HELD = 120;
+const RECONSTRUCTED = "These tokens are reconstructed: the model's own cannot be seen.";
 
 export class TokenFeed {
   /** What the user chose. The rest comes from the model, else from the format. @type {TokenSettings} */
@@ -21,7 +22,7 @@ export class TokenFeed {
 
   /** @param {Case} shown @param {number} n */
   get(shown, n) {
-    const scope = JSON.stringify([context().data, store.model.run, store.model.name, this.chosen]);
+    const scope = JSON.stringify([context().data, store.models[0].run, store.models[0].name, this.chosen]);
     if (scope !== this.#scope) [this.#scope, this.#held, this.error] = [scope, new Map(), ""];
     return this.#held.get(keyOf(shown, shown.questions[n]?.id));
   }
@@ -46,6 +47,7 @@ export class TokenFeed {
       const reply = await call("tokens", { ...context(), refs: [shown.ref], questions, settings: this.chosen });
       if (reply && scope === this.#scope && reply.fingerprint === shown.fingerprint) {
         this.about = reply;
+        if (reply.isReconstructed) { for (const view of reply.views) view.findings.unshift(["notice", RECONSTRUCTED]); }
         for (const view of reply.views) this.#held.set(keyOf(shown, view.question), view);
         for (const key of this.#held.keys()) if (this.#held.size > HELD) this.#held.delete(key);
         if (reply.views.length) pause = 0;

@@ -119,6 +119,17 @@
  * @property {string | null} [precision]
  * @property {number | null} [seconds]
  * @property {string | null} [error]
+ * @property {Scoring | null} [scoring]
+ */
+
+/**
+ * @typedef {object} Scoring
+ * @property {string} title
+ * @property {"running" | "done" | "stopped"} state
+ * @property {number} done
+ * @property {number} total
+ * @property {number} errors
+ * @property {number | null} secondsLeft
  */
 
 /** @typedef {{p: number[] | null, error: string | null, fed: string | null}} Prediction */
@@ -143,7 +154,7 @@
  * @property {string | null} refusal
  * @property {string} digest
  * @property {number[]} positions
- * @property {"full" | "causal"} attention
+ * @property {"full" | "causal" | "segment"} attention
  * @property {boolean} optionsApart
  * @property {[code: string, message: string][]} findings
  */

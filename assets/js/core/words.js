@@ -40,3 +40,9 @@ export function ago(time) {
 
 /** @param {[done: number, total: number]} bytes */
 export const megabytes = (bytes) => `${bytes.map((count) => number(Math.round(count / 1e6))).join(" of ")} MB`;
+
+/** The last part of a model's name, or a server's host. @param {import("./types.js").Model} model */
+export function modelName({ name, standIn }) {
+  const last = /^https?:/.test(name) ? name.split("/")[2] : name.split(/[\\/]/).filter(Boolean).at(-1);
+  return `${last}${standIn ? " (stand-in)" : ""}`;
+}

@@ -1,13 +1,13 @@
 /** The Review tab. */
 import { current } from "../core/cases.js";
-import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { afterPaint, button, el, fill, partsOf, showText, whenChanged } from "../core/dom.js";
 import { run, screen } from "../core/keys.js";
 import { reviewAndGoOn } from "../core/labelling.js";
 import { goTo } from "../core/list.js";
 import { changed, onChange, store } from "../core/store.js";
 import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
-import { number } from "../core/words.js";
+import { modelName, number } from "../core/words.js";
 import { phaseWords } from "../frame/model-dialog.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
@@ -40,7 +40,7 @@ function mountQuestions(parts) {
   const [rebuild, reveal] = [whenChanged(), whenChanged()];
   onChange(() => {
     const shown = current();
-    const { model, focus } = store;
+    const { models: [model, second], focus } = store;
     rebuild([store.dataset?.handle, shown?.ref, shown?.fingerprint], () => {
       cards = (shown?.questions ?? []).map((question, n) => new QuestionCard(question, n));
       fill(parts.cards, cards.map((card) => card.element));
@@ -56,13 +56,18 @@ function mountQuestions(parts) {
       });
     });
     parts.cards.classList.toggle("no-model", model.phase === "off");
-
-    parts["model-legend"].hidden = model.phase === "off";
-    const name = model.standIn ? "stand-in model" : "model";
-    setText(parts["model-legend"], model.phase === "ready" ? name : `${name}: ${phaseWords(model)}`);
-    showText(parts["model-note"], model.error ?? model.standIn);
-    parts["model-note"].classList.toggle("bad", Boolean(model.error));
+    parts.cards.classList.toggle("no-second", second.phase === "off");
+    const name = second.phase !== "off" ? modelName(model) : model.standIn ? "stand-in model" : "model";
+    showText(parts["model-legend"], legend(name, model));
+    showText(parts["second-legend"], legend(modelName(second), second));
+    showText(parts["model-note"], model.error ?? second.error ?? model.standIn);
+    parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));
   });
+}
+
+/** @param {string} name @param {import("../core/types.js").Model} model */
+function legend(name, model) {
+  return model.phase === "off" ? "" : model.phase === "ready" ? name : `${name}: ${phaseWords(model)}`;
 }
 
 /** @param {Parts} parts */
@@ -78,7 +83,7 @@ function mountStrip(parts) {
     const shown = current();
     const question = shown?.questions[store.focus];
     const encoding = shown && feed.get(shown, store.focus);
-    const weights = encoding && question ? markerWeights(encoding, store.predictions.get(question.input)) : null;
+    const weights = encoding && question ? markerWeights(encoding, store.predictions[0].get(question.input)) : null;
     const isModels = Boolean(feed.about?.isModels);
     redraw([encoding, weights, feed.error, question?.id, isModels], () => {
       const reader = isModels ? "the model" : `the ${feed.about?.settings.layout} layout`;

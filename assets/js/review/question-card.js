@@ -7,12 +7,12 @@ import { addToSplit, answer, choose, correct, endSplit } from "../core/labelling
 import { focusOn } from "../core/list.js";
 import { changed, store, toast } from "../core/store.js";
 import { mean, same, tops, withWeight } from "../core/weights.js";
-import { goldWords, optionWords, plural } from "../core/words.js";
+import { goldWords, modelName, optionWords, plural } from "../core/words.js";
 
 const LISTED = 12;
 const FOLDED_ABOVE = 24;
 
-/** @typedef {{element: HTMLElement, gold: HTMLElement, model: HTMLElement, typed: HTMLInputElement, predicted: HTMLElement}} OptionRow */
+/** @typedef {{element: HTMLElement, gold: HTMLElement, typed: HTMLInputElement, bars: HTMLElement[], numbers: HTMLElement[]}} OptionRow */
 
 export class QuestionCard {
   /** @type {Map<number, OptionRow>} */
@@ -49,10 +49,10 @@ export class QuestionCard {
 
   /** @param {Question} question @param {boolean} holdsSoftGold */
   update(question, holdsSoftGold) {
-    const prediction = store.predictions.get(question.input);
+    const [prediction, second] = store.predictions.map((known) => known.get(question.input));
     const isFocused = store.focus === this.#position;
     this.#question = question;
-    this.#redraw([question, prediction, isFocused, this.#dragged, this.#isUnfolded], () => {
+    this.#redraw([question, prediction, second, isFocused, this.#dragged, this.#isUnfolded], () => {
       const [gold, predicted] = [this.#dragged ?? question.gold, prediction?.p ?? null];
       if (!isFocused) this.#pinned.clear();
       this.element.ariaCurrent = isFocused ? "true" : null;
@@ -61,15 +61,21 @@ export class QuestionCard {
       for (const [n, row] of this.#rows) {
         row.element.classList.toggle("top", best.includes(n));
         drawBar(row.gold, gold?.[n]);
-        drawBar(row.model, predicted?.[n]);
         if (document.activeElement !== row.typed) row.typed.value = gold?.[n].toFixed(2) ?? "";
-        setText(row.predicted, predicted?.[n].toFixed(2) ?? "");
+        for (const [slot, weights] of [predicted, second?.p].entries()) {
+          drawBar(row.bars[slot], weights?.[n]);
+          setText(row.numbers[slot], weights?.[n].toFixed(2) ?? "");
+        }
       }
-      fill(this.#badges, badges(question, gold, predicted));
+      fill(this.#badges, badges(question, gold, predicted, second?.p));
     });
     // Apart from the rest: a button that is replaced between press and release gets no click.
-    this.#renotice([JSON.stringify([question.rivals, question.status, question.gold]), prediction?.error], () => {
-      fill(this.#foot, this.#notices(prediction, holdsSoftGold));
+    this.#renotice([
+      JSON.stringify([question.rivals, question.status, question.gold]),
+      prediction?.error,
+      second?.error,
+    ], () => {
+      fill(this.#foot, this.#notices([prediction, second], holdsSoftGold));
     });
   }
 
@@ -100,9 +106,10 @@ export class QuestionCard {
       el("span", "", prose("name", name), " ", prose("quiet small", description)),
     );
     label.onclick = (event) => this.#act(() => event.shiftKey ? addToSplit(n) : answer(n));
-    const [gold, model, predicted] = [el("div", "fill gold"), el("div", "fill model"), el("span", "model")];
-    const bars = el("div", "bars", gold, model);
-    bars.onpointerdown = (event) => this.#drag(event, bars, n);
+    const [gold, ...bars] = ["gold", "model", "second"].map((name) => el("div", `fill ${name}`));
+    const numbers = [el("span", "model"), el("span", "second")];
+    const track = el("div", "bars", gold, ...bars);
+    track.onpointerdown = (event) => this.#drag(event, track, n);
     const typed = Object.assign(el("input", "gold"), {
       inputMode: "decimal",
       placeholder: "–",
@@ -116,11 +123,11 @@ export class QuestionCard {
       if (key === "Escape" || key === "Enter") typed.blur();
     };
     return {
-      element: el("div", "option-row", label, bars, el("div", "numbers", typed, predicted)),
+      element: el("div", "option-row", label, track, el("div", "numbers", typed, ...numbers)),
       gold,
-      model,
       typed,
-      predicted,
+      bars,
+      numbers,
     };
   }
 
@@ -168,8 +175,8 @@ export class QuestionCard {
     });
   }
 
-  /** @param {Prediction | undefined} prediction @param {boolean} holdsSoftGold */
-  #notices(prediction, holdsSoftGold) {
+  /** @param {(Prediction | undefined)[]} predictions @param {boolean} holdsSoftGold */
+  #notices(predictions, holdsSoftGold) {
     const question = this.#question;
     const { gold, rivals, status, reason } = question;
     const offer = (/** @type {number[]} */ weights, /** @type {string} */ text) =>
@@ -189,7 +196,9 @@ export class QuestionCard {
       rivals.length > 0 && el("div", "notice bad", reason, el("div", "row", ...offers, keep)),
       isLossy &&
       el("p", "notice", "This row holds one label. The file gets the top option, and the journal keeps the rest."),
-      prediction?.error && el("p", "notice", `No prediction. ${prediction.error}`),
+      ...predictions.map((given, slot) =>
+        given?.error && el("p", "notice", `No answer from ${modelName(store.models[slot])}. ${given.error}`)
+      ),
     ];
   }
 }
@@ -200,8 +209,8 @@ function drawBar(bar, p) {
   bar.style.visibility = p === undefined ? "hidden" : "";
 }
 
-/** @param {Question} question @param {number[] | null} gold @param {number[] | null} predicted */
-function badges({ type, values, status, corrected, answered }, gold, predicted) {
+/** @param {Question} question @param {number[] | null} gold @param {number[] | null} predicted @param {number[] | null} [second] */
+function badges({ type, values, status, corrected, answered }, gold, predicted, second) {
   const meanOf = (/** @type {string} */ name, /** @type {number[] | null} */ weights) =>
     el("span", name, weights ? mean(weights, values).toFixed(2) : "–");
   const disagrees = gold && predicted && !tops(gold).includes(tops(predicted)[0]);
@@ -216,7 +225,17 @@ function badges({ type, values, status, corrected, answered }, gold, predicted) 
   ];
   const [, tone, text] = states.find(([holds]) => holds) ?? [];
   return [
-    type === "score" && el("span", "quiet small", "mean ", meanOf("gold", gold), " / ", meanOf("model", predicted)),
+    type === "score" &&
+    el(
+      "span",
+      "quiet small",
+      "mean ",
+      meanOf("gold", gold),
+      " / ",
+      meanOf("model", predicted),
+      second && " / ",
+      second && meanOf("second", second),
+    ),
     text && el("span", `badge ${tone}`, text),
   ];
 }

@@ -2,7 +2,8 @@
 /** @import {Case, Question} from "../core/types.js" */
 import { call, url } from "../core/api.js";
 import { el, whenChanged } from "../core/dom.js";
-import { context } from "../core/store.js";
+import { context, store } from "../core/store.js";
+import { modelName } from "../core/words.js";
 
 const SETTLE_MS = 80;
 
@@ -28,7 +29,7 @@ export function mountChart(element) {
     if (turn !== timer) return;
     const style = getComputedStyle(element);
     const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
-    for (const trace of data) trace.marker = { color: colour(trace.name) };
+    for (const trace of data) trace.marker = { color: colour(trace.meta) };
     Object.assign(layout, { paper_bgcolor: "transparent", plot_bgcolor: "transparent" });
     layout.font = { color: colour("quiet"), family: style.fontFamily, size: 12 };
     Object.assign(layout.yaxis, { gridcolor: colour("line"), zerolinecolor: colour("line") });
@@ -36,15 +37,18 @@ export function mountChart(element) {
     if (turn === timer) element.style.visibility = "";
   }
 
-  return (
-    /** @type {Case | undefined} */ shown,
-    /** @type {Question | undefined} */ question,
-    /** @type {number[] | null} */ predicted,
-  ) => {
-    redraw([shown?.ref, question?.id, String(question?.gold), predicted, document.body.className], () => {
+  return (/** @type {Case | undefined} */ shown, /** @type {Question | undefined} */ question) => {
+    const predicted = store.predictions.map((known) => known.get(question?.input ?? "")?.p ?? null);
+    redraw([shown?.ref, question?.id, String(question?.gold), ...predicted, document.body.className], () => {
       element.style.visibility = "hidden"; // The last decision's bars must not pass for this one's.
       clearTimeout(timer);
-      const request = { refs: [shown?.ref], question: question?.id, gold: question?.gold, predicted };
+      const request = {
+        refs: [shown?.ref],
+        question: question?.id,
+        gold: question?.gold,
+        predicted,
+        names: store.models.map(modelName),
+      };
       const turn = timer = question ? setTimeout(() => draw(request, turn).catch(() => {}), SETTLE_MS) : 0;
     });
   };

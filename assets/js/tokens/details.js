@@ -25,6 +25,7 @@ export function tokenRows({ piece, id, text, entry, source, index }, encoding, q
 
 /** @param {number} index @param {number | null} option @param {Encoding} encoding */
 function sight(index, option, { attention, optionsApart, length }) {
+  if (attention === "segment") return "the tokens of its own row";
   const scope = attention === "causal" ? `itself and the ${number(index)} before it` : `all ${number(length)} tokens`;
   return optionsApart && option !== null ? `${scope}, less the other options` : scope;
 }

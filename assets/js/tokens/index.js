@@ -36,7 +36,7 @@ export function mount(root) {
     if (!isShown) return;
     const shown = current();
     const question = shown?.questions[store.focus];
-    const prediction = question && store.predictions.get(question.input);
+    const prediction = question && store.predictions[0].get(question.input);
     const now = encoding = shown && feed.get(shown, store.focus);
     const weights = now ? markerWeights(now, prediction) : null;
     feed.follow();
@@ -60,8 +60,11 @@ export function mount(root) {
         isOther ? "The model read other tokens than these, so its markers are not these." : "",
       );
     });
-    setText(parts["chart-title"], `${store.model.standIn ? "The stand-in's prediction" : "Prediction"} against gold`);
-    drawChart(shown, question, prediction?.p ?? null);
+    setText(
+      parts["chart-title"],
+      `${store.models[0].standIn ? "The stand-in's prediction" : "Prediction"} against gold`,
+    );
+    drawChart(shown, question);
   });
 }
 

@@ -1,0 +1,74 @@
+"""ModernBERT's embeddings and its stack of layers."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from kevui.models.engine.layers import Weights
+from kevui.models.engine.rows import Rows
+
+# Most of low precision's error arises in the first layers, and there in the queries and keys. Keeping these in fp32
+# costs 7% of the time, and takes the largest change in a probability from 0.02 to 0.01.
+_EXACT_LAYERS = 1
+_EXACT_ATTENTION = 6
+
+
+def is_supported(config: Any) -> bool:
+    if config.model_type != "modernbert" or config.hidden_activation != "gelu":
+        return False
+    return all(config.rope_parameters[kind]["rope_type"] == "default" for kind in config.layer_types)
+
+
+class Embeddings:
+    def __init__(self, weights: Weights, prefix: str, config: Any) -> None:
+        self._table = weights.stored(f"{prefix}tok_embeddings.weight")
+        self._norm = weights.norm(f"{prefix}norm.", config.norm_eps)
+
+    def __call__(self, rows: Rows) -> Tensor:
+        return self._norm(self._table[rows.ids].float())
+
+
+class Stack:
+    def __init__(self, weights: Weights, layers: str, final_norm: str, config: Any) -> None:
+        self._layers = [_Layer(weights, f"{layers}{n}.", config, n) for n in range(config.num_hidden_layers)]
+        self._norm = weights.norm(final_norm, config.norm_eps)
+        size = config.hidden_size // config.num_attention_heads
+        exponents = torch.arange(0, size, 2, device=weights.device) / size
+        self._frequencies = {
+            kind: 1 / config.rope_parameters[kind]["rope_theta"] ** exponents for kind in config.layer_types
+        }
+
+    def __call__(self, hidden: Tensor, rows: Rows) -> Tensor:
+        angles = {kind: rows.positions[:, None, None] * frequencies for kind, frequencies in self._frequencies.items()}
+        turns = {kind: torch.complex(angle.cos(), angle.sin()) for kind, angle in angles.items()}
+        for layer in self._layers:
+            layer.add_to(hidden, rows, turns[layer.kind])
+        return self._norm(hidden)
+
+
+class _Layer:
+    def __init__(self, weights: Weights, name: str, config: Any, depth: int) -> None:
+        width, inner, self._heads = config.hidden_size, config.intermediate_size, config.num_attention_heads
+        self.kind = config.layer_types[depth]
+        self._window = config.local_attention // 2 if self.kind == "sliding_attention" else None
+        self._attention_norm = weights.norm(f"{name}attn_norm.", config.norm_eps) if depth else None
+        # Rotation pairs each head's two halves. With the pairs side by side, it is one complex product.
+        paired = torch.arange(2 * width).view(2 * self._heads, 2, -1).transpose(1, 2).flatten()
+        self._qk = weights.linear(f"{name}attn.Wqkv.", paired, torch.float32 if depth < _EXACT_ATTENTION else None)
+        dtype = torch.float32 if depth < _EXACT_LAYERS else None
+        self._v = weights.linear(f"{name}attn.Wqkv.", slice(2 * width, None), dtype)
+        self._merge = weights.linear(f"{name}attn.Wo.", dtype=dtype)
+        self._mlp_norm = weights.norm(f"{name}mlp_norm.", config.norm_eps)
+        self._up = weights.linear(f"{name}mlp.Wi.", slice(inner), dtype)
+        self._gate = weights.linear(f"{name}mlp.Wi.", slice(inner, None), dtype)
+        self._down = weights.linear(f"{name}mlp.Wo.", dtype=dtype)
+
+    def add_to(self, hidden: Tensor, rows: Rows, turn: Tensor) -> None:
+        x = (self._attention_norm(hidden) if self._attention_norm else hidden).to(self._qk.dtype)
+        qk = self._qk(x).float().view(len(x), 2 * self._heads, -1)
+        torch.view_as_complex(qk.unflatten(2, (-1, 2))).mul_(turn)
+        q, k = qk.chunk(2, dim=1)
+        hidden += self._merge(rows.attend(q, k, self._v(x).view(q.shape), self._window, apart=True))
+        x = self._mlp_norm(hidden).to(self._up.dtype)
+        hidden += self._down(self._up(x, "gelu").mul_(self._gate(x)))

@@ -1,0 +1,109 @@
+"""A whole pass, from encodings to a logit for each marker: packed on a CPU, padded and replayed on a GPU."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from kevui.layouts.encoding import Encoding
+from kevui.models.engine import streams
+from kevui.models.engine.head import Head
+from kevui.models.engine.modernbert import Embeddings, Stack
+from kevui.models.engine.rows import PackedRows, PaddedRows, Rows
+
+_PACKED_TOKENS = 192
+"""Shorter rows are packed together, until the matrix kernels have enough to work on."""
+_LENGTH_STEP = 32
+_GRAPHS = 48
+_GRAPHED_TOKENS = 8192
+"""Above this, the kernels take longer than their launches, and a graph gains nothing."""
+
+
+class Scorer:
+    def __init__(self, embeddings: Embeddings, stack: Stack, type_offsets: Tensor, head: Head) -> None:
+        self._embeddings, self._stack, self._type_offsets, self._head = embeddings, stack, type_offsets.float(), head
+        self._device = type_offsets.device
+        self._graphs = _Graphs(self._padded_body) if type_offsets.is_cuda else None
+
+    def __call__(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
+        if self._device.type != "cpu":
+            return self.padded(encodings, types)
+        groups: list[list[int]] = []
+        for n in sorted(range(len(encodings)), key=lambda n: -len(encodings[n].ids)):
+            if not groups or sum(len(encodings[m].ids) for m in groups[-1]) >= _PACKED_TOKENS:
+                groups.append([])
+            groups[-1].append(n)
+        results = streams.each(
+            lambda group: self.packed([encodings[n] for n in group], [types[n] for n in group]), groups
+        )
+        by_row = dict(zip(chain(*groups), chain(*results), strict=True))
+        return [by_row[n] for n in range(len(encodings))]
+
+    @torch.inference_mode()
+    def packed(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
+        rows, lengths = PackedRows(encodings), [len(encoding.ids) for encoding in encodings]
+        hidden = self._body(rows, torch.tensor(types).repeat_interleave(torch.tensor(lengths)))
+        return [self._read(row[None], [e])[0] for row, e in zip(hidden.split(lengths), encodings, strict=True)]
+
+    @torch.inference_mode()
+    def padded(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
+        """Shapes are rounded up, so that few graphs serve many batches."""
+        count, length = len(encodings), -(-max(len(e.ids) for e in encodings) // _LENGTH_STEP) * _LENGTH_STEP
+        height = count if count <= 2 else count + count % 2
+        kinds = torch.tensor([*types, *[0] * (height - count)])[None, :, None].expand(1, height, length)
+        table = torch.cat([PaddedRows.table_of(encodings, height, length), kinds]).to(self._device)
+        run = self._graphs if self._graphs and height * length <= _GRAPHED_TOKENS else self._padded_body
+        return self._read(run(table).unflatten(0, (height, length))[:count], encodings)
+
+    def _padded_body(self, table: Tensor) -> Tensor:
+        return self._body(PaddedRows(table[:3]), table[3].flatten())
+
+    def _body(self, rows: Rows, types: Tensor) -> Tensor:
+        return self._head.before_markers(self._stack(self._embeddings(rows), rows) + self._type_offsets[types], rows)
+
+    def _read(self, hidden: Tensor, encodings: Sequence[Encoding]) -> list[list[float]]:
+        markers = pad_sequence([torch.tensor(encoding.markers) for encoding in encodings], batch_first=True)
+        is_token = torch.arange(hidden.shape[1]) < torch.tensor([len(encoding.ids) for encoding in encodings])[:, None]
+        logits = self._head.at_markers(hidden, markers.to(self._device), is_token.to(self._device)).tolist()
+        return [row[: len(encoding.markers)] for row, encoding in zip(logits, encodings, strict=True)]
+
+
+class _Graphs:
+    """A CUDA graph for each shape that comes twice. One that does not give the plain result ends the use of graphs."""
+
+    def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
+        self._run, self._is_trusted = run, True
+        self._pool = torch.cuda.graph_pool_handle()
+        self._seen: set[torch.Size] = set()
+        self._captured: OrderedDict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = OrderedDict()
+
+    def __call__(self, table: Tensor) -> Tensor:
+        """The result holds only until the next call."""
+        if self._is_trusted and table.shape in self._captured:
+            self._captured.move_to_end(table.shape)
+            graph, inputs, outputs = self._captured[table.shape]
+            inputs.copy_(table)
+            graph.replay()
+            return outputs
+        plain = self._run(table)
+        if self._is_trusted and table.shape in self._seen:
+            self._capture(table.clone(), plain)
+        self._seen.add(table.shape)
+        return plain
+
+    def _capture(self, inputs: Tensor, plain: Tensor) -> None:
+        graph = torch.cuda.CUDAGraph()
+        try:
+            with torch.cuda.graph(graph, pool=self._pool):
+                outputs = self._run(inputs)
+            graph.replay()
+            self._is_trusted = torch.allclose(outputs, plain, rtol=1e-2, atol=1e-2)
+        except RuntimeError:
+            self._is_trusted = False
+            return
+        self._captured[inputs.shape] = graph, inputs, outputs
+        if len(self._captured) > _GRAPHS:
+            self._captured.popitem(last=False)

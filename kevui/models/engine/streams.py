@@ -1,0 +1,33 @@
+"""Runs rows side by side on a CPU, one core to each, which beats all cores sharing one row after another."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import torch
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    cores = torch.get_num_threads()
+    if cores == 1 or len(items) < cores:
+        return list(map(function, items))
+    return list(_pool(cores).map(function, items))
+
+
+@cache
+def _pool(cores: int) -> ThreadPoolExecutor:
+    pool, started = ThreadPoolExecutor(cores, "stream"), threading.Barrier(cores)
+
+    def use_one_core(_: int) -> None:
+        torch.get_num_threads()  # A thread's first use of torch would otherwise undo the next line.
+        torch.set_num_threads(1)
+        started.wait()
+
+    list(pool.map(use_one_core, range(cores)))
+    torch.set_num_threads(cores)  # The setting holds for one thread, and is also the default for new ones.
+    return pool

@@ -1,0 +1,67 @@
+"""Predictions for a whole dataset, as a stream in file order."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from kevui.decision import Case
+from kevui.models.base import Decision, Prediction
+
+Windows = Iterable[Sequence[Decision]]
+
+_RECENT = 200
+
+
+@dataclass
+class Pace:
+    """How far a long job is. Cached decisions take no time, so only the latest stretch sets the time left."""
+
+    total: int
+    done: int = 0
+    _recent: deque[tuple[float, int]] = field(default_factory=lambda: deque([(time.monotonic(), 0)], maxlen=_RECENT))
+
+    def advance(self, count: int, *, was_cached: bool = False) -> None:
+        self.done += count
+        if was_cached:
+            self._recent = deque(((when, done + count) for when, done in self._recent), maxlen=_RECENT)
+        else:
+            self._recent.append((time.monotonic(), self.done))
+
+    @property
+    def seconds_left(self) -> float | None:
+        (start, before), (end, after) = self._recent[0], self._recent[-1]
+        return max(self.total - self.done, 0) * (end - start) / (after - before) if after > before else None
+
+
+def stream(
+    cases: Iterable[Case], size: int, run: Callable[[Windows], Iterable[list[Prediction]]]
+) -> Iterator[Prediction]:
+    """Hand `run` whole cases, about `size` decisions at a time, and put the unreadable questions back in place."""
+    shapes: deque[list[tuple[int, list[Prediction]]]] = deque()
+
+    def windows() -> Iterator[list[Decision]]:
+        window: list[Decision] = []
+        shape = []
+        for case in cases:
+            window += (Decision(case, question) for question in case.questions)
+            shape.append((len(case.questions), [Prediction(case.id, name, error=why) for name, why in malformed(case)]))
+            if len(window) >= size:
+                shapes.append(shape)
+                yield window
+                window, shape = [], []
+        if shape:
+            shapes.append(shape)
+            yield window
+
+    for answers in run(windows()):
+        start = 0
+        for count, errors in shapes.popleft():
+            yield from (*answers[start : start + count], *errors)
+            start += count
+
+
+def malformed(case: Case) -> Iterator[tuple[str, str]]:
+    """The questions that could not be read, each with the reason."""
+    reasons = {f.question: f.message for f in reversed(case.findings) if f.code in ("bad-question", "limit")}
+    return ((name, why) for name, why in reversed(reasons.items()) if name is not None and name not in case.questions)
