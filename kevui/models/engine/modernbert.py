@@ -68,7 +68,7 @@ class _Layer:
         x = (self._attention_norm(hidden) if self._attention_norm else hidden).to(self._qk.dtype)
         qk = self._qk(x).float().view(len(x), 2 * self._heads, -1)
         torch.view_as_complex(qk.unflatten(2, (-1, 2))).mul_(turn)
-        q, k = qk.chunk(2, dim=1)
+        q, k = (qk if self._window else qk.to(x.dtype)).chunk(2, dim=1)
         hidden += self._merge(rows.attend(q, k, self._v(x).view(q.shape), self._window, apart=True))
         x = self._mlp_norm(hidden).to(self._up.dtype)
         hidden += self._down(self._up(x, "gelu").mul_(self._gate(x)))

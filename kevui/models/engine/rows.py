@@ -11,6 +11,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from kevui.layouts.encoding import Encoding
 
 _BLOCK = 32
+# torch's fused attention gains nothing from AVX-512's bf16. Plain products do, while their scores fit in the cache.
+_UNFUSED_TOKENS, _UNFUSED_HEADS = 600, 3
 
 
 class Rows(Protocol):
@@ -36,7 +38,9 @@ class PackedRows:
         self._masks: dict[tuple[int, int | None], Tensor] = {}
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, window: int | None, apart: bool) -> Tensor:
-        q, k, v = q.float(), k.float(), v.float()  # On a CPU, attention is no faster in bf16.
+        if window is not None or any(encoding.options_apart for encoding in self._encodings):
+            q = q.float()  # On a CPU, masked attention is no faster in bf16.
+        k, v = k.to(q.dtype), v.to(q.dtype)
         out = q.new_empty(q.shape)
         for n, encoding in enumerate(self._encodings):
             span = slice(self.starts[n], self.starts[n + 1])
@@ -95,6 +99,9 @@ class PaddedRows:
 
 
 def attend_one(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
+    if q.dtype == torch.bfloat16 and mask is None and len(q) <= _UNFUSED_TOKENS:
+        parts = (x.transpose(0, 1).contiguous().split(_UNFUSED_HEADS) for x in (q * q.shape[2] ** -0.5, k, v))
+        return torch.cat([(a @ b.mT).softmax(-1) @ c for a, b, c in zip(*parts, strict=True)]).transpose(0, 1)
     q, k, v = (x.transpose(0, 1)[None] for x in (q, k, v))
     return scaled_dot_product_attention(q, k, v, mask)[0].transpose(0, 1)
 

@@ -13,10 +13,11 @@ R = TypeVar("R")
 
 
 def each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """What is left over after the last full round would leave cores idle, so there they share again."""
     cores = torch.get_num_threads()
-    if cores == 1 or len(items) < cores:
-        return list(map(function, items))
-    return list(_pool(cores).map(function, items))
+    left = len(items) % cores
+    apart = 0 if cores == 1 else len(items) - left * (2 * left <= cores or len(items) < cores)
+    return [*(_pool(cores).map(function, items[:apart]) if apart else ()), *map(function, items[apart:])]
 
 
 @cache
