@@ -70,7 +70,7 @@ def limit_side(checkpoint: str) -> Side:
 
     def multiply(case: Case) -> Answers:
         tokens = sum(len(encoder.encode(case, name).ids) for name in case.questions)
-        inputs = {width: torch.ones(tokens, width, dtype=dtype, device=device) for width in (768, 1152, 3072)}
+        inputs = {width: torch.randn(tokens, width, dtype=dtype, device=device) for width in (768, 1152, 3072)}
         for layer, width in layers:
             product = layer(inputs[width])
         product[0, 0].item()

@@ -65,10 +65,16 @@ class _Layer:
         self._down = weights.linear(f"{name}mlp.Wo.", dtype=dtype)
 
     def add_to(self, hidden: Tensor, rows: Rows, turn: Tensor) -> None:
-        x = (self._attention_norm(hidden) if self._attention_norm else hidden).to(self._qk.dtype)
-        qk = self._qk(x).float().view(len(x), 2 * self._heads, -1)
+        if self._attention_norm is None and hidden.is_cpu:  # Here a token is still just its id, and rows repeat many.
+            ids, places = rows.ids.unique(return_inverse=True)
+            x = hidden[places.new_empty(len(ids)).scatter_(0, places, torch.arange(len(places)))]
+            qk, v = self._qk(x)[places], self._v(x)[places]
+        else:
+            x = (self._attention_norm(hidden) if self._attention_norm else hidden).to(self._qk.dtype)
+            qk, v = self._qk(x), self._v(x)
+        qk = qk.float().view(len(hidden), 2 * self._heads, -1)
         torch.view_as_complex(qk.unflatten(2, (-1, 2))).mul_(turn)
-        q, k = (qk if self._window else qk.to(x.dtype)).chunk(2, dim=1)
-        hidden += self._merge(rows.attend(q, k, self._v(x).view(q.shape), self._window, apart=True))
+        q, k = (qk if self._window else qk.to(self._qk.dtype)).chunk(2, dim=1)
+        hidden += self._merge(rows.attend(q, k, v.view(q.shape), self._window, apart=True))
         x = self._mlp_norm(hidden).to(self._up.dtype)
         hidden += self._down(self._up(x, "gelu").mul_(self._gate(x)))

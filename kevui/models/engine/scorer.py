@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from itertools import chain
 
 import torch
 from torch import Tensor
@@ -14,8 +13,6 @@ from kevui.models.engine.head import Head
 from kevui.models.engine.modernbert import Embeddings, Stack
 from kevui.models.engine.rows import PackedRows, PaddedRows, Rows
 
-_PACKED_TOKENS = 192
-"""Shorter rows are packed together, until the matrix kernels have enough to work on."""
 _LENGTH_STEP = 32
 _GRAPHS = 48
 _GRAPHED_TOKENS = 8192
@@ -31,22 +28,16 @@ class Scorer:
     def __call__(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
         if self._device.type != "cpu":
             return self.padded(encodings, types)
-        groups: list[list[int]] = []
-        for n in sorted(range(len(encodings)), key=lambda n: -len(encodings[n].ids)):
-            if not groups or sum(len(encodings[m].ids) for m in groups[-1]) >= _PACKED_TOKENS:
-                groups.append([])
-            groups[-1].append(n)
-        results = streams.each(
-            lambda group: self.packed([encodings[n] for n in group], [types[n] for n in group]), groups
+        return streams.in_groups(
+            lambda group: self.packed([encodings[n] for n in group], [types[n] for n in group]),
+            [len(encoding.ids) for encoding in encodings],
         )
-        by_row = dict(zip(chain(*groups), chain(*results), strict=True))
-        return [by_row[n] for n in range(len(encodings))]
 
     @torch.inference_mode()
     def packed(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
         rows, lengths = PackedRows(encodings), [len(encoding.ids) for encoding in encodings]
         hidden = self._body(rows, torch.tensor(types).repeat_interleave(torch.tensor(lengths)))
-        return [self._read(row[None], [e])[0] for row, e in zip(hidden.split(lengths), encodings, strict=True)]
+        return self._read(pad_sequence(list(hidden.split(lengths)), batch_first=True), encodings)
 
     @torch.inference_mode()
     def padded(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:

@@ -4,20 +4,36 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 from typing import TypeVar
 
 import torch
 
 T = TypeVar("T")
-R = TypeVar("R")
+
+_GROUP_TOKENS = 1400
+"""Enough that fetching the weights costs little beside using them, and few enough to stay in the cache."""
 
 
-def each(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """What is left over after the last full round would leave cores idle, so there they share again."""
+def in_groups(function: Callable[[list[int]], list[T]], lengths: Sequence[int]) -> list[T]:
+    """Apply `function` to groups of row numbers, and return its results in row order.
+
+    Each round deals the cores equally many rows of like length. What is left would leave cores idle, so they share it.
+    """
     cores = torch.get_num_threads()
-    left = len(items) % cores
-    apart = 0 if cores == 1 else len(items) - left * (2 * left <= cores or len(items) < cores)
-    return [*(_pool(cores).map(function, items[:apart]) if apart else ()), *map(function, items[apart:])]
+    waiting, results = sorted(range(len(lengths)), key=lambda n: -lengths[n]), dict[int, T]()
+    while waiting:
+        each = max(1, _GROUP_TOKENS // lengths[waiting[0]])
+        if cores > 1 and len(waiting) >= cores:
+            count = cores * min(each, len(waiting) // cores)
+            groups = [waiting[core:count:cores] for core in range(cores)]
+            answers = list(_pool(cores).map(function, groups))
+        else:
+            groups = [waiting[: each * cores]]
+            answers = [function(groups[0])]
+        results |= zip(chain(*groups), chain(*answers), strict=True)
+        waiting = [n for n in waiting if n not in results]
+    return [results[n] for n in range(len(lengths))]
 
 
 @cache
