@@ -22,7 +22,7 @@ def lines(stats: dict[str, Json]) -> Iterator[str]:
     if stats["labelled"]:
         soft = stats["softness"]
         means = f"Mean top weight: {soft['mean_top_weight']:.3f}. Mean entropy: {soft['mean_entropy']:.3f} nats."
-        yield f"\n{soft['soft']:,} golds are soft and {soft['hard']:,} hard. {means}"
+        yield f"\nGold: {soft['soft']:,} soft and {soft['hard']:,} hard. {means}"
     trainer = stats["trainer"]
     dropped = ", ".join(f"{count:,} for {code}" for code, count in trainer["dropped"].items()) or "none"
     yield f"\nThe trainer keeps {plural(trainer['kept'], 'decision')}. It drops or refuses {dropped}."

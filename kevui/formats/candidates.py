@@ -1,5 +1,6 @@
 """Rows with one question whose candidates have ids and texts. Rows with one id and one state are one case."""
 
+import contextlib
 import math
 from itertools import pairwise
 
@@ -50,7 +51,10 @@ class CandidatesFormat(Format):
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
         if question.type == "noul":
             return [Edit(("target", "probability"), gold["true"])]
-        target, edits = column(row, "target"), []
+        target: Row = {}
+        with contextlib.suppress(Unreadable):  # One that is no object is replaced.
+            target = column(row, "target")
+        edits = []
         has_id = question.type == "choice" and target.get("choice_id") is not None
         if has_id:
             ids = [option["id"] for option in column(row, "question")["options"]]
@@ -146,6 +150,8 @@ def _gold(question: Question, target: dict[str, Json], findings: Findings) -> Di
             raise Unreadable(
                 "bad-weight", f"The probability {quote(given[field])} is not from 0 to 1. Correct the gold."
             )
+        if isinstance(given[field], str):
+            findings.warning("text-weight", "The probability is written as text. Write it as a number.", question.id)
         return Distribution({"false": round(1 - yes, 15), "true": yes})
     gold = weights.read_weight_list(question, given[field], findings)
     total = math.fsum(number(weight) or 0 for weight in given[field])

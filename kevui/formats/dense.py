@@ -94,7 +94,9 @@ def _gold(row: Row, question: Question, findings: Findings) -> Distribution | No
             "zero-gold", "The weights sum to 0, which the trainer takes for uniform. Label it.", question.id
         )
         return Distribution(dict.fromkeys(question.keys, 1.0))
-    if label is not None and (key is None or gold[key] < gold[gold.top] - 1e-9):
+    if label is not None and key is None:
+        findings.error("label-form", f"The label {quote(label)} is no option's index. Label the question.", question.id)
+    elif key is not None and gold[key] < gold[gold.top] - 1e-9:
         message = f"The label is {quote(label)}, but the weights favour {question.keys.index(gold.top)}."
         findings.warning("label-mismatch", f"{message} Correct one of them.", question.id)
     return gold

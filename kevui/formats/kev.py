@@ -25,7 +25,7 @@ class KevFormat(Format):
     def claims(self, row: Row) -> bool:
         if "request" in row and "questions" not in row:
             return True
-        has_laya_gold = row.get("gold") is not None or row.get("expected") is not None
+        has_laya_gold = any(str(row.get(name)).lstrip().startswith("{") for name in ("gold", "expected"))
         return not has_laya_gold and any("label" in q or "target" in q for q in _raw_questions(row).values())
 
     def trainer(self, row: Row) -> Trainer:
@@ -87,7 +87,7 @@ class KevFormat(Format):
         old = fields.get("label")
         if old is None:
             old = "" if next(iter(_label_styles(row)), self.file_style) == STRINGS else None
-        edits = [Edit(label_place, weights.label_like(question, gold.top, old))]
+        edits = [Edit(label_place, gold.top if isinstance(old, str) else weights.native_label(question, gold.top))]
         if not gold.is_hard:
             edits.append(Edit(target_place, weights.weights_like(question, gold, fields.get("target"))))
         elif fields.get("target") is not None:
@@ -157,6 +157,10 @@ def _labelled_gold(question: Question, fields: dict[str, Json], findings: Findin
         findings.error(
             "missing-field", "The trainer needs a `label` beside a `target`. Add the top option.", question.id
         )
+    elif weights.label_key(question, label) is None:
+        findings.error(
+            "label-form", f"The label {quote(label)} is none of the keys. Write the top option.", question.id
+        )
     else:
         weights.check_label(question, label, gold, findings)
     return gold
@@ -176,7 +180,7 @@ def _supervised_gold(question: Question, entry: Json, findings: Findings) -> Dis
 
 def _label(question: Question, label: Json, findings: Findings) -> Distribution:
     gold = weights.read_label(question, label)
-    if label not in (gold.top, weights.native_label(question, gold.top)):
+    if repr(label) not in map(repr, (gold.top, weights.native_label(question, gold.top))):
         findings.error(
             "label-form", f"The trainer does not read the label {quote(label)}. Write {quote(gold.top)}.", question.id
         )

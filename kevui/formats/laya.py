@@ -93,7 +93,7 @@ def _has_string_columns(row: Row) -> bool:
 
 def _gold_column(row: Row) -> Place:
     meta = row.get("_meta")
-    return ("_meta", "gold") if "gold" not in row and isinstance(meta, dict) and "gold" in meta else ("gold",)
+    return ("_meta", "gold") if row.get("gold") is None and isinstance(meta, dict) and "gold" in meta else ("gold",)
 
 
 def _entries(row: Row) -> dict[str, Json]:

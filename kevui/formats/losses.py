@@ -8,6 +8,7 @@ from kevui.formats.base import Lose
 
 LOSSES = {
     "soft-gold": "The format holds one label, so a soft gold became its top option.",
+    "faulty-gold": "The gold has a finding, and was written as kevui reads it. Run `kevui check` on the source.",
     "no-gold": "The decision has no gold. It was written without, and the trainer may refuse it.",
     "gold-evidence": "The notes and votes beside a gold have no place in the format.",
     "structure": "A state, instructions or description that was JSON became text.",

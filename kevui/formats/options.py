@@ -41,7 +41,9 @@ class OptionsFormat(Format):
         return [("label",)]
 
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
-        return [Edit(("label",), gold.top if isinstance(row.get("label"), str) else int(gold.top))]
+        return [
+            Edit(("label",), gold.top if isinstance(old := row.get("label"), str) and old.isdigit() else int(gold.top))
+        ]
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         rows, meta = [], losses.spare_metadata(case, (*_FIELDS, "questions"), lose)

@@ -59,7 +59,8 @@ def _follow(original: Path, copy: Path) -> list[str]:
     if copy.exists() and version == was_original:
         return notes
     if copy.exists() and _version(copy) != was_copy:
-        return [*notes, f"{original.name} has changed, but its working copy has saved changes and stays as it is."]
+        stale = f"{original.name} has changed, but its working copy has saved changes and stays as it is."
+        return [*notes, f"{stale} To take the new version, move {copy} away."]
     with durable.replacing(copy) as file:
         notes = _write(original, file)
     with durable.replacing(record) as file:

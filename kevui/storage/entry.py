@@ -65,6 +65,8 @@ class Entry:
     change: Change | None = None
     model: str | None = None
     """The model whose prediction a correction took."""
+    format: str | None = None
+    """The file's format, if the author named one."""
     flagged: bool | None = None
     undoes: str | None = None
     """The action that an undo takes back, or a redo brings back."""

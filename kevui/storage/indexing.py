@@ -18,19 +18,31 @@ from kevui.storage.index import FACETS, Index
 from kevui.storage.records import Record, Span, has_bom, is_spread, records
 
 _DETECTION_ROWS = 5000
+_STYLE_ROWS = 200
+_BOM = "crashes on a byte order mark. Save the file as UTF-8 without one."
 
 
-def build(plain: Path, original: Path, stamp: Stamp, format_name: str | None) -> Index:
-    format = formats.named(format_name) if format_name else _detect(plain, original)
+def build(plain: Path, original: Path, stamp: Stamp, named: str | None, assumed: str | None) -> Index:
+    """A split with no labels yet takes the `assumed` format, else the format and style of the splits beside it."""
+    beside = [file for file in sorted(original.parent.glob("*.jsonl")) if names.split_name(file.name) in names.USUAL]
+    format = (
+        formats.named(named) if named else _detect([plain]) or (formats.FORMATS.get(assumed or "")) or _detect(beside)
+    )
+    format = format or formats.named(formats.UNLABELLED)
     builder = _Builder(Index(format.name, stamp), format, names.split_name(original.name))
     with plain.open("rb") as file:
         for record in records(file):
             builder.add(record)
         if has_bom(file):
-            builder.quirk("bom", 1, "crashes on a byte order mark. Save the file as UTF-8 without one.")
+            builder.quirk("bom", 1, _BOM)
         if is_spread(file):
             builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
-    return builder.finish()
+    index = builder.finish()
+    if index.trainer and index.trainer.style is None:
+        rows = (row for file in beside if file != original for row in islice(_readable_rows(file), _STYLE_ROWS))
+        styles = (format.trainer(row).style for row in rows if format.claims(row))
+        index.trainer = replace(index.trainer, style=next(filter(None, styles), None))
+    return index
 
 
 def facets_of(case: Case, has_id: bool) -> dict[str, str]:
@@ -38,18 +50,12 @@ def facets_of(case: Case, has_id: bool) -> dict[str, str]:
     return {"build": build_of(case.id) if has_id else ""} | stated | {"split": case.split}
 
 
-def _detect(plain: Path, original: Path) -> Format:
-    """A split with no labels yet is taken to be in the format of the splits beside it."""
-    beside = (file for file in sorted(original.parent.glob("*.jsonl")) if names.split_name(file.name) in names.USUAL)
-    for file in (plain, *beside):
-        with contextlib.suppress(OSError):
-            if found := formats.detect(_readable_rows(file)):
-                return found
-    return formats.named(formats.UNLABELLED)
+def _detect(files: list[Path]) -> Format | None:
+    return next(filter(None, (formats.detect(_readable_rows(file)) for file in files)), None)
 
 
 def _readable_rows(path: Path) -> Iterator[Row]:
-    with path.open("rb") as file:
+    with contextlib.suppress(OSError), path.open("rb") as file:
         for record in islice(records(file), _DETECTION_ROWS):
             with contextlib.suppress(Unreadable):
                 yield record.row()
@@ -60,6 +66,7 @@ class _Builder:
         self._index, self._format, self._split = index, format, split
         self._first_lines: dict[str, int] = {}
         self._seen: Counter[str] = Counter()
+        self._names: set[str] = set()
         self._texts: dict[str, str] = {}
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
         self._quirks: list[tuple[str, int, str, str | None]] = []
@@ -68,6 +75,8 @@ class _Builder:
 
     def add(self, record: Record) -> None:
         line = record.span.line
+        if record.follows_bom and line > 1:
+            self.quirk("bom", line, _BOM)
         if record.is_comment:
             self.quirk("comment", line, "crashes on a `#` line. Remove it.")
             return
@@ -151,6 +160,9 @@ class _Builder:
             if case.id:
                 message = f"{repeat}, so kevui calls this row {name}. Give it its own id."
                 index.quirks.append(Finding("duplicate-id", "warning", message, line=span.line, case=name))
+        while name in self._names:  # A made-up name can be another row's real id.
+            name += "#"
+        self._names.add(name)
         index.ids.append(name)
         index.anchors.append(anchor)
         index.spans.append([span])

@@ -28,6 +28,7 @@ class Record(NamedTuple):
     span: Span
     data: bytes
     """Empty if the row is over the size limit."""
+    follows_bom: bool = False
 
     @property
     def is_comment(self) -> bool:
@@ -92,7 +93,7 @@ def _line_records(file: IO[bytes]) -> Iterator[Record]:
         else:
             start = _matched_to(_LEADING, line, 0)  # Joined files have a BOM in the middle, too.
             if data := line[start:].rstrip():
-                yield Record(Span(offset + start, len(data), number), data)
+                yield Record(Span(offset + start, len(data), number), data, codecs.BOM_UTF8 in line[:start])
         offset += length
 
 

@@ -45,12 +45,12 @@ def restored(row: str, raws: Sequence[RawGold], format: Format, question: Questi
     """The row with raw text put back, or None if that would undo more than kevui's own writing.
 
     Since it was captured, someone may have added a note to the gold, or changed the row's style.
-    Writing the same gold over both versions leaves exactly such differences.
+    Writing the same golds over both versions leaves exactly such differences.
     """
     even = Distribution(dict.fromkeys(question.keys, 1.0))
     try:
         before = _restore(row, raws)
-        then, now = (write(text, format, question, even) for text in (before, row))
+        then, now = (write(write(t, format, question, even.hardened()), format, question, even) for t in (before, row))
         return before if all(jsontext.get(then, raw.place) == jsontext.get(now, raw.place) for raw in raws) else None
     except (ValueError, IndexError, Unreadable):
         return None

@@ -102,8 +102,17 @@ class Snapshot:
 class SplitFile:
     def __init__(self, path: Path, format: str | None = None) -> None:
         self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
-        self._cache = cache_folder() / "index" / digest(str(path.resolve()), self.split, format)
+        self._assumed: str | None = None
         self._snapshot: Snapshot | None = None
+
+    @property
+    def _cache(self) -> Path:
+        return cache_folder() / "index" / digest(str(self.path.resolve()), self.split, self._format, self._assumed)
+
+    def assume(self, format: str | None) -> None:
+        """Name the format to take if the rows do not show theirs."""
+        if self._format is None and format != self._assumed:
+            self._assumed, self._snapshot = format, None
 
     def snapshot(self) -> Snapshot:
         """The file as it is now. A deleted file has no cases, so that its corrections show as conflicts."""
@@ -131,7 +140,7 @@ class SplitFile:
         plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
         index = Index.load(self._cache / "index.json", stamp)
         if index is None:
-            index = apart.run(plain.stat().st_size, build, plain, self.path, stamp, self._format)
+            index = apart.run(plain.stat().st_size, build, plain, self.path, stamp, self._format, self._assumed)
             index.quirks += _packing_quirks(self.path, packing, index)
             index.store(self._cache / "index.json")
         return Snapshot(self.path, plain, packing, index)
@@ -154,7 +163,11 @@ def _read_span(file: IO[bytes], span: Span) -> bytes:
 
 def _joined(a: Case, b: Case) -> Case:
     return replace(
-        a, questions={**a.questions, **b.questions}, gold={**a.gold, **b.gold}, findings=a.findings + b.findings
+        a,
+        questions={**a.questions, **b.questions},
+        gold={**a.gold, **b.gold},
+        meta={**b.meta, **a.meta},
+        findings=a.findings + b.findings,
     )
 
 

@@ -82,7 +82,8 @@ def _records(path: Path, text: str, note: Callable[[str], None]) -> Iterator[dic
                 n: cell for n, cell in zip(names, cells, strict=False) if n
             }
             yield {
-                name: cell if name in ("text", "state") else _tidied(cell, delimiter) for name, cell in record.items()
+                name: cell if name in ("text", "state") else _tidied(name, cell, delimiter)
+                for name, cell in record.items()
             }
     except csv.Error as error:
         cause = "a cell is longer than the limit of 16 MB" if "field limit" in str(error) else error
@@ -109,7 +110,11 @@ def _names(cells: list[str]) -> list[str]:
     return [name.lower() if name.lower() in _KNOWN else name for name in map(str.strip, cells)]
 
 
-def _tidied(cell: str, delimiter: str) -> str:
+def _tidied(name: str, cell: str, delimiter: str) -> str:
     """Spreadsheets use semicolons where the comma is the decimal sign."""
     cell = cell.strip()
-    return cell.replace(",", ".") if delimiter == ";" and _DECIMAL_COMMA.fullmatch(cell) else cell
+    return (
+        cell.replace(",", ".")
+        if delimiter == ";" and name not in ID_FIELDS and _DECIMAL_COMMA.fullmatch(cell)
+        else cell
+    )

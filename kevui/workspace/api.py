@@ -179,10 +179,14 @@ class Workspace:
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
             answers = predicting.stream(self.cases(), size, partial(map, loaded.predict))
         pace = predicting.Pace(self._dataset.count_decisions(query.select(self._dataset, self._where, self._split)))
+        failed = 0
         for answer in answers:
             yield answer
             pace.advance(1)
+            failed += answer.error is not None
             self._reporter.predicting(pace)
+        if failed:
+            self._reporter.warn(f"The model gave no answer to {failed:,} of them. Their `error` says why.")
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
@@ -254,8 +258,10 @@ class Workspace:
                 counts.update(cases=1, faulty=any(finding.severity == "error" for finding in standing.case.findings))
                 yield standing
         if counts["faulty"]:
-            faulty = f"{counts['faulty']:,} of {counts['cases']:,} cases have errors"
-            self._reporter.warn(f"{faulty}, so a question or a gold may be missing. `kevui check` lists them.")
+            faulty = f"There are errors in {counts['faulty']:,} of the cases"
+            self._reporter.warn(
+                f"{faulty}, so a question or a gold may be missing or misread. `kevui check` lists them."
+            )
         elif not counts["cases"]:
             self._reporter.warn("No case matches." if self._where else "There are no cases: the data is empty.")
 

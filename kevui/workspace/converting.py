@@ -2,10 +2,12 @@
 
 import contextlib
 import gzip
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, cast
+from urllib.parse import quote
 
 from kevui.errors import KevuiError, Unreadable
 from kevui.formats.base import Format, Row
@@ -13,6 +15,8 @@ from kevui.formats.losses import LOSSES
 from kevui.storage import durable, jsontext, names
 from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
+
+_DOUBTFUL = ("unknown-key", "noul-one-key", "label-mismatch", "zero-gold")
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,8 @@ def _rows(standing: CaseStanding, to: Format, lost: dict[str, str]) -> list[Row]
         lose("conflict")
     if any(finding.question not in (None, *case.questions) for finding in case.findings):
         lose("unreadable")
+    if any(finding.code in _DOUBTFUL and finding.question in case.gold for finding in case.findings):
+        lose("faulty-gold")
     if len(case.gold) < len(case.questions):
         lose("no-gold")
     id = case.id if standing.has_id else ""
@@ -96,7 +102,7 @@ def _paths(dataset: Dataset, splits: list[str], out: Path, force: bool) -> dict[
     kind = None if out.is_dir() else names.kind(out.name)
     if kind not in (None, "rows"):
         raise KevuiError(f"kevui writes JSON Lines, and {out.name} promises something else. End the name in .jsonl.")
-    paths = {split: out if kind else out / f"{Path(split).name or 'split'}.jsonl" for split in splits}
+    paths = {split: out if kind else out / f"{_file_name(split)}.jsonl" for split in splits}
     own = {file.resolve() for file in dataset.source.files}
     for path in paths.values():
         if path.resolve() in own:
@@ -104,6 +110,11 @@ def _paths(dataset: Dataset, splits: list[str], out: Path, force: bool) -> dict[
         if (path.exists() or path.is_symlink()) and not force:
             raise KevuiError(f"{path} exists. Name another, or replace it with --force.")
     return paths
+
+
+def _file_name(split: str) -> str:
+    """A row may name any split, so what a file's name cannot hold is escaped."""
+    return re.sub(r"[^\w -]", lambda match: quote(match[0], "", errors="backslashreplace"), split)
 
 
 @contextlib.contextmanager

@@ -79,6 +79,10 @@ class Dataset:
                 if self._marks:
                     self._marks, self._revised, self._epoch = {}, [], new_id()
             self._unmarked |= self.ledger.add(entries)
+            # Bare requests fit several formats, so a save must write the one that they were labelled in.
+            for entry in sorted((entry for entry in entries if entry.format), key=lambda entry: entry.order):
+                if file := self.files.get(self._address_of(entry).file):
+                    file.assume(entry.format)
 
     def record(self, author: str, actions: Iterable[Sequence[Entry]]) -> list[Entry]:
         """Append actions with one sync. The first entry of each gives the action its id."""
@@ -86,7 +90,9 @@ class Dataset:
             entries: list[Entry] = []
             for action in actions:
                 for entry in action:
-                    entries.append(replace(entry, action=action[0].id, seq=self.ledger.seq + len(entries) + 1))
+                    entries.append(
+                        replace(entry, action=action[0].id, seq=self.ledger.seq + len(entries) + 1, format=self.format)
+                    )
             self.journal.append(author, entries)
             self.refresh()
             return entries

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import kevui
 from kevui import models
 from tests.support.processes import App
-from tests.support.rows import DEMO, copy_of, write
+from tests.support.rows import DEMO, compact, copy_of, split_row, write
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ def test_the_tokens_tab_shows_what_is_read_and_what_is_cut(app, data, small_laya
 
 def test_a_download_shows_its_size_never_blocks_labelling_and_is_cancelled(hub, small_causal, train, start_app, visit):
     hub.add(models.STAND_IN, small_causal)
-    hub.seconds_a_megabyte = 60
+    hub.flowing.clear()
     screen = visit(start_app(train, env=hub.env))
     expect(screen.part("model-button")).to_contain_text(re.compile(r"stand-in.*downloading \d of 7 MB"))
     expect(screen.part("strip").locator(".marker")).to_have_count(2)
@@ -81,7 +81,7 @@ def test_a_download_shows_its_size_never_blocks_labelling_and_is_cancelled(hub, 
     screen.part("cancel-download").click()
     expect(screen.part("model-button")).to_contain_text("stopped")
 
-    hub.seconds_a_megabyte = 0
+    hub.flowing.set()
     screen.part("model-button").click()
     screen.part("model-retry").first.click()
     screen.press("Escape")
@@ -119,3 +119,16 @@ def test_two_models_show_side_by_side_and_a_split_is_scored(train, tmp_path, sma
     expect(screen.card(0).locator(".numbers .second")).to_have_text(expected)
     screen.tab("Tokens")
     expect(screen.part("chart").locator(".legendtext")).to_have_text(["gold", "earlier.jsonl", small_laya.name])
+
+
+def test_a_hub_dataset_opens_in_the_app_with_its_progress(hub, start_app, visit):
+    hub.add("org/desk", {"train.jsonl": compact(split_row("from-the-hub", "word " * 1_200_000)).encode()})
+    hub.flowing.clear()
+    screen = visit(start_app("--model", "none", env=hub.env))
+    screen.part("dataset-button").click()
+    screen.page.get_by_label("Path").fill("hf://datasets/org/desk")
+    screen.press("Enter")
+    expect(screen.part("opening")).to_have_text(re.compile(r"Downloading \d of 6 MB"))
+    hub.flowing.set()
+    screen.shows("from-the-hub")
+    expect(screen.part("copy")).to_contain_text("Working copy in")

@@ -94,5 +94,5 @@ def test_commands_that_need_no_model_import_nothing_heavy(train, command):
 
 def test_cases_says_when_it_leaves_something_out(tmp_path, cli):
     path = write(tmp_path / "train.jsonl", [nested_row("a", questions=QUESTIONS | {"odd": {"type": "rank"}})])
-    assert "1 of 1 cases have errors" in cli("cases", path).err
+    assert "errors in 1 of the cases" in cli("cases", path).err
     assert "empty" in cli("cases", write(path, [])).err

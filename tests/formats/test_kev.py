@@ -102,3 +102,31 @@ def test_a_fault_is_found_on_its_line(tmp_path, row, code):
     assert [(f.code, f.line, f.case) for f in kevui.open(write(tmp_path / "train.jsonl", rows)).check()] == [
         (code, 3, "a")
     ]
+
+
+@pytest.mark.parametrize("target", [{"BILLING": 0, "DEPOT": 1}, {"billing": 3, "depot": 1, "padding": None}])
+def test_undo_restores_a_target_that_had_stray_keys(tmp_path, target):
+    path = write(tmp_path / "train.jsonl", [request(team={"label": "billing", "target": target})])
+    data, original = kevui.open(path), path.read_bytes()
+    data.label("a", "team", "other"), data.save(), data.undo(), data.save()
+    assert path.read_bytes() == original
+
+
+def test_a_save_writes_the_format_that_a_bare_request_was_labelled_in(tmp_path):
+    path = write(tmp_path / "train.jsonl", [request(refund={})])
+    kevui.open(path, format="kev").label("a", "refund", True)
+    kevui.open(path).save()
+    assert read(path) == [request(refund={"label": True})]
+
+
+def test_a_split_with_no_labels_follows_the_style_of_its_neighbours(tmp_path):
+    write(tmp_path / "test.jsonl", [request("b", urgency={"label": "1"})])
+    assert corrected(tmp_path, [request(refund={})], ("refund", True)) == {"refund": {"label": "true"}}
+
+
+@pytest.mark.parametrize("fields", [{"label": 1}, {"label": "maybe", "target": {"true": 1}}, {"label": "yes"}])
+def test_a_label_that_the_trainer_cannot_read_is_an_error_until_it_is_corrected(tmp_path, fields):
+    data = kevui.open(write(tmp_path / "train.jsonl", [request(refund=fields) | {"gold": "by a model"}]))
+    assert [finding.code for finding in data.check()] == ["label-form"]
+    data.label("a", "refund", False), data.save()
+    assert data.check() == []

@@ -106,3 +106,19 @@ def test_probabilities_win_over_a_choice_id(tmp_path):
 )
 def test_a_fault_is_found(tmp_path, row, code):
     assert [(finding.code, finding.line, finding.case) for finding in opened(tmp_path, row).check()] == [(code, 1, "a")]
+
+
+@pytest.mark.parametrize(
+    "row", [CHOICE | {"target": [0.3, 0.7]}, CHOICE | {"target": "billing"}, OPTIONS | {"label": ""}]
+)
+def test_a_gold_of_the_wrong_shape_is_replaced_and_comes_back_on_undo(tmp_path, row):
+    data = opened(tmp_path, row)
+    data.label("a", "question", data.case("a").questions["question"].keys[1]), data.save()
+    assert data.check() == []
+    data.undo(), data.save()
+    assert read(tmp_path / "train.jsonl") == [row]
+
+
+def test_every_row_keeps_its_metadata_and_a_name_of_its_own(tmp_path):
+    assert opened(tmp_path, asking(CHOICE, id="team"), NOUL | {"tag": "second"}).case("a").meta == {"tag": "second"}
+    assert len({case.id for case in opened(tmp_path, OPTIONS, OPTIONS, OPTIONS | {"id": "a#2"}).cases()}) == 3

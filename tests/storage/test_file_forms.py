@@ -178,3 +178,8 @@ def test_a_file_with_nothing_readable_is_refused_with_the_cause(tmp_path, cli, d
     (tmp_path / "train.jsonl").write_bytes(damaged)
     result = cli("cases", tmp_path / "train.jsonl")
     assert result.code == 2 and cause in result.err
+
+
+def test_a_bom_between_joined_files_is_a_finding(tmp_path):
+    data = kevui.open(write(tmp_path / "train.jsonl", [split_row("a"), "\ufeff" + compact(split_row("b"))]))
+    assert (len(list(data.cases())), [(finding.code, finding.line) for finding in data.check()]) == (2, [("bom", 2)])

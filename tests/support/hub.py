@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import threading
-import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
@@ -33,7 +32,9 @@ class Hub(ThreadingHTTPServer):
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.repos, self.requests = {}, []
-        self.seconds_a_megabyte = 0
+        self.flowing = threading.Event()
+        """While this is cleared, a file over 5 MB stalls after its first megabyte."""
+        self.flowing.set()
         self.env = {"HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}", "HF_HOME": str(home)}
         self.env |= {
             "HF_HUB_CACHE": str(home / "hub"),
@@ -92,7 +93,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for start in range(0, len(body) if self.command == "GET" else 0, 10**6):
             self.wfile.write(body[start : start + 10**6])
-            time.sleep(self.server.seconds_a_megabyte if len(body) > 5 * 10**6 else 0)
+            if len(body) > 5 * 10**6:
+                self.server.flowing.wait(120)
 
     def log_message(self, *_):
         pass

@@ -76,3 +76,13 @@ def test_a_file_is_never_overwritten_unasked(train, tmp_path, cli):
         assert refused.code == 2 and "--force" in refused.err and out.read_text() == "precious\n"
     assert cli("convert", train, train, "--to", "kev", "--force").code == 2 and train.read_bytes() == original
     assert cli("convert", train, out, "--to", "kev", "--force").code == 0 and len(read(out)) == 3
+
+
+def test_doubtful_gold_is_listed_and_any_split_name_gets_its_own_file(tmp_path):
+    path = write(tmp_path / "train.jsonl", [nested_row("a", gold={"team": {"billing": 0.2, "DEPOT": 0.8}})])
+    assert "faulty-gold" in losses(kevui.open(path).convert(tmp_path / "kev.jsonl", "kev"))
+    write(
+        path, [{"split": split, "state": "s", "qdef": QUESTIONS["refund"]} for split in ("../b", "b", "a\0", "\ud800")]
+    )
+    written = kevui.open(path).convert(tmp_path / "out", "kev").rows
+    assert list(written.values()) == [1] * 4 and {file.parent for file in written} == {tmp_path / "out"}

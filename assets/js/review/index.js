@@ -103,9 +103,12 @@ function mountStrip(parts) {
 
 /** A prompt ends with its markers, and may be taller than the strip. @param {HTMLElement} strip */
 function revealMarkers(strip) {
-  const marker = /** @type {HTMLElement | undefined} */ ([...strip.querySelectorAll(".marker")].slice(0, 6).at(-1));
-  const hidden = marker ? marker.offsetTop + marker.offsetHeight - strip.clientHeight : 0;
-  if (hidden > 0) strip.scrollTop = hidden + 4;
+  const markers = /** @type {HTMLElement[]} */ ([...strip.querySelectorAll(".marker")]);
+  const [first, last] = [markers[0], markers.at(-1)];
+  if (!last || last.offsetTop + last.offsetHeight <= strip.clientHeight) return;
+  const line = parseFloat(getComputedStyle(strip).lineHeight);
+  const needed = Math.ceil((last.offsetTop + last.offsetHeight - strip.clientHeight) / line);
+  strip.scrollTop = line * Math.min(needed, Math.floor(first.offsetTop / line));
 }
 
 /** @param {string} reader @param {import("../core/types.js").Encoding} encoding */
