@@ -61,12 +61,12 @@ class LayaFormat(Format):
 
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
         entry, expected = _entries(row).get(question.id), column(row, "expected").get(question.id)
-        labels_only = "expected" in row and (expected is not None or "gold" not in row)
+        labels_only = "expected" in row and (expected is not None or entry is None)
         edits = []
         if labels_only:
             edits.append(Edit(("expected", question.id), weights.label_like(question, gold.top, expected)))
         # Laya prefers `gold` to `expected`, so a soft correction can stand beside its top key.
-        if entry is not None or not labels_only or not gold.is_hard:
+        if entry is not None or not labels_only or not gold.is_hard or (_has_string_columns(row) and "gold" in row):
             edits.append(Edit((*_gold_column(row), question.id), written_entry(question, gold, entry)))
         return edits
 

@@ -27,6 +27,17 @@ def capture(row: str, format: Format, question: Question) -> tuple[RawGold, ...]
     return tuple(_capture(row, place) for place in format.places(json.loads(row), question))
 
 
+def in_the_light_of(raws: Iterable[RawGold], earlier: Sequence[RawGold]) -> tuple[RawGold, ...]:
+    """An enclosing object that kevui made for another gold must go with whichever gold is the last to leave it."""
+
+    def informed(raw: RawGold) -> RawGold:
+        made = next((old for old in earlier if old.depth and old.place[: old.depth] == raw.place[: old.depth]), None)
+        is_inside = made and raw.text is None and raw.depth is None
+        return RawGold(raw.place, made.text, depth=made.depth) if made and is_inside else raw
+
+    return tuple(map(informed, raws))
+
+
 def write(row: str, format: Format, question: Question, gold: Distribution) -> str:
     fields = json.loads(row)
 

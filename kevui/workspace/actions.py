@@ -57,12 +57,14 @@ def correction(
     old: tuple[rewrite.RawGold, ...] = ()
     if stored and question in stored.rows:
         old = rewrite.capture(stored.rows[question].text(), stored.format, stored.case.questions[question])
+        old = rewrite.in_the_light_of(old, [raw for e in case.entries if e.change for raw in e.change.old])
     heads = standing.head_ids
     if seen:
         made, heads = replace(made, fingerprint=seen.fingerprint), seen.heads
         if not _explains(case, question, seen.base, base):
             base, old = seen.base, ()
-    in_force = standing.status not in ("untouched", "outside")
+    # A correction that only repeats the file's gold is in force too: undo must pass through it to reach earlier ones.
+    in_force = standing.status == "conflict" or any(same_gold(c.gold, standing.gold) for _, c in standing.heads)
     prior = tuple(name for name in heads if in_force and name in standing.head_ids)
     settles = standing.status == "conflict"
     change = Change(gold and gold.rounded(), base, heads, origin=id, old=old, prior=prior, settles=settles)

@@ -141,3 +141,33 @@ def test_undo_says_when_the_gold_stays(train, cli):
     cli("label", train, "a", "team", "billing", "--author", "bo")
     assert cli("undo", train).err == "Undid a correction of team in b.\n"
     assert "The gold stays" in cli("undo", train).err
+
+
+def test_undo_passes_through_corrections_that_repeat_a_saved_gold(train):
+    data, original = kevui.open(train), train.read_bytes()
+    for _ in range(3):
+        data.label("a", "team", "other"), data.save()
+    for _ in range(3):
+        data.undo()
+    data.save()
+    assert train.read_bytes() == original
+
+
+def test_a_gold_column_that_kevui_made_goes_with_its_last_gold(tmp_path):
+    path = write(tmp_path / "train.jsonl", [{"id": "a", "state": "s", "questions": QUESTIONS}])
+    data, original = kevui.open(path), path.read_bytes()
+    first = data.label("a", "team", "other")
+    data.save(), data.label("a", "refund", "yes"), data.save()
+    data.undo(first["id"]), data.save(), data.undo(), data.save()
+    assert path.read_bytes() == original
+
+
+def test_soft_gold_beside_expected_labels_is_undone_to_the_byte(tmp_path):
+    path = write(
+        tmp_path / "train.jsonl", [{"id": "a", "state": "s", "questions": QUESTIONS, "expected": {"team": "depot"}}]
+    )
+    data, original = kevui.open(path), path.read_bytes()
+    for question, weights in (("team", {"billing": 1, "depot": 4}), ("urgency", {"0": 1, "1": 4})):
+        data.label("a", question, weights), data.save()
+    data.undo(), data.undo(), data.save()
+    assert path.read_bytes() == original
