@@ -14,6 +14,7 @@ Json = Any
 QuestionType = Literal["noul", "choice", "score"]
 
 NOUL_KEYS = ("false", "true")
+NOUL_NAMES = {"false": "no", "true": "yes"}
 DECIMALS = 6
 """How many decimals a written weight has."""
 

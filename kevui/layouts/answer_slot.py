@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate, groupby, product
 from typing import ClassVar, NamedTuple
 
-from kevui.decision import Case, Question
+from kevui.decision import NOUL_NAMES, Case, Question
 from kevui.errors import KevuiError, Refusal
 from kevui.formats.text import indented, script
 from kevui.layouts.base import Settings
@@ -121,7 +121,7 @@ def _label_candidates() -> Iterator[str]:
 
 def _option_texts(question: Question) -> Iterator[str]:
     for option in question.options:
-        name = {"false": "no", "true": "yes"}[option.key] if question.type == "noul" else option.key
+        name = NOUL_NAMES[option.key] if question.type == "noul" else option.key
         text = indented(option.description)
         if text and (question.type == "score" or (question.text_only and question.type == "choice")):
             yield text

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from kevui.decision import Case, Json, Question
+from kevui.decision import NOUL_NAMES, Case, Json, Question
 from kevui.errors import KevuiError
 from kevui.formats.kev import MAX_OPTIONS, MAX_QUESTIONS
 from kevui.formats.text import indented
@@ -73,7 +73,7 @@ class KevLayout:
         yield single("special", self._question)
         yield self._piece("question", self._text(question.instructions))
         for n, option in enumerate(question.options):
-            name = {"false": "no", "true": "yes"}[option.key] if question.type == "noul" else option.key
+            name = NOUL_NAMES[option.key] if question.type == "noul" else option.key
             text = self._text(option.description)
             if question.type == "noul" or (question.type == "choice" and not question.text_only):
                 text = name if option.description in (None, "") else f"{name}: {text}"

@@ -13,8 +13,8 @@ NAME = "manifest.json"
 def update(split: Path) -> None:
     """Only the hash changes, so that undoing a correction restores the manifest too."""
     for file in dict.fromkeys([split, split.resolve()]):
-        manifest = file.with_name(NAME)
-        if _listed_hash(file) not in (None, actual := _hash(file) if manifest.exists() else None):
+        manifest, listed = file.with_name(NAME), _listed_hash(file)
+        if listed is not None and listed != (actual := _hash(file)):
             content = manifest.read_bytes().decode()
             text = content.removeprefix("\ufeff")
             changed = content.removesuffix(text) + jsontext.put(text, ("files", file.name, "sha256"), actual)

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 
-from kevui.decision import Distribution, Json, Question, as_text
+from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
 
 _MOST = 24
 
@@ -53,7 +53,7 @@ def prediction_against_gold(
 def _label(question: Question, n: int) -> str:
     """Plotly reads tags and links in any text, so users' text is escaped."""
     option = question.options[n]
-    text = {"false": "no", "true": "yes"}[option.key] if question.type == "noul" else option.key
+    text = NOUL_NAMES[option.key] if question.type == "noul" else option.key
     if option.description is not None and question.type != "noul" and (question.type == "score" or question.text_only):
         text = as_text(option.description)
     return html.escape(text if len(text) <= 32 else text[:31] + "…", quote=False)

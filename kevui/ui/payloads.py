@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from kevui import layouts
-from kevui.decision import Distribution, Json, Question, as_text
+from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
 from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
@@ -220,7 +220,7 @@ def _aligned(question: Question, gold: Distribution | None) -> list[float] | Non
 def _spoken(question: Question | None, gold: Distribution | None) -> str:
     if gold is None:
         return "no gold"
-    names = {"false": "no", "true": "yes"} if question and question.type == "noul" else {}
+    names = NOUL_NAMES if question and question.type == "noul" else {}
     if question and (question.type == "score" or (question.text_only and question.type == "choice")):
         names = {option.key: _text(option.description)[:24] or option.key for option in question.options}
     shares = [names.get(key, key) + ("" if gold.is_hard else f" {p:.2f}") for key, p in gold.items() if p]
