@@ -4,17 +4,14 @@ import argparse
 import json
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
-from os import environ
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 import kevui
 from benchmarks import machine
-from tests import chromium
+from benchmarks.app import browser_page, running
 
 PRESSES = 120
 TARGET_MS = 35
@@ -51,17 +48,13 @@ def press_times(page: Page) -> list[float]:
 def measure(page: Page, model: str, cases: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         write_cases(Path(folder, "train.jsonl"), cases)
-        command = [sys.executable, "-m", "kevui", "open", folder, "--model", model, "--no-browser"]
-        env = environ | {"KEVUI_CACHE": f"{folder}/cache", "KEVUI_DATA": f"{folder}/data"}
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as app:
-            try:
-                page.goto(app.stdout.readline() if app.stdout else "")
-                page.wait_for_selector('[data-phase="ready"], [data-phase="off"]', timeout=600_000)
-                page.wait_for_selector(".strip .marker", timeout=120_000)
-                return press_times(page)
-            finally:
-                page.goto("about:blank")
-                app.terminate()
+        with running(folder, "--model", model) as (url, _):
+            page.goto(url)
+            page.wait_for_selector('[data-phase="ready"], [data-phase="off"]')
+            page.wait_for_selector(".strip .marker")
+            times = press_times(page)
+            page.goto("about:blank")
+            return times
 
 
 def main() -> None:
@@ -69,8 +62,7 @@ def main() -> None:
     parser.add_argument("--model", default="google/flan-t5-base")
     parser.add_argument("--cases", type=int, default=2000)
     options = parser.parse_args()
-    with sync_playwright() as playwright:
-        page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
+    with browser_page() as page:
         page.add_init_script(path=Path(__file__).with_suffix(".js"))
         page.goto(FLOOR)
         results = {"a one-line page": press_times(page)}

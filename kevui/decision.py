@@ -17,6 +17,8 @@ NOUL_KEYS = ("false", "true")
 NOUL_NAMES = {"false": "no", "true": "yes"}
 DECIMALS = 6
 """How many decimals a written weight has."""
+TIE = 1e-9
+"""Weights that differ by less are equal."""
 
 _NOUL_SPELLINGS = {"false": "false", "no": "false", "true": "true", "yes": "true"}
 
@@ -74,6 +76,12 @@ class Distribution(Mapping[str, float]):
     def top(self) -> str:
         """The first key with the most weight."""
         return max(self._p, key=self._p.__getitem__)
+
+    @property
+    def tops(self) -> tuple[str, ...]:
+        """Every key that shares the most weight."""
+        most = max(self._p.values())
+        return tuple(key for key, p in self._p.items() if p > most - TIE)
 
     @property
     def is_hard(self) -> bool:

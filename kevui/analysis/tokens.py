@@ -10,6 +10,11 @@ from kevui.formats.values import quote
 from kevui.layouts import Encoder
 from kevui.layouts.encoding import Encoding
 
+CODES = (
+    *("state-cut", "option-cut", "options-identical", "forged-marker"),
+    *("train-serve-skew", "unknown-tokens", "refused"),
+)
+
 _USER_TEXT = ("state", "question", "option")
 _Fault = tuple[str, Severity, str]
 
@@ -25,7 +30,7 @@ class TokenCheck:
     def findings(self, case: Case, question: str, encoding: Encoding) -> list[Finding]:
         faults: list[_Fault] = [("refused", "error", encoding.refusal)] if encoding.refusal else []
         if not faults:
-            faults += _cuts(case.questions[question], encoding)
+            faults += _cuts(case.questions[question], encoding) if any(piece.cut for piece in encoding.pieces) else ()
             faults += _identical_options(case.questions[question], encoding)
             faults += self._strange_tokens(encoding)
             faults += self._skew(case, question, encoding)
@@ -33,7 +38,7 @@ class TokenCheck:
 
     def _strange_tokens(self, encoding: Encoding) -> Iterator[_Fault]:
         tokenizer = self._encoder.tokenizer
-        unknown = tokenizer.inner.unk_token_id
+        unknown = tokenizer.unknown
         own = {piece.ids[0] for piece in encoding.pieces if not piece.text and piece.ids}
         special = own | tokenizer.special_ids
         forged: dict[str, None] = {}

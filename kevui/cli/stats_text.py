@@ -30,6 +30,10 @@ def lines(stats: dict[str, Json]) -> Iterator[str]:
         yield f"It also meets {plural(trainer['file_errors'], 'unreadable row or faulty file')}: see `kevui check`."
     if not trainer["tokens_checked"]:
         yield "What it drops for its length is counted only with --layout, --tokenizer or --model."
+    if (lengths := stats.get("lengths")) and lengths["longest"]:
+        yield f"\n{lengths['fits_99']:,} tokens would fit 99% of the decisions. The longest has {lengths['longest']:,}."
+        rows = [(f"{o['limit']:,}", f"{o['decisions']:,}", f"{o['tokens']:,}") for o in lengths["limits"]]
+        yield from _table(("a limit of", "cuts", "tokens"), rows)
     if plan := stats.get("batch_plan"):
         size = f"{plural(plan['decisions'], 'decision')} of {', '.join(plan['splits'])}"
         steps = plural(plan["optimizer_steps"], "optimizer step")

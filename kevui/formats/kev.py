@@ -97,16 +97,26 @@ class KevFormat(Format):
         ]
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
-        questions = {}
+        questions, supervision = {}, {}
         for name, asked in case.questions.items():
             question, gold = losses.typed(asked, case.gold.get(name), lose)
             losses.without_evidence(case, question, lose)
             questions[name] = {key: value for key, value in question.typed().items() if key not in ("label", "target")}
-            if gold:
-                questions[name]["label"] = weights.native_label(question, gold.top)
-                questions[name] |= {} if gold.is_hard else {"target": dict(gold)}
-        meta = ({"id": case.id} if case.id else {}) | losses.spare_metadata(case, ("state", "questions"), lose)
-        return [{"state": case.state, "questions": questions} | ({"_meta": meta} if meta else {})]
+            if gold and self.file_style == PREPARED:
+                supervision[name] = {"gold": gold.top}
+                if not gold.is_hard:
+                    lose("soft-gold")
+            elif gold:
+                label = gold.top if self.file_style == STRINGS else weights.native_label(question, gold.top)
+                questions[name] |= {"label": label} | ({} if gold.is_hard else {"target": dict(gold)})
+        request, meta = (
+            {"state": case.state, "questions": questions},
+            losses.spare_metadata(case, ("state", "questions"), lose),
+        )
+        if self.file_style == PREPARED:
+            return [{"record_id": case.id, "request": request, "supervision": supervision} | meta]
+        meta = ({"id": case.id} if case.id else {}) | meta
+        return [request | ({"_meta": meta} if meta else {})]
 
 
 def _is_prepared(row: Row) -> bool:

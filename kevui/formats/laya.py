@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import dataclass
 
 from kevui.decision import DECIMALS, Case, Distribution, Json, Question
 from kevui.errors import Unreadable
@@ -16,9 +17,15 @@ NESTED_TRAINER = Trainer("Laya's trainer", "nested columns", comments=True, ever
 _OF_GOLD = ("probabilities", "type", "label", "probability_true", "score")
 
 
+@dataclass(frozen=True)
 class LayaFormat(Format):
     name = "laya"
     layout = "laya"
+
+    file_style: str | None = None
+
+    def styled(self, style: str | None) -> Format:
+        return LayaFormat(style)
 
     def claims(self, row: Row) -> bool:
         labelled = "gold" in row or "expected" in row or _gold_column(row) != ("gold",)
@@ -84,6 +91,8 @@ class LayaFormat(Format):
             "site": meta.get("source", "unknown"),
             "workflow": "unknown",
         }
+        if self.file_style == NESTED_TRAINER.style:
+            return [row | meta | columns]
         return [row | meta | {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in columns.items()}]
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import accumulate, groupby, product
 from typing import ClassVar, NamedTuple
 
-from kevui.decision import NOUL_NAMES, Case, Question
+from kevui.decision import NOUL_NAMES, Case, Json, Question
 from kevui.errors import KevuiError, Refusal
 from kevui.formats.text import indented, script
 from kevui.layouts.base import Settings
@@ -48,6 +48,9 @@ class AnswerSlotLayout:
         self._labels: dict[int, str] = {}
         self._candidates = _label_candidates()
 
+    def state_text(self, state: Json) -> str:
+        return script(state)
+
     def encode(self, case: Case, question: Question) -> Encoding:
         tokenizer, labels = self.tokenizer, self._labels_for(len(question.keys))
         pieces = [
@@ -73,7 +76,7 @@ class AnswerSlotLayout:
     def _parts(self, case: Case, question: Question, labels: list[str]) -> Iterator[_Part]:
         for chunk in self._template:
             if chunk == "{state}":
-                yield _Part("state", script(case.state))
+                yield _Part("state", self.state_text(case.state))
             elif chunk == "{question}":
                 yield _Part("question", indented(question.instructions))
             elif chunk == "{options}":
@@ -106,7 +109,7 @@ class AnswerSlotLayout:
                 have = f"the tokenizer has only {len(self._labels):,} labels that are single tokens"
                 raise Refusal(f"The question has {count:,} options, and {have}. Use fewer options.")
             *start, id = self.tokenizer.tokenize(lead + gap + label)[0]
-            if tuple(start) == before and id != self.tokenizer.inner.unk_token_id:
+            if tuple(start) == before and id != self.tokenizer.unknown:
                 self._labels.setdefault(id, label)
         return dict(list(self._labels.items())[:count])
 

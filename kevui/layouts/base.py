@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import ClassVar, Literal, Protocol
 
-from kevui.decision import Case, Question
+from kevui.decision import Case, Json, Question
 from kevui.errors import KevuiError
 from kevui.layouts.encoding import Encoding
 from kevui.layouts.tokenizer import Tokenizer
@@ -52,6 +52,10 @@ class Layout(Protocol):
     """The one that it was given, or a copy with tokens added."""
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None: ...
+
+    def state_text(self, state: Json) -> str:
+        """The text that the pieces of a state are made from."""
+        ...
 
     def encode(self, case: Case, question: Question) -> Encoding:
         """A decision that is turned down has a `refusal`, or raises `Refusal`."""

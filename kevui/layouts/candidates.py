@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from kevui.decision import Case, Question
+from kevui.decision import Case, Json, Question
 from kevui.formats.candidates import FEWEST, MOST
 from kevui.formats.text import compact, option_texts
 from kevui.layouts.base import Settings
@@ -21,13 +21,16 @@ class CandidatesLayout:
         self._cls = tokenizer.special("candidates", "cls", "bos")
         self._sep = tokenizer.special("candidates", "sep", "eos")
 
+    def state_text(self, state: Json) -> str:
+        return compact(state)
+
     def encode(self, case: Case, question: Question) -> Encoding:
         single, piece, limit = self.tokenizer.single, self.tokenizer.piece, self._limit
         separator, asked = single("special", self._sep), compact(question.instructions)
         head = [single("special", self._cls), piece("question", f"{question.type} question: {asked}"), separator]
         for n, text in enumerate(option_texts(question)):
             head += [single("marker", self._mask, n), piece("option", text, n), separator]
-        state = piece("state", compact(case.state))
+        state = piece("state", self.state_text(case.state))
         whole = Encoding((*head, state, separator), limit)
 
         blanks: list[str] = [piece.role for piece in whole.pieces if not piece.ids or piece.text.isspace()]

@@ -1,8 +1,10 @@
 """One decision as tokens, in terms that serve every layout."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from kevui.decision import digest
@@ -25,17 +27,18 @@ class Piece:
     """Which option this belongs to, counting in key order."""
     segment: int = 0
 
-    @property
+    @cached_property
     def kept_ids(self) -> tuple[int, ...]:
         return self.ids[self.kept.start : self.kept.stop]
 
-    @property
+    @cached_property
     def cut(self) -> int:
         return len(self.ids) - len(self.kept)
 
     def keeping(self, count: int, *, end: bool = False) -> "Piece":
         count = max(0, min(count, len(self.ids)))
-        return replace(self, kept=range(len(self.ids) - count, len(self.ids)) if end else range(count))
+        kept = range(len(self.ids) - count, len(self.ids)) if end else range(count)
+        return self if kept == self.kept else replace(self, kept=kept)
 
 
 class Token(NamedTuple):
@@ -64,7 +67,22 @@ class Encoding:
 
     @cached_property
     def ids(self) -> list[int]:
-        return [id for piece in self.pieces for id in piece.kept_ids]
+        return list(chain.from_iterable(piece.kept_ids for piece in self.pieces))
+
+    @property
+    def needed(self) -> int:
+        """The length at which no state would be cut. Where each segment is a row of its own, the longest's."""
+        rows: Counter[int] = Counter()
+        for piece in self.pieces:
+            rows[piece.segment if self.attention == "segment" else 0] += len(
+                piece.ids if piece.role == "state" else piece.kept
+            )
+        return max(rows.values(), default=0)
+
+    @property
+    def row_limit(self) -> int:
+        """The limit that `needed` is held against."""
+        return self.limit // (self.pieces[-1].segment + 1) if self.attention == "segment" else self.limit
 
     @property
     def positions(self) -> list[int]:

@@ -6,7 +6,7 @@ The encoding holds the rows one after another, each as a segment of its own.
 from dataclasses import replace
 from typing import ClassVar
 
-from kevui.decision import Case, Question
+from kevui.decision import Case, Json, Question
 from kevui.errors import KevuiError
 from kevui.formats.text import indented, script
 from kevui.layouts.base import Settings
@@ -32,8 +32,11 @@ class EntailmentLayout:
         if not self._opening or not self._closing:
             raise KevuiError(f"The tokenizer {tokenizer.name} does not frame a pair of texts. Use an NLI classifier's.")
 
+    def state_text(self, state: Json) -> str:
+        return script(state)
+
     def encode(self, case: Case, question: Question) -> Encoding:
-        limit, state = self._settings.max_length or 0, self.tokenizer.piece("state", script(case.state))
+        limit, state = self._settings.max_length or 0, self.tokenizer.piece("state", self.state_text(case.state))
         rows = [self._row(state, question, n, limit) for n in range(len(question.keys))]
         pieces = tuple(replace(piece, segment=n) for n, row in enumerate(rows) for piece in row)
         lengths = [sum(len(piece.kept) for piece in row) for row in rows]

@@ -34,6 +34,9 @@ class KevLayout:
         self._state, self._question, self._open, self._close, self._decide = delimiter_ids(tokenizer)
         self._last: tuple[Case, dict[str, Encoding]] | None = None
 
+    def state_text(self, state: Json) -> str:
+        return _escaped(self._text(state))
+
     def encode(self, case: Case, question: Question) -> Encoding:
         """One question over a limit refuses them all, so the whole case is laid out, and kept for the next."""
         if self._last is None or self._last[0] is not case:
@@ -43,7 +46,10 @@ class KevLayout:
     def _rows(self, case: Case) -> dict[str, Encoding]:
         settings = self._settings
         limit, state_limit = settings.max_length or 0, settings.state_length or 0
-        state = [self.tokenizer.single("special", self._state), self._piece("state", self._text(case.state))]
+        state = [
+            self.tokenizer.single("special", self._state),
+            self.tokenizer.piece("state", self.state_text(case.state)),
+        ]
         rows = {}
         for segment, (name, question) in enumerate(case.questions.items(), 1):
             branch = (replace(piece, segment=segment) for piece in self._branch(question))
@@ -88,7 +94,11 @@ class KevLayout:
         return indented(value, keep_space=self._settings.variant == UPSTREAM)
 
     def _piece(self, role: Role, text: str, option: int | None = None) -> Piece:
-        return self.tokenizer.piece(role, _DELIMITER_TEXT.sub(r"<¦\1¦>", text), option)
+        return self.tokenizer.piece(role, _escaped(text), option)
+
+
+def _escaped(text: str) -> str:
+    return _DELIMITER_TEXT.sub(r"<¦\1¦>", text)
 
 
 def delimiter_ids(tokenizer: Tokenizer) -> list[int]:
@@ -100,9 +110,20 @@ def delimiter_ids(tokenizer: Tokenizer) -> list[int]:
     raise KevuiError(f"{lack}: Qwen's {', '.join(QWEN)}, or Llama's {LLAMA[0]} to 4. Use a Qwen or Llama tokenizer.")
 
 
+def joined(rows: Sequence[Encoding]) -> Encoding:
+    """A case's rows as the one sequence that the trainer reads: the state once, then each branch."""
+    shared = [piece for piece in rows[0].pieces if not piece.segment]
+    start = sum(len(piece.ids) for piece in shared)
+    return replace(
+        rows[0],
+        pieces=(*shared, *(piece for row in rows for piece in row.pieces if piece.segment)),
+        position_ids=(*range(start), *(position for row in rows for position in row.positions[start:])),
+    )
+
+
 def pack(rows: Sequence[Encoding]) -> dict[str, Json]:
-    """The state once, then each branch. `opt` is the option's index in its span, -2 at `<decide>` and else -1."""
-    tokens = [token for n, row in enumerate(rows) for token in row.tokens() if n == 0 or token.piece.segment]
+    """`opt` is the option's index in its span, -2 at `<decide>` and else -1."""
+    tokens = list(joined(rows).tokens())
     markers = [(at, token.piece.segment) for at, token in enumerate(tokens) if token.piece.role == "marker"]
     return {
         "ids": [token.id for token in tokens],

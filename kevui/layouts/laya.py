@@ -4,13 +4,25 @@ The ids come from the `laya` package. It gives no character offsets, so the piec
 again here, and are shown only if they add up to the same ids.
 """
 
-from typing import ClassVar
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
 
-from kevui.decision import Case, Question
+from kevui.decision import Case, Json, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
+
+_HEADS = 1024
+
+
+class _Head(NamedTuple):
+    """All that comes before the state. It depends on the question alone."""
+
+    asked: dict[str, Json]
+    order: list[int] | None
+    pieces: tuple[Piece, ...]
+    length: int
 
 
 class LayaLayout:
@@ -23,46 +35,86 @@ class LayaLayout:
         self.tokenizer, self._settings = tokenizer, settings
         self._cls, self._sep, self._mask = (tokenizer.special("laya", name) for name in ("cls", "sep", "mask"))
         self._lengths = (settings.max_length or 0, settings.head_length or 0)
+        self._words = _Remembering(tokenizer)
+        self._heads: dict[str, _Head] = {}
+        self._last: tuple[Case, Piece] | None = None
+
+    def state_text(self, state: Json) -> str:
+        return self._blanked(_package().serialize_state(state))
 
     def encode(self, case: Case, question: Question) -> Encoding:
-        from kevui.layouts import laya_package as laya
-
-        tokenizer, limit, served = self.tokenizer, self._lengths[0], self._settings.view == "served"
-        asked = laya.internal(question)
-        order, keep_end = asked.get("option_order") if served else None, served and isinstance(case.state, list)
-        heading = tokenizer.piece("question", f"{question.type} question: {self._blanked(asked['ins'])}")
-        texts = laya.render_options(asked)
-        options = [tokenizer.piece("option", f" {self._blanked(texts[n])}", n) for n in order or range(len(texts))]
-        state = tokenizer.piece("state", self._blanked(laya.serialize_state(case.state)))
-        built = laya.build(tokenizer.inner, asked, list(state.ids), self._lengths, order, keep_end)
-
-        separator = tokenizer.single("special", self._sep)
-        pieces = [tokenizer.single("special", self._cls), heading.keeping(built.head_markers[0] - 2), separator]
-        ends = [*built.head_markers[1:], built.head_length - 1]
-        for option, start, end in zip(options, built.head_markers, ends, strict=True):
-            pieces += [tokenizer.single("marker", self._mask, option.option), option.keeping(end - start - 1)]
+        limit, apart = self._lengths[0], bool(self._settings.options_apart)
+        head, keep_end = self._head(question), self._settings.view == "served" and isinstance(case.state, list)
+        if self._last is None or self._last[0] is not case:
+            self._last = case, self.tokenizer.piece("state", self.state_text(case.state))
+        state = self._last[1]
+        built = _package().build(self._words, head.asked, list(state.ids), self._lengths, head.order, keep_end, apart)
         state = state.keeping(built.state_kept, end=keep_end)
-        apart = bool(self._settings.options_apart)
-        encoding = Encoding(
-            _within(limit, [*pieces, separator, state, separator]),
-            limit,
-            options_apart=apart,
-            position_ids=tuple(built.positions) if apart else (),
-        )
+        pieces = (*head.pieces, state, head.pieces[-1])
+        pieces = pieces if head.length < limit else _within(limit, pieces)
+        encoding = Encoding(pieces, limit, options_apart=apart, position_ids=tuple(built.positions))
         if (encoding.ids, encoding.markers) != (built.ids, built.markers):
             raise KevuiError("The installed laya lays out tokens in a way that kevui does not know. Upgrade kevui.")
-        if len(built.markers) < len(options):
-            fit = f"Only {len(built.markers)} of the {len(options)} markers fit in {limit:,} tokens"
+        if len(built.markers) < len(question.keys):
+            fit = f"Only {len(built.markers)} of the {len(question.keys)} markers fit in {limit:,} tokens"
             return encoding.refused(f"{fit}, so Laya drops the question. Use fewer options, or a greater length.")
         if state.cut and self._settings.truncate == "error":
             return encoding.refused(f"Laya would cut {state.cut:,} tokens of the state. Shorten it, or allow the cut.")
         return encoding
 
+    def _head(self, question: Question) -> _Head:
+        key = repr(question)
+        if key not in self._heads:
+            if len(self._heads) >= _HEADS:
+                del self._heads[next(iter(self._heads))]
+            self._heads[key] = self._new_head(question)
+        return self._heads[key]
+
+    def _new_head(self, question: Question) -> _Head:
+        laya, tokenizer = _package(), self.tokenizer
+        asked = laya.internal(question)
+        order = asked.get("option_order") if self._settings.view == "served" else None
+        heading = tokenizer.piece("question", f"{question.type} question: {self._blanked(asked['ins'])}")
+        texts = laya.render_options(asked)
+        options = [tokenizer.piece("option", f" {self._blanked(texts[n])}", n) for n in order or range(len(texts))]
+        length, markers = laya.head(self._words, asked, self._lengths[1], order)
+        separator = tokenizer.single("special", self._sep)
+        pieces = [tokenizer.single("special", self._cls), heading.keeping(markers[0] - 2), separator]
+        for option, start, end in zip(options, markers, [*markers[1:], length - 1], strict=True):
+            pieces += [tokenizer.single("marker", self._mask, option.option), option.keeping(end - start - 1)]
+        return _Head(asked, order, (*pieces, separator), length)
+
     def _blanked(self, text: str) -> str:
-        return text.replace(self.tokenizer.inner.mask_token, " ")
+        return text.replace(self._words.mask_token, " ")
 
 
-def _within(room: int, pieces: list[Piece]) -> tuple[Piece, ...]:
+class _Remembering:
+    """The tokenizer as Laya calls it. Laya tokenizes a question anew for each state, and this answers from memory."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        inner, self._tokenizer = tokenizer.inner, tokenizer
+        self.mask_token: str = inner.mask_token
+        self.mask_token_id, self.cls_token_id, self.sep_token_id = (
+            inner.mask_token_id,
+            inner.cls_token_id,
+            inner.sep_token_id,
+        )
+
+    def __call__(self, text: str, **options: Any) -> Any:
+        ids = self._tokenizer.tokenize(text)[0]
+        is_whole = len(ids) <= options.get("max_length", len(ids))
+        return {"input_ids": list(ids)} if is_whole else self._tokenizer.inner(text, **options)
+
+
+@cache
+def _package() -> Any:
+    """Importing it imports torch."""
+    from kevui.layouts import laya_package
+
+    return laya_package
+
+
+def _within(room: int, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     fitted = []
     for piece in pieces:
         fitted.append(piece if len(piece.kept) <= room else piece.keeping(room))

@@ -23,9 +23,6 @@ uses_parallel_layout = common.uses_parallel_layout
 class Sequence(NamedTuple):
     ids: list[int]
     markers: list[int]
-    head_length: int
-    """Where the state would start, before the sequence is cut to its length."""
-    head_markers: list[int]
     state_kept: int
     positions: list[int]
 
@@ -53,6 +50,12 @@ def internal(question: Question) -> dict[str, Json]:
     return converted
 
 
+def head(tokenizer: Any, question: dict[str, Json], length: int, order: list[int] | None) -> tuple[int, list[int]]:
+    """Where the state would start, and the markers, before the sequence is cut to its length."""
+    ids, markers, _ = common.build_head(tokenizer, question, length, order)
+    return len(ids), markers
+
+
 def build(
     tokenizer: Any,
     question: dict[str, Json],
@@ -60,9 +63,9 @@ def build(
     lengths: tuple[int, int],
     order: list[int] | None,
     keep_end: bool,
+    options_apart: bool,
 ) -> Sequence:
-    head, head_markers, _ = common.build_head(tokenizer, question, lengths[1], order)
-    ids, markers, state, layout = common.build_sequence(
+    ids, markers, state, *layout = common.build_sequence(
         tokenizer,
         None,
         question,
@@ -71,9 +74,9 @@ def build(
         truncate_left=keep_end,
         state_ids=state_ids,
         return_truncation_stats=True,
-        return_layout=True,
+        return_layout=options_apart,
     )
-    return Sequence(ids, markers, len(head), head_markers, state["state_tokens_used"], layout["position_ids"])
+    return Sequence(ids, markers, state["state_tokens_used"], layout[0]["position_ids"] if layout else [])
 
 
 def mend_tokenizer_config(checkpoint: Path) -> None:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from kevui.decision import Case, Question
+from kevui.decision import Case, Json, Question
 from kevui.formats.text import compact, option_texts
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding
@@ -25,9 +25,16 @@ class SectionsLayout:
         self._state, self._question, self._option, self._decide = (tokenizer.tokenize(m)[0][0] for m in MARKERS)
         self._limit = settings.max_length or tokenizer.limit or _USUAL_LIMIT
 
+    def state_text(self, state: Json) -> str:
+        return compact(state)
+
     def encode(self, case: Case, question: Question) -> Encoding:
         single, piece = self.tokenizer.single, self.tokenizer.piece
-        pieces = [single("special", self._cls), single("special", self._state), piece("state", compact(case.state))]
+        pieces = [
+            single("special", self._cls),
+            single("special", self._state),
+            piece("state", self.state_text(case.state)),
+        ]
         pieces += [single("special", self._question), piece("question", compact(question.instructions))]
         for n, text in enumerate(option_texts(question)):
             pieces += [single("marker", self._option, n), piece("option", text, n)]

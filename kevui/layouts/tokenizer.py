@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +18,7 @@ FILES = (
 )
 _FOLDERS = ("tokenizer/", "native/tokenizer/", "")
 _NO_LIMIT = 10**9
+_SHORT = 200
 
 Tokenized = tuple[tuple[int, ...], tuple[tuple[int, int], ...]]
 
@@ -27,7 +29,12 @@ class Tokenizer:
             raise KevuiError(f"The tokenizer {name} gives no character offsets. Use one with a tokenizer.json.")
         self.inner, self.name = inner, name
         self.notices: list[str] = []
-        self.tokenize = lru_cache(maxsize=256)(self._tokenize)  # A case's questions share its state.
+        self._backend = inner.backend_tokenizer
+        self._backend.encode_special_tokens = inner.split_special_tokens
+        self.unknown: int | None = inner.unk_token_id
+        self._long = lru_cache(maxsize=16)(self._tokenize)  # A case's questions share its state.
+        self._short = lru_cache(maxsize=4096)(self._tokenize)
+        self.single = lru_cache(maxsize=1024)(self._single)
         self.text_of = lru_cache(maxsize=2**16)(self._text_of)
 
     @property
@@ -40,18 +47,22 @@ class Tokenizer:
         added = {id for id, token in self.inner.added_tokens_decoder.items() if token.special}
         return added | set(self.inner.all_special_ids)
 
+    def tokenize(self, text: str) -> Tokenized:
+        """Questions and options recur throughout a dataset, so many short texts are remembered."""
+        return self._short(text) if len(text) <= _SHORT else self._long(text)
+
     def piece(self, role: Role, text: str, option: int | None = None, segment: int = 0) -> Piece:
         ids, offsets = self.tokenize(text)
         return Piece(role, text, ids, offsets, range(len(ids)), option, segment)
 
-    def single(self, role: Role, id: int, option: int | None = None, segment: int = 0) -> Piece:
+    def _single(self, role: Role, id: int, option: int | None = None, segment: int = 0) -> Piece:
         """A token that the layout puts in by its id, and so has no characters."""
         return Piece(role, "", (id,), ((0, 0),), range(1), option, segment)
 
     def known(self, token: str) -> int | None:
         """The id of a text that is one token of the vocabulary."""
-        id = self.inner.backend_tokenizer.token_to_id(token)
-        return id if id is not None and id != self.inner.unk_token_id and self.tokenize(token)[0] == (id,) else None
+        id = self._backend.token_to_id(token)
+        return id if id is not None and id != self.unknown and self.tokenize(token)[0] == (id,) else None
 
     def special(self, layout: str, *names: str) -> int:
         """The first that the tokenizer has of special tokens such as `cls` and `bos`."""
@@ -69,7 +80,23 @@ class Tokenizer:
         return wider
 
     def vocabulary_entry(self, id: int) -> str:
-        return str(self.inner.backend_tokenizer.id_to_token(id))
+        return str(self._backend.id_to_token(id))
+
+    def has(self, id: int) -> bool:
+        return 0 <= id < 2**32 and self._backend.id_to_token(id) is not None
+
+    def bytes_of(self, id: int) -> bytes:
+        """What a token adds to the text in UTF-8, which may be only a part of a character."""
+        entry = self.vocabulary_entry(id)
+        if id in self.special_ids:
+            return entry.encode()
+        if fallback := re.fullmatch(r"<0x([0-9A-F]{2})>", entry):
+            return bytes.fromhex(fallback[1])
+        lead = list(self.tokenize("a")[0])  # Decoders drop the space before a first token.
+        text: str = self._backend.decode([*lead, id], False)[len(self._backend.decode(lead, False)) :]
+        if "\ufffd" in text and all(char in _byte_alphabet() for char in entry):
+            return bytes(_byte_alphabet()[char] for char in entry)
+        return text.encode()
 
     def _tokenize(self, text: str) -> Tokenized:
         try:
@@ -77,19 +104,15 @@ class Tokenizer:
         except UnicodeEncodeError as error:
             half = f"half of a character (the lone surrogate \\u{ord(text[error.start]):04x})"
             raise Refusal(f"The text holds {half}, on which the tokenizer fails. Mend or remove it.") from None
-        result = self.inner(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
-        return tuple(result["input_ids"]), tuple(result["offset_mapping"])
+        if self._backend.truncation or self._backend.padding:  # A call through transformers leaves these set.
+            self._backend.no_truncation()
+            self._backend.no_padding()
+        result = self._backend.encode(text, add_special_tokens=False)
+        return tuple(result.ids), tuple(result.offsets)
 
     def _text_of(self, id: int) -> str:
         """What a token reads as in running text. A part of a character reads as its bytes."""
-        backend, entry = self.inner.backend_tokenizer, self.vocabulary_entry(id)
-        if id in self.special_ids:
-            return entry
-        lead = list(self.tokenize("a")[0])  # Decoders drop the space before a first token.
-        text: str = backend.decode([*lead, id], skip_special_tokens=False)[len(backend.decode(lead, False)) :]
-        if "\ufffd" in text and all(char in _byte_alphabet() for char in entry) and not entry.startswith("<0x"):
-            return bytes(_byte_alphabet()[char] for char in entry).decode(errors="backslashreplace")
-        return entry if "\ufffd" in text or not text else text
+        return self.bytes_of(id).decode(errors="backslashreplace") or self.vocabulary_entry(id)
 
 
 def load(name: str) -> Tokenizer:

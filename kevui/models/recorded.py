@@ -42,6 +42,8 @@ class Recorded:
         lines, source = self._lines.get((case.id, question), []), self._path.name
         given = [line.get("probabilities", line.get("p")) for line in lines]
         try:
+            if not case.id:
+                raise Refusal(f"{source} holds only the answers that were recorded. Load a model to try new input.")
             if not lines:
                 raise Refusal(f"{source} has no prediction for this decision.")
             if any(other != given[0] for other in given):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from kevui.decision import Distribution
 from kevui.errors import KevuiError, first_line
 from kevui.layouts import Encoder
+from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Network, Prediction, Row
 
 _TOKEN_BUDGETS = {"cpu": 8192, "mps": 4096, "cuda": 32768}
@@ -17,6 +18,10 @@ class TokenModel:
         self.info = ModelInfo(name, identity, network.device, network.precision, 32 if network.device == "cuda" else 1)
         self.budget = _TOKEN_BUDGETS[network.device]
         self._encoder, self._network = encoder, network
+
+    def reading(self, settings: Settings) -> "TokenModel":
+        """The same weights, fed with other lengths or another view of their layout."""
+        return TokenModel(self.info.name, None, Encoder(settings, self._encoder.tokenizer), self._network)
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
         """Rows of like length go together, so that little is padding. Rows that share a state stay together."""

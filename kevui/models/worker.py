@@ -54,6 +54,31 @@ class Worker:
             raise WorkerDied(f"The process that ran it {cause}. Free some, and try again.") from None
 
 
+class Standby:
+    """A worker that starts when it is first needed, and again after it has died."""
+
+    def __init__(self, niceness: int) -> None:
+        self._niceness, self._is_stopped = niceness, False
+        self._worker: Worker | None = None
+        self._lock = threading.Lock()
+
+    def call(self, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._lock:
+            if self._is_stopped:
+                raise WorkerDied("kevui is stopping.")
+            self._worker = self._worker or Worker(self._niceness)
+            try:
+                return self._worker.call(lambda _: None, function, *args, **kwargs)
+            except WorkerDied:
+                self._worker = None
+                raise
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        if worker := self._worker:
+            worker.stop()
+
+
 def serve() -> None:
     channel, sending = apart.reply_channel(), threading.Lock()
     threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()

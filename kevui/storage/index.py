@@ -3,7 +3,7 @@
 import contextlib
 import json
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -14,7 +14,7 @@ from kevui.formats.base import Trainer
 from kevui.storage.durable import Stamp
 from kevui.storage.records import Span
 
-VERSION = 1
+VERSION = 2
 FACETS = ("split", "site", "workflow", "build")
 
 
@@ -31,6 +31,8 @@ class Index:
     spans: list[list[Span]] = field(default_factory=list)
     decisions: list[int] = field(default_factory=list)
     facets: dict[str, list[str]] = field(default_factory=lambda: {name: [] for name in FACETS})
+    fields: list[str] = field(default_factory=list)
+    """The names of the cases' metadata."""
     skipped: list[Finding] = field(default_factory=list)
     """The rows that gave no case."""
     quirks: list[Finding] = field(default_factory=list)
@@ -50,6 +52,9 @@ class Index:
         for finding in (*self.skipped, *self.quirks):
             found.setdefault(finding.case, []).append(finding)
         return found
+
+    def last_span(self, but: Collection[Span]) -> Span | None:
+        return max((span for spans in self.spans for span in spans if span not in but), default=None)
 
     def shifted(self, growth: Mapping[int, int], stamp: Stamp) -> "Index":
         """The index after the rows at some offsets grew by some bytes."""

@@ -67,6 +67,7 @@ class _Builder:
         self._first_lines: dict[str, int] = {}
         self._seen: Counter[str] = Counter()
         self._names: set[str] = set()
+        self._fields: dict[str, None] = {}
         self._texts: dict[str, str] = {}
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
         self._quirks: list[tuple[str, int, str, str | None]] = []
@@ -88,6 +89,7 @@ class _Builder:
         except Unreadable as error:
             self._index.skipped.append(replace(error.finding(), line=line))
             return
+        self._fields |= dict.fromkeys(case.meta)
         self._trainers.setdefault(trainer.style, trainer)
         if trainer.style:
             self._styles.setdefault(trainer.style, []).append((line, name))
@@ -100,6 +102,7 @@ class _Builder:
 
     def finish(self) -> Index:
         index = self._index
+        index.fields = list(self._fields)
         usual = max(self._styles, key=lambda style: len(self._styles[style]), default=None)
         for style, rows in self._styles.items():
             for line, name in rows if style != usual else ():

@@ -10,6 +10,7 @@ class Ledger:
     def __init__(self, address_of: Callable[[Entry], Address]) -> None:
         self.address_of = address_of
         self.entries: dict[str, Entry] = {}
+        self.new_cases: dict[Address, Entry] = {}
         self.seq = 0
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -29,7 +30,10 @@ class Ledger:
             self._saved.update(entry.saves)
             if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
                 self._reversals[entry.undoes] = entry
-            touched.add(self.address_of(entry))
+            address = self.address_of(entry)
+            if entry.rows and entry.order >= self.new_cases.get(address, entry).order:
+                self.new_cases[address] = entry
+            touched.add(address)
         return touched
 
     def addresses(self) -> list[Address]:
@@ -43,6 +47,10 @@ class Ledger:
 
     def in_order(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.order)
+
+    def last_word(self, entry: Entry) -> Entry:
+        """The entry, or the latest undo or redo of its action."""
+        return self._reversals.get(entry.action, entry)
 
     def is_undone(self, entry: Entry) -> bool:
         reversal = self._reversals.get(entry.action)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import IO
 
@@ -12,12 +12,15 @@ from kevui.errors import Finding, KevuiError, first_line
 from kevui.formats.base import Format
 from kevui.storage import apart, durable
 from kevui.storage.durable import Stamp
+from kevui.storage.entry import Entry
 from kevui.storage.folders import cache_folder
 from kevui.storage.index import Index
 from kevui.storage.indexing import build
 from kevui.storage.names import split_name
 from kevui.storage.packing import CHUNK, Packing
 from kevui.storage.records import Record, Span
+
+_NO_FILE = Stamp(0, 0, 0, 0)
 
 
 class FileChanged(KevuiError):
@@ -50,6 +53,19 @@ class Snapshot:
     packing: Packing
     index: Index
 
+    @property
+    def exists(self) -> bool:
+        return self.index.stamp != _NO_FILE
+
+    @cached_property
+    def format(self) -> Format:
+        return formats.named(self.index.format).styled(self.index.trainer.style if self.index.trainer else None)
+
+    def unwritten(self, entry: Entry) -> StoredCase:
+        """A new case, as it will read once it is in this file."""
+        rows = [Record(Span(-1 - n, len(text), 0), text.encode()) for n, text in enumerate(entry.rows)]
+        return self._case(entry.case, entry.split, rows)
+
     def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
         if not positions:  # There may be no file to open.
             return
@@ -58,7 +74,7 @@ class Snapshot:
                 spans = self.index.spans[position]
                 rows = [Record(span, _read_span(file, span)) for span in spans]
                 self._check(file)
-                yield self._case(position, rows)
+                yield self._case(self.index.ids[position], self.index.facets["split"][position], rows)
 
     def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
         """The whole content, with some rows replaced."""
@@ -85,17 +101,15 @@ class Snapshot:
         if self.packing.is_plain and Stamp.of(file.fileno()) != self.index.stamp:
             raise FileChanged(self.path)
 
-    def _case(self, position: int, rows: list[Record]) -> StoredCase:
-        index, name = self.index, self.index.ids[position]
-        format = formats.named(index.format).styled(index.trainer.style if index.trainer else None)
-        parts = []
+    def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
+        index, format, parts = self.index, self.format, []
         for row in rows:
             part = format.read(row.row())
-            found = (replace(f, file=str(self.path), line=row.span.line, case=name) for f in part.findings)
+            found = (replace(f, file=str(self.path), line=row.span.line or None, case=name) for f in part.findings)
             parts.append(replace(part, findings=tuple(found)))
         case = reduce(_joined, parts)
         findings = (*case.findings, *map(self.locate, index.findings_by_case.get(name, ())))
-        case = replace(case, id=name, split=index.facets["split"][position], findings=findings)
+        case = replace(case, id=name, split=split, findings=findings)
         return StoredCase(case, format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions})
 
 
@@ -123,7 +137,7 @@ class SplitFile:
                 current = self._snapshot = self._load(stamp)
         except FileNotFoundError:
             gone = Finding("missing-file", "error", "The file is gone. Put it back; its corrections are kept.")
-            return Snapshot(self.path, self.path, Packing(), Index("laya", Stamp(0, 0, 0, 0), skipped=[gone]))
+            return Snapshot(self.path, self.path, Packing(), Index("laya", _NO_FILE, skipped=[gone]))
         except OSError as error:
             raise KevuiError(f"Cannot read {self.path}: {first_line(error)}.") from None
         return current

@@ -9,9 +9,11 @@ from kevui.decision import Case, Distribution, same_gold
 from kevui.storage import rewrite
 from kevui.storage.entry import Address, Change, Entry
 from kevui.storage.ledger import Ledger
-from kevui.storage.split_file import StoredCase
+from kevui.storage.split_file import Snapshot, StoredCase
 
 Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
+Addition = Literal["add", "remove", "added"]
+"""What a save still owes a new case: its row, the removal of its row, or only the record that it is written."""
 
 
 class Head(NamedTuple):
@@ -50,6 +52,7 @@ class CaseStanding:
     """The entries that are not undone."""
     decisions: Mapping[str, Standing]
     """Every question of the case, and any other that the journal names."""
+    addition: Addition | None = None
 
     @cached_property
     def case(self) -> Case:
@@ -85,20 +88,32 @@ class CaseStanding:
         return None in self.answered or (bool(self.answered) and self.answered >= self.case.questions.keys())
 
 
-def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None) -> CaseStanding:
-    entries = ledger.of_case(address)
+def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, file: Snapshot | None) -> CaseStanding:
+    entries, addition = ledger.of_case(address), _addition(ledger, address, stored)
+    if addition == "add":
+        stored, addition = (file.unwritten(ledger.new_cases[address]), addition) if file else (None, None)
     changes: dict[str, list[Head]] = {name: [] for name in (stored.case.questions if stored else ())}
     for entry in entries:
         if entry.change and entry.question is not None:
             changes.setdefault(entry.question, []).append(Head(entry, entry.change))
     decisions = {name: _standing(ledger, stored, name, history) for name, history in changes.items()}
     live = [entry for entry in entries if not ledger.is_undone(entry)]
-    return CaseStanding(address, stored, entries, live, decisions)
+    return CaseStanding(address, stored, entries, live, decisions, addition)
 
 
 def as_held(case: Case, gold: Distribution | None) -> Distribution | None:
     """What the case's row can keep of a gold."""
     return gold if gold is None or case.holds_soft_gold else gold.hardened()
+
+
+def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Addition | None:
+    """As with a gold, the file wins once it is saved. A row goes only if kevui wrote it, and it asks the same."""
+    entry = ledger.new_cases.get(address)
+    if entry is None or ledger.is_saved(ledger.last_word(entry)):
+        return None
+    if not ledger.is_undone(entry):
+        return "added" if stored else "add"
+    return "remove" if stored and ledger.is_saved(entry) and stored.case.fingerprint() == entry.fingerprint else None
 
 
 def _standing(ledger: Ledger, stored: StoredCase | None, question: str, history: list[Head]) -> Standing:

@@ -4,11 +4,11 @@ import contextlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
-from kevui.storage import durable, rewrite
+from kevui.storage import durable, rewrite, splicing
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Change
 from kevui.storage.records import Span
@@ -16,17 +16,29 @@ from kevui.storage.split_file import FileChanged, Snapshot, StoredCase
 from kevui.storage.standing import CaseStanding, as_held
 
 
-def corrected_rows(cases: Iterable[CaseStanding]) -> dict[Span, bytes]:
-    """The new text of each row that has a pending correction."""
-    rows: dict[Span, str] = {}
+class Edits(NamedTuple):
+    rows: dict[Span, bytes]
+    """New text for stretches of the file."""
+    keeps_cases: bool
+    """False if rows come or go."""
+
+
+def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding]) -> Edits:
+    """What the pending corrections and new cases change in the file."""
+    rows: dict[Span, bytes] = {}
+    added: list[tuple[tuple[int, str], list[bytes]]] = []
+    removed: set[Span] = set()
     for case in cases:
-        pending = {name: s.heads[-1].change for name, s in case.decisions.items() if s.status == "pending"}
-        # An object made for several golds can go only with the last of them, so its maker comes last.
-        for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].restore)):
-            assert case.stored is not None
-            record = case.stored.rows[name]
-            rows[record.span] = _corrected(rows.get(record.span) or record.text(), case.stored, name, pending[name])
-    return {span: text.encode() for span, text in rows.items()}
+        records = dict.fromkeys(case.stored.rows.values() if case.stored else ())
+        if case.addition == "remove":
+            removed.update(record.span for record in records)
+        elif case.addition == "add":
+            corrected = _corrected_rows(case)
+            added.append((case.entries[0].order, [corrected.get(record.span, record.data) for record in records]))
+        else:
+            rows |= _corrected_rows(case)
+    spliced = splicing.splices(snapshot, [row for _, its in sorted(added) for row in its], removed)
+    return Edits(rows | spliced, not spliced)
 
 
 def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
@@ -53,6 +65,17 @@ def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
     durable.publish(draft, target)
     stamp = Stamp.of(target)
     return stamp if stamp._replace(changed=0) == written._replace(changed=0) else None
+
+
+def _corrected_rows(case: CaseStanding) -> dict[Span, bytes]:
+    rows: dict[Span, str] = {}
+    pending = {name: s.heads[-1].change for name, s in case.decisions.items() if s.status == "pending"}
+    # An object made for several golds can go only with the last of them, so its maker comes last.
+    for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].restore)):
+        assert case.stored is not None
+        record = case.stored.rows[name]
+        rows[record.span] = _corrected(rows.get(record.span) or record.text(), case.stored, name, pending[name])
+    return {span: text.encode() for span, text in rows.items()}
 
 
 def _corrected(row: str, stored: StoredCase, name: str, change: Change) -> str:

@@ -1,4 +1,4 @@
-"""Everything that goes to a browser is built here, for one viewer. `assets/js/types.js` gives the shapes."""
+"""Everything that goes to a browser is built here, for one viewer. `assets/js/core/types.js` gives the shapes."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -53,6 +53,10 @@ class Viewer:
                 counts.update(
                     v for v, its in zip(index.facets[name], splits, strict=True) if v and split in (None, its)
                 )
+        for case in dataset.additions():
+            sign = 1 if case.addition == "add" else -1
+            cases[case.case.split] += sign
+            decisions[case.case.split] += sign * len(case.case.questions)
         if max(facets["build"].values(), default=0) == 1 and len(facets["build"]) > 20:
             del facets["build"]  # Ids with no `-` are each a build of their own.
         source = dataset.source
@@ -82,7 +86,8 @@ class Viewer:
         facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
             "split": case.split,
-            "isGone": standing.stored is None,
+            "isGone": standing.stored is None or standing.addition == "remove",
+            "isNew": standing.addition == "add",
             "fingerprint": case.fingerprint(),
             "chips": [[name, facets[name][:80]] for name in _FILTERS if facets.get(name) not in (None, "", case.id)],
             "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
@@ -117,7 +122,7 @@ class Viewer:
         return {
             "run": status.run,
             "phase": status.phase,
-            "name": self._name(status.name),
+            "name": self.name(status.name),
             "standIn": status.stand_in,
             "download": download and [download.done, download.total],
             "device": info and info.device,
@@ -130,10 +135,11 @@ class Viewer:
         }
 
     def predictions(self, answers: Mapping[str, Prediction]) -> Json:
-        return [
-            [key, {"p": p.probabilities and list(p.probabilities.values()), "error": p.error, "fed": p.fed}]
-            for key, p in answers.items()
-        ]
+        return [[key, self.prediction(answer)] for key, answer in answers.items()]
+
+    def prediction(self, answer: Prediction) -> Json:
+        weights = answer.probabilities and list(answer.probabilities.values())
+        return {"p": weights, "error": answer.error, "fed": answer.fed}
 
     def tokens(self, settings: Settings, model: ModelStatus, views: Iterable[Json]) -> Json:
         of_model = model.settings
@@ -145,7 +151,7 @@ class Viewer:
             "adjustable": LAYOUTS[settings.layout or ""].adjustable,
             "settings": {
                 "layout": settings.layout,
-                "tokenizer": "from the model" if is_models else self._name(settings.tokenizer or ""),
+                "tokenizer": "from the model" if is_models else self.name(settings.tokenizer or ""),
                 **{
                     name: getattr(settings, name)
                     for name in ("max_length", "head_length", "state_length", "truncate", "view")
@@ -157,6 +163,10 @@ class Viewer:
     def finding(self, finding: Finding) -> Json:
         place = {"file": finding.file and Path(finding.file).name, "line": finding.line, "case": finding.case}
         return place | {name: getattr(finding, name) for name in ("code", "severity", "message", "question")}
+
+    def name(self, name: str) -> str:
+        """A model's, tokenizer's or file's name, less the server's folders unless the viewer is there."""
+        return name if self.is_local or not Path(name).is_absolute() else Path(name).name
 
     def _question(self, case: CaseStanding, question: Question) -> Json:
         standing = case.decisions[question.id]
@@ -195,9 +205,6 @@ class Viewer:
             "change": change and [_spoken(question, before), _spoken(question, change.gold)],
             "undone": entry not in case.live,
         }
-
-    def _name(self, name: str) -> str:
-        return name if self.is_local or not Path(name).is_absolute() else Path(name).name
 
 
 def _mark_names(marks: Marks) -> list[str]:

@@ -6,6 +6,7 @@ import signal
 import tempfile
 import time
 import webbrowser
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,8 +19,7 @@ from starlette.staticfiles import StaticFiles
 
 from kevui.errors import KevuiError
 from kevui.storage.folders import assets_folder
-from kevui.ui import page
-from kevui.ui.endpoints import Endpoints
+from kevui.ui import endpoints, page
 from kevui.ui.guard import Guard, is_loopback
 from kevui.ui.payloads import Viewer
 from kevui.workspace.desk import Desk
@@ -32,8 +32,8 @@ def serve(desk: Desk, title: str, host: str | None, port: int | None, *, open_br
     host = host or ("0.0.0.0" if on_space else "127.0.0.1")
     is_local = is_loopback(host) and not on_space
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
-        endpoints = Endpoints(desk, Viewer(desk.author, is_local), Path(get_upload_folder()), Path(downloads))
-        blocks = page.build(endpoints, title)
+        site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
+        blocks = page.build(partial(endpoints.answer, site, Viewer(desk.author, is_local)), title)
         url = _launch(blocks, host, port, is_local, downloads)
         print(url, flush=True)
         if open_browser and not on_space:

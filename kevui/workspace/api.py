@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from kevui import formats, layouts, models
 from kevui.analysis import batches
@@ -19,12 +19,15 @@ from kevui.models import cluster
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.storage import sources
-from kevui.storage.entry import Entry
+from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions, checking, converting, predicting, query, saving, undo
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.jobs import finished
+from kevui.workspace.query.fields import Table
 from kevui.workspace.reporter import Reporter
+from kevui.workspace.survey import survey
 
 _WINDOWS = 24
 """How many of a model's batches are sorted by length together."""
@@ -79,6 +82,7 @@ class Workspace:
         self._path, self._where, self._format = path, where, format and formats.named(format).name
         self._author, self._reporter = author or actions.default_author(), reporter or Reporter()
         self._dataset = self._open(read_only=True)
+        self._token_settings: Settings | None = None
         self._split = self._dataset.split_named(split) if split else None
 
     def cases(self) -> Iterator[Case]:
@@ -104,7 +108,7 @@ class Workspace:
     def save(self) -> saving.SaveReport:
         """Write the pending corrections into the split files. Those in conflict are reported instead."""
         dataset = self._writable()
-        chosen = set(query.select(dataset, self._where, self._split)) if self._where else None
+        chosen = set(self._addresses()) if self._where else None
 
         def is_chosen(case: CaseStanding) -> bool:
             return self._split in (None, case.case.split) and (chosen is None or case.address in chosen)
@@ -116,7 +120,7 @@ class Workspace:
         dataset = self._dataset
         dataset.refresh()
         ledger = dataset.ledger
-        chosen = set(query.select(dataset, self._where, self._split) if self._where else dataset.named())
+        chosen = set(self._addresses() if self._where else dataset.named())
         entries = (e for e in ledger.in_order() if ledger.address_of(e) in chosen and self._split in (None, e.split))
         return [entry.to_json() | ({"undone": True} if ledger.is_undone(entry) else {}) for entry in entries]
 
@@ -178,7 +182,7 @@ class Workspace:
             self._reporter.tell(f"Predicting with {info.name} ({f'{info.device} {info.precision}'.strip()}).")
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
             answers = predicting.stream(self.cases(), size, partial(map, loaded.predict))
-        pace = predicting.Pace(self._dataset.count_decisions(query.select(self._dataset, self._where, self._split)))
+        pace = predicting.Pace(self._dataset.count_decisions(self._addresses()))
         failed = 0
         for answer in answers:
             yield answer
@@ -192,9 +196,12 @@ class Workspace:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
         check, dataset = self._case_check(options), self._dataset
         dataset.refresh()
-        cases = dataset.standings(query.select(dataset, self._where, self._split))
+        cases = dataset.standings(self._addresses())
         of_cases = (finding for case in cases for finding in check.findings(case))
-        return list(dict.fromkeys([*checking.file_findings(dataset, self._split), *of_cases]))
+        findings = list(dict.fromkeys([*checking.file_findings(dataset, self._split), *of_cases]))
+        if lengths := check.lengths.sentence():
+            self._reporter.tell(lengths)
+        return findings
 
     def stats(
         self,
@@ -215,6 +222,8 @@ class Workspace:
             f.severity == "error" and f.code != "conflict" for f in checking.file_findings(self._dataset, self._split)
         )
         summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": _any_given(options)}
+        if _any_given(options):
+            summary["lengths"] = check.lengths.summary()
         if micro_batch is not None:
             splits = ["train"] if "train" in summary["by"]["split"] else list(summary["by"]["split"])
             accumulated = 1 if grad_accum is None else grad_accum
@@ -245,6 +254,14 @@ class Workspace:
             self._dataset = self._open(read_only=False)
         return self._dataset
 
+    def _addresses(self) -> Iterator[Address]:
+        return query.select(self._dataset, self._where, self._split, self._facts)
+
+    def _facts(self, table: Table) -> Any:
+        """A query about tokens goes by the running command's token options, else by the format's layout."""
+        settings = self._token_settings or layouts.completed(Settings(), None, self._dataset.layout())
+        return finished(survey(self._dataset, self._split, settings)).facts
+
     def _selected(self) -> Iterator[CaseStanding]:
         dataset = self._dataset
         dataset.refresh()
@@ -253,7 +270,7 @@ class Workspace:
             raise KevuiError(f"No row can be read. {skipped[0]}")
         self._reporter.skipped(skipped)
         counts: Counter[str] = Counter()
-        for standing in dataset.standings(query.select(dataset, self._where, self._split)):
+        for standing in dataset.standings(self._addresses()):
             if standing.stored:
                 counts.update(cases=1, faulty=any(finding.severity == "error" for finding in standing.case.findings))
                 yield standing
@@ -290,6 +307,7 @@ class Workspace:
         if model and model != models.NONE and of_model is None:
             self._reporter.warn("This model's own tokens cannot be seen. These are reconstructed.")
         encoder = layouts.Encoder(layouts.completed(chosen, of_model, self._dataset.layout()))
+        self._token_settings = encoder.settings
         for name, value in given.items():
             if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
                 self._reporter.warn(

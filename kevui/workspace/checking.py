@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kevui.analysis.lengths import Lengths
 from kevui.analysis.tokens import TokenCheck
 from kevui.errors import Finding
 from kevui.layouts import Encoder
@@ -20,7 +21,9 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
             yield from map(snapshot.locate, sorted(found, key=lambda finding: finding.line or 0))
             yield from filter(None, [manifest.check(snapshot.path)])
     in_conflict = sorted(address for address, marks in dataset.marks().items() if "conflict" in marks.statuses)
-    for case in dataset.standings(in_conflict):
+    for case in dataset.standings(
+        sorted({*in_conflict, *filter(lambda a: dataset.covers(a.file), dataset.ledger.new_cases)})
+    ):
         if case.stored is None and split in (None, case.case.split):
             yield from disputes(dataset, case)
     yield from dataset.journal.damage
@@ -31,6 +34,7 @@ class CaseCheck:
 
     def __init__(self, dataset: Dataset, encoder: Encoder | None) -> None:
         self._dataset, self._encoder, self._tokens = dataset, encoder, encoder and TokenCheck(encoder)
+        self.lengths = Lengths()
 
     def findings(self, standing: CaseStanding) -> Iterator[Finding]:
         case = standing.case
@@ -39,5 +43,7 @@ class CaseCheck:
         if self._encoder and self._tokens and standing.stored:
             file = str(self._dataset.files[standing.address.file].path)
             for question, row in standing.stored.rows.items():
-                found = self._tokens.findings(case, question, self._encoder.encode(case, question))
-                yield from (replace(finding, file=file, line=row.span.line) for finding in found)
+                encoding = self._encoder.encode(case, question)
+                self.lengths.add(encoding)
+                found = self._tokens.findings(case, question, encoding)
+                yield from (replace(finding, file=file, line=row.span.line or None) for finding in found)

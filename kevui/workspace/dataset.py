@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -36,7 +36,10 @@ class Marks:
     def of(cls, case: CaseStanding) -> "Marks":
         decisions = case.decisions.values()
         corrected = any(standing.is_corrected for standing in decisions)
-        return cls(case.reviewed, corrected, case.flagged, tuple(standing.status for standing in decisions))
+        statuses = [standing.status for standing in decisions]
+        if case.addition in ("add", "remove"):
+            statuses.append("pending")
+        return cls(case.reviewed, corrected, case.flagged, tuple(statuses))
 
 
 class Revision(NamedTuple):
@@ -119,17 +122,38 @@ class Dataset:
 
     def count_decisions(self, addresses: Iterable[Address]) -> int:
         indexes = {snapshot.path.name: snapshot.index for snapshot in self.snapshots()}
-        places = ((indexes[file], indexes[file].by_anchor.get(anchor)) for file, anchor in addresses)
-        return sum(index.decisions[position] for index, position in places if position is not None)
+        unwritten = {case.address: len(case.case.questions) for case in self.additions() if case.addition == "add"}
+        places = ((address, indexes[address.file].by_anchor.get(address.anchor)) for address in addresses)
+        return sum(unwritten.get(a, 0) if at is None else indexes[a.file].decisions[at] for a, at in places)
+
+    def additions(self) -> list[CaseStanding]:
+        """The new cases that their files are still to gain or lose, oldest first."""
+        with self.lock:
+            ledger = self.ledger
+            waiting = [(e.order, a) for a, e in ledger.new_cases.items() if not ledger.is_saved(ledger.last_word(e))]
+        cases = self.standings(address for _, address in sorted(waiting) if address.file in self.files)
+        return [case for case in cases if case.addition in ("add", "remove")]
+
+    def last_file_of(self, split: str) -> Snapshot:
+        snapshots = self.snapshots()
+        holding = [s for s in snapshots if split in s.index.facets["split"]]
+        return (holding or [s for s in snapshots if self.files[s.path.name].split == split])[-1]
+
+    def version(self) -> Hashable:
+        """Changes whenever the cases do, their corrections aside."""
+        additions = tuple((case.address, case.addition) for case in self.additions())
+        return tuple(snapshot.index.stamp for snapshot in self.snapshots()), additions
 
     def find(self, case: str, split: str | None = None) -> list[Address]:
         """Every case with this id."""
-        return [
+        changing = {its.address for its in self.additions() if its.case.id == case and split in (None, its.case.split)}
+        in_files = [
             Address(snapshot.path.name, snapshot.index.anchors[position])
             for snapshot in self.snapshots()
             if (position := snapshot.index.by_id.get(case)) is not None
             and split in (None, snapshot.index.facets["split"][position])
         ]
+        return [address for address in in_files if address not in changing] + sorted(changing - set(in_files))
 
     def standing(self, address: Address) -> CaseStanding:
         return next(self.standings([address]))
@@ -178,7 +202,7 @@ class Dataset:
         if name not in self.files:
             if not (self.source.folder / name).exists():
                 with self.lock:
-                    return [case_standing(self.ledger, address, None) for address in batch]
+                    return [case_standing(self.ledger, address, None, None) for address in batch]
             raise KevuiError(f"{name} is not among the open files. Open {self.source.folder / name}.")
         for _ in range(_PATIENCE):
             self.files[name].snapshot()  # Indexing may be slow, so it comes before the lock.
@@ -189,7 +213,10 @@ class Dataset:
                     stored = dict(zip(positions, snapshot.read(positions.values()), strict=True))
                 except FileChanged:
                     continue
-                return [case_standing(self.ledger, address, stored.get(address)) for address in batch]
+                return [
+                    case_standing(self.ledger, address, stored.get(address), snapshot if snapshot.exists else None)
+                    for address in batch
+                ]
         raise FileChanged(self.files[name].path)
 
     def _address_of(self, entry: Entry) -> Address:

@@ -4,9 +4,10 @@ import contextlib
 import json
 import re
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from kevui import formats, layouts
 from kevui.decision import digest
@@ -18,8 +19,11 @@ from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
 from kevui.workspace import actions, query
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.jobs import Jobs
 from kevui.workspace.live import LiveModel, Scoring
 from kevui.workspace.predicting import Pace
+from kevui.workspace.query.fields import Table
+from kevui.workspace.survey import survey
 from kevui.workspace.token_view import TokenViewer
 
 
@@ -49,7 +53,7 @@ class Desk:
         self.split = self.dataset(self.first).split_named(split) if split else None
         self.models = [LiveModel(name) for name in models]
         self.started_with = tuple(models)
-        self.tokens = TokenViewer()
+        self.tokens, self.jobs = TokenViewer(), Jobs()
 
     def __enter__(self) -> Self:
         return self
@@ -58,6 +62,7 @@ class Desk:
         for model in self.models:
             model.stop()
         self.tokens.stop()
+        self.jobs.stop()
 
     def open(self, path: str, format: str | None = None, progress: hub.Progress | None = None) -> str:
         source = sources.locate(path, progress=progress)
@@ -116,6 +121,12 @@ class Desk:
         if status.phase == "finding" and not chosen.layout:
             return None
         return layouts.completed(chosen, status.settings, dataset.layout())
+
+    def facts(self, dataset: Dataset, split: str | None, chosen: Settings, table: Table) -> Any:
+        """A table for a query. This waits until it has been worked out."""
+        while (settings := self.token_settings(dataset, chosen)) is None:
+            time.sleep(0.1)
+        return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts
 
 
 def _record_of(handle: str) -> Path:

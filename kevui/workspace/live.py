@@ -3,10 +3,10 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from kevui import models
 from kevui.decision import digest
@@ -14,13 +14,16 @@ from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.cache import PredictionCache, input_key
-from kevui.models.worker import Emit, Worker
+from kevui.models.token_model import TokenModel
+from kevui.models.worker import Emit, Worker, WorkerDied
 from kevui.storage.entry import new_id
+from kevui.workspace.jobs import PATIENCE
 from kevui.workspace.predicting import Pace
 
 Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled", "failed"]
 
 _REMEMBERED = 20_000
+_EXPERIMENTS = 32
 
 
 def answer_key(decision: Decision) -> str:
@@ -54,6 +57,26 @@ class Scoring:
     errors: int = 0
 
 
+class Trial(NamedTuple):
+    decision: Decision
+    settings: Settings | None = None
+    """How to make its tokens, if not in the model's own way."""
+
+
+@dataclass
+class Experiment:
+    """Trials that are held against each other. They run on the exact path, so that rounding is never an effect."""
+
+    trials: Sequence[Trial]
+    answers: list[Prediction] = field(default_factory=list)
+    error: str | None = None
+    asked_at: float = 0
+
+    @property
+    def is_wanted(self) -> bool:
+        return not self.error and len(self.answers) < len(self.trials) and time.monotonic() - self.asked_at < PATIENCE
+
+
 class LiveModel:
     """One model, from its start to its stop. Nothing here makes its caller wait."""
 
@@ -64,7 +87,9 @@ class LiveModel:
         self.scoring: Scoring | None = None
         self._changed = threading.Condition()
         self._wanted: dict[str, dict[str, Decision]] = {}
+        self._owed: set[str] = set()
         self._answers: OrderedDict[str, Prediction] = OrderedDict()
+        self._experiments: dict[str, Experiment] = {}
         self._cache: PredictionCache | None = None
         self._worker = None if name == models.NONE else Worker(niceness=15)
         if self._worker:
@@ -86,14 +111,36 @@ class LiveModel:
 
     def answers(self, viewer: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
         """What is ready, by `answer_key`. The rest replaces the viewer's earlier wishes, and is done in order."""
+        if self.status.phase == "off":
+            return {}
         keyed = {answer_key(decision): decision for decision in wanted}
         ready = {key: answer for key, decision in keyed.items() if (answer := self._known(key, decision))}
         with self._changed:
             self._wanted.pop(viewer, None)
-            if len(ready) < len(keyed) and self.status.phase not in ("off", "cancelled", "failed"):
+            self._owed.discard(viewer)
+            if len(ready) < len(keyed) and self.status.phase not in ("cancelled", "failed"):
+                self._owed.add(viewer)
                 self._wanted[viewer] = {key: decision for key, decision in keyed.items() if key not in ready}
                 self._changed.notify()
         return ready
+
+    def owes(self, viewer: str) -> bool:
+        """Whether the viewer's last `answers` left out some that are to come."""
+        return viewer in self._owed
+
+    def experiment(self, key: str, trials: Callable[[], Sequence[Trial]], *, cancel: bool = False) -> Experiment:
+        """It goes on for as long as it is asked for. One that was cancelled goes on from where it was."""
+        if self.status.phase in ("off", "cancelled", "failed"):
+            raise KevuiError("This needs a model. Load one from the menu at the top.")
+        with self._changed:
+            experiment = self._experiments.pop(key, None) or Experiment(trials())
+            if experiment.error:
+                raise KevuiError(experiment.error)
+            experiment.asked_at, self._experiments[key] = 0 if cancel else time.monotonic(), experiment
+            for old in list(self._experiments)[:-_EXPERIMENTS]:
+                del self._experiments[old]
+            self._changed.notify()
+        return experiment
 
     def _known(self, key: str, decision: Decision) -> Prediction | None:
         return self._answers.get(key) or (self._cache.get(*decision) if self._cache else None)
@@ -106,6 +153,8 @@ class LiveModel:
             while (job := self._next(info.at_once)) is not None:
                 if isinstance(job, Scoring):
                     self._score_some(worker, job, info.at_once)
+                elif isinstance(job, Experiment):
+                    self._try_some(worker, job, info.at_once)
                 else:
                     self._answer(worker, job)
         except KevuiError as error:
@@ -113,7 +162,7 @@ class LiveModel:
             self.score(None)
             worker.stop()
 
-    def _next(self, count: int) -> dict[str, Decision] | Scoring | None:
+    def _next(self, count: int) -> dict[str, Decision] | Experiment | Scoring | None:
         """Viewers take turns, each with decisions of one case. A split is scored only when none is waiting."""
         with self._changed:
             while self.status.phase == "ready":
@@ -122,11 +171,22 @@ class LiveModel:
                     if left := {key: job for key, job in self._wanted.pop(viewer).items() if key not in self._answers}:
                         self._wanted[viewer], case = left, next(iter(left.values())).case
                         return {key: job for key, job in islice(left.items(), count) if job.case is case}
+                elif experiment := next((e for e in self._experiments.values() if e.is_wanted), None):
+                    return experiment
                 elif self.scoring and self.scoring.state == "running":
                     return self.scoring
                 else:
                     self._changed.wait()
             return None
+
+    def _try_some(self, worker: Worker, experiment: Experiment, count: int) -> None:
+        trials = experiment.trials[len(experiment.answers) :][:count]
+        try:
+            experiment.answers += worker.call(self._on_event, _try, self.status.name, trials)
+        except WorkerDied:
+            raise
+        except KevuiError as error:
+            experiment.error = str(error)
 
     def _score_some(self, worker: Worker, scoring: Scoring, count: int) -> None:
         try:
@@ -180,3 +240,13 @@ def _load(emit: Emit, name: str | None) -> ModelInfo:
 
 def _predict(_: Emit, decisions: list[Decision]) -> list[Prediction]:
     return _in_worker[0].predict(decisions)
+
+
+def _try(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
+    """A model that runs in fewer bits is loaded a second time, in fp32."""
+    if _in_worker[-1].info.precision in ("bf16", "fp16"):
+        _in_worker.append(models.load(name, lambda _: None, exact=True))
+    model = _in_worker[-1]
+    if trials[0].settings and isinstance(model, TokenModel):
+        return [model.reading(settings).predict([decision])[0] for decision, settings in trials if settings]
+    return model.predict([trial.decision for trial in trials])

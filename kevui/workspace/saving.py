@@ -17,16 +17,17 @@ from kevui.workspace.dataset import Dataset
 Choice = Callable[[CaseStanding], bool]
 
 _ATTEMPTS = 5
+_ROW_NOTES: dict[str | None, str] = {"add": "A new case was added.", "remove": "A new case was taken out again."}
 
 
 @dataclass(frozen=True)
 class Written:
-    """One gold that a save changed."""
+    """One gold that a save changed, or with no question, a case that it added or removed."""
 
     file: Path
     split: str
     case: str
-    question: str
+    question: str | None
     old: Distribution | None
     new: Distribution | None
     note: str | None = None
@@ -61,11 +62,15 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
 def export(dataset: Dataset, name: str, out: IO[bytes]) -> None:
     """Write what a save would make of one file, and leave the file itself alone."""
     snapshot, cases = _named_cases(dataset, dataset.files[name])
-    writeback.write(snapshot, writeback.corrected_rows(cases), out)
+    writeback.write(snapshot, writeback.edits_for(snapshot, cases).rows, out)
 
 
 def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
     """A case's conflicts, and its saved corrections that the file no longer holds."""
+    entry = dataset.ledger.new_cases.get(case.address)
+    if entry and case.stored is None and not dataset.ledger.is_undone(entry):
+        message = f"This new case is not in the file. To write it again, undo entry {entry.id} and redo it."
+        yield Finding("changed-outside", "warning", message, str(dataset.source.folder / entry.file), case=entry.case)
     for question, standing in case.decisions.items():
         if standing.status in ("conflict", "outside"):
             golds = "; ".join(
@@ -96,7 +101,8 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     cases = list(filter(is_chosen, cases))
     decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
     receipts = [_receipt(author, *decision) for decision in decisions if _needs_receipt(dataset, decision[2])]
-    rows = writeback.corrected_rows(cases)
+    receipts += [_receipt_for_row(dataset, author, case) for case in cases if case.addition]
+    rows, keeps_cases = writeback.edits_for(snapshot, cases)
     if rows and not sources.can_replace(file.path):
         message = "The file is read-only, so its corrections stay in the journal. Make it writable, and save again."
         report.conflicts.append(Finding("read-only", "error", message, str(file.path)))
@@ -104,7 +110,7 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     if rows:
         # Labelling goes on while the draft is written, and waits only for the rename and its record.
         with writeback.drafted(snapshot, rows) as draft, dataset.lock:
-            if stamp := writeback.publish(draft, snapshot):
+            if (stamp := writeback.publish(draft, snapshot)) and keeps_cases:
                 file.adopt(snapshot, rows, stamp)
             manifest.update(file.path)
             dataset.record(author, [receipts])
@@ -112,6 +118,9 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
         manifest.update(file.path)
         dataset.record(author, [receipts])
     report.written.extend(_written(file, *decision) for decision in decisions if decision[2].status == "pending")
+    for case in (case for case in cases if case.addition in _ROW_NOTES):
+        note = _ROW_NOTES[case.addition]
+        report.written.append(Written(file.path, case.case.split, case.case.id, None, None, None, note))
     report.conflicts.extend(f for case in cases for f in disputes(dataset, case) if f.code == "conflict")
 
 
@@ -135,6 +144,11 @@ def _needs_receipt(dataset: Dataset, standing: Standing) -> bool:
 def _receipt(author: str, case: CaseStanding, question: str, standing: Standing) -> Entry:
     saves = tuple(entry.id for entry, change in standing.heads if same_gold(change.gold, standing.gold))
     return replace(actions.entry("saved", author, case, question), saves=saves)
+
+
+def _receipt_for_row(dataset: Dataset, author: str, case: CaseStanding) -> Entry:
+    entry = dataset.ledger.new_cases[case.address]
+    return replace(actions.entry("saved", author, case), saves=(entry.id, dataset.ledger.last_word(entry).id))
 
 
 def _written(file: SplitFile, case: CaseStanding, question: str, standing: Standing) -> Written:

@@ -5,45 +5,55 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 
+from kevui.analysis import alignment, variations
 from kevui.analysis.tokens import TokenCheck
 from kevui.decision import Case, Json
+from kevui.errors import KevuiError
 from kevui.layouts import Encoder, kev
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
-from kevui.models.worker import Emit, Worker, WorkerDied
+from kevui.models.worker import Emit, Standby, WorkerDied
 from kevui.storage.hub import Unavailable
 
 CUT_SHOWN = 2000
 """Of the tokens that are cut from a piece, how many are sent: those nearest to what is kept."""
 REFUSED_SHOWN = 8192
-_NICENESS = 5
 
 
 class TokenViewer:
     def __init__(self) -> None:
-        self._worker = Worker(_NICENESS)
-        self._is_stopped = False
-        self._lock = threading.Lock()
+        self._worker = Standby(niceness=5)
         threading.Thread(target=self._warm_up, daemon=True, name="tokens").start()
 
     def views(self, settings: Settings, case: Case, questions: Sequence[str]) -> list[dict[str, Json]]:
-        with self._lock:
-            try:
-                return self._worker.call(lambda _: None, _views, settings, case, questions)
-            except WorkerDied:
-                if not self._is_stopped:
-                    self._worker = Worker(_NICENESS)
-                raise
+        return self._worker.call(_views, settings, case, questions)
+
+    def packed(self, settings: Settings, case: Case) -> dict[str, Json]:
+        """For the kev layout: the shared state with every branch."""
+        return self._worker.call(_packed, settings, case)
+
+    def comparison(self, settings: Settings, other: Settings | list[int], case: Case, question: str) -> dict[str, Json]:
+        """The other side is made with other settings, or is ids in the first side's vocabulary."""
+        return self._worker.call(_comparison, settings, other, case, question)
+
+    def places(self, settings: Settings, state: Json) -> list[tuple[int, int]]:
+        """Where each of `variations.parts_of` the state is in the layout's text of it."""
+        return self._worker.call(_places, settings, state)
 
     def stop(self) -> None:
-        self._is_stopped = True
         self._worker.stop()
 
     def _warm_up(self) -> None:
         with contextlib.suppress(WorkerDied):
-            self._worker.call(lambda _: None, _import_libraries)
+            self._worker.call(_import_libraries)
+
+
+@lru_cache(maxsize=8)
+def tools_for(settings: Settings) -> tuple[Encoder, TokenCheck]:
+    encoder = Encoder(settings, _tokenizer(settings.tokenizer or ""))
+    return encoder, TokenCheck(encoder)
 
 
 def _import_libraries(_: Emit) -> None:
@@ -63,14 +73,8 @@ def _tokenizer(name: str) -> Tokenizer:
         return tokenizers.load("openai-community/gpt2").extended(kev.QWEN, notice)
 
 
-@lru_cache(maxsize=8)
-def _tools(settings: Settings) -> tuple[Encoder, TokenCheck]:
-    encoder = Encoder(settings, _tokenizer(settings.tokenizer or ""))
-    return encoder, TokenCheck(encoder)
-
-
 def _views(_: Emit, settings: Settings, case: Case, questions: Sequence[str]) -> list[dict[str, Json]]:
-    encoder, check = _tools(settings)
+    encoder, check = tools_for(settings)
     views = []
     for question in questions:
         encoding = encoder.encode(case, question)
@@ -80,9 +84,53 @@ def _views(_: Emit, settings: Settings, case: Case, questions: Sequence[str]) ->
     return views
 
 
-def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
+def _packed(_: Emit, settings: Settings, case: Case) -> dict[str, Json]:
+    encoder = tools_for(settings)[0]
+    rows = [encoder.encode(case, question) for question in case.questions]
+    return _view(encoder.tokenizer, kev.joined(rows)) | {"branches": [row.digest for row in rows]}
+
+
+def _comparison(_: Emit, settings: Settings, other: Settings | list[int], case: Case, question: str) -> dict[str, Json]:
+    ours = _fed(settings, case, question)
+    if isinstance(other, list):
+        tokenizer = tools_for(settings)[0].tokenizer
+        theirs = [(id, tokenizer.text_of(id) if tokenizer.has(id) else f"<{id}>", "pasted") for id in other]
+    else:
+        theirs = _fed(other, case, question)
+    by_id = isinstance(other, list) or other.tokenizer == settings.tokenizer
+    keys = [[id if by_id else text.strip().casefold() for id, text, _ in side] for side in (ours, theirs)]
     return {
-        "pieces": [_piece(tokenizer, piece, bool(encoding.refusal)) for piece in encoding.pieces],
+        "sides": [ours, theirs],
+        "byId": by_id,
+        "pairs": [
+            [a, b, a is not None and b is not None and keys[0][a] == keys[1][b]] for a, b in alignment.aligned(*keys)
+        ],
+        "first": alignment.first_difference(*keys),
+        "firstId": alignment.first_difference(*([id for id, _, _ in side] for side in (ours, theirs))),
+    }
+
+
+def _fed(settings: Settings, case: Case, question: str) -> list[tuple[int, str, str]]:
+    encoder = tools_for(settings)[0]
+    encoding = encoder.encode(case, question)
+    if encoding.refusal:
+        raise KevuiError(f"There is nothing to compare: the {settings.layout} layout refuses. {encoding.refusal}")
+    return [(token.id, encoder.tokenizer.text_of(token.id), token.piece.role) for token in encoding.tokens()]
+
+
+def _places(_: Emit, settings: Settings, state: Json) -> list[tuple[int, int]]:
+    render = tools_for(settings)[0].layout.state_text
+    return [part.place_in(state, render) for part in variations.parts_of(state)]
+
+
+def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
+    pieces = [_piece(piece, bool(encoding.refusal)) for piece in encoding.pieces]
+    ids = {id for piece in pieces for id in piece["ids"]}
+    return {
+        "pieces": pieces,
+        "words": {
+            id: [tokenizer.text_of(id), tokenizer.vocabulary_entry(id), tokenizer.bytes_of(id).hex(" ")] for id in ids
+        },
         "length": len(encoding.ids),
         "limit": encoding.limit,
         "refusal": encoding.refusal,
@@ -93,10 +141,12 @@ def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
     }
 
 
-def _piece(tokenizer: Tokenizer, piece: Piece, is_refused: bool) -> dict[str, Json]:
+def _piece(piece: Piece, is_refused: bool) -> dict[str, Json]:
+    """Of a long piece, only the tokens near what is kept, with their stretch of its text."""
     first, last = max(piece.kept.start - CUT_SHOWN, 0), min(piece.kept.stop + CUT_SHOWN, len(piece.ids))
     last = min(last, first + REFUSED_SHOWN) if is_refused else last
-    shown = zip(piece.ids[first:last], piece.offsets[first:last], strict=True)
+    offsets = piece.offsets[first:last]
+    start, end = offsets[0][0] if first else 0, offsets[-1][1] if last < len(piece.ids) else len(piece.text)
     return {
         "role": piece.role,
         "option": piece.option,
@@ -104,7 +154,8 @@ def _piece(tokenizer: Tokenizer, piece: Piece, is_refused: bool) -> dict[str, Js
         "total": len(piece.ids),
         "kept": [piece.kept.start, piece.kept.stop],
         "first": first,
-        "tokens": [
-            [id, tokenizer.text_of(id), tokenizer.vocabulary_entry(id), piece.text[a:b][:200]] for id, (a, b) in shown
-        ],
+        "ids": piece.ids[first:last],
+        "spans": [edge for span in offsets for edge in span],
+        "text": piece.text[start:end],
+        "textStart": start,
     }

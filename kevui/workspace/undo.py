@@ -11,7 +11,7 @@ from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
-_REVERSIBLE = ("correction", "confirmation", "flag", "note")
+_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case")
 
 
 def undo(dataset: Dataset, author: str, named: str | None = None, split: str | None = None) -> list[Entry]:
@@ -119,7 +119,9 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
     done = dataset.ledger.of_action(entries[0].undoes or "")
     first, verb = done[0], "Undid" if entries[0].kind == "undo" else "Redid"
     if len(done) > 1:
-        return f"{verb} {len(done):,} {first.kind}s."
+        return f"{verb} {len(done):,} {first.kind.replace('-', ' ')}s."
+    if first.kind == "new-case":
+        return f"{verb} the new case {first.case}."
     sentence = f"{verb} a {first.kind} of {' in '.join(filter(None, [first.question, first.case]))}."
     change = entries[0].change
     has_file_won = change is not None and change.origin is None and not change.restore

@@ -1,6 +1,13 @@
+from collections import Counter
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import kevui
+from kevui.analysis.lengths import Lengths
+from kevui.layouts import LAYOUTS, kev
+from kevui.layouts import tokenizer as tokenizers
 from tests.support.checkpoints import BERT
 from tests.support.rows import QUESTIONS, nested_row, write
 
@@ -33,3 +40,74 @@ def codes(tmp_path, state, questions=TEAM, **options):
 )
 def test_what_laya_does_silently_is_found(tmp_path, state, questions, expected):
     assert codes(tmp_path, state, questions) == expected
+
+
+LONG, PLAIN = "word " * 700, "A plain state."
+TWINS = {"team": TEAM["team"] | {"type": "score", "criteria": ["same", "same"]}}
+CASED = {"team": TEAM["team"] | {"criteria": {"depot": None, "depot\u200b": None}}}
+SHORT = {"max_length": 300}
+CUTTING = ("laya", "candidates", "answer-slot", "entailment")
+
+
+@pytest.mark.parametrize(
+    ("layout", "state", "questions", "options", "expected"),
+    [
+        *((layout, PLAIN, QUESTIONS, {}, None) for layout in LAYOUTS),
+        *((layout, "half \ud83d", TEAM, {}, "refused") for layout in LAYOUTS),
+        *((layout, LONG, TEAM, SHORT | {"truncate": "error"}, "refused") for layout in LAYOUTS),
+        *((layout, LONG, TEAM, SHORT | {"truncate": "right"}, "state-cut") for layout in CUTTING),
+        *((layout, PLAIN, TWINS, {}, "options-identical") for layout in ("kev", "answer-slot", "entailment")),
+        *((layout, PLAIN, CASED, {"tokenizer": BERT}, "options-identical") for layout in ("sections", "candidates")),
+        *(
+            (layout, "a teapot 🫖", TEAM, {"tokenizer": BERT}, "unknown-tokens")
+            for layout in sorted(LAYOUTS.keys() - {"kev"})
+        ),
+        *(
+            ("sections", f"a {word} b", TEAM, {}, "forged-marker")
+            for word in ("[OPTION]", "[STATE]", "[DECIDE]", "[CLS]")
+        ),
+        *(("candidates", f"a {word} b", TEAM, {}, "forged-marker") for word in ("[MASK]", "[SEP]")),
+        ("candidates", PLAIN, {"team": TEAM["team"] | {"instructions": "Is [MASK] one?"}}, {}, "forged-marker"),
+        ("answer-slot", "a </s> b", TEAM, {}, "forged-marker"),
+        ("entailment", "a [SEP] b", TEAM, {}, "forged-marker"),
+        ("kev", "a <|box_end|> b", TEAM, {}, None),
+        ("laya", PLAIN, {"team": TEAM["team"] | {"criteria": ALIKE}}, {"max_length": 100}, "refused"),
+    ],
+    ids=lambda value: value[:12].encode(errors="replace").decode() if isinstance(value, str) else "",
+)
+def test_each_code_in_each_layout(tmp_path, kev_tokenizer, layout, state, questions, options, expected):
+    data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", state, questions, {})]))
+    options = {"tokenizer": kev_tokenizer if layout == "kev" else None} | options
+    found = [(finding.case, finding.question, finding.code) for finding in data.check(layout=layout, **options)]
+    assert found == [("a", "team", expected)] * bool(expected)
+
+
+def test_unknown_tokens_and_forged_markers_in_kev(tmp_path):
+    tokenizer = tokenizers.load(BERT).extended(kev.QWEN, "")
+    tokenizer.inner.save_pretrained(tmp_path / "words")
+    data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", "a 🫖 [SEP]", TEAM, {})]))
+    found = data.check(layout="kev", tokenizer=str(tmp_path / "words"))
+    assert {finding.code for finding in found} == {"unknown-tokens", "forged-marker"}
+
+
+def test_lengths_say_what_fits_and_what_each_limit_cuts(tmp_path):
+    rows = [nested_row(str(n), "word " * count, TEAM, {}) for n, count in enumerate([*[10] * 98, 300, 900])]
+    data = kevui.open(write(tmp_path / "train.jsonl", rows))
+    *_, second, longest = (len(line.ids) for line in data.encode(tokenizer=BERT, max_length=2000))
+    lengths = data.stats(tokenizer=BERT)["lengths"]
+    assert (lengths["fits_99"], lengths["longest"], lengths["limit"]) == (second, longest, 512)
+    assert lengths["limits"][1:3] == [
+        {"limit": 256, "decisions": 2, "tokens": second + longest - 512},
+        {"limit": 512, "decisions": 1, "tokens": longest - 512},
+    ]
+    assert [case.id for case in kevui.open(tmp_path / "train.jsonl", where="tokens>256 -has:state-cut").cases()] == [
+        "98"
+    ]
+
+
+@given(st.lists(st.integers(1, 10**6), min_size=1), st.integers(1, 9000))
+def test_every_length_is_in_one_bar_and_no_bar_but_the_tail_spans_the_limit(sizes, limit):
+    bars = Lengths(limit, Counter(sizes)).bars()
+    assert [count for _, _, count in bars] == [sum(least <= n <= most for n in sizes) for least, most, _ in bars]
+    assert sum(count for _, _, count in bars) == len(sizes) and len(bars) <= 34
+    assert not any(least <= limit < most for least, most, _ in bars)

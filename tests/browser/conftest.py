@@ -18,6 +18,16 @@ class Screen:
     def part(self, name):
         return self.page.locator(f'[data-part="{name}"]:visible')
 
+    def field(self, name, row="settings"):
+        return self.page.locator(f'[data-part="{row}"] [name="{name}"]')
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def clipboard(self):
+        expect(self.part("toast")).to_contain_text("Copied")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
     def card(self, n):
         return self.page.locator(".card").nth(n)
 
@@ -54,6 +64,7 @@ def browser():
 def visit(browser):
     """Every test also checks that its pages raise no error and contact no other host."""
     context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
     own = ("http://127.0.0.1:", "data:", "blob:")
     context.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     context.on("weberror", lambda error: faults.append(error.error.stack))
@@ -62,7 +73,7 @@ def visit(browser):
     def visit(app, **query):
         screen = Screen(context.new_page())
         screen.page.goto(f"{app.url}?{urlencode(query)}")
-        screen.page.wait_for_selector("[data-case-id]")
+        screen.page.wait_for_selector("[data-case-id]", state="attached" if "tab" in query else "visible")
         return screen
 
     yield visit

@@ -53,17 +53,18 @@ def test_the_tokens_tab_shows_what_is_read_and_what_is_cut(app, data, small_laya
     expect(tokens.locator("span:not(.cut, .gap)")).to_have_count(len(line.ids))
     expect(screen.part("budget")).to_contain_text(re.compile(r"2 options.*state \d+.*cut 1,\d+"))
     expect(screen.part("markers").locator("td:nth-child(2)")).to_have_text([str(marker) for marker in line.markers])
+    screen.page.get_by_role("button", name="Prediction against gold").click()
     expect(screen.part("chart").locator(".trace.bars")).to_have_count(2)
     tokens.locator(".marker").last.hover()
     expect(screen.part("token")).to_contain_text(
-        re.compile(f"id{line.ids[line.markers[1]]}.*marker of yes.*all 160 tokens")
+        re.compile(f"entry{line.ids[line.markers[1]]}.*marker of yes.*all 160 tokens")
     )
     assert screen.page.locator("[data-case-id]").count() == 1
 
-    screen.page.get_by_role("button", name="Show as trained").click()
+    screen.field("view").select_option("trained")
     expect(screen.part("markers-note")).to_contain_text("other tokens")
     expect(tokens.locator(".marker")).to_have_text(["[MASK]"] * 2)
-    screen.page.locator("select[name=layout]").select_option("answer-slot")
+    screen.field("layout").select_option("answer-slot")
     expect(tokens.locator(".marker")).to_have_text(["A", "B"])
     screen.press("1", "ArrowDown")
     expect(tokens.locator(".marker")).to_have_count(4)
@@ -118,6 +119,7 @@ def test_two_models_show_side_by_side_and_a_split_is_scored(train, tmp_path, sma
     expected = [f"{p:.2f}" for p in predicted(train, small_laya, "a")["refund"]]
     expect(screen.card(0).locator(".numbers .second")).to_have_text(expected)
     screen.tab("Tokens")
+    screen.page.get_by_role("button", name="Prediction against gold").click()
     expect(screen.part("chart").locator(".legendtext")).to_have_text(["gold", "earlier.jsonl", small_laya.name])
 
 

@@ -45,3 +45,43 @@ def test_a_query_finds_its_cases(path, query, expected):
 def test_a_mistake_is_explained(path, query, cause):
     with pytest.raises(kevui.KevuiError, match=cause):
         kevui.open(path, where=query)
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("cost>=10", "bc"),
+        ("cost:<10", "a"),
+        ("-cost>10", "ab"),
+        ("when<=2026-02", "ab"),
+        ("deep.lang:de", "b"),
+        ('title:"say ""hi"""', "c"),
+        ("gold:depot", "abc"),
+        ("question:refund gold:depot", ""),
+        ("question:refund gold:no", "abc"),
+        ("type:score gold:2", "abc"),
+    ],
+)
+def test_comparisons_nested_fields_and_terms_about_one_decision(tmp_path, where, expected):
+    fields = [
+        {"cost": 9.5, "when": "2026-01-31"},
+        {"cost": "10", "when": "2026-02-28T10:00", "deep": {"lang": "DE"}},
+        {"cost": 100, "when": "2026-03-01", "title": 'say "hi"'},
+    ]
+    path = write(tmp_path / "train.jsonl", [nested_row(id, **its) for id, its in zip("abc", fields, strict=True)])
+    assert "".join(case.id for case in kevui.open(path, where=where).cases()) == expected
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("late sit:desk", "`sit:desk`, at character 6 .* Did you mean `site`"),
+        ("has:state-cutt", "Did you mean `state-cut`"),
+        ("a -is:reviewd", "`-is:reviewd`, at character 3 .* Did you mean `reviewed`"),
+        ("tokens>many", "neither a number nor a date"),
+        ("tokens:many", "needs a number"),
+    ],
+)
+def test_a_mistake_is_pointed_at(train, where, message):
+    with pytest.raises(kevui.KevuiError, match=message):
+        list(kevui.open(train, where=where).cases())

@@ -82,3 +82,9 @@ export function afterPaint(work) {
 export function blur() {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }
+
+/** @param {string} text */
+export async function copy(text) {
+  if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost or HTTPS.");
+  await navigator.clipboard.writeText(text);
+}

@@ -23,10 +23,12 @@ export const KEY_HELP = [
   ["Space  Shift+Space", "Scroll the state"],
   ["Ctrl+S", "Write the corrections to the file"],
   ["/  R", "Search; refresh the list"],
+  ["T", "Go to the next tab"],
+  ["[  ]", "On the Tokens tab: point at the previous or next token"],
   ["?", "Show these keys"],
 ];
 
-/** Keys that move may repeat, and work on every tab. @type {Record<string, Command>} */
+/** Keys that move may repeat, and work wherever a case shows. @type {Record<string, Command>} */
 const MOVES = {
   ArrowUp: () => focusOn(store.focus - 1),
   ArrowDown: () => focusOn(store.focus + 1),
@@ -113,10 +115,11 @@ export function onKey(event) {
       : typedAhead + ([...event.key].length === 1 ? event.key : "");
     return;
   }
-  const command = MOVES[name] ?? (screen.isReviewing() ? reviewCommand(event, name) : null) ?? pageKeys[name];
+  const command = (["review", "tokens"].includes(store.tab) ? MOVES[name] : null) ??
+    (screen.isReviewing() ? reviewCommand(event, name) : null) ?? pageKeys[name];
   if (!command) return;
   event.preventDefault();
-  if (event.repeat && (!(name in MOVES || name.endsWith(" ")) || isWaiting)) return;
+  if (event.repeat && (!(name in MOVES || /[ [\]]$/.test(name)) || isWaiting)) return;
   if (isStalled && !(name in MOVES)) return sayStalled();
   isStalled = false;
   const isSplitting = event.shiftKey && digitOf(event) !== null;

@@ -2,7 +2,7 @@
 /** @import {Question} from "./types.js" */
 import { call } from "./api.js";
 import { acceptChange, current } from "./cases.js";
-import { focusOn, goTo, jumpTo } from "./list.js";
+import { focusOn, goTo, jumpTo, show } from "./list.js";
 import { flush, outbox, post } from "./outbox.js";
 import { changed, context, store, toast } from "./store.js";
 import { even, same, tops } from "./weights.js";
@@ -104,7 +104,7 @@ export async function undo(what = {}) {
   await delivered();
   const reply = await call("undo", { ...context(), ...what });
   acceptChange(reply);
-  await jumpTo(reply.ref);
+  await (reply.changesList ? show({ ref: reply.ref }) : jumpTo(reply.ref));
   const isThere = current()?.ref === reply.ref;
   if (isThere) focusOn(current()?.questions.findIndex((question) => question.id === reply.question) ?? 0);
   toast(reply.told);

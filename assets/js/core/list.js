@@ -1,23 +1,22 @@
 /** Which cases are listed, and which one is on screen. The address follows both. */
+import { given, keepInAddress } from "./address.js";
 import { call, messageOf, Refused } from "./api.js";
 import * as cases from "./cases.js";
 import { acceptModels } from "./feed.js";
 import { changed, store, toast } from "./store.js";
+import { feed } from "./token-feed.js";
 
-/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string}} Wish */
+/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string, near?: string}} Wish */
 
 let latest = 0;
-let addressTimer = 0;
 
 /** Ask for a list. What `wish` leaves out stays as it is, the case too if it can, unless it names a dataset. @param {Wish} wish */
 export async function show(wish) {
   const { dataset, split, where } = store;
   const near = store.members[store.cursor];
   const asOf = latest = cases.now();
-  const reply = await call(
-    "list",
-    dataset && !wish.data ? { data: dataset.handle, split, where, near, ...wish } : wish,
-  );
+  const kept = dataset && !wish.data ? { data: dataset.handle, split, where, near } : {};
+  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen });
   if (asOf !== latest) return;
   if (dataset && reply.dataset.handle !== dataset.handle) {
     cases.forgetAll();
@@ -41,12 +40,12 @@ export const refresh = () => show({});
 
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {
-  const given = new URLSearchParams(location.search);
   const names = ["data", "split", "where", "case"].filter((name) => given.has(name));
   let wish = Object.fromEntries(names.map((name) => [name, given.get(name) ?? ""]));
   while (!store.dataset) {
     try {
       await show(wish);
+      focusOn(cases.current()?.questions.findIndex(({ id }) => id === given.get("question")) ?? 0);
     } catch (error) {
       if (error instanceof Refused && Object.keys(wish).length) {
         toast(error.message, true);
@@ -83,24 +82,14 @@ export function focusOn(focus) {
   changed();
 }
 
-export function updateAddress() {
-  if (!store.dataset) return;
-  const address = new URL(location.href);
-  const values = {
-    data: store.isFirstDataset ? null : store.dataset.handle,
-    split: store.dataset.splits.length > 1 ? store.split : null,
-    where: store.where || null,
-    case: cases.current()?.id ?? null,
-  };
-  for (const [name, value] of Object.entries(values)) {
-    value === null ? address.searchParams.delete(name) : address.searchParams.set(name, value);
-  }
-  if (address.href === location.href) return;
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(updateAddress, 500); // Browsers ignore or refuse changes that come too fast.
-  try {
-    history.replaceState(null, "", address);
-  } catch {
-    // The timer tries again.
-  }
-}
+keepInAddress(() =>
+  store.dataset
+    ? {
+      data: store.isFirstDataset ? null : store.dataset.handle,
+      split: store.dataset.splits.length > 1 ? store.split : null,
+      where: store.where || null,
+      case: cases.current()?.id,
+      question: store.tab === "tokens" ? cases.current()?.questions[store.focus]?.id : null,
+    }
+    : {}
+);

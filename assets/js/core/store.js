@@ -27,7 +27,7 @@ export const store = {
   trouble: "",
   isSaving: false,
   isOpening: false,
-  isReviewing: true,
+  tab: "review",
   /** The bytes of a dataset's download, done and in all. @type {[number, number] | null} */
   fetched: null,
   /** @type {{text: string, isBad: boolean} | null} */

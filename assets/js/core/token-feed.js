@@ -1,5 +1,6 @@
 /** Fetches encodings, the focused decision's first and then those likely to be wanted next. */
 /** @import {Case, Encoding, TokenSettings} from "./types.js" */
+import { given, keepInAddress } from "./address.js";
 import { call, messageOf, Refused } from "./api.js";
 import { caseAt } from "./cases.js";
 import { changed, context, store } from "./store.js";
@@ -9,10 +10,26 @@ const QUESTIONS = 4;
 const HELD = 120;
 const RECONSTRUCTED = "These tokens are reconstructed: the model's own cannot be seen.";
 
+const SETTINGS = ["layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view"];
+
+/** @typedef {{layouts: string[], adjustable: string[], settings: TokenSettings, isModels: boolean}} About */
+
+/** @returns {TokenSettings} */
+export function settingsFromAddress(prefix = "") {
+  const named = SETTINGS.filter((name) => given.has(prefix + name));
+  const value = (/** @type {string} */ name) => (name.endsWith("length") ? Number : String)(given.get(prefix + name));
+  return Object.fromEntries(named.map((name) => [name, value(name)]));
+}
+
+/** @param {TokenSettings} chosen */
+export function settingsForAddress(chosen, prefix = "") {
+  return Object.fromEntries(SETTINGS.map((name) => [prefix + name, chosen[name]]));
+}
+
 export class TokenFeed {
   /** What the user chose. The rest comes from the model, else from the format. @type {TokenSettings} */
-  chosen = {};
-  /** @type {{layouts: string[], adjustable: string[], settings: TokenSettings, isModels: boolean} | null} */
+  chosen = settingsFromAddress();
+  /** @type {About | null} */
   about = null;
   error = "";
   /** @type {Map<string, Encoding>} */
@@ -70,6 +87,7 @@ export class TokenFeed {
 
 /** The Review strip and the Tokens tab share it, so that a choice of layout holds for both. */
 export const feed = new TokenFeed();
+keepInAddress(() => settingsForAddress(feed.chosen));
 
 /** @param {Case} shown @param {string | undefined} id */
 function keyOf(shown, id) {

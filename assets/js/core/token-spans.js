@@ -5,12 +5,21 @@ import { plural, short } from "./words.js";
 
 const FIRST_PAINT = 256;
 const LATER_PAINT = 1024;
-const VISIBLE = /** @type {Record<string, string>} */ ({ "\n": "↵", "\r": "␍", "\t": "⇥" });
-const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const VISIBLE = /** @type {Record<string, string>} */ ({ "\n": "↵", "\r": "␍", "\t": "⇥", " ": "␣" });
+const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|(?! )\p{Zs}| (?!\S)/gu;
 
 /**
- * `index` is null for a token that was cut.
- * @typedef {{piece: Piece, id: number, text: string, entry: string, source: string, index: number | null}} Token
+ * `index` is null for a token that was cut. `span` is its characters in the piece's whole text, as code points.
+ * @typedef {{piece: Piece, id: number, span: [number, number], index: number | null}} Token
+ */
+
+/**
+ * @typedef {object} Look
+ * @property {(segment: number) => number[] | null} weights The probabilities to write on a segment's markers.
+ * @property {boolean} [withCut] Whether cut tokens are drawn, or only counted.
+ * @property {(segment: number) => string} [heading] Starts a new line for each segment.
+ * @property {(token: Token) => string} [tint] A further class.
+ * @property {(container: HTMLElement) => void} [onDrawn]
  */
 
 /** @type {WeakMap<Element, Token>} */
@@ -18,37 +27,37 @@ export const tokenOf = new WeakMap();
 /** @type {WeakMap<Element, number>} */
 const paintTimers = new WeakMap();
 
-/** A marker shows a probability only if the model read these very tokens. @param {Encoding} encoding @param {Prediction | undefined} prediction */
-export const markerWeights = (encoding, prediction) => prediction?.fed === encoding.digest ? prediction.p : null;
+/** A marker shows a probability only if the model read these very tokens. @param {string} digest @param {Prediction | null | undefined} prediction */
+export const markerWeights = (digest, prediction) => prediction?.fed === digest ? prediction.p : null;
 
 /** Every token, and in place of those that were not sent, their count. @param {Encoding} encoding @returns {Generator<Token | number>} */
 export function* tokensIn(encoding) {
   let start = 0;
   for (const piece of encoding.pieces) {
-    const [from, to] = piece.kept;
+    const { kept: [from, to], spans } = piece;
     if (piece.first) yield piece.first;
-    for (const [n, [id, text, entry, source]] of piece.tokens.entries()) {
+    for (const [n, id] of piece.ids.entries()) {
       const at = piece.first + n;
-      yield { piece, id, text, entry, source, index: at >= from && at < to ? start + at - from : null };
+      const index = at >= from && at < to ? start + at - from : null;
+      yield { piece, id, span: [spans[2 * n], spans[2 * n + 1]], index };
     }
-    const unsent = piece.total - piece.first - piece.tokens.length;
+    const unsent = piece.total - piece.first - piece.ids.length;
     if (unsent) yield unsent;
     start += to - from;
   }
 }
 
-/**
- * The first tokens are drawn at once, and the rest after the next paint.
- * @param {HTMLElement} container @param {Encoding} encoding @param {number[] | null} weights
- * @param {boolean} withCut Whether cut tokens are drawn, or only counted.
- * @param {(container: HTMLElement) => void} [onDrawn]
- */
-export function drawTokens(container, encoding, weights, withCut, onDrawn) {
-  const tokens = withCut ? tokensIn(encoding) : keptIn(encoding);
+/** The first tokens are drawn at once, and the rest after the next paint. @param {HTMLElement} container @param {Encoding} encoding @param {Look} look */
+export function drawTokens(container, encoding, look) {
+  drawInSteps(container, elements(encoding, look), look.onDrawn);
+}
+
+/** @param {HTMLElement} container @param {Iterator<Node>} nodes @param {(container: HTMLElement) => void} [onDrawn] */
+export function drawInSteps(container, nodes, onDrawn) {
   const paint = (/** @type {number} */ count) => {
     const fragment = new DocumentFragment();
     let next;
-    while (count-- && !(next = tokens.next()).done) fragment.append(span(next.value, weights, encoding));
+    while (count-- && !(next = nodes.next()).done) fragment.append(next.value);
     container.append(fragment);
     if (!next?.done) paintTimers.set(container, setTimeout(paint, 40, LATER_PAINT));
     else onDrawn?.(container);
@@ -63,7 +72,7 @@ export function clearTokens(container, ...instead) {
   container.replaceChildren(...instead);
 }
 
-/** White space and control characters, made visible. @param {string} text */
+/** Control characters and white space, made visible. One space before a word shows as the token's own margin. @param {string} text */
 export function visible(text) {
   return text.replace(UNSEEN, (char) => VISIBLE[char] ?? `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
@@ -83,16 +92,21 @@ function* keptIn(encoding) {
   if (cut) yield cut;
 }
 
-/** @param {Token | number} token @param {number[] | null} weights @param {Encoding} encoding */
-function span(token, weights, encoding) {
-  if (typeof token === "number") {
-    return el("span", "gap", `${plural(token, "token")} ${encoding.refusal ? "more" : "cut"}`);
+/** @param {Encoding} encoding @param {Look} look */
+function* elements(encoding, { weights, withCut, heading, tint }) {
+  let segment = -1;
+  for (const token of withCut ? tokensIn(encoding) : keptIn(encoding)) {
+    if (typeof token === "number") {
+      yield el("span", "gap", `${plural(token, "token")} ${encoding.refusal ? "more" : "cut"}`);
+      continue;
+    }
+    const { piece, index } = token;
+    if (heading && piece.segment !== segment) yield el("p", "segment", heading(segment = piece.segment));
+    const weight = piece.role === "marker" && index !== null ? weights(piece.segment)?.[piece.option ?? 0] : undefined;
+    const element = document.createElement("span");
+    element.className = index === null ? "cut" : piece.role + (tint?.(token) ?? "");
+    element.textContent = visible(encoding.words[token.id][0]) + (weight === undefined ? "" : ` ${short(weight)}`);
+    tokenOf.set(element, token);
+    yield element;
   }
-  const { role, option } = token.piece;
-  const weight = role === "marker" && token.index !== null ? weights?.[option ?? 0] : undefined;
-  const element = document.createElement("span");
-  element.className = token.index === null ? "cut" : role;
-  element.textContent = visible(token.text) + (weight === undefined ? "" : ` ${short(weight)}`);
-  tokenOf.set(element, token);
-  return element;
 }

@@ -54,6 +54,7 @@
  * @typedef {object} CaseFields
  * @property {string} split
  * @property {boolean} isGone
+ * @property {boolean} isNew Whether it is in the journal alone.
  * @property {string} fingerprint
  * @property {[string, string][]} chips
  * @property {[string, string][]} meta
@@ -141,14 +142,19 @@
  * @property {number} segment
  * @property {number} total
  * @property {[start: number, stop: number]} kept
- * @property {number} first Where in the piece `tokens` begins.
- * @property {[id: number, text: string, entry: string, source: string][]} tokens
+ * @property {number} first Where in the piece `ids` begins.
+ * @property {number[]} ids
+ * @property {number[]} spans Each token's start and end in the piece's whole text, as code points.
+ * @property {string} text The stretch of that text which these tokens come from.
+ * @property {number} textStart
  */
 
 /**
  * @typedef {object} Encoding
  * @property {string} question
  * @property {Piece[]} pieces
+ * @property {Record<number, [text: string, entry: string, bytes: string]>} words By id.
+ * @property {string[]} [branches] For a packed case, the digest of each question's row.
  * @property {number} length
  * @property {number} limit
  * @property {string | null} refusal

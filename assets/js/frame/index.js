@@ -1,12 +1,14 @@
 /** What surrounds every tab: the top bar, the status line and the dialogs. Mounting it starts the page. */
+import { updateAddress } from "../core/address.js";
 import * as cases from "../core/cases.js";
 import { afterPaint, blur, el, fill, partsOf, setText, showText } from "../core/dom.js";
 import { follow } from "../core/feed.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
 import { save } from "../core/labelling.js";
-import { showFromAddress, updateAddress } from "../core/list.js";
+import { showFromAddress } from "../core/list.js";
 import { adopt, outbox } from "../core/outbox.js";
 import { changed, onChange, store } from "../core/store.js";
+import { openTab, restoreTab, TABS } from "../core/tabs.js";
 import { plural } from "../core/words.js";
 import { mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
@@ -24,6 +26,7 @@ export function mount(root, title) {
     ]),
   );
   parts["keys-button"].onclick = pageKeys["?"] = () => parts["keys-dialog"].showModal();
+  pageKeys.t = () => openTab(TABS[(TABS.indexOf(store.tab) + 1) % TABS.length]);
   parts.save.onclick = () => runAside(save);
   parts.theme.onclick = switchTheme;
   mountDatasetDialog(parts);
@@ -44,13 +47,17 @@ export function mount(root, title) {
   onChange(() => {
     drawSaveButton(parts.save);
     drawStatus(parts.status);
-    parts.hints.classList.toggle("moves-only", !store.isReviewing);
+    parts.hints.classList.toggle("moves-only", store.tab !== "review");
+    parts.hints.hidden = !["review", "tokens"].includes(store.tab);
     showText(parts.toast, store.toast?.text);
     parts.toast.classList.toggle("bad", store.toast?.isBad ?? false);
     if (!isCatchingUp) afterPaint(catchUp);
     isCatchingUp = true;
   });
-  showFromAddress().then(() => adopt(0));
+  showFromAddress().then(() => {
+    restoreTab();
+    adopt(0);
+  });
 }
 
 /** @param {HTMLInputElement} button */

@@ -61,7 +61,9 @@ export function mountCasePanel(parts) {
       fill(parts.state, [shown ? state : store.dataset && el("p", "quiet", emptyAdvice())]);
     });
     onMarks([
-      JSON.stringify(shown && [shown.ref, shown.history, shown.findings, shown.meta, shown.chips, shown.reviewed]),
+      JSON.stringify(
+        shown && [shown.ref, shown.history, shown.findings, shown.meta, shown.chips, shown.reviewed, shown.isNew],
+      ),
     ], () => {
       fill(parts.chips, shown ? chips(shown) : []);
       fill(parts.findings, shown ? findings(shown) : []);
@@ -84,6 +86,7 @@ function emptyAdvice() {
 /** @param {Case} shown */
 function chips(shown) {
   return [
+    shown.isNew && el("span", "badge", "new, not yet in the file"),
     shown.flagged && el("span", "badge bad", "⚑ flagged"),
     shown.reviewed && el("span", "badge good", "✓ reviewed"),
     !store.split && prose("chip", shown.split),
@@ -122,6 +125,7 @@ function historyLine({ id, kind, question, change, note, model, flagged, author,
     confirmation: question ? "confirmed" : "reviewed",
     flag: flagged ? "flagged" : "unflagged",
     note: "note",
+    "new-case": "added as a new case",
     saved: "written to the file",
   }[kind] ?? kind;
   const canUndo = time && !undone && kind !== "saved";

@@ -4,7 +4,8 @@ import { afterPaint, button, el, fill, partsOf, showText, whenChanged } from "..
 import { run, screen } from "../core/keys.js";
 import { reviewAndGoOn } from "../core/labelling.js";
 import { goTo } from "../core/list.js";
-import { changed, onChange, store } from "../core/store.js";
+import { onChange, store } from "../core/store.js";
+import { watchTab } from "../core/tabs.js";
 import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
 import { modelName, number } from "../core/words.js";
@@ -21,6 +22,7 @@ import { mountSearch } from "./search.js";
 export function mount(root) {
   const parts = partsOf(root);
   screen.isReviewing = () => root.checkVisibility();
+  watchTab("review", root);
   mountCasePanel(parts);
   mountQuestions(parts);
   mountStrip(parts);
@@ -74,16 +76,14 @@ function legend(name, model) {
 function mountStrip(parts) {
   const [redraw, onEncoding] = [whenChanged(), whenChanged()];
   let turn = 0;
-  new ResizeObserver(([{ contentRect }]) => {
-    store.isReviewing = contentRect.width > 0;
-    changed();
-  }).observe(parts.strip);
 
   onChange(() => {
     const shown = current();
     const question = shown?.questions[store.focus];
     const encoding = shown && feed.get(shown, store.focus);
-    const weights = encoding && question ? markerWeights(encoding, store.predictions[0].get(question.input)) : null;
+    const weights = encoding && question
+      ? markerWeights(encoding.digest, store.predictions[0].get(question.input))
+      : null;
     const isModels = Boolean(feed.about?.isModels);
     redraw([encoding, weights, feed.error, question?.id, isModels], () => {
       const reader = isModels ? "the model" : `the ${feed.about?.settings.layout} layout`;
@@ -92,12 +92,14 @@ function mountStrip(parts) {
       onEncoding([encoding], () => clearTokens(parts.strip));
       const mine = ++turn;
       if (encoding) {
-        return afterPaint(() => mine === turn && drawTokens(parts.strip, encoding, weights, false, revealMarkers));
+        return afterPaint(() =>
+          mine === turn && drawTokens(parts.strip, encoding, { weights: () => weights, onDrawn: revealMarkers })
+        );
       }
       const retry = feed.error && button("plain link", () => feed.retry(), "Try again");
       clearTokens(parts.strip, el("p", "quiet", feed.error ? `${feed.error} ` : question && "Tokenizing…", retry));
     });
-    if (store.isReviewing) afterPaint(() => feed.follow());
+    if (store.tab === "review") afterPaint(() => feed.follow());
   });
 }
 

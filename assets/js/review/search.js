@@ -89,13 +89,13 @@ export function mountSearch(parts) {
 function valuesOf(query, field) {
   const terms = (query.match(TERM) ?? []).filter((term) => term.startsWith(`${field}:`));
   return terms.flatMap((term) => term.slice(field.length + 1).match(VALUE) ?? []).map((value) =>
-    value.replaceAll('"', "")
+    value.replace(/"((?:[^"]|"")*)"/g, (_, inner) => inner.replaceAll('""', '"'))
   );
 }
 
 /** @param {string} query @param {string} field @param {string[]} values */
 function withValues(query, field, values) {
   const others = (query.match(TERM) ?? []).filter((term) => !term.startsWith(`${field}:`));
-  const quoted = values.map((value) => /[\s,]|^\/\//.test(value) ? `"${value}"` : value);
+  const quoted = values.map((value) => /[\s,"]|^(\/\/|[<>])/.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
   return [...others, ...values.length ? [`${field}:${quoted.join(",")}`] : []].join(" ");
 }

@@ -1,5 +1,5 @@
 /** The side panel's two tables: one token, and the markers. */
-/** @import {Encoding, Question} from "../core/types.js" */
+/** @import {Encoding, Piece, Question} from "../core/types.js" */
 /** @import {Token} from "../core/token-spans.js" */
 import { el, prose } from "../core/dom.js";
 import { visible } from "../core/token-spans.js";
@@ -7,35 +7,49 @@ import { number, optionWords, short } from "../core/words.js";
 
 const MARKERS_SHOWN = 300;
 
-/** @param {Token} token @param {Encoding} encoding @param {Question} question */
-export function tokenRows({ piece, id, text, entry, source, index }, encoding, question) {
-  const owner = piece.option === null ? "" : ` of ${optionWords(question, piece.option)[0]}`;
+/** @param {Token} token @param {Encoding} encoding @param {Question | undefined} question @param {number | null} [moved] Its part's salience. */
+export function tokenRows(token, encoding, question, moved) {
+  const { piece, id, span, index } = token;
+  const [text, entry, bytes] = encoding.words[id];
+  const owner = piece.option === null || !question ? "" : ` of ${optionWords(question, piece.option)[0]}`;
+  const source = [...piece.text].slice(Math.max(span[0] - piece.textStart, 0), span[1] - piece.textStart).join("");
+  const spelled = (/** @type {string} */ text) => visible(text.slice(0, 200)).replaceAll(" ", "␣");
   const facts = [
-    ["text", visible(text).replaceAll(" ", "␣")],
-    ["id", String(id)],
-    ["vocabulary entry", visible(entry)],
-    ["characters", source ? visible(source).replaceAll(" ", "␣") : "none"],
+    ["text", spelled(text)],
+    ["id · entry", `${id} · ${visible(entry)}`],
+    ["bytes", bytes || "none"],
+    ["characters", source ? spelled(source) : "none"],
     ["index · position", index === null ? "cut" : `${index} · ${encoding.positions[index] ?? index}`],
     ["segment", String(piece.segment)],
     ["role", (piece.role === "option" ? "text" : piece.role) + owner],
-    ["sees", index === null || encoding.refusal ? "nothing: it is never read" : sight(index, piece.option, encoding)],
+    ["sees", index === null || encoding.refusal ? "nothing: it is never read" : sight(index, piece, encoding)],
+    ...typeof moved === "number" ? [["salience", moved.toFixed(3)]] : [],
   ];
   return facts.map(([name, value]) => el("tr", "", el("th", "", name), el("td", "", prose("", value))));
 }
 
-/** @param {number} index @param {number | null} option @param {Encoding} encoding */
-function sight(index, option, { attention, optionsApart, length }) {
-  if (attention === "segment") return "the tokens of its own row";
-  const scope = attention === "causal" ? `itself and the ${number(index)} before it` : `all ${number(length)} tokens`;
+/** @param {number} index @param {Piece} piece @param {Encoding} encoding */
+function sight(index, { option, segment }, { attention, optionsApart, length, pieces }) {
+  const size = (/** @type {(piece: Piece) => boolean} */ counts) =>
+    pieces.filter(counts).reduce((sum, { kept }) => sum + kept[1] - kept[0], 0);
+  let scope = `all ${number(length)} tokens`;
+  if (attention === "segment") {
+    scope = `the ${number(size((piece) => piece.segment === segment))} tokens of its own row`;
+  } else if (attention === "causal" && segment) {
+    const own = index - size((piece) => piece.segment < segment);
+    scope = `the state's ${number(size((piece) => !piece.segment))}, itself and the ${
+      number(own)
+    } before it in its branch`;
+  } else if (attention === "causal") scope = `itself and the ${number(index)} before it`;
   return optionsApart && option !== null ? `${scope}, less the other options` : scope;
 }
 
-/** @param {Encoding} encoding @param {Question} question @param {number[] | null} weights */
-export function markerRows(encoding, question, weights) {
+/** @param {Encoding} encoding @param {Question} question @param {number[] | null} weights @param {number | null} branch Of a packed case, the question's. */
+export function markerRows(encoding, question, weights, branch) {
   const rows = [el("tr", "", ...["option", "index", "gold", "model"].map((name) => el("th", "", name)))];
   let index = 0;
-  for (const { role, option, kept } of encoding.pieces) {
-    if (role === "marker" && option !== null && rows.length <= MARKERS_SHOWN) {
+  for (const { role, option, kept, segment } of encoding.pieces) {
+    if (role === "marker" && option !== null && (branch ?? segment) === segment && rows.length <= MARKERS_SHOWN) {
       const numbers = [question.gold, weights].map((given) => given ? short(given[option]) : "–");
       const cells = [
         prose("", optionWords(question, option)[0]),

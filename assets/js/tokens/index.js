@@ -1,81 +1,166 @@
 /** The Tokens tab: the focused decision in any layout, token by token. */
-/** @import {Encoding} from "../core/types.js" */
+/** @import {Case, Encoding} from "../core/types.js" */
+/** @import {Part} from "../core/dom.js" */
+import { call } from "../core/api.js";
+import { Asker } from "../core/asker.js";
+import { budgetParts } from "../core/budget.js";
 import { current } from "../core/cases.js";
-import { button, el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
+import { button, copy, el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
-import { changed, onChange, store, toast } from "../core/store.js";
+import { focusOn } from "../core/list.js";
+import { changed, context, store, toast } from "../core/store.js";
+import { watchTab } from "../core/tabs.js";
 import { feed } from "../core/token-feed.js";
-import { clearTokens, drawTokens, markerWeights, tokenOf, tokensIn } from "../core/token-spans.js";
-import { plural } from "../core/words.js";
-import { budgetParts } from "./budget.js";
-import { mountChart } from "./chart.js";
+import { clearTokens, drawTokens, markerWeights, tokensIn } from "../core/token-spans.js";
+import { optionWords, plural } from "../core/words.js";
+import { mountComparison } from "./comparison.js";
 import { markerRows, tokenRows } from "./details.js";
+import { mountLower } from "./lower.js";
+import { mountPointing } from "./pointing.js";
+import { mountSalience } from "./salience.js";
 import { mountSettings } from "./settings.js";
+import { SourceText } from "./source.js";
+import { view } from "./view.js";
 
 /** @param {HTMLElement} root */
 export function mount(root) {
   const parts = partsOf(root);
-  const drawSettings = mountSettings(parts);
-  const drawChart = mountChart(parts.chart);
-  const [onTokens, onMarkers] = [whenChanged(), whenChanged()];
-  /** @type {Encoding | undefined} */
-  let encoding;
+  const source = new SourceText(parts.source);
+  const drawComparison = mountComparison(parts);
+  const [drawControls, drawSalience, drawLower] = [
+    mountControls(parts),
+    mountSalience(parts, source),
+    mountLower(parts),
+  ];
+  const [onNotices, onSource, onTokens, onMarkers] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
+  /** @type {Asker<Encoding & {isBusy?: boolean}>} */
+  const packing = new Asker("packed");
+  /** @type {Parameters<typeof mountPointing>[2]} */
+  let describe = () => {};
+  mountPointing(parts, source, (token) => describe(token));
 
-  parts.tokens.onpointerover = ({ target }) => {
-    const [token, question] = [tokenOf.get(/** @type {Element} */ (target)), current()?.questions[store.focus]];
-    if (token && encoding && question) fill(parts.token, tokenRows(token, encoding, question));
-  };
-  parts["copy-ids"].onclick = () => runAside(() => encoding && copyIds(encoding));
-  let isShown = true;
-  new ResizeObserver(([{ contentRect }]) => {
-    isShown = contentRect.width > 0;
-    changed();
-  }).observe(parts.tokens);
-
-  onChange(() => {
-    if (!isShown) return;
+  watchTab("tokens", root, () => {
     const shown = current();
     const question = shown?.questions[store.focus];
-    const prediction = question && store.predictions[0].get(question.input);
-    const now = encoding = shown && feed.get(shown, store.focus);
-    const weights = now ? markerWeights(now, prediction) : null;
+    const row = shown && feed.get(shown, store.focus);
     feed.follow();
-    setText(parts.id, shown?.id ?? "No case to show");
-    drawSettings(shown, now);
-    onTokens([now, weights, feed.error, Boolean(question)], () => {
+    const decision = question && { refs: [shown.ref], question: question.id, settings: feed.chosen };
+    const version = [question?.input, shown?.fingerprint, store.models[0].run];
+    const isPacked = feed.about?.settings.layout === "kev" && view.packed === "yes";
+    const encoding = row && isPacked
+      ? packing.get({ refs: [shown.ref], settings: feed.chosen }, version.slice(1))
+      : row;
+    const questionOf = (/** @type {number} */ segment) => isPacked ? shown?.questions[segment - 1] : question;
+    const weightsOf = (/** @type {number} */ segment) =>
+      markerWeights(
+        encoding?.branches?.[segment - 1] ?? row?.digest ?? "",
+        store.predictions[0].get(questionOf(segment)?.input ?? ""),
+      );
+    const weights = weightsOf(store.focus + 1);
+
+    drawControls(shown, row);
+    parts.reading.hidden = Boolean(view.compare);
+    onNotices([row, feed.error, view.compare], () => {
       const failure = feed.error &&
         el("p", "notice bad", `${feed.error} `, button("plain link", () => feed.retry(), "Try again"));
-      fill(parts.notices, [failure, ...(now?.findings ?? []).map(notice)]);
-      fill(parts.budget, now ? budgetParts(now) : []);
-      fill(parts.token, [el("tr", "", el("td", "quiet", "Point at a token."))]);
-      parts["copy-ids"].disabled = !now || Boolean(now.refusal);
-      if (now) drawTokens(parts.tokens, now, weights, true);
-      else clearTokens(parts.tokens, el("p", "quiet", question && !feed.error && "Tokenizing…"));
+      fill(parts.notices, [failure, ...(view.compare ? [] : row?.findings ?? []).map(notice)]);
+      fill(parts.budget, row ? budgetParts(row) : []);
     });
-    onMarkers([now, weights, String(question?.gold), prediction], () => {
-      fill(parts.markers, now && question ? markerRows(now, question, weights) : []);
-      const isOther = now && prediction?.p && !weights;
+    onSource([encoding], () => {
+      source.show(encoding?.pieces.find((piece) => piece.role === "state"));
+      fill(parts.token, [el("tr", "", el("td", "quiet", "Point at a token or at the state, or step with [ and ]."))]);
+    });
+    const salience = drawSalience(decision, question, version, encoding);
+    const allWeights = isPacked ? String(shown?.questions.map((_, n) => weightsOf(n + 1))) : weights;
+    onTokens([encoding, allWeights, salience.key, feed.error, Boolean(question)], () => {
+      if (!encoding || !shown) {
+        return clearTokens(parts.tokens, el("p", "quiet", question && !feed.error && "Tokenizing…"));
+      }
+      drawTokens(parts.tokens, encoding, {
+        weights: weightsOf,
+        withCut: true,
+        heading: headings(encoding, shown),
+        tint: salience.tint,
+      });
+    });
+    describe = (token) =>
+      encoding &&
+      fill(parts.token, tokenRows(token, encoding, questionOf(token.piece.segment), salience.effectOf(token)?.moved));
+    const prediction = store.predictions[0].get(question?.input ?? "");
+    onMarkers([encoding, question?.id, weights, String(question?.gold), prediction], () => {
+      fill(
+        parts.markers,
+        encoding && question ? markerRows(encoding, question, weights, isPacked ? store.focus + 1 : null) : [],
+      );
+      const isOther = encoding && prediction?.p && !weights;
       setText(
         parts["markers-note"],
         isOther ? "The model read other tokens than these, so its markers are not these." : "",
       );
     });
-    setText(
-      parts["chart-title"],
-      `${store.models[0].standIn ? "The stand-in's prediction" : "Prediction"} against gold`,
-    );
-    drawChart(shown, question);
+    parts["copy-ids"].disabled = parts["copy-python"].disabled = !encoding || Boolean(encoding.refusal);
+    parts["copy-ids"].onclick = () => runAside(() => encoding && copyIds(encoding));
+    parts["copy-python"].onclick = () =>
+      runAside(async () => {
+        await copy(await call("python", { ...context(), ...decision, packed: isPacked }));
+        toast("Copied Python that makes these ids.");
+      });
+    drawComparison(decision, question, version);
+    drawLower(decision, question, version);
   });
+}
+
+/** @param {Record<string, Part>} parts */
+function mountControls(parts) {
+  const drawSettings = mountSettings(parts.settings, () => feed.chosen, (chosen) => feed.chosen = chosen);
+  /** @param {Part} field @param {() => void} deed */
+  function on(field, deed) {
+    field.onchange = () => {
+      deed();
+      field.blur();
+      changed();
+    };
+  }
+  on(parts.question, () => focusOn(Number(parts.question.value)));
+  on(parts.colour, () => view.colour = parts.colour.value);
+  on(parts.compare, () => view.compare = parts.compare.value);
+  on(parts.packed, () => view.packed = parts.packed.checked ? "yes" : "no");
+  parts.reset.onclick = () => {
+    feed.chosen = {};
+    changed();
+  };
+
+  const onCase = whenChanged();
+  return (/** @type {Case | undefined} */ shown, /** @type {Encoding | undefined} */ encoding) => {
+    setText(parts.id, shown?.id ?? "No case to show");
+    onCase(
+      [shown?.ref, shown?.fingerprint],
+      () => fill(parts.question, (shown?.questions ?? []).map(({ id }, n) => new Option(id, String(n)))),
+    );
+    [parts.question.value, parts.colour.value, parts.compare.value] = [String(store.focus), view.colour, view.compare];
+    parts.packed.checked = view.packed === "yes";
+    parts["packed-choice"].hidden = feed.about?.settings.layout !== "kev";
+    parts["compare-view"].disabled = !feed.about?.adjustable.includes("view");
+    parts.reset.hidden = Object.values(feed.chosen).every((value) => value === null);
+    drawSettings(feed.about, encoding?.limit);
+  };
+}
+
+/** @param {Encoding} encoding @param {Case} shown @returns {((segment: number) => string) | undefined} */
+function headings({ branches, attention }, { questions }) {
+  if (branches) {
+    return (n) => n ? `└ branch ${n}: ${questions[n - 1]?.id}` : "The shared state, which every branch sees";
+  }
+  if (attention === "segment") return (n) => `Row ${n + 1}: ${optionWords(questions[store.focus], n)[0]}`;
 }
 
 /** @param {[string, string]} finding */
 function notice([code, message]) {
-  const other = feed.about?.settings.view === "served" ? "trained" : "served";
-  const showOther = () => {
-    feed.chosen = { ...feed.chosen, view: other };
+  const showBoth = () => {
+    view.compare = "view";
     changed();
   };
-  const link = code === "train-serve-skew" && button("plain link", showOther, `Show as ${other}`);
+  const link = code === "train-serve-skew" && button("plain link", showBoth, "Show both");
   return el(
     "p",
     code === "notice" ? "notice" : "notice bad",
@@ -90,7 +175,6 @@ async function copyIds(encoding) {
   const ids = [...tokensIn(encoding)].flatMap((token) =>
     typeof token === "number" || token.index === null ? [] : [token.id]
   );
-  if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost or HTTPS. Use kevui encode.");
-  await navigator.clipboard.writeText(JSON.stringify(ids));
+  await copy(JSON.stringify(ids));
   toast(`Copied ${plural(ids.length, "id")}.`);
 }

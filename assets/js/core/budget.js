@@ -1,7 +1,7 @@
 /** The budget bar: what each part of a decision takes, and what is cut or left free. */
-/** @import {Encoding} from "../core/types.js" */
-import { el } from "../core/dom.js";
-import { number, plural } from "../core/words.js";
+/** @import {Encoding} from "./types.js" */
+import { el } from "./dom.js";
+import { number, plural } from "./words.js";
 
 /** @param {Encoding} encoding */
 export function budgetParts({ pieces, length, limit }) {

@@ -1,0 +1,36 @@
+/** Which tab shows. The buttons are Gradio's, and a tab's module is not loaded until it is first opened. */
+import { given, keepInAddress } from "./address.js";
+import { run } from "./keys.js";
+import { show } from "./list.js";
+import { changed, onChange, store } from "./store.js";
+
+export const TABS = ["review", "tokens", "playground"];
+
+/** @param {string} name */
+export function openTab(name) {
+  const button = document.querySelector(`#tabs [role="tab"][data-tab-id="${CSS.escape(name)}"]`);
+  if (button instanceof HTMLElement) button.click();
+}
+
+/** Calls `draw` after every change while the tab shows. @param {string} name @param {HTMLElement} root @param {() => void} [draw] */
+export function watchTab(name, root, draw) {
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.width > 0) store.tab = name;
+    changed();
+  }).observe(/** @type {Element} */ (root.querySelector(".screen")));
+  onChange(() => store.tab === name && draw?.());
+}
+
+export function restoreTab() {
+  const wanted = given.get("tab") ?? "";
+  if (TABS.includes(wanted)) openTab(wanted);
+  keepInAddress(() => ({ tab: store.tab === TABS[0] ? null : store.tab }));
+}
+
+/** List the cases that a query finds, in Review. @param {string} where @param {import("./list.js").Wish} more */
+export function openCases(where, more = {}) {
+  run(async () => {
+    await show({ where, near: "", ...more });
+    openTab("review");
+  });
+}

@@ -1,0 +1,186 @@
+/** The Playground: write a state and questions, and see the tokens and predictions follow. */
+/** @import {Part} from "../core/dom.js" */
+/** @import {Form, Play} from "./types.js" */
+import { call, messageOf, newId, pageId } from "../core/api.js";
+import { Asker } from "../core/asker.js";
+import { acceptChange, current } from "../core/cases.js";
+import { button, copy, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { runAside } from "../core/keys.js";
+import { delivered } from "../core/labelling.js";
+import { show } from "../core/list.js";
+import { changed, context, store, toast } from "../core/store.js";
+import { watchTab } from "../core/tabs.js";
+import { modelName } from "../core/words.js";
+import { phaseWords } from "../frame/model-dialog.js";
+import { draft, edited, startFrom } from "./draft.js";
+import { blankQuestion, QuestionEditor } from "./question-form.js";
+import { mountReading } from "./reading.js";
+
+/** @param {HTMLElement} root */
+export function mount(root) {
+  const parts = partsOf(root);
+  /** @type {Asker<Play>} */
+  const asker = new Asker("play", 150);
+  const [drawForm, drawReading] = [mountForm(parts), mountReading(parts)];
+  const onError = whenChanged();
+  mountStarts(parts);
+  mountKeeping(parts);
+  const request = () => ({
+    form: draft.form,
+    original: draft.original,
+    id: draft.id,
+    focus: draft.focus,
+    viewer: pageId,
+  });
+  parts["copy-request"].onclick = () =>
+    runAside(async () => {
+      /** @type {Play} */
+      const play = await call("play", { ...context(), ...request() });
+      if (play.stateProblem || play.questions.some(({ now, problems }) => !now && problems.length)) {
+        throw new Error("Mend what is marked in red first.");
+      }
+      await copy(play.request);
+      toast("Copied the request.");
+    });
+
+  watchTab("playground", root, () => {
+    if (!store.dataset || !draft.title) return;
+    const [model] = store.models;
+    const isFresh = Boolean(asker.get(request(), [model.run, model.phase]));
+    const play = asker.last?.questions.length === draft.form.questions.length ? asker.last : undefined;
+    drawForm(play, isFresh);
+    drawReading(isFresh ? play?.questions[draft.focus] : undefined);
+    onError([asker.error], () => fill(parts["play-error"], [asker.failure()]));
+    const state = model.phase === "ready" ? (play?.isBusy ? ", predicting…" : "") : `: ${phaseWords(model)}`;
+    setText(
+      parts["play-model"],
+      model.phase === "off" ? "no model: load one from the menu at the top" : modelName(model) + state,
+    );
+  });
+}
+
+/** @param {Record<string, Part>} parts */
+function mountForm(parts) {
+  /** @type {QuestionEditor[]} */
+  let editors = [];
+  const rebuild = whenChanged();
+  /** @param {Form["questions"]} questions @param {number} focus */
+  const setQuestions = (questions, focus) => {
+    Object.assign(draft, { form: { ...draft.form, questions }, focus });
+    edited();
+  };
+  parts["play-state"].oninput = parts["is-json"].onchange = () => {
+    draft.form.state = [parts["play-state"].value, parts["is-json"].checked];
+    edited();
+  };
+  parts["add-question"].onclick = () => {
+    const { questions } = draft.form;
+    let n = questions.length + 1;
+    while (questions.some(({ id }) => id === `question${n}`)) n++;
+    setQuestions([...questions, blankQuestion(`question${n}`)], questions.length);
+    setTimeout(() => editors.at(-1)?.element.querySelector("textarea")?.focus());
+  };
+
+  return (/** @type {Play | undefined} */ play, /** @type {boolean} */ isFresh) => {
+    rebuild([draft.form], () => {
+      const { state, questions } = draft.form;
+      [parts["play-state"].value, parts["is-json"].checked] = state;
+      editors = questions.map((question, n) => {
+        const editor = new QuestionEditor(question, edited, () => setQuestions(questions.toSpliced(n, 1), 0));
+        for (const type of ["focusin", "pointerdown"]) {
+          editor.element.addEventListener(type, () => (draft.focus = n, changed()));
+        }
+        return editor;
+      });
+      fill(parts["play-questions"], editors.map((editor) => editor.element));
+    });
+    showText(parts.hint, draft.hint);
+    showText(parts["state-problem"], play?.stateProblem);
+    for (const start of parts.starts.querySelectorAll("button")) {
+      start.ariaPressed = String(start.textContent === draft.title);
+    }
+    for (const [n, editor] of editors.entries()) {
+      editor.element.ariaCurrent = n === draft.focus ? "true" : null;
+      editor.update(play?.questions[n], isFresh);
+    }
+  };
+}
+
+/** @param {Record<string, Part>} parts */
+function mountStarts(parts) {
+  runAside(async () => {
+    /** @type {{title: string, hint: string, form: Form}[]} */
+    const examples = await call("examples", {});
+    fill(
+      parts.examples,
+      examples.map((example) => button("chip", () => startFrom(example.form, example), example.title)),
+    );
+    draft.title ? changed() : startFrom(examples[0].form, examples[0]);
+  });
+  parts["from-case"].onclick = () =>
+    runAside(async () => {
+      const shown = current();
+      if (!shown) throw new Error("No case is open. Choose one in Review.");
+      await delivered();
+      const about = { title: parts["from-case"].textContent, hint: `The original is ${shown.id}.`, id: shown.id };
+      startFrom(await call("form", { ...context(), refs: [shown.ref] }), about);
+    });
+  parts.blank.onclick = () =>
+    startFrom({ state: ["", false], questions: [blankQuestion("question1")] }, { title: parts.blank.textContent });
+  parts.paste.onclick = () => parts["paste-dialog"].showModal();
+  parts["paste-use"].onclick = async () => {
+    try {
+      startFrom(await call("form", { text: parts.pasted.value }), { title: parts.paste.textContent });
+      showText(parts["paste-error"], "");
+      parts["paste-dialog"].close();
+    } catch (error) {
+      showText(parts["paste-error"], messageOf(error));
+    }
+  };
+}
+
+/** One dialog keeps one case: if its reply is lost, pressing again sends the same id. @param {Record<string, Part>} parts */
+function mountKeeping(parts) {
+  const [dialog, form] = [parts["keep-dialog"], parts["keep-form"]];
+  let id = "";
+  parts.keep.onclick = () => {
+    id = newId();
+    const splits = store.dataset?.splits ?? [];
+    fill(parts["keep-split"], splits.map(({ name }) => new Option(name, name, false, name === store.split)));
+    Object.assign(parts["keep-id"], { value: "", placeholder: `playground-${id.slice(0, 8)}` });
+    const { questions } = draft.form;
+    const bare = questions.filter(({ options }) => options.every(([, , gold]) => !gold.trim())).map(({ id }) => id);
+    showText(
+      parts["keep-note"],
+      bare.length ? `There is no gold for ${bare.join(", ")}. Type a weight beside an option, or label it later.` : "",
+    );
+    showText(parts["keep-error"], "");
+    dialog.showModal();
+  };
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    const [split, like] = [parts["keep-split"].value, current()];
+    try {
+      await delivered();
+      const refs = like && like.id === draft.id ? [like.ref] : [];
+      const reply = await call("keep", {
+        ...context(),
+        form: draft.form,
+        id,
+        name: parts["keep-id"].value,
+        split,
+        refs,
+      });
+      acceptChange(reply);
+      dialog.close();
+      toast(
+        [`Kept ${reply.ids.join(", ")} in the journal. It is now the case in Review.`, ...reply.losses].join(" "),
+        reply.losses.length > 0,
+      );
+      await show({ ref: reply.ref });
+    } catch (error) {
+      fill(parts["keep-error"], [el("span", "", messageOf(error))]);
+      parts["keep-error"].hidden = false;
+    }
+  };
+}

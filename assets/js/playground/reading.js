@@ -1,0 +1,46 @@
+/** The tokens of the focused question, above the original's. */
+/** @import {Part} from "../core/dom.js" */
+/** @import {Encoding} from "../core/types.js" */
+/** @import {Played} from "./types.js" */
+import { Asker } from "../core/asker.js";
+import { budgetParts } from "../core/budget.js";
+import { el, fill, setText, whenChanged } from "../core/dom.js";
+import { store } from "../core/store.js";
+import { feed } from "../core/token-feed.js";
+import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
+import { number } from "../core/words.js";
+import { draft } from "./draft.js";
+
+/** @param {Record<string, Part>} parts */
+export function mountReading(parts) {
+  /** @type {Asker<import("../core/token-feed.js").About & {views: (Encoding | null)[], isReconstructed: boolean, isBusy?: boolean}>} */
+  const asker = new Asker("play_tokens", 40);
+  const redraws = [whenChanged(), whenChanged()];
+
+  return (/** @type {Played | undefined} */ played) => {
+    const { form, original, focus } = draft;
+    const isFresh = Boolean(asker.get({ form, original, focus, settings: feed.chosen }, store.models[0].run));
+    const [now, before] = asker.error ? [] : asker.last?.views ?? [];
+    parts["play-reading"].classList.toggle("stale", !isFresh);
+    parts["before-side"].hidden = !before || before.digest === now?.digest;
+    const reader = asker.last?.isModels ? "the model" : `the ${asker.last?.settings.layout} layout`;
+    for (const [n, [name, encoding]] of /** @type {const} */ ([["now", now], ["before", before]]).entries()) {
+      const weights = markerWeights(encoding?.digest ?? "", played?.[name]?.answer);
+      redraws[n]([encoding, String(weights), asker.error], () => {
+        const size = encoding?.limit ? ` · ${number(encoding.length)} of ${number(encoding.limit)} tokens` : "";
+        const title = encoding
+          ? `What ${reader} reads for ${encoding.question}${asker.last?.isReconstructed ? ", reconstructed" : ""}`
+          : "Tokens";
+        setText(parts[`${name}-title`], (n ? "The original" : title) + size);
+        fill(parts[`${name}-budget`], encoding ? budgetParts(encoding) : []);
+        const notices = (encoding?.findings ?? []).map(([code, text]) =>
+          el("p", code === "notice" ? "notice" : "notice bad", text)
+        );
+        if (!n) fill(parts["play-notices"], [asker.failure(), ...notices]);
+        if (encoding) return drawTokens(parts[`${name}-tokens`], encoding, { weights: () => weights, withCut: true });
+        const advice = asker.last ? "The tokens show once the question is well formed." : "Tokenizing…";
+        clearTokens(parts[`${name}-tokens`], el("p", "quiet", !asker.error && advice));
+      });
+    }
+  };
+}

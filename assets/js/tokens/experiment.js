@@ -1,0 +1,53 @@
+/** Work that takes the model many predictions. It shows its progress, and can be cancelled and taken up again. */
+import { call } from "../core/api.js";
+import { Asker } from "../core/asker.js";
+import { button, el } from "../core/dom.js";
+import { changed, context, store } from "../core/store.js";
+import { number, plural } from "../core/words.js";
+
+/** @template {{isBusy: boolean, progress: [number, number]}} T */
+export class Experiment {
+  /** @type {Asker<T>} */
+  asker;
+  isCancelled = false;
+  #name;
+  #request = {};
+  #key = "";
+  /** @type {T | undefined} */
+  #answer;
+  #bar = Object.assign(el("progress"), { ariaLabel: "Progress" });
+  #count = el("span", "quiet small");
+  #toggle = button("chip", () => this.#switch());
+  #row = el("div", "row working", this.#bar, this.#count, this.#toggle);
+
+  /** @param {string} name */
+  constructor(name) {
+    this.#name = name;
+    this.asker = new Asker(name, 250);
+  }
+
+  /** @param {object} request @param {unknown} version */
+  get(request, version) {
+    const key = JSON.stringify([request, version]);
+    if (key !== this.#key) [this.#key, this.#request, this.isCancelled] = [key, request, false];
+    if (!this.isCancelled) this.#answer = this.asker.get(request, version);
+    const [value, max] = this.#answer?.progress ?? [0, 0];
+    Object.assign(this.#bar, { value, max: max || 1 });
+    const waiting = store.models[0].phase === "ready" ? "starting, in fp32…" : "waiting for the model…";
+    this.#count.textContent = value || this.isCancelled ? `${number(value)} of ${plural(max, "prediction")}` : waiting;
+    this.#toggle.textContent = this.isCancelled ? "Go on" : "Cancel";
+    this.#row.hidden = Boolean(this.asker.error) || this.#answer?.isBusy === false;
+    return this.#answer;
+  }
+
+  /** The same element every time, so that a press on its button is never lost to a redraw. */
+  get status() {
+    return this.#row;
+  }
+
+  #switch() {
+    this.isCancelled = !this.isCancelled;
+    if (this.isCancelled) call(this.#name, { ...context(), ...this.#request, cancel: true }).catch(() => {});
+    changed();
+  }
+}

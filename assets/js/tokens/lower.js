@@ -1,0 +1,135 @@
+/** The lower panel: the whole split at these limits, the prediction against gold, or the effect of option order. */
+/** @import {Part} from "../core/dom.js" */
+/** @import {Figure} from "../core/theme.js" */
+/** @import {Question} from "../core/types.js" */
+import { Asker } from "../core/asker.js";
+import { button, el, fill, setText, whenChanged } from "../core/dom.js";
+import { mountPlot } from "../core/plot.js";
+import { changed, store } from "../core/store.js";
+import { openCases } from "../core/tabs.js";
+import { feed } from "../core/token-feed.js";
+import { modelName, number, plural } from "../core/words.js";
+import { Experiment } from "./experiment.js";
+import { view } from "./view.js";
+
+/**
+ * @typedef {object} Survey
+ * @property {boolean} [isBusy]
+ * @property {[number, number]} progress
+ * @property {[code: string, decisions: number][]} counts
+ * @property {{limit: number, decisions: number, tokens: number}[]} limits
+ * @property {number | null} limit
+ * @property {number | null} fits_99
+ * @property {Figure} [figure]
+ */
+
+/** @typedef {{isBusy: boolean, progress: [number, number], others: number, moved: number, flips: number, figure?: Figure}} Orders */
+
+const CODES = /** @type {Record<string, string>} */ ({
+  "state-cut": "state cut",
+  "option-cut": "option or instructions cut",
+  "options-identical": "options identical",
+  "forged-marker": "special token in user text",
+  "train-serve-skew": "trained and served differently",
+  "unknown-tokens": "unknown tokens",
+  "refused": "refused by the trainer",
+});
+
+/** @param {Record<string, Part>} parts */
+export function mountLower(parts) {
+  /** @type {Asker<Survey>} */
+  const surveyed = new Asker("survey", 400);
+  /** @type {Asker<Figure & {isBusy?: boolean}>} */
+  const charted = new Asker("chart", 80);
+  /** @type {Experiment<Orders>} */
+  const orders = new Experiment("order");
+  const [histogram, chart, dots] = [
+    mountPlot(parts.histogram, openCases),
+    mountPlot(parts.chart),
+    mountPlot(parts.dots),
+  ];
+  const buttons = /** @type {HTMLElement[]} */ ([...parts.panels.children]);
+  const [onSurvey, onOrders] = [whenChanged(), whenChanged()];
+  parts["order-status"].append(orders.status);
+  for (const choice of buttons) {
+    choice.onclick = () => {
+      view.panel = choice.dataset.panel ?? "";
+      changed();
+    };
+  }
+
+  return (
+    /** @type {object | undefined} */ decision,
+    /** @type {Question | undefined} */ question,
+    /** @type {unknown} */ version,
+  ) => {
+    for (const choice of buttons) {
+      choice.ariaPressed = String(choice.dataset.panel === view.panel);
+      parts[`${choice.dataset.panel}-panel`].hidden = choice.dataset.panel !== view.panel;
+    }
+    setText(buttons[1], `${store.models[0].standIn ? "The stand-in's prediction" : "Prediction"} against gold`);
+    if (view.panel === "split" && store.dataset) {
+      const survey = surveyed.get({ split: store.split, settings: feed.chosen }, [
+        store.revision?.[0],
+        store.dataset.splits,
+        store.models[0].run,
+      ]);
+      histogram(survey?.figure);
+      onSurvey(
+        [survey, surveyed.error],
+        () => fill(parts.survey, surveyed.error ? [surveyed.failure()] : surveyTables(survey)),
+      );
+    } else if (view.panel === "prediction") {
+      const predicted = store.predictions.map((known) => known.get(question?.input ?? "")?.p ?? null);
+      chart(
+        decision &&
+          charted.get({ ...decision, gold: question?.gold, predicted, names: store.models.map(modelName) }, version),
+      );
+    } else if (view.panel === "order") {
+      const result = decision && orders.get(decision, version);
+      dots(result?.figure);
+      onOrders(
+        [result, orders.asker.error],
+        () => fill(parts["order-result"], [orders.asker.failure(), result?.figure && orderWords(result)]),
+      );
+    }
+  };
+}
+
+/** @param {Survey | undefined} survey */
+function surveyTables(survey) {
+  if (!survey || survey.isBusy) {
+    const [done, total] = survey?.progress ?? [0, 0];
+    return [
+      el("p", "quiet", total ? `Checked ${number(done)} of ${plural(total, "decision")}…` : "Checking the split…"),
+    ];
+  }
+  const link = (/** @type {number} */ count, /** @type {string} */ where) =>
+    count ? button("plain link", () => openCases(where), number(count)) : el("span", "quiet", "0");
+  const row = (/** @type {import("../core/dom.js").Child[]} */ cells, className = "") =>
+    el("tr", className, ...cells.map((cell) => el("td", "", cell)));
+  const head = (/** @type {string[]} */ ...names) => el("tr", "", ...names.map((name) => el("th", "", name)));
+  const codes = survey.counts.map(([code, count]) => row([CODES[code] ?? code, link(count, `has:${code}`)]));
+  const limits = survey.limits.map(({ limit, decisions, tokens }) =>
+    row([number(limit), link(decisions, `tokens>${limit}`), number(tokens)], limit === survey.limit ? "chosen" : "")
+  );
+  const fit = survey.fits_99 !== null &&
+    el("p", "fit", el("b", "", plural(survey.fits_99, "token")), " would fit 99%.");
+  return [
+    el("table", "", head("finding", "decisions"), ...codes),
+    el("div", "", el("table", "", head("limit", "cuts", "tokens lost"), ...limits), fit),
+  ];
+}
+
+/** @param {Orders} orders */
+function orderWords({ others, moved, flips }) {
+  const top = flips
+    ? el("b", "bad", `The top answer changes in ${number(flips)} of them.`)
+    : "The top answer never changes.";
+  return el(
+    "p",
+    "",
+    `Under ${plural(others, "other order")}, up to ${moved.toFixed(3)} of the probability moves. `,
+    top,
+  );
+}

@@ -1,0 +1,23 @@
+/** What the Tokens tab is set to show. The address holds all of it. */
+/** @import {TokenSettings} from "../core/types.js" */
+import { given, keepInAddress } from "../core/address.js";
+import { settingsForAddress, settingsFromAddress } from "../core/token-feed.js";
+
+const USUAL = { colour: "role", compare: "", panel: "split", ids: "", packed: "yes" };
+
+export const view = {
+  ...USUAL,
+  ...Object.fromEntries([...given].filter(([name]) => Object.hasOwn(USUAL, name))),
+  /** What the other side of a comparison changes. @type {TokenSettings} */
+  other: settingsFromAddress("other_"),
+};
+
+keepInAddress(() => ({
+  ...Object.fromEntries(
+    Object.entries(USUAL).map(([name, usual]) => {
+      const value = Reflect.get(view, name);
+      return [name, value === usual ? null : value];
+    }),
+  ),
+  ...settingsForAddress(view.compare === "settings" ? view.other : {}, "other_"),
+}));

@@ -1,0 +1,37 @@
+"""A running kevui and a browser, for the benchmarks that need them."""
+
+import contextlib
+import subprocess
+import sys
+from collections.abc import Iterator
+from os import environ
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests import chromium
+
+PUBLIC = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def own_folders(folder: Path | str) -> dict[str, str]:
+    return {"KEVUI_CACHE": f"{folder}/.cache", "KEVUI_DATA": f"{folder}/.data"}
+
+
+@contextlib.contextmanager
+def running(folder: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
+    """Opens a folder. Gives the app's URL and its process id."""
+    command = [sys.executable, "-m", "kevui", "open", str(folder), *arguments, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environ | own_folders(folder)) as app:
+        try:
+            yield (app.stdout.readline().strip() if app.stdout else ""), app.pid
+        finally:
+            app.terminate()
+
+
+@contextlib.contextmanager
+def browser_page() -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
+        page.set_default_timeout(600_000)
+        yield page

@@ -1,0 +1,112 @@
+"""A decision with one thing changed: a part of its state taken out, or its options in another order."""
+
+import math
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice, permutations
+
+from kevui.analysis.alignment import shared_start
+from kevui.decision import Json, Question, as_text
+from kevui.errors import KevuiError
+
+MOST_PARTS = 64
+MOST_ORDERS = 12
+
+Path = tuple[str | int, ...]
+
+_SENTENCE = re.compile(r"\S.*?(?:[.!?…؟।]+[\"'”’)]*(?=\s)|[。！？]+|(?=\n)|\Z)\s*", re.DOTALL)  # noqa: RUF001
+_HOLE = "\ue000"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A field or an item of a state, or some characters of a text in it."""
+
+    path: Path
+    text: str
+    span: tuple[int, int] | None = None
+
+    def taken_from(self, state: Json) -> Json:
+        return _edited(state, self.path, self.span, None)
+
+    def place_in(self, state: Json, render: Callable[[Json], str]) -> tuple[int, int]:
+        """Its characters in a layout's text of the state, however that layout writes JSON."""
+        whole, holed = render(state), render(_edited(state, self.path, self.span, _HOLE))
+        start = shared_start(whole, holed)
+        return start, len(whole) - shared_start(whole[start:][::-1], holed[start:][::-1])
+
+
+def parts_of(state: Json) -> list[Part]:
+    """Sentences and fields. Where those are too many, runs of sentences, and then whole items."""
+    for depth in (64, 3, 2, 1):
+        fields = list(islice(_fields(state, (), depth), MOST_PARTS + 1))
+        if len(fields) <= MOST_PARTS:
+            texts = [[m.span() for m in _SENTENCE.finditer(v)] if isinstance(v, str) else [] for _, v in fields]
+            run = 1
+            while sum(math.ceil(len(spans) / run) or 1 for spans in texts) > MOST_PARTS:
+                run += max(1, run // 8)
+            return [part for field, spans in zip(fields, texts, strict=True) for part in _parts(*field, spans, run)]
+    raise KevuiError(f"The state has over {MOST_PARTS} items at its top. Try a part of it in the Playground.")
+
+
+def orders_of(count: int) -> list[tuple[int, ...]]:
+    """The given order first. Of many, its reverse, rotations and seeded shuffles."""
+    given = tuple(range(count))
+    if count <= 3:
+        return list(permutations(given))
+    shifts = sorted({count * n // 6 for n in range(1, 6)})
+    orders = dict.fromkeys([given, given[::-1], *(given[n:] + given[:n] for n in shifts)])
+    shuffler = random.Random(0)
+    while len(orders) < MOST_ORDERS:
+        orders[tuple(shuffler.sample(given, count))] = None
+    return list(orders)
+
+
+def reordered(question: Question, order: tuple[int, ...], *, follows_option_order: bool) -> Question:
+    """The question with its options shown in this order, counting from the one that it has now. Keys stay."""
+    shown = question.extra.get("option_order") if follows_option_order else None
+    if isinstance(shown, list) and len(shown) == len(order):
+        return replace(question, extra={**question.extra, "option_order": [shown[n] for n in order]})
+    if question.type == "choice":
+        options = [question.options[n] for n in order]
+        return replace(question, criteria={option.key: option.description for option in options})
+    if not follows_option_order:
+        raise KevuiError(f"This model reads a {question.type}'s options in one order only. Try a choice.")
+    return replace(question, extra={**question.extra, "option_order": list(order)})
+
+
+def distance(a: Mapping[str, float], b: Mapping[str, float]) -> float:
+    """Total variation: the share of the probability that moved."""
+    return sum(abs(p - b[key]) for key, p in a.items()) / 2
+
+
+def _fields(value: Json, path: Path, depth: int) -> Iterator[tuple[Path, Json]]:
+    if isinstance(value, dict | list) and len(path) < depth:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if not (key == "role" and path and isinstance(path[-1], int)):  # Without it, a turn would not be one.
+                yield from _fields(item, (*path, key), depth)
+    elif value not in (None, "", [], {}):
+        yield path, value
+
+
+def _parts(path: Path, value: Json, sentences: list[tuple[int, int]], run: int) -> Iterator[Part]:
+    is_speech = bool(sentences) and len(path) > 1 and isinstance(path[-2], int) and path[-1] in ("text", "content")
+    if len(sentences) <= run and not is_speech:
+        yield Part(path, as_text(value))
+    else:
+        for n in range(0, len(sentences), run):
+            start, end = sentences[n][0], sentences[n : n + run][-1][1]
+            yield Part(path, value[start:end], (start, end))
+
+
+def _edited(value: Json, path: Path, span: tuple[int, int] | None, filler: str | None) -> Json:
+    if not path:
+        return (value[: span[0]] + (filler or "") + value[span[1] :]) if span else filler or ""
+    edited = value.copy()
+    if len(path) == 1 and span is None and filler is None:
+        del edited[path[0]]
+    else:
+        edited[path[0]] = _edited(value[path[0]], path[1:], span, filler)
+    return edited

@@ -1,0 +1,86 @@
+"""The Playground."""
+
+import re
+from dataclasses import replace
+
+from kevui.decision import Case, Json
+from kevui.errors import KevuiError
+from kevui.models.base import Decision
+from kevui.models.cache import input_key
+from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.payloads import ref_of
+from kevui.workspace import new_cases, playground
+from kevui.workspace.live import answer_key
+
+_PREDICTED = 32
+
+
+@endpoint("examples")
+def examples(_: Ask) -> Json:
+    return playground.examples()
+
+
+@endpoint("form")
+def form(ask: Ask) -> Json:
+    """From a pasted request, else from a case."""
+    if ask.get("text") is not None:
+        return playground.from_request(ask["text"])
+    return playground.from_case(ask.standings[0].case)
+
+
+@endpoint("play")
+def play(ask: Ask) -> Json:
+    """The form as it is, beside the `original` that it started as: a form too, with its case's `id` if it has one."""
+    draft = playground.read(ask["form"])
+    original = replace(playground.read(ask["original"]).case, id=ask.get("id") or "")
+    focus = draft.names[ask["focus"]] if ask["focus"] < len(draft.names) else None
+    names = sorted(draft.case.questions, key=lambda name: name != focus)[:_PREDICTED]
+    before = {name: Decision(original, name) for name in names if name in original.questions}
+    same = {name for name in before if input_key(original, name) == input_key(draft.case, name)}
+    now = {name: before[name] if name in same else Decision(draft.case, name) for name in names}
+    model, viewer = ask.desk.models[0], f"{ask['viewer']} playground"
+    answers = model.answers(viewer, [side[name] for name in names for side in (now, before) if name in side])
+
+    def side(decisions: dict[str, Decision], name: str | None) -> Json:
+        if name not in decisions:
+            return None
+        decision = decisions[name]
+        answer = answers.get(answer_key(decision))
+        return {"keys": decision.case.questions[name].keys, "answer": answer and ask.viewer.prediction(answer)}
+
+    return {
+        "stateProblem": draft.state_problem,
+        "questions": [
+            {"problems": problems, "now": side(now, name), "before": None if name in same else side(before, name)}
+            for name, problems in zip(draft.names, draft.problems, strict=True)
+        ],
+        "request": draft.request(),
+        "isBusy": model.owes(viewer),
+    }
+
+
+@endpoint("play_tokens")
+def play_tokens(ask: Ask) -> Json:
+    """Apart from `play`, so that neither a tokenizer nor a model waits for the other."""
+    draft, settings = playground.read(ask["form"]), ask.settings()
+    name = draft.names[ask["focus"]] if ask["focus"] < len(draft.names) else None
+    cases: list[Case] = [draft.case, playground.read(ask["original"]).case]
+    views = (
+        ask.desk.tokens.views(settings, case, [name])[0] if name and name in case.questions else None for case in cases
+    )
+    return ask.viewer.tokens(settings, ask.desk.models[0].status, views)
+
+
+@endpoint("keep")
+def keep(ask: Ask) -> Json:
+    draft = playground.read(ask["form"])
+    if draft.state_problem or None in draft.names or any(draft.problems) or not draft.names:
+        raise KevuiError("Mend what is marked in red first. A case needs at least one question.")
+    if not re.fullmatch(r"\w{8,64}", ask["id"]):
+        raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
+    like = ask.standings[0].case if ask.standings else None
+    meta = {name: like.meta[name] for name in ("site", "workflow", "source") if like and name in like.meta}
+    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.split_named(ask["split"]), meta=meta)
+    entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, ask["id"])
+    addresses = [ask.dataset.ledger.address_of(entry) for entry in entries]
+    return ask.after(addresses) | {"ref": ref_of(addresses[0]), "ids": [e.case for e in entries], "losses": losses}

@@ -1,0 +1,120 @@
+"""The Tokens tab. A reply with `isBusy` is part of an answer, and the page asks again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from kevui.analysis import alignment, variations
+from kevui.analysis.figures import decision as figures
+from kevui.analysis.figures.lengths import histogram
+from kevui.decision import Distribution, Json, digest
+from kevui.errors import KevuiError
+from kevui.models.cache import input_key
+from kevui.ui.endpoints.base import Ask, Later, endpoint
+from kevui.workspace import experiments
+from kevui.workspace.live import Experiment, Trial
+from kevui.workspace.reproducing import python_for
+from kevui.workspace.survey import survey
+
+
+@endpoint("tokens")
+def tokens(ask: Ask) -> Json:
+    settings, case = ask.settings(), ask.standings[0].case
+    views = ask.desk.tokens.views(settings, case, [name for name in ask["questions"] if name in case.questions])
+    return ask.viewer.tokens(settings, ask.desk.models[0].status, views) | {"fingerprint": case.fingerprint()}
+
+
+@endpoint("packed")
+def packed(ask: Ask) -> Json:
+    if ask.settings().layout != "kev" or not ask.standings[0].case.questions:
+        raise KevuiError("Only the kev layout packs a case, and only one that has questions.")
+    return ask.desk.tokens.packed(ask.settings(), ask.standings[0].case)
+
+
+@endpoint("chart")
+def chart(ask: Ask) -> Json:
+    """Drawn from the numbers that the page shows, so that the two cannot disagree."""
+    standing, name = ask.decision()
+    question, given = standing.case.questions[name], [ask["gold"], *ask["predicted"]]
+    if any(p and len(p) != len(question.keys) for p in given):
+        raise KevuiError("The question has changed in the file.")
+    gold, *predicted = (p and Distribution(dict(zip(question.keys, p, strict=True))) for p in given)
+    return figures.prediction_against_gold(question, gold, list(zip(ask["names"], predicted, strict=True)))
+
+
+@endpoint("compare")
+def compare(ask: Ask) -> Json:
+    standing, question = ask.decision()
+    other = alignment.pasted_ids(ask["ids"]) if ask.get("ids") is not None else ask.settings("other")
+    return ask.desk.tokens.comparison(ask.settings(), other, standing.case, question)
+
+
+@endpoint("compare_answers")
+def compare_answers(ask: Ask) -> Json:
+    standing, question = ask.decision()
+    sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
+    trials = experiments.comparison_trials(standing.case, question, sides, model.settings)
+    if not trials or model.phase in ("cancelled", "failed"):
+        return {"answers": []}
+    run = _experiment(ask, repr(sides), lambda: trials)
+    return _progress(run) | {"answers": list(map(ask.viewer.prediction, run.answers))}
+
+
+@endpoint("salience")
+def salience(ask: Ask) -> Json:
+    """Each part's `span` is in the text that the layout on screen makes of the state."""
+    standing, question = ask.decision()
+    case = standing.case
+    run = _experiment(ask, "salience", lambda: experiments.salience_trials(case, question))
+    effects = experiments.salience(variations.parts_of(case.state), run.answers)
+    spans = ask.desk.tokens.places(ask.settings(), case.state) if effects else []
+    top = run.answers[0].probabilities if run.answers else None
+    return _progress(run) | {
+        "top": top and case.questions[question].keys.index(top.top),
+        "parts": [effect | {"span": span} for effect, span in zip(effects, spans, strict=False)],
+    }
+
+
+@endpoint("order")
+def order(ask: Ask) -> Json:
+    standing, question = ask.decision()
+    status = ask.desk.models[0].status
+    if status.phase == "finding":
+        raise Later
+    run = _experiment(ask, "order", lambda: experiments.order_trials(standing.case, question, status.settings))
+    if len(run.answers) < len(run.trials):
+        return _progress(run)
+    answers, summary = experiments.order_sensitivity(run.answers)
+    return _progress(run) | summary | {"figure": figures.order_sensitivity(standing.case.questions[question], answers)}
+
+
+@endpoint("survey")
+def survey_split(ask: Ask) -> Json:
+    job = ask.desk.jobs.ask(ask.dataset, ask.dataset.version(), survey, ask["split"] or None, ask.settings())
+    if job.result is None:
+        return {"isBusy": True, "progress": job.progress}
+    lengths = job.result.lengths
+    return lengths.summary() | {"counts": list(job.result.counts.items()), "figure": histogram(lengths)}
+
+
+@endpoint("python")
+def python(ask: Ask) -> Json:
+    """The model is named where the tokens are its own, because a checkpoint has settings that no option gives."""
+    (standing, question), settings, status = ask.decision(), ask.settings(), ask.desk.models[0].status
+    model = status.name if status.settings and status.settings.layout == settings.layout else None
+    if model and status.settings and settings.tokenizer == status.settings.tokenizer:
+        settings = replace(settings, tokenizer=None)
+    path = ask.viewer.name(str(ask.dataset.source.folder / standing.address.file))
+    asked = None if ask.get("packed") else question
+    return python_for(path, ask.dataset.format, standing, asked, model and ask.viewer.name(model), settings)
+
+
+def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> Experiment:
+    standing, question = ask.decision()
+    key = digest(kind, input_key(standing.case, question))
+    run = ask.desk.models[0].experiment(key, trials, cancel=bool(ask.get("cancel")))
+    return replace(run, answers=list(run.answers))  # The model goes on adding to the original.
+
+
+def _progress(run: Experiment) -> dict[str, Json]:
+    done = len(run.answers)
+    return {"isBusy": done < len(run.trials), "progress": [done, len(run.trials)]}

@@ -1,0 +1,37 @@
+"""Keeps a new case. Like a correction, it is in the journal at once and in the file after a save."""
+
+import json
+from dataclasses import replace
+from itertools import groupby
+
+from kevui.decision import Case
+from kevui.errors import KevuiError
+from kevui.formats.losses import LOSSES
+from kevui.storage import jsontext
+from kevui.storage.entry import Entry, new_id
+from kevui.storage.records import MAX_ROW_BYTES
+from kevui.workspace.dataset import Dataset
+
+
+def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry], list[str]]:
+    """Returns the entries, and what the file's format cannot carry. Sending the same `id` again is harmless."""
+    with dataset.lock:
+        dataset.refresh()
+        if id in dataset.ledger.entries:
+            dataset.record(author, [])
+            return dataset.ledger.of_action(id), []
+        snapshot = dataset.last_file_of(case.split)
+        format, lost = snapshot.format, dict[str, str]()
+        case = replace(case, id=case.id or f"playground-{id[:8]}", gold={q: g.rounded() for q, g in case.gold.items()})
+        rows = [jsontext.dumps(row) for row in format.rows(case, lambda code: lost.update({code: LOSSES[code]}))]
+        if any(len(row.encode()) > MAX_ROW_BYTES for row in rows):
+            raise KevuiError("The case is longer than the limit of 16 MB. Shorten it.")
+        entries: list[Entry] = []
+        for name, its_rows in groupby(rows, lambda row: format.read(json.loads(row)).id):
+            if dataset.find(name, case.split) or any(entry.case == name for entry in entries):
+                raise KevuiError(f"The split {case.split} already has a case `{name}`. Change the id or the wording.")
+            made = Entry("new-case", author, case.split, snapshot.path.name, name, name, rows=tuple(its_rows))
+            read = snapshot.unwritten(made).case
+            lost |= {finding.code: finding.message for finding in read.findings if finding.severity == "error"}
+            entries.append(replace(made, id=new_id() if entries else id, fingerprint=read.fingerprint()))
+        return dataset.record(author, [entries]), list(lost.values())

@@ -1,0 +1,159 @@
+"""The Playground's form: from a case or a pasted request, and back to a case.
+
+A cell is `[text, is JSON]`. Options travel as lists, because JavaScript reorders keys such as "10".
+"""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+
+from kevui import formats
+from kevui.decision import NOUL_KEYS, Case, Distribution, Json, Question, as_text
+from kevui.errors import KevuiError, Unreadable
+from kevui.formats.base import Findings
+from kevui.formats.typed import read_question, read_type
+from kevui.formats.values import MAX_QUESTIONS, column, kind_of, number, parse
+from kevui.storage.folders import assets_folder
+
+Form = dict[str, Json]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a form says. A malformed question is left out of the case."""
+
+    case: Case
+    state_problem: str | None
+    problems: list[list[str]]
+    """For each question of the form."""
+    names: list[str | None]
+    """For each question of the form, its id in the case."""
+
+    def request(self) -> str:
+        questions = {name: question.typed() for name, question in self.case.questions.items()}
+        return json.dumps({"state": self.case.state, "questions": questions}, ensure_ascii=False, indent=2)
+
+
+@cache
+def examples() -> list[dict[str, Json]]:
+    listed = json.loads((assets_folder() / "examples.json").read_bytes())
+    return [example | {"form": from_request(json.dumps(example["request"])), "request": None} for example in listed]
+
+
+def from_case(case: Case) -> Form:
+    questions = [
+        _question_form(name, question.typed(), case.gold.get(name))
+        | {"textOnly": question.text_only, "values": question.values}
+        for name, question in case.questions.items()
+    ]
+    return {"state": _cell(case.state, indent=2), "questions": questions}
+
+
+def from_request(text: str) -> Form:
+    """A request, a row of any format, or a command that holds one. A malformed question comes along, to be mended."""
+    quoted = re.search(r"\{.*\}", text, re.DOTALL)
+    row = parse(quoted[0] if quoted and not text.lstrip().startswith(("{", "[")) else text, "The request")
+    if not isinstance(row, dict):
+        raise KevuiError(f"The request is {kind_of(row)}. Paste an object with `state` and `questions`.")
+    format = formats.claimant(row) or formats.named(formats.UNLABELLED)
+    case = format.read(row)
+    read = {question["id"]: question for question in from_case(case)["questions"]}
+    listed = column(row, "questions") or read
+    return from_case(case) | {"questions": [read.get(name) or _question_form(name, listed[name]) for name in listed]}
+
+
+def read(form: Form) -> Draft:
+    if len(form["questions"]) > MAX_QUESTIONS:
+        raise KevuiError(f"A case takes at most {MAX_QUESTIONS} questions. Remove some.")
+    text, is_json = form["state"]
+    try:
+        state, state_problem = parse(text, "The state") if is_json else text, None
+    except Unreadable as error:
+        state, state_problem = text, str(error).replace("Mend or remove it.", "Mend it, or untick JSON.")
+    questions: dict[str, Question] = {}
+    gold: dict[str, Distribution] = {}
+    problems, names = [], list[str | None]()
+    for fields in form["questions"]:
+        findings, name = Findings(), fields["id"]
+        try:
+            if not name.strip() or name in questions:
+                raise Unreadable("bad-question", "Give the question an id of its own.")
+            questions[name] = _question(fields, findings)
+            names.append(name)
+        except Unreadable as error:
+            findings.append(error.finding())
+            names.append(None)
+        try:
+            gold |= {name: found} if names[-1] and (found := _gold(questions[name], fields["options"])) else {}
+        except KevuiError as error:
+            findings.error("bad-weight", str(error))
+        problems.append([finding.message for finding in findings])
+    return Draft(Case("", state, questions, gold), state_problem, problems, names)
+
+
+def _question(fields: Form, findings: Findings) -> Question:
+    options = [(key, _value(cell) if cell[0] else None) for key, cell, _ in fields["options"]]
+    criteria: Json = [text for _, text in options]
+    kind = read_type(fields["type"])
+    if kind == "noul":
+        criteria = {key: text for key, text in options if text is not None} or None
+    elif kind == "choice":
+        criteria = dict(options)
+        if not options or not all(key.strip() for key in criteria):
+            raise Unreadable("bad-question", "Give every option a name." if options else "Add an option.")
+        if len(criteria) < len(options):
+            twice = Counter(key for key, _ in options).most_common(1)[0][0]
+            raise Unreadable("bad-question", f"Two options are named `{twice}`. Give each its own name.")
+    elif not options:
+        raise Unreadable("bad-question", "Add a level.")
+    typed = {"type": fields["type"], "instructions": _value(fields["instructions"]), "criteria": criteria}
+    question = read_question(fields["id"], json.loads(fields.get("extra") or "{}") | typed, findings)
+    values = tuple(fields.get("values") or ())
+    return replace(
+        question, text_only=bool(fields.get("textOnly")), values=values if len(values) == len(options) else ()
+    )
+
+
+def _gold(question: Question, options: Json) -> Distribution | None:
+    typed = [text.strip().replace(",", ".") for _, _, text in options]
+    if not any(typed):
+        return None
+    weights = [number(text or 0) for text in typed]
+    if None in weights or len(weights) != len(question.keys):
+        raise KevuiError("A gold weight is a number, such as 1 or 0.25.")
+    return Distribution({key: weight or 0.0 for key, weight in zip(question.keys, weights, strict=True)})
+
+
+def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> Form:
+    typed = typed if isinstance(typed, dict) else {"instructions": typed}
+    kind, criteria = as_text(typed.get("type") or ""), typed.get("criteria")
+    if kind == "noul":
+        options = [(key, criteria.get(key) if isinstance(criteria, dict) else None) for key in NOUL_KEYS]
+    elif isinstance(criteria, list):
+        options = [(str(item), None) if kind == "choice" else (str(n), item) for n, item in enumerate(criteria)]
+    else:
+        options = list(criteria.items()) if isinstance(criteria, dict) else []
+    extra = {key: value for key, value in typed.items() if key not in ("type", "instructions", "criteria")}
+    return {
+        "id": name,
+        "type": kind,
+        "instructions": _cell(typed.get("instructions")),
+        "options": [[key, _cell(text), f"{gold[key]:.6g}" if gold and gold[key] else ""] for key, text in options],
+        "extra": json.dumps(extra) if extra else None,
+    }
+
+
+def _cell(value: Json, indent: int | None = None) -> tuple[str, bool]:
+    if isinstance(value, str | None):
+        return value or "", False
+    return json.dumps(value, ensure_ascii=False, indent=indent), True
+
+
+def _value(cell: Json) -> Json:
+    """What was JSON stays JSON for as long as it parses."""
+    try:
+        return parse(cell[0], "It") if cell[1] else cell[0]
+    except Unreadable:
+        return cell[0]

@@ -1,0 +1,107 @@
+"""What a term can ask of a case or of a decision."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from kevui.analysis import tokens
+from kevui.decision import Case, Json, as_text
+from kevui.errors import CODES
+from kevui.storage.index import FACETS
+from kevui.storage.indexing import facets_of
+from kevui.storage.standing import CaseStanding
+from kevui.workspace.dataset import Marks
+from kevui.workspace.query.syntax import Term
+
+Table = Literal["tokens"]
+"""Facts that take a pass over the whole dataset to find."""
+
+MARKS: dict[str, Callable[[Marks], bool]] = {
+    "reviewed": lambda marks: marks.reviewed,
+    "corrected": lambda marks: marks.corrected,
+    "flagged": lambda marks: marks.flagged,
+    "pending": lambda marks: "pending" in marks.statuses,
+    "conflict": lambda marks: "conflict" in marks.statuses or "outside" in marks.statuses,
+}
+_STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
+    "unlabelled": lambda standing, question: question not in standing.case.gold,
+}
+_OF_DECISION: dict[str, Callable[[Case, str], list[str]]] = {
+    "question": lambda _, question: [question],
+    "type": lambda case, question: [case.questions[question].type],
+    "gold": lambda case, question: list(case.gold[question].tops) if question in case.gold else [],
+}
+NUMBERS: dict[str, Table] = {"tokens": "tokens"}
+NAMES: dict[str, Table] = {}
+FLAGS: dict[tuple[str | None, str], Table] = {("has", code): "tokens" for code in tokens.CODES}
+
+FIELDS = (*FACETS, "id", "is", "has", *_OF_DECISION, *NUMBERS, *NAMES)
+
+
+def check(term: Term) -> None:
+    flags = [value for field, value in FLAGS if field == term.field]
+    what, known = {"is": ("state", [*MARKS, *_STATES]), "has": ("finding", list(CODES))}.get(term.field or "", ("", []))
+    for value in term.values if what else ():
+        if value not in (*known, *flags):
+            raise term.unknown(what, value, [*known, *flags])
+    if (
+        term.field in NUMBERS
+        and not term.comparison
+        and not all(value.replace(".", "", 1).isdecimal() for value in term.values)
+    ):
+        raise term.mistake(f"needs a number, as in {term.field}>1.")
+
+
+def is_indexed(term: Term) -> bool:
+    return term.field in (*FACETS, "id") or (term.field == "is" and set(term.values) <= MARKS.keys())
+
+
+def tables_for(term: Term) -> set[Table]:
+    found = [(NUMBERS | NAMES).get(term.field or ""), *(FLAGS.get((term.field, value)) for value in term.values)]
+    return set(filter(None, found))
+
+
+def is_about_decisions(term: Term) -> bool:
+    return term.field in _OF_DECISION or bool(tables_for(term)) or (term.field == "is" and not is_indexed(term))
+
+
+def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> bool:
+    """As far as the case itself can tell, without any table."""
+    if term.field in _OF_DECISION:
+        asked = standing.case.questions[question]
+        spellings = [asked.key(value) for value in term.values] if term.field == "gold" else []
+        return any(term.admits(text) or text in spellings for text in _OF_DECISION[term.field](standing.case, question))
+    if term.field == "is" and any(_STATES[value](standing, question) for value in term.values if value in _STATES):
+        return True
+    return term.field in ("is", "has") and holds_for_case(term, standing)
+
+
+def holds_for_case(term: Term, standing: CaseStanding) -> bool:
+    case = standing.case
+    if term.field is None:
+        asked = [[question.instructions, question.criteria] for question in case.questions.values()]
+        notes = [entry.note for entry in standing.live]
+        return any(term.values[0] in text.casefold() for text in _texts([case.id, case.state, asked, notes]))
+    if term.field == "is":
+        return any(MARKS[value](Marks.of(standing)) for value in term.values if value in MARKS)
+    if term.field == "has":
+        return any(finding.code in term.values for finding in case.findings)
+    own = {"id": case.id, **facets_of(case, standing.has_id)} if is_indexed(term) else case.meta
+    return any(map(term.admits, _texts(_at(own, term.field))))
+
+
+def _at(value: Json, path: str) -> Json:
+    """A dot leads into an object, unless it is part of a name."""
+    if not isinstance(value, dict) or path in value:
+        return value.get(path) if isinstance(value, dict) else None
+    name, _, rest = path.partition(".")
+    return _at(value.get(name), rest)
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from _texts([*value, *value.values()])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif value is not None:
+        yield as_text(value)

@@ -1,0 +1,86 @@
+"""From the text of a query to its terms."""
+
+import difflib
+import operator
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from kevui.decision import Json
+from kevui.errors import KevuiError
+from kevui.formats.values import number
+
+COMPARISONS: dict[str, Callable[[Json, Json], Json]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+
+_QUOTED = r'"(?:[^"]|"")*"'
+_TERM = re.compile(
+    r"(?P<negated>-(?=\S))?(?:(?P<field>[^\W\d][\w.-]*)(?::?(?P<comparison>[<>]=?)|:(?!//)))?"
+    rf'(?P<value>(?:{_QUOTED}|[^\s"])*)'
+)
+_VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
+_DATE = re.compile(r"\d{4}-\d\d.*")
+
+
+@dataclass(frozen=True)
+class Term:
+    """Holds when any of its values does. With no field, the value is text to look for."""
+
+    field: str | None
+    values: tuple[str, ...]
+    negated: bool = False
+    comparison: str | None = None
+    source: tuple[str, int] = ("", 0)
+    """Its text, and where that starts in the query."""
+
+    def mistake(self, complaint: str) -> KevuiError:
+        return KevuiError(f"`{self.source[0]}`, at character {self.source[1] + 1} of the query, {complaint}")
+
+    def unknown(self, what: str, given: str, known: Iterable[str]) -> KevuiError:
+        known = list(known)
+        near = difflib.get_close_matches(given, known, 1)
+        remedy = f"Did you mean `{near[0]}`?" if near else f"Choose from {', '.join(known[:40])}."
+        return self.mistake(f"names no {what}. {remedy}")
+
+    def admits(self, text: str) -> bool:
+        if self.comparison is None:
+            return text.casefold() in self.values
+        value, bound = number(text), number(self.values[0])
+        if bound is None:  # A date, which compares as text at the precision that the query gives.
+            return bool(
+                _DATE.fullmatch(text)
+                and COMPARISONS[self.comparison](text.casefold()[: len(self.values[0])], self.values[0])
+            )
+        return value is not None and bool(COMPARISONS[self.comparison](value, bound))
+
+
+def parse(query: str) -> list[Term]:
+    if query.count('"') % 2:
+        raise KevuiError(f"The quote at character {query.rindex(chr(34)) + 1} of the query is never closed. Close it.")
+    terms = []
+    for match in filter(lambda match: match[0], _TERM.finditer(query)):
+        name, given = match["field"], match["value"]
+        values = tuple(_unquoted(value).casefold() for value in (_VALUE.findall(given) if name else [given]))
+        term = Term(name, values, bool(match["negated"]), match["comparison"], (match[0], match.start()))
+        as_text = "or put the term in quotes to search for it"
+        if name and not values:
+            raise term.mistake(f"has no value. Add one, {as_text}.")
+        if term.comparison and (len(values) > 1 or (number(values[0]) is None and not _DATE.fullmatch(values[0]))):
+            raise term.mistake(f"compares with neither a number nor a date. Give one, {as_text}.")
+        if name or values[0]:
+            terms.append(term)
+    return terms
+
+
+def term(field: str, *values: str) -> str:
+    """The text of a term that finds exactly these values."""
+    quoted = (v if re.fullmatch(r"[\w.-]+", v) else '"' + v.replace('"', '""') + '"' for v in values)
+    return f"{field}:{','.join(quoted)}"
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(_QUOTED, lambda match: match[0][1:-1].replace('""', '"'), value)

@@ -1,0 +1,52 @@
+import time
+
+import pytest
+
+import kevui
+from kevui import KevuiError
+from kevui.models.base import Decision
+from kevui.workspace import experiments
+from kevui.workspace.live import LiveModel
+from tests.support.rows import nested_row, write
+
+
+def until(holds):
+    deadline = time.monotonic() + 120
+    while not (value := holds()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return value
+
+
+def test_an_experiment_is_exact_beside_a_fast_model_and_stops_when_cancelled(small_causal, tmp_path, monkeypatch):
+    monkeypatch.setenv("KEVUI_PRECISION", "bf16")
+    data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", "A long sentence about a parcel. " * 60)]))
+    case, model = data.case("a"), LiveModel(str(small_causal))
+    try:
+        until(lambda: model.answers("viewer", [Decision(case, "team")]))
+        assert model.status.info.precision == "bf16"
+
+        def ask(**options):
+            return model.experiment("key", lambda: experiments.salience_trials(case, "team"), **options)
+
+        until(lambda: ask().answers)
+        run = ask(cancel=True)
+        done = len(run.answers)
+        time.sleep(0.5)
+        assert len(run.answers) <= done + 1 < len(run.trials)
+        until(lambda: len(ask().answers) == len(run.trials))
+        exact = list(data.predict(str(small_causal), exact=True))[1]
+        assert dict(run.answers[0].probabilities) == pytest.approx(dict(exact.probabilities), abs=1e-6)
+    finally:
+        model.stop()
+
+
+def test_recorded_answers_are_never_passed_off_for_a_changed_state(train, tmp_path):
+    recorded = write(tmp_path / "p.jsonl", [{"case": "a", "question": "refund", "p": [0.2, 0.8]}])
+    case, model = kevui.open(train).case("a"), LiveModel(f"recorded:{recorded}")
+    try:
+        answers = until(lambda: model.experiment("k", lambda: experiments.salience_trials(case, "refund")).answers)
+        with pytest.raises(KevuiError, match="Load a model to try new input"):
+            experiments.salience([], answers)
+    finally:
+        model.stop()
