@@ -1,12 +1,15 @@
 """A running kevui and a browser, for the benchmarks that need them."""
 
 import contextlib
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
 from os import environ
 from pathlib import Path
+from typing import Any
 
+import httpx
 from playwright.sync_api import Page, sync_playwright
 
 from tests import chromium
@@ -35,3 +38,12 @@ def browser_page() -> Iterator[Page]:
         page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
         page.set_default_timeout(600_000)
         yield page
+
+
+def call(client: httpx.Client, url: str, endpoint: str, **request: object) -> Any:
+    reply = client.post(
+        f"{url}gradio_api/run/{endpoint}",
+        json={"data": [json.dumps(request)], "session_hash": "benchmark"},
+        timeout=600,
+    )
+    return json.loads(reply.raise_for_status().json()["data"][0])["value"]

@@ -32,10 +32,10 @@ def write_cases(path: Path, count: int) -> None:
             print(json.dumps({"id": f"case-{n}", "state": case.state, "questions": questions, "gold": gold}), file=file)
 
 
-def press_times(page: Page) -> list[float]:
+def press_times(page: Page, presses: int = PRESSES) -> list[float]:
     """An answer, then Enter, at random phases of the frame clock."""
     pauses = random.Random(0)
-    for n in range(PRESSES):
+    for n in range(presses):
         page.keyboard.press("1")
         page.wait_for_timeout(pauses.uniform(60, 140))
         page.keyboard.press("Enter")

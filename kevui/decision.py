@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -31,6 +32,12 @@ def as_text(value: Json) -> str:
 def digest(*values: Json) -> str:
     """A short hash of JSON values. Key order counts, because it changes the tokens."""
     return hashlib.sha256(json.dumps(values, separators=(",", ":")).encode()).hexdigest()[:20]
+
+
+def term(field: str, *values: str) -> str:
+    """The text of a query that finds exactly these values."""
+    quoted = (v if re.fullmatch(r"[\w.-]+", v) else '"' + v.replace('"', '""') + '"' for v in values)
+    return f"{field}:{','.join(quoted)}"
 
 
 def noul_key(spelling: str) -> str | None:
@@ -63,6 +70,12 @@ class Distribution(Mapping[str, float]):
 
     def __len__(self) -> int:
         return len(self._p)
+
+    def values(self) -> ValuesView[float]:
+        return self._p.values()
+
+    def items(self) -> ItemsView[str, float]:
+        return self._p.items()
 
     def __repr__(self) -> str:
         return f"Distribution({self._p})"
@@ -158,6 +171,13 @@ class Question:
         criteria = {} if self.criteria is None else {"criteria": self.criteria}
         return {"type": self.type, "instructions": self.instructions, **criteria, **self.extra}
 
+    @property
+    def digest(self) -> str:
+        """Of everything that a model may read of it."""
+        return hashlib.sha256(
+            repr((self.type, self.instructions, self.criteria, self.extra, self.text_only, self.values)).encode()
+        ).hexdigest()[:20]
+
     @cached_property
     def _key_set(self) -> frozenset[str]:
         return frozenset(self.keys)
@@ -182,8 +202,8 @@ class Case:
     def fingerprint(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""
         asked = self.questions.values() if question is None else [self.questions[question]]
-        return digest(self._state_digest, *([q.type, q.instructions, q.criteria] for q in asked))
+        return digest(self.state_digest, *([q.type, q.instructions, q.criteria] for q in asked))
 
     @cached_property
-    def _state_digest(self) -> str:
+    def state_digest(self) -> str:
         return digest(self.state)

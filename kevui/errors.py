@@ -46,6 +46,8 @@ class Finding:
     line: int | None = None
     case: str | None = None
     question: str | None = None
+    twin: str | None = None
+    """The other case, for a finding about two."""
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)

@@ -1,8 +1,9 @@
 """What a layout does to a decision without saying so."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from kevui.decision import Case, Question
 from kevui.errors import Finding, Severity
@@ -29,11 +30,11 @@ class TokenCheck:
 
     def findings(self, case: Case, question: str, encoding: Encoding) -> list[Finding]:
         faults: list[_Fault] = [("refused", "error", encoding.refusal)] if encoding.refusal else []
-        if not faults:
-            faults += _cuts(case.questions[question], encoding) if any(piece.cut for piece in encoding.pieces) else ()
-            faults += _identical_options(case.questions[question], encoding)
-            faults += self._strange_tokens(encoding)
-            faults += self._skew(case, question, encoding)
+        if any(piece.cut for piece in encoding.pieces):
+            faults += (cut for cut in _cuts(case.questions[question], encoding) if cut[0] != "state-cut" or not faults)
+        faults += _identical_options(case.questions[question], encoding)
+        faults += self._strange_tokens(encoding)
+        faults += () if encoding.refusal else self._skew(case, question, encoding)
         return [Finding(*fault, case=case.id, question=question) for fault in faults]
 
     def _strange_tokens(self, encoding: Encoding) -> Iterator[_Fault]:
@@ -55,12 +56,10 @@ class TokenCheck:
                     else:
                         forged[entry] = None
         if forged:
-            message = (
-                f"The text {quote(list(forged))} becomes a real special token, which the model takes for structure."
-            )
+            message = f"The text {_some(forged)} becomes a real special token, which the model takes for structure."
             yield "forged-marker", "warning", f"{message} Reword it."
         if lost:
-            message = f"The tokenizer has no token for {quote(list(lost))}, so the model cannot read it."
+            message = f"The tokenizer has no token for {_some(lost)}, so the model cannot read it."
             yield "unknown-tokens", "warning", f"{message} Reword it, or use a wider vocabulary."
 
     def _skew(self, case: Case, question: str, encoding: Encoding) -> Iterator[_Fault]:
@@ -72,6 +71,10 @@ class TokenCheck:
             else:
                 cause = "Training ignores `option_order`, and serving follows it. Reorder `criteria` instead."
             yield "train-serve-skew", "warning", f"Trained and served differently. {cause}"
+
+
+def _some(texts: Iterable[str]) -> str:
+    return ", ".join(map(quote, islice(texts, 5)))
 
 
 def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
@@ -95,7 +98,7 @@ def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
 def _identical_options(question: Question, encoding: Encoding) -> Iterator[_Fault]:
     alike: defaultdict[tuple[int, ...], list[str]] = defaultdict(list)
     for piece in encoding.pieces:
-        if piece.role == "option" and piece.option is not None:
+        if piece.role == "option" and piece.option is not None and (piece.kept or not piece.ids):
             alike[piece.kept_ids].append(question.keys[piece.option])
     if twins := next((keys for keys in alike.values() if len(keys) > 1), None):
         message = f"The options {quote(twins)} have the same tokens, so the model cannot tell them apart."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import data, labels, serve, tokens
+from kevui.cli import audit, data, labels, serve, tokens
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
 
@@ -23,10 +23,11 @@ app = typer.Typer(
 )
 app.command("open")(serve.open_app)
 for command in (
-    *(data.cases, labels.label, labels.save, labels.history, labels.undo, labels.redo),
-    *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert),
+    *(data.cases, labels.label, labels.relabel, labels.save, labels.history, labels.undo, labels.redo),
+    *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
 ):
     app.command()(command)
+app.command("eval")(audit.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:

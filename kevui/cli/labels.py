@@ -27,6 +27,27 @@ def label(
     say("Kept in the journal. `kevui save` writes it into the file.")
 
 
+def relabel(
+    path: DataPath,
+    question: Annotated[str, Argument(help="The question's id.")],
+    value: Annotated[str, Argument(help="A key, or a JSON object of weights.")],
+    yes: Annotated[bool, Option("--yes", help="Make the corrections. Without it, they are only shown.")] = False,
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
+    split: Split = None,
+    where: Where = "",
+    format: Format = None,
+    author: Author = None,
+) -> None:
+    """Correct one question of every case that a query finds. One undo takes it all back.
+
+    Example: kevui relabel data/ team billing --where '"charged twice" gold:returns' --yes
+    """
+    changes = workspace(path, split, where, format, author).relabel(question, value, note=note, preview=not yes)
+    emit(changes)
+    count = plural(len(changes), "correction")
+    say(f"Kept {count} in the journal." if yes else f"This would make {count}. Add --yes to go ahead.")
+
+
 def save(path: DataPath, split: Split = None, where: Where = "", format: Format = None, author: Author = None) -> None:
     """Write pending corrections into the splits, and print what changed. Exits 1 if some are in conflict.
 
@@ -34,9 +55,7 @@ def save(path: DataPath, split: Split = None, where: Where = "", format: Format 
     """
     report = workspace(path, split, where, format, author).save()
     emit(report.written)
-    for note in dict.fromkeys(written.note for written in report.written if written.note):
-        say(note)
-    say(f"Wrote {plural(len(report.written), 'correction')}.")
+    say(report.describe())
     for conflict in report.conflicts:
         say(str(conflict))
     if report.conflicts:

@@ -12,7 +12,7 @@ from kevui.layouts import LAYOUTS
 from kevui.workspace.api import TokenOptions, Workspace
 
 PATH_HELP = "A split file, a folder of splits, hf://datasets/ORG/NAME[@REVISION], or `demo`."
-MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a server's URL, recorded:FILE or python:MODULE:FUNCTION."
+MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
 
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
 Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +15,7 @@ from kevui.decision import Json
 from kevui.storage import jsontext
 from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
+from kevui.workspace.sheets import shown
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -39,6 +40,17 @@ def show(lines: Iterable[str]) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[str]:
+    """Text goes to the left of its column, and numbers to the right."""
+    lines = [list(columns), *([shown(cell)[:80] for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = ["<" if any(isinstance(cell, str) for cell in column) else ">" for column in zip(*rows, strict=True)]
+    return (
+        "  ".join(f"{text:{side}{width}}" for text, side, width in zip(line, sides, widths, strict=True)).rstrip()
+        for line in lines
+    )
 
 
 def say(message: str) -> None:
@@ -78,6 +90,11 @@ class TerminalReporter(Reporter):
             )
             line = f"Predicted {pace.done:,} of {plural(pace.total, 'decision')}{left}"
             print(line.ljust(70 * is_live), end="\r" if is_live and not is_over else "\n", file=sys.stderr, flush=True)
+            self._last_told = time.monotonic()
+
+    def auditing(self, done: int, total: int) -> None:
+        if time.monotonic() - self._last_told > 10:
+            say(f"Read {done:,} of {plural(total, 'case')}.")
             self._last_told = time.monotonic()
 
 

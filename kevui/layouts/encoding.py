@@ -64,6 +64,8 @@ class Encoding:
     """Empty when a token's position is its index."""
     labels: tuple[int, ...] = ()
     """For a language model: the id whose logit is read for each option."""
+    beyond: int = 0
+    """How many tokens other than the state's fall past the limit."""
 
     @cached_property
     def ids(self) -> list[int]:
@@ -77,7 +79,7 @@ class Encoding:
             rows[piece.segment if self.attention == "segment" else 0] += len(
                 piece.ids if piece.role == "state" else piece.kept
             )
-        return max(rows.values(), default=0)
+        return max(rows.values(), default=0) + self.beyond
 
     @property
     def row_limit(self) -> int:

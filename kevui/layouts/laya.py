@@ -52,7 +52,13 @@ class LayaLayout:
         state = state.keeping(built.state_kept, end=keep_end)
         pieces = (*head.pieces, state, head.pieces[-1])
         pieces = pieces if head.length < limit else _within(limit, pieces)
-        encoding = Encoding(pieces, limit, options_apart=apart, position_ids=tuple(built.positions))
+        encoding = Encoding(
+            pieces,
+            limit,
+            options_apart=apart,
+            position_ids=tuple(built.positions),
+            beyond=max(head.length + 1 - limit, 0),
+        )
         if (encoding.ids, encoding.markers) != (built.ids, built.markers):
             raise KevuiError("The installed laya lays out tokens in a way that kevui does not know. Upgrade kevui.")
         if len(built.markers) < len(question.keys):

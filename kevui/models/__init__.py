@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import python_function, recorded, server
+from kevui.models import probe, python_function, recorded, server
 from kevui.models.base import Model, Source
 from kevui.models.checkpoint import Checkpoint
 from kevui.storage.hub import Unavailable
@@ -34,8 +34,10 @@ class Downloading:
 Listener = Callable[[Found | Downloading], None]
 
 
-def find(name: str) -> Source:
+def find(name: str, examples: probe.Examples | None = None) -> Source:
     """Nothing large is downloaded."""
+    if probe.is_named(name):
+        return probe.Probe(name, examples)
     if name.startswith(server.PREFIXES):
         return server.Server(name)
     if name.startswith(recorded.PREFIX):
@@ -51,11 +53,18 @@ def check_name(name: str | None) -> None:
         server.Server(name)
 
 
-def load(name: str | None, listener: Listener, *, exact: bool = False, chosen: Settings | None = None) -> Model:
+def load(
+    name: str | None,
+    listener: Listener,
+    *,
+    exact: bool = False,
+    chosen: Settings | None = None,
+    examples: probe.Examples | None = None,
+) -> Model:
     """With no name, the default or else its stand-in. A model that was named never falls back."""
 
     def attempt(name: str, stand_in: str | None = None) -> Model:
-        source = find(name)
+        source = find(name, examples)
         listener(Found(name, source.settings, stand_in))
         return source.load(chosen or Settings(), exact, lambda done, total: listener(Downloading(done, total)))
 

@@ -5,51 +5,57 @@ import json
 import sqlite3
 import threading
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from kevui.decision import Case, Distribution, digest
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage.folders import cache_folder
 
-_VERSION = 1
-"""Raise this when a change to kevui changes what a model answers."""
+_VERSION = 2
+"""Raise this when a change to kevui changes what a model answers, or how it is kept."""
+_AT_ONCE = 500
 
 
 def input_key(case: Case, question: str) -> str:
     """Everything that a model may read of a decision. Its case id and its gold are no part of that."""
-    asked = case.questions[question]
-    return digest(case.fingerprint(question), dict(asked.extra), asked.text_only, asked.values)
+    return case.state_digest + case.questions[question].digest
 
 
-class PredictionCache:
-    """For a model with no identity it holds nothing."""
+def answer_key(decision: Decision) -> str:
+    """Names one case's decision as it now reads. The id counts, because recorded predictions go by it."""
+    return digest(decision.case.id, input_key(*decision))
 
-    def __init__(self, info: ModelInfo) -> None:
-        self._path = cache_folder() / "predictions" / f"{digest(_VERSION, info.identity, info.precision)}.sqlite"
-        self._is_on = info.identity is not None
+
+class Store:
+    """Values by key, in SQLite. With no path it holds nothing."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
-    def get(self, case: Case, question: str) -> Prediction | None:
-        for (text,) in self._execute("SELECT answer FROM predictions WHERE input = ?", input_key(case, question)):
-            with contextlib.suppress(ValueError, TypeError, KevuiError):
-                weights, fed = json.loads(text)
-                keyed = dict(zip(case.questions[question].keys, weights, strict=True))
-                return Prediction(case.id, question, Distribution(keyed), fed=fed)
-        return None
+    def get(self, key: str) -> Any:
+        return self.get_all([key])[0]
 
-    def put(self, case: Case, prediction: Prediction) -> None:
-        if prediction.probabilities:
-            answer = json.dumps([list(prediction.probabilities.values()), prediction.fed])
-            self._execute("REPLACE INTO predictions VALUES (?, ?)", input_key(case, prediction.question), answer)
+    def get_all(self, keys: Sequence[str]) -> list[Any]:
+        found: dict[str, Any] = {}
+        for some in (keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE)):
+            found.update(
+                self._execute(f"SELECT key, value FROM kept WHERE key IN ({','.join('?' * len(some))})", *some)
+            )
+        return list(map(found.get, keys))
 
-    def _execute(self, statement: str, *values: str) -> list[Any]:
-        if not self._is_on:
+    def put(self, key: str, value: Any) -> None:
+        self._execute("REPLACE INTO kept VALUES (?, ?)", key, value)
+
+    def _execute(self, statement: str, *values: Any) -> list[Any]:
+        if self._path is None:
             return []
         with self._lock:
             try:
-                self._connection = self._connection or self._connect()
+                self._connection = self._connection or _connect(self._path)
                 return self._connection.execute(statement, values).fetchall()
             except (sqlite3.OperationalError, OSError):  # Busy, full or read-only.
                 return []
@@ -60,13 +66,51 @@ class PredictionCache:
                         file.unlink()
                 return []
 
-    def _connect(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._path, timeout=1, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = OFF")
-        connection.execute("CREATE TABLE IF NOT EXISTS predictions (input TEXT PRIMARY KEY, answer TEXT) WITHOUT ROWID")
-        return connection
+
+class PredictionCache:
+    """For a model with no identity it holds nothing."""
+
+    def __init__(self, info: ModelInfo) -> None:
+        name = f"{digest(_VERSION, info.identity, info.precision)}.sqlite"
+        self._store = Store(cache_folder() / "predictions" / name if info.identity else None)
+
+    def get_all(self, decisions: Sequence[Decision]) -> list[Prediction | None]:
+        return list(map(_decoded, decisions, self._store.get_all([input_key(*decision) for decision in decisions])))
+
+    def put(self, case: Case, prediction: Prediction) -> None:
+        if prediction.probabilities:
+            self._store.put(input_key(case, prediction.question), _encoded(prediction))
+
+
+class CacheSpec(NamedTuple):
+    info: ModelInfo
+    scratch: Path
+
+
+class RunCache:
+    """All that one run of a model has answered, for other processes to read.
+
+    What may not outlast the run is in a scratch file: refusals, and the answers of a model with no identity.
+    """
+
+    def __init__(self, spec: CacheSpec) -> None:
+        self._lasting, self._scratch, self._has_identity = (
+            PredictionCache(spec.info),
+            Store(spec.scratch),
+            bool(spec.info.identity),
+        )
+
+    def get_all(self, decisions: Sequence[Decision]) -> list[Prediction | None]:
+        known = self._lasting.get_all(decisions) if self._has_identity else [None] * len(decisions)
+        missing = [decision for decision, answer in zip(decisions, known, strict=True) if answer is None]
+        rest = map(_decoded, missing, self._scratch.get_all(list(map(answer_key, missing))))
+        return [answer or next(rest) for answer in known]
+
+    def put(self, decision: Decision, prediction: Prediction) -> None:
+        if self._has_identity and prediction.probabilities:
+            self._lasting.put(decision.case, prediction)
+        else:
+            self._scratch.put(answer_key(decision), _encoded(prediction))
 
 
 class CachedModel:
@@ -74,10 +118,33 @@ class CachedModel:
         self.info, self._model, self.cache = model.info, model, PredictionCache(model.info)
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
-        known = [self.cache.get(*decision) for decision in decisions]
+        known = self.cache.get_all(decisions)
         missing = [decision for decision, answer in zip(decisions, known, strict=True) if answer is None]
         fresh = self._model.predict(missing) if missing else []
         for decision, answer in zip(missing, fresh, strict=True):
             self.cache.put(decision.case, answer)
         remaining = iter(fresh)
         return [answer or next(remaining) for answer in known]
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    connection = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = OFF")
+    connection.execute("CREATE TABLE IF NOT EXISTS kept (key TEXT PRIMARY KEY, value) WITHOUT ROWID")
+    return connection
+
+
+def _encoded(prediction: Prediction) -> str:
+    return json.dumps([list((prediction.probabilities or {}).values()), prediction.error, prediction.fed])
+
+
+def _decoded(decision: Decision, text: str | None) -> Prediction | None:
+    case, question = decision
+    try:
+        weights, error, fed = json.loads(text or "")
+        keyed = None if error else Distribution(dict(zip(case.questions[question].keys, weights, strict=True)))
+    except (ValueError, TypeError, KevuiError):
+        return None
+    return Prediction(case.id, question, keyed, error, fed)

@@ -71,6 +71,8 @@ class Entry:
     undoes: str | None = None
     """The action that an undo takes back, or a redo brings back."""
     saves: tuple[str, ...] = ()
+    golds: tuple[str, ...] = ()
+    """For a confirmation: the `gold_mark` of each decision that it confirms."""
     rows: tuple[str, ...] = ()
     """A new case's text, as its file is to hold it."""
     id: str = field(default_factory=new_id)
@@ -125,7 +127,7 @@ def _raws(values: Json) -> tuple[RawGold, ...]:
 _FIELDS = {*Entry.__dataclass_fields__, *Change.__dataclass_fields__} - {"change"}
 _READERS: dict[str, Callable[[Json], Json]] = {
     **dict.fromkeys(("gold", "base"), Distribution),
-    **dict.fromkeys(("supersedes", "prior", "saves", "rows"), _texts),
+    **dict.fromkeys(("supersedes", "prior", "saves", "rows", "golds"), _texts),
     **dict.fromkeys(("old", "restore"), _raws),
     **dict.fromkeys(("flagged", "settles"), bool),
     "seq": int,

@@ -14,6 +14,8 @@ class Ledger:
         self.seq = 0
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._by_author: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._unsorted: set[str] = set()
         self._reversals: dict[str, Entry] = {}
         self._saved: set[str] = set()
 
@@ -27,6 +29,10 @@ class Ledger:
             self.seq = max(self.seq, entry.seq)
             self._by_case[self.address_of(entry)].append(entry)
             self._by_action[entry.action].append(entry)
+            own = self._by_author[entry.author]
+            if own and entry.order < own[-1].order:
+                self._unsorted.add(entry.author)
+            own.append(entry)
             self._saved.update(entry.saves)
             if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
                 self._reversals[entry.undoes] = entry
@@ -44,6 +50,17 @@ class Ledger:
 
     def of_action(self, action: str) -> list[Entry]:
         return sorted(self._by_action.get(action, ()), key=lambda entry: entry.order)
+
+    def of_author(self, author: str) -> list[Entry]:
+        """Oldest first. The list is the ledger's own."""
+        entries = self._by_author.get(author, [])
+        if author in self._unsorted:
+            entries.sort(key=lambda entry: entry.order)
+            self._unsorted.discard(author)
+        return entries
+
+    def is_bulk(self, entry: Entry) -> bool:
+        return len(self._by_action.get(entry.action, ())) > 1
 
     def in_order(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.order)

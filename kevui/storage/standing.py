@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from kevui.decision import Case, Distribution, same_gold
+from kevui.decision import Case, Distribution, digest, same_gold
+from kevui.formats.values import number
 from kevui.storage import rewrite
 from kevui.storage.entry import Address, Change, Entry
 from kevui.storage.ledger import Ledger
@@ -86,6 +87,46 @@ class CaseStanding:
     @property
     def reviewed(self) -> bool:
         return None in self.answered or (bool(self.answered) and self.answered >= self.case.questions.keys())
+
+    def is_settled(self, question: str) -> bool:
+        """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
+        if not self.live or self.answered.isdisjoint([None, question]):
+            return False
+        standing, mark = self.decisions[question], gold_mark(self.case, question)
+        confirmations = (
+            entry for entry in self.live if entry.kind == "confirmation" and entry.question in (None, question)
+        )
+        is_corrected = standing.is_corrected or any(
+            same_gold(c.gold, standing.gold) and c.origin for _, c in standing.heads
+        )
+        return is_corrected or any(mark in entry.golds or not entry.golds for entry in confirmations)
+
+    def before(self, question: str) -> Distribution | None:
+        """The gold before any correction, saved or not."""
+        standing = self.decisions[question]
+        if not standing.is_corrected:
+            return standing.gold
+        asked = (
+            entry
+            for entry in self.entries
+            if entry.question == question and entry.fingerprint == standing.heads[-1].entry.fingerprint
+        )
+        return next(entry.change.base for entry in asked if entry.change)
+
+    def votes(self, question: str) -> dict[str, float] | None:
+        """How many people chose each key, as the row says."""
+        stated = self.case.evidence.get(question, {}).get("votes")
+        if not isinstance(stated, dict):
+            return None
+        asked = self.case.questions[question]
+        counts = {asked.key(key): max(number(count) or 0, 0) for key, count in stated.items()}
+        votes = {key: counts.get(key, 0.0) for key in asked.keys}
+        return votes if any(votes.values()) else None
+
+
+def gold_mark(case: Case, question: str) -> str:
+    gold = case.gold.get(question)
+    return digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
 
 
 def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, file: Snapshot | None) -> CaseStanding:

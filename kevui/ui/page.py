@@ -9,7 +9,7 @@ from gradio.events import api
 from kevui.storage.folders import assets_folder
 from kevui.ui.endpoints import ENDPOINTS
 
-TABS = {"review": "Review", "tokens": "Tokens", "playground": "Playground"}
+TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground"}
 
 
 def build(answer: Callable[[str, str], str], title: str) -> gr.Blocks:

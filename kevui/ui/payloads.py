@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kevui import layouts
 from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
@@ -12,13 +13,18 @@ from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
+from kevui.models.cache import answer_key
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
 from kevui.workspace import checking
+from kevui.workspace.auditing import Pair, Repeats
 from kevui.workspace.dataset import Dataset, Marks, News
-from kevui.workspace.live import LiveModel, ModelStatus, answer_key
+from kevui.workspace.live import LiveModel, ModelStatus
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit import Audit
 
 _FILTERS = ("site", "workflow", "build")
 _MOST = 200
@@ -81,7 +87,7 @@ class Viewer:
         preview = state_view.preview(standing.case.state) if standing.stored else "No longer in the file"
         return {"ref": ref_of(standing.address), "id": standing.case.id, "preview": preview}
 
-    def case(self, standing: CaseStanding) -> Json:
+    def case(self, standing: CaseStanding, audit: "Audit | None" = None, repeats: Repeats | None = None) -> Json:
         case = standing.case
         facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
@@ -96,6 +102,11 @@ class Viewer:
             "questions": [self._question(standing, question) for question in case.questions.values()],
             "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
             "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
+            "doubts": audit.reasons(standing.address) if audit else [],
+            "twins": [
+                _twin(pair, standing.address)
+                for pair in (repeats.by_case.get(standing.address, [])[:5] if repeats else ())
+            ],
             "flagged": standing.flagged,
             "reviewed": standing.reviewed,
         }
@@ -104,7 +115,7 @@ class Viewer:
         state = standing.case.state
         return ["raw", state_view.raw(state), 0] if raw else state_view.readable(state, whole=True)
 
-    def news(self, news: News) -> Json:
+    def news(self, news: News, recent: tuple[int, int]) -> Json:
         counts = Counter(status for marks in news.marks.values() for status in marks.statuses)
         changed = news.marks if news.changed is None else news.changed
         return {
@@ -114,6 +125,7 @@ class Viewer:
             "pending": counts["pending"],
             "conflicts": counts["conflict"],
             "outside": counts["outside"],
+            "recent": recent,
         }
 
     def model(self, model: LiveModel) -> Json:
@@ -190,6 +202,7 @@ class Viewer:
                 {"author": entry.author, "text": str(change.gold or "no gold"), "gold": _aligned(question, change.gold)}
                 for entry, change in (standing.heads if is_disputed else ())
             ],
+            "votes": list((case.votes(question.id) or {}).values()) or None,
             "corrected": standing.is_corrected,
             "answered": question.id in case.answered,
         }
@@ -205,6 +218,11 @@ class Viewer:
             "change": change and [_spoken(question, before), _spoken(question, change.gold)],
             "undone": entry not in case.live,
         }
+
+
+def _twin(pair: Pair, own: Address) -> Json:
+    other, id = (pair.later, pair.finding.case) if pair.earlier == own else (pair.earlier, pair.finding.twin)
+    return [pair.finding.code, ref_of(other), id]
 
 
 def _mark_names(marks: Marks) -> list[str]:

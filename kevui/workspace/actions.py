@@ -11,7 +11,7 @@ from kevui.errors import KevuiError
 from kevui.formats.values import number, quote
 from kevui.storage import rewrite
 from kevui.storage.entry import Change, Entry, Kind, new_id
-from kevui.storage.standing import CaseStanding, Standing, as_held
+from kevui.storage.standing import CaseStanding, Standing, as_held, gold_mark
 
 Value = str | bool | int | Mapping[str, float]
 
@@ -44,6 +44,11 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
         question=question,
         note=note or None,
         fingerprint=case.case.fingerprint(question) if is_known else None,
+        golds=tuple(
+            gold_mark(case.case, name)
+            for name in case.case.questions
+            if kind == "confirmation" and question in (None, name)
+        ),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from kevui import formats, layouts, models
 from kevui.analysis import batches
@@ -16,18 +16,23 @@ from kevui.errors import Finding, KevuiError
 from kevui.layouts import kev
 from kevui.layouts.base import Settings
 from kevui.models import cluster
-from kevui.models.base import Prediction
+from kevui.models.base import Model, Prediction
 from kevui.models.cache import CachedModel
 from kevui.storage import sources
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions, checking, converting, predicting, query, saving, undo
+from kevui.workspace import actions, auditing, bulk, checking, converting, predicting, query, saving, undo
+from kevui.workspace.auditor import scope_of
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import finished
+from kevui.workspace.query.facts import no_facts
 from kevui.workspace.query.fields import Table
 from kevui.workspace.reporter import Reporter
 from kevui.workspace.survey import survey
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit import Audit
 
 _WINDOWS = 24
 """How many of a model's batches are sorted by length together."""
@@ -177,9 +182,8 @@ class Workspace:
             run = partial(cluster.predict, ray, name, chosen, exact, cache)
             answers = predicting.stream(self.cases(), _CLUSTER_WINDOW, run)
         else:
-            loaded = models.load(model, self._reporter.model_event, exact=exact, chosen=chosen)
+            loaded = self._load(model, exact, chosen)
             info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
-            self._reporter.tell(f"Predicting with {info.name} ({f'{info.device} {info.precision}'.strip()}).")
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
             answers = predicting.stream(self.cases(), size, partial(map, loaded.predict))
         pace = predicting.Pace(self._dataset.count_decisions(self._addresses()))
@@ -196,12 +200,16 @@ class Workspace:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
         check, dataset = self._case_check(options), self._dataset
         dataset.refresh()
-        cases = dataset.standings(self._addresses())
-        of_cases = (finding for case in cases for finding in check.findings(case))
-        findings = list(dict.fromkeys([*checking.file_findings(dataset, self._split), *of_cases]))
+        chosen, finder = set(self._addresses()) if self._where or self._split else None, auditing.RepeatFinder(dataset)
+        findings = list(checking.file_findings(dataset, self._split))
+        for case in dataset.standings(query.select(dataset)):
+            finder.add(case)
+            findings += check.findings(case) if chosen is None or case.address in chosen else ()
+        pairs = finished(finder.finish()).pairs
+        findings += (pair.finding for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
         if lengths := check.lengths.sentence():
             self._reporter.tell(lengths)
-        return findings
+        return list(dict.fromkeys(findings))
 
     def stats(
         self,
@@ -231,10 +239,43 @@ class Workspace:
             summary["batch_plan"] = {"splits": splits, **vars(plan)}
         return summary
 
+    def audit(self, *names: str | None) -> "Audit":
+        """Hold models against gold. None is the default model. With no model, the evidence is votes and twins."""
+        self._dataset.refresh()
+        self._reporter.skipped(self._dataset.skipped())
+        chosen, scope = (
+            list(self._addresses()),
+            scope_of(self._dataset, self._split) + f" · {self._where}" * bool(self._where),
+        )
+        loaded = [CachedModel(self._load(name)) for name in names if name != models.NONE]
+        predictors = [(model.info.name, model.predict) for model in loaded]
+        return finished(auditing.audit(self._dataset, chosen, predictors, scope), self._reporter.auditing)
+
+    def relabel(
+        self, question: str, value: actions.Value, *, note: str | None = None, preview: bool = False
+    ) -> list[dict[str, Json]]:
+        """Correct one question of every selected case, as one action. Returns the changes. A `preview` makes none."""
+        dataset = self._dataset if preview else self._writable()
+        dataset.refresh()
+        found = query.Query(dataset, self._where, self._split, self._facts)
+        plan = bulk.plan(dataset, self._author, found, question, bulk.to_value(value), note)
+        for reason, count in plan.skipped.items():
+            self._reporter.warn(f"{count:,} left as they are. {reason}")
+        if not preview:
+            bulk.apply(dataset, self._author, plan)
+        return plan.changes
+
     def convert(self, out: str | os.PathLike[str], to: str, *, force: bool = False) -> converting.Conversion:
         """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
         splits = [self._split] if self._split else self._dataset.splits()
         return converting.convert(self._dataset, self._selected(), splits, Path(out), formats.named(to), force)
+
+    def _load(self, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
+        examples = partial(auditing.examples, self._dataset)
+        model = models.load(name, self._reporter.model_event, exact=exact, chosen=chosen, examples=examples)
+        place = f"{model.info.device} {model.info.precision}".strip()
+        self._reporter.tell(f"Predicting with {model.info.name} ({place}).")
+        return model
 
     def _reversed(self, entries: list[Entry]) -> list[dict[str, Json]]:
         self._reporter.tell(undo.describe(self._dataset, entries))
@@ -259,6 +300,8 @@ class Workspace:
 
     def _facts(self, table: Table) -> Any:
         """A query about tokens goes by the running command's token options, else by the format's layout."""
+        if table != "tokens":
+            return finished(auditing.repeats(self._dataset)).facts if table == "twins" else no_facts(table)
         settings = self._token_settings or layouts.completed(Settings(), None, self._dataset.layout())
         return finished(survey(self._dataset, self._split, settings)).facts
 

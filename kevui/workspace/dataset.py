@@ -19,6 +19,7 @@ from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
 from kevui.storage.standing import CaseStanding, Status, case_standing
 
 _BATCH = 64
+_RECENT, _RECENT_ENTRIES = 50, 2000
 _PATIENCE = 20
 """How often to start again on a file that changes while it is read."""
 
@@ -119,6 +120,26 @@ class Dataset:
             if split == name or (name not in splits and split_name(split) == split_name(name)):
                 return split
         raise KevuiError(f"{self.source.name} has no split `{name}`. Choose from {', '.join(splits)}.")
+
+    def count_cases(self) -> int:
+        """In the files."""
+        return sum(len(snapshot.index.ids) for snapshot in self.snapshots())
+
+    def recent_yield(self, author: str) -> tuple[int, int]:
+        """Of the author's last 50 reviewed cases, or fewer: how many they corrected, and how many there are."""
+        with self.lock:
+            ledger, corrected = self.ledger, dict[Address, bool]()
+            for entry in reversed(ledger.of_author(author)[-_RECENT_ENTRIES:]):
+                if (
+                    entry.kind in ("correction", "confirmation")
+                    and not ledger.is_undone(entry)
+                    and not ledger.is_bulk(entry)
+                ):
+                    address = ledger.address_of(entry)
+                    if len(corrected) == _RECENT and address not in corrected:
+                        break
+                    corrected[address] = corrected.get(address, False) or entry.kind == "correction"
+            return sum(corrected.values()), len(corrected)
 
     def count_decisions(self, addresses: Iterable[Address]) -> int:
         indexes = {snapshot.path.name: snapshot.index for snapshot in self.snapshots()}

@@ -14,14 +14,13 @@ from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models import check_name, python_function
-from kevui.models.base import Decision
 from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
 from kevui.workspace import actions, query
+from kevui.workspace.auditor import Auditor
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Jobs
-from kevui.workspace.live import LiveModel, Scoring
-from kevui.workspace.predicting import Pace
+from kevui.workspace.live import LiveModel
 from kevui.workspace.query.fields import Table
 from kevui.workspace.survey import survey
 from kevui.workspace.token_view import TokenViewer
@@ -51,9 +50,10 @@ class Desk:
             layouts.named(self._tokens.layout)
         self.first = self.open(path, format and formats.named(format).name, progress)
         self.split = self.dataset(self.first).split_named(split) if split else None
-        self.models = [LiveModel(name) for name in models]
+        self.models = [LiveModel(name, self.dataset(self.first)) for name in models]
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
+        self.auditor = Auditor(self.jobs, self.models)
 
     def __enter__(self) -> Self:
         return self
@@ -97,22 +97,18 @@ class Desk:
             if dataset and (source := sources.with_new_files(dataset.source)) is not dataset.source:
                 self._datasets[handle] = Dataset(source, dataset.format)
 
-    def use_model(self, slot: int, name: str | None) -> None:
+    def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:
         """The old model's process ends first, which frees its memory."""
         if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
             raise KevuiError("A Python function runs code, so it can be named only when kevui starts, with --model.")
         check_name(name)
         self.models[slot].stop()
-        self.models[slot] = LiveModel(name)
+        self.models[slot] = LiveModel(name, dataset)
 
     def score(self, slot: int, dataset: Dataset, split: str | None) -> None:
         if self.models[slot].status.phase != "ready":
             raise KevuiError("The model is not ready. Wait for it, or load another.")
-        addresses = list(query.select(dataset, "", split))
-        cases = (standing.case for standing in dataset.standings(addresses))
-        decisions = (Decision(case, question) for case in cases for question in case.questions)
-        title = f"{dataset.source.name} · {split or 'all splits'}"
-        self.models[slot].score(Scoring(title, decisions, Pace(dataset.count_decisions(addresses))))
+        self.auditor.score(self.models[slot], dataset, split)
 
     def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
         """None while the model, whose tokens are the ones to show, is still being looked up."""
@@ -124,6 +120,10 @@ class Desk:
 
     def facts(self, dataset: Dataset, split: str | None, chosen: Settings, table: Table) -> Any:
         """A table for a query. This waits until it has been worked out."""
+        if table == "twins":
+            return self.auditor.repeats(dataset).facts
+        if table == "audit":
+            return self.auditor.result(dataset, split).decisions
         while (settings := self.token_settings(dataset, chosen)) is None:
             time.sleep(0.1)
         return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts

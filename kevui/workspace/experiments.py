@@ -55,11 +55,13 @@ def order_sensitivity(answers: Sequence[Prediction]) -> tuple[list[Distribution]
     }
 
 
-def comparison_trials(case: Case, question: str, sides: Sequence[Settings], of_model: Settings | None) -> list[Trial]:
-    """None, unless the model can read both sides: they are in its own layout and vocabulary."""
-    if of_model and all((side.layout, side.tokenizer) == (of_model.layout, of_model.tokenizer) for side in sides):
-        return [_trial(case, case.state, case.questions[question])._replace(settings=side) for side in sides]
-    return []
+def can_read(of_model: Settings | None, settings: Settings) -> bool:
+    """Whether the model can be fed these tokens: they are in its own layout and vocabulary."""
+    return of_model is not None and (settings.layout, settings.tokenizer) == (of_model.layout, of_model.tokenizer)
+
+
+def comparison_trials(case: Case, question: str, sides: Sequence[Settings]) -> list[Trial]:
+    return [_trial(case, case.state, case.questions[question])._replace(settings=side) for side in sides]
 
 
 def _trial(case: Case, state: Json, question: Question) -> Trial:

@@ -19,7 +19,7 @@ Steps = Generator[tuple[int, int], None, T]
 
 PATIENCE = 5
 """After this many seconds in which nobody has asked for a job, it waits."""
-_KEPT = 8
+_KEPT = 6
 _SLICE = 0.25
 
 
@@ -31,7 +31,7 @@ class _Call(Generic[T]):
     arguments: tuple[Hashable, ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class Job(Generic[T]):
     call: _Call[T]
     id: str = field(default_factory=new_id)
@@ -64,9 +64,21 @@ class Jobs:
         return job
 
     def result(self, dataset: Dataset, version: Hashable, work: Callable[..., Steps[T]], *arguments: Hashable) -> T:
-        while (job := self.ask(dataset, version, work, *arguments)).result is None:
+        return self.outcome(self.ask(dataset, version, work, *arguments))
+
+    def outcome(self, job: Job[T]) -> T:
+        """Waits for it."""
+        while not job.over.is_set():
+            with self._asked:
+                job.asked_at = time.monotonic()
+                if job not in self._jobs.values():
+                    self._jobs[job.id] = job
+                self._asked.notify()
             job.over.wait(1)
-        return job.result
+        if job.error:
+            self._jobs = {key: other for key, other in self._jobs.items() if other is not job}
+            raise job.error
+        return cast(T, job.result)
 
     def stop(self) -> None:
         self._worker.stop()
@@ -90,11 +102,11 @@ class Jobs:
                 job.over.set()
 
 
-def finished(steps: Steps[T]) -> T:
+def finished(steps: Steps[T], progress: Callable[[int, int], None] = lambda done, total: None) -> T:
     """The same work, here and now."""
     while True:
         try:
-            next(steps)
+            progress(*next(steps))
         except StopIteration as stop:
             return cast(T, stop.value)
 

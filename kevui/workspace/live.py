@@ -1,22 +1,26 @@
 """A model in the app: loaded and run in a worker, on whatever its viewers are looking at."""
 
+import tempfile
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import groupby, islice
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from kevui import models
-from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
-from kevui.models.cache import PredictionCache, input_key
+from kevui.models.cache import CacheSpec, RunCache, answer_key
 from kevui.models.token_model import TokenModel
 from kevui.models.worker import Emit, Worker, WorkerDied
 from kevui.storage.entry import new_id
+from kevui.storage.sources import Source
+from kevui.workspace import auditing
+from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import PATIENCE
 from kevui.workspace.predicting import Pace
 
@@ -24,11 +28,6 @@ Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled"
 
 _REMEMBERED = 20_000
 _EXPERIMENTS = 32
-
-
-def answer_key(decision: Decision) -> str:
-    """Names one case's decision as it now reads. The id counts, because recorded predictions go by it."""
-    return digest(decision.case.id, input_key(*decision))
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,11 @@ class Experiment:
 class LiveModel:
     """One model, from its start to its stop. Nothing here makes its caller wait."""
 
-    def __init__(self, name: str | None) -> None:
+    def __init__(self, name: str | None, dataset: Dataset | None = None) -> None:
+        """The probe learns from `dataset`."""
         models.check_name(name)
+        self._data = (dataset.source, dataset.format) if dataset else None
+        self._scratch = tempfile.TemporaryDirectory(prefix="kevui-answers-", ignore_cleanup_errors=True)
         self.asked_for = name
         self.status = ModelStatus("off" if name == models.NONE else "finding", name or models.DEFAULT)
         self.scoring: Scoring | None = None
@@ -90,7 +92,7 @@ class LiveModel:
         self._owed: set[str] = set()
         self._answers: OrderedDict[str, Prediction] = OrderedDict()
         self._experiments: dict[str, Experiment] = {}
-        self._cache: PredictionCache | None = None
+        self._cache: RunCache | None = None
         self._worker = None if name == models.NONE else Worker(niceness=15)
         if self._worker:
             threading.Thread(target=self._run, args=[self._worker], daemon=True, name="model").start()
@@ -100,6 +102,26 @@ class LiveModel:
         self.score(None)
         if self._worker:
             self._worker.stop()
+        self._scratch.cleanup()
+
+    @property
+    def cache_spec(self) -> CacheSpec:
+        assert self.status.info is not None
+        return CacheSpec(self.status.info, Path(self._scratch.name, "answers.sqlite"))
+
+    @property
+    def is_working(self) -> bool:
+        """Whether it is still starting, or scoring a split."""
+        is_scoring = self.scoring is not None and self.scoring.state == "running"
+        return is_scoring or self.status.phase in ("finding", "downloading", "loading")
+
+    @property
+    def milestone(self) -> tuple[int, int]:
+        """Changes with each tenth of a split that is scored, and at its end."""
+        scoring = self.scoring
+        if scoring and scoring.state == "running":
+            return id(scoring), 10 * scoring.pace.done // max(scoring.pace.total, 1)
+        return id(scoring), -1
 
     def score(self, scoring: Scoring | None) -> None:
         """Start on a split, or with None, stop."""
@@ -143,13 +165,14 @@ class LiveModel:
         return experiment
 
     def _known(self, key: str, decision: Decision) -> Prediction | None:
-        return self._answers.get(key) or (self._cache.get(*decision) if self._cache else None)
+        return self._answers.get(key) or (self._cache.get_all([decision])[0] if self._cache else None)
 
     def _run(self, worker: Worker) -> None:
         try:
-            info = worker.call(self._on_event, _load, self.asked_for)
-            self._cache = PredictionCache(info)
-            self._update(phase="ready", info=info)
+            info = worker.call(self._on_event, _load, self.asked_for, self._data)
+            self._update(info=info)
+            self._cache = RunCache(self.cache_spec) if self.status.info else None
+            self._update(phase="ready")
             while (job := self._next(info.at_once)) is not None:
                 if isinstance(job, Scoring):
                     self._score_some(worker, job, info.at_once)
@@ -210,10 +233,10 @@ class LiveModel:
             self._update(seconds=(time.perf_counter() - started) / len(missing))
         for key, answer in answers.items():
             if self._cache and key in missing:
-                self._cache.put(jobs[key].case, answer)
+                self._cache.put(jobs[key], answer)
             self._answers[key] = answer
             self._answers.move_to_end(key)
-        while len(self._answers) > _REMEMBERED and self.status.info and self.status.info.identity:
+        while len(self._answers) > _REMEMBERED:
             self._answers.popitem(last=False)
         return not missing
 
@@ -233,8 +256,8 @@ class LiveModel:
 _in_worker: list[Model] = []
 
 
-def _load(emit: Emit, name: str | None) -> ModelInfo:
-    _in_worker.append(models.load(name, emit))
+def _load(emit: Emit, name: str | None, data: tuple[Source, str | None] | None) -> ModelInfo:
+    _in_worker.append(models.load(name, emit, examples=data and (lambda: auditing.examples(Dataset(*data)))))
     return _in_worker[0].info
 
 
@@ -248,5 +271,6 @@ def _try(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
         _in_worker.append(models.load(name, lambda _: None, exact=True))
     model = _in_worker[-1]
     if trials[0].settings and isinstance(model, TokenModel):
-        return [model.reading(settings).predict([decision])[0] for decision, settings in trials if settings]
+        runs = groupby(trials, lambda trial: trial.settings or Settings())
+        return [a for settings, run in runs for a in model.reading(settings).predict([trial.decision for trial in run])]
     return model.predict([trial.decision for trial in trials])

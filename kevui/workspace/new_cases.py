@@ -29,7 +29,12 @@ def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry
         entries: list[Entry] = []
         for name, its_rows in groupby(rows, lambda row: format.read(json.loads(row)).id):
             if dataset.find(name, case.split) or any(entry.case == name for entry in entries):
-                raise KevuiError(f"The split {case.split} already has a case `{name}`. Change the id or the wording.")
+                remedy = (
+                    "Change the id."
+                    if case.id in name
+                    else "Its id comes from its wording: change that, or leave it out."
+                )
+                raise KevuiError(f"The split {case.split} already has a case `{name}`. {remedy}")
             made = Entry("new-case", author, case.split, snapshot.path.name, name, name, rows=tuple(its_rows))
             read = snapshot.unwritten(made).case
             lost |= {finding.code: finding.message for finding in read.findings if finding.severity == "error"}

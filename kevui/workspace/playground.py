@@ -53,15 +53,21 @@ def from_case(case: Case) -> Form:
 
 def from_request(text: str) -> Form:
     """A request, a row of any format, or a command that holds one. A malformed question comes along, to be mended."""
+    if not text.strip():
+        raise KevuiError("There is nothing in the box. Paste an object with `state` and `questions`.")
     quoted = re.search(r"\{.*\}", text, re.DOTALL)
     row = parse(quoted[0] if quoted and not text.lstrip().startswith(("{", "[")) else text, "The request")
     if not isinstance(row, dict):
         raise KevuiError(f"The request is {kind_of(row)}. Paste an object with `state` and `questions`.")
+    if row.keys() <= {"state", "model", "questions"} and not row.get("questions"):
+        return {"state": _cell(row.get("state"), indent=2), "questions": []}
     format = formats.claimant(row) or formats.named(formats.UNLABELLED)
     case = format.read(row)
     read = {question["id"]: question for question in from_case(case)["questions"]}
     listed = column(row, "questions") or read
-    return from_case(case) | {"questions": [read.get(name) or _question_form(name, listed[name]) for name in listed]}
+    reasons = {finding.question: finding.message for finding in case.findings}
+    forms = (read.get(name) or _question_form(name, listed[name]) | {"pasted": reasons.get(name)} for name in listed)
+    return from_case(case) | {"questions": list(forms)}
 
 
 def read(form: Form) -> Draft:

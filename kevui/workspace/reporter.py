@@ -24,6 +24,9 @@ class Reporter:
     def predicting(self, pace: Pace) -> None:
         pass
 
+    def auditing(self, done: int, total: int) -> None:
+        pass
+
     def model_event(self, event: Found | Downloading) -> None:
         if isinstance(event, Downloading):
             self.downloading(event.done, event.total)

@@ -1,8 +1,8 @@
 """Python that makes the ids on the screen again."""
 
+from kevui.decision import term
 from kevui.layouts.base import Settings
 from kevui.storage.standing import CaseStanding
-from kevui.workspace import query
 
 _OPTIONS = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
 
@@ -12,7 +12,7 @@ def python_for(
 ) -> str:
     """With no `question`, for the packed case. Every value is written by `repr`, so a user's text stays text."""
     id = case.case.id
-    opened = {"split": case.case.split, "where": query.term("id", id), "format": format}
+    opened = {"split": case.case.split, "where": term("id", id), "format": format}
     options = {"model": model} | {name: getattr(settings, name) for name in _OPTIONS}
     if question is None:
         found = f"next(row for row in data.encode_packed(**options) if row['case'] == {id!r})['ids']"

@@ -1,5 +1,6 @@
 """Save: from pending corrections in the journal to gold in the split files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from kevui.workspace.dataset import Dataset
 Choice = Callable[[CaseStanding], bool]
 
 _ATTEMPTS = 5
-_ROW_NOTES: dict[str | None, str] = {"add": "A new case was added.", "remove": "A new case was taken out again."}
+_ROW_NOTES: dict[str | None, str] = {"add": "New case added.", "remove": "New case taken out again."}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class SaveReport:
     written: list[Written] = field(default_factory=list)
     conflicts: list[Finding] = field(default_factory=list)
     """Corrections that were not written. They stay in the journal until someone settles them."""
+
+    def describe(self) -> str:
+        golds = [written for written in self.written if written.question is not None]
+        rows = Counter(written.note for written in self.written if written.question is None)
+        notes = dict.fromkeys(written.note for written in golds if written.note)
+        counts = [f"{(note or '').removesuffix('.')}: {count:,}." for note, count in rows.items()]
+        return " ".join([f"Wrote {len(golds):,} correction{'s' * (len(golds) != 1)}.", *counts, *notes])
 
 
 def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:

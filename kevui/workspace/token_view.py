@@ -38,6 +38,9 @@ class TokenViewer:
         """The other side is made with other settings, or is ids in the first side's vocabulary."""
         return self._worker.call(_comparison, settings, other, case, question)
 
+    def is_stand_in(self, settings: Settings) -> bool:
+        return self._worker.call(_is_stand_in, settings)
+
     def places(self, settings: Settings, state: Json) -> list[tuple[int, int]]:
         """Where each of `variations.parts_of` the state is in the layout's text of it."""
         return self._worker.call(_places, settings, state)
@@ -118,6 +121,10 @@ def _fed(settings: Settings, case: Case, question: str) -> list[tuple[int, str, 
     return [(token.id, encoder.tokenizer.text_of(token.id), token.piece.role) for token in encoding.tokens()]
 
 
+def _is_stand_in(_: Emit, settings: Settings) -> bool:
+    return _tokenizer(settings.tokenizer or "").name != settings.tokenizer
+
+
 def _places(_: Emit, settings: Settings, state: Json) -> list[tuple[int, int]]:
     render = tools_for(settings)[0].layout.state_text
     return [part.place_in(state, render) for part in variations.parts_of(state)]
@@ -131,6 +138,7 @@ def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
         "words": {
             id: [tokenizer.text_of(id), tokenizer.vocabulary_entry(id), tokenizer.bytes_of(id).hex(" ")] for id in ids
         },
+        "special": list(ids & tokenizer.special_ids),
         "length": len(encoding.ids),
         "limit": encoding.limit,
         "refusal": encoding.refusal,

@@ -50,7 +50,7 @@ def redo(dataset: Dataset, author: str, split: str | None = None) -> list[Entry]
 
 def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
     ledger = dataset.ledger
-    mine = (entry for entry in ledger.in_order() if entry.author == author and split in (None, entry.split))
+    mine = (entry for entry in ledger.of_author(author) if split in (None, entry.split))
     return [entry for entry in mine if dataset.covers(ledger.address_of(entry).file)]
 
 

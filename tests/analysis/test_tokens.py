@@ -71,7 +71,6 @@ CUTTING = ("laya", "candidates", "answer-slot", "entailment")
         ("answer-slot", "a </s> b", TEAM, {}, "forged-marker"),
         ("entailment", "a [SEP] b", TEAM, {}, "forged-marker"),
         ("kev", "a <|box_end|> b", TEAM, {}, None),
-        ("laya", PLAIN, {"team": TEAM["team"] | {"criteria": ALIKE}}, {"max_length": 100}, "refused"),
     ],
     ids=lambda value: value[:12].encode(errors="replace").decode() if isinstance(value, str) else "",
 )
@@ -111,3 +110,11 @@ def test_every_length_is_in_one_bar_and_no_bar_but_the_tail_spans_the_limit(size
     assert [count for _, _, count in bars] == [sum(least <= n <= most for n in sizes) for least, most, _ in bars]
     assert sum(count for _, _, count in bars) == len(sizes) and len(bars) <= 34
     assert not any(least <= limit < most for least, most, _ in bars)
+
+
+def test_a_refusal_hides_neither_other_findings_nor_the_true_length(tmp_path):
+    questions = {"team": TEAM["team"] | {"criteria": ALIKE}}
+    assert codes(tmp_path, "s", questions, max_length=100) == {"refused", "option-cut", "options-identical"}
+    data = kevui.open(tmp_path / "train.jsonl")
+    (line,) = data.encode(tokenizer=BERT, max_length=2000)
+    assert data.stats(tokenizer=BERT, max_length=100)["lengths"]["longest"] == len(line.ids)

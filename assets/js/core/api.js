@@ -39,3 +39,12 @@ export const messageOf = (error) => error instanceof Error ? error.message : Str
 export function newId() {
   return [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }
+
+/** Hand the browser a file that an endpoint has made. @param {string} path */
+export function download(path) {
+  const link = document.createElement("a");
+  Object.assign(link, {
+    href: url(`gradio_api/file=${encodeURIComponent(path)}`),
+    download: path.split(/[\\/]/).at(-1),
+  }).click();
+}

@@ -34,8 +34,7 @@ export function acceptNews({ revision, isWhole, marks, ...counts }) {
   if (store.revision?.[0] === revision[0] && store.revision[1] >= revision[1]) return;
   if (isWhole) {
     store.marks = new Map();
-    staleAsOf = now();
-    for (const entry of held.values()) entry.isStale = true;
+    outdate(now());
   }
   for (const [ref, names] of marks) {
     store.marks.set(ref, names);
@@ -44,6 +43,12 @@ export function acceptNews({ revision, isWhole, marks, ...counts }) {
   }
   Object.assign(store, { revision, counts });
   changed();
+}
+
+/** Whatever was asked for before then is fetched again, and shows until it has been. @param {number} asOf */
+export function outdate(asOf) {
+  staleAsOf = Math.max(staleAsOf, asOf);
+  for (const entry of held.values()) entry.isStale ||= entry.asOf < asOf;
 }
 
 /** The reply to something that changed the journal. @param {unknown} reply */

@@ -117,11 +117,8 @@ export async function save() {
     await delivered();
     const reply = await call("save", context());
     acceptChange(reply);
-    const wrote = reply.written
-      ? `Wrote ${plural(reply.written, "correction")} to the file.`
-      : "There was nothing to write.";
-    const left = reply.conflicts ? `Not written: ${plural(reply.conflicts, "conflict")} to settle first.` : "";
-    toast([wrote, ...reply.notes, left].join(" ").trim(), reply.conflicts > 0);
+    const left = reply.conflicts ? ` Not written: ${plural(reply.conflicts, "conflict")} to settle first.` : "";
+    toast(reply.told + left, reply.conflicts > 0);
   } finally {
     store.isSaving = false;
     changed();

@@ -6,17 +6,22 @@ import { acceptModels } from "./feed.js";
 import { changed, store, toast } from "./store.js";
 import { feed } from "./token-feed.js";
 
-/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string, near?: string}} Wish */
+/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string, near?: string, sort?: string}} Wish */
 
 let latest = 0;
 
 /** Ask for a list. What `wish` leaves out stays as it is, the case too if it can, unless it names a dataset. @param {Wish} wish */
 export async function show(wish) {
-  const { dataset, split, where } = store;
+  const { dataset, split, where, sort } = store;
   const near = store.members[store.cursor];
   const asOf = latest = cases.now();
-  const kept = dataset && !wish.data ? { data: dataset.handle, split, where, near } : {};
-  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen });
+  const kept = dataset && !wish.data ? { data: dataset.handle, split, where, sort, near } : {};
+  store.isListing = true;
+  changed();
+  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen }).finally(() => {
+    if (asOf === latest) store.isListing = false;
+    changed();
+  });
   if (asOf !== latest) return;
   if (dataset && reply.dataset.handle !== dataset.handle) {
     cases.forgetAll();
@@ -24,28 +29,32 @@ export async function show(wish) {
   }
   const isSameCase = store.members[store.cursor] === reply.members[reply.cursor];
   for (
-    const name of /** @type {const} */ (["dataset", "isLocal", "split", "where", "members", "decisions", "cursor"])
+    const name
+      of /** @type {const} */ (["dataset", "isLocal", "split", "where", "sort", "members", "decisions", "cursor"])
   ) {
     Object.assign(store, { [name]: reply[name] });
   }
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
   cases.acceptNews(reply.news);
+  cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
+  if (!isSameCase) store.focus = firstFocus();
   acceptModels(reply.models);
   if (reply.notice) toast(reply.notice, true);
 }
 
 /** Run the search again. */
-export const refresh = () => show({});
+export const refresh = () => show(store.sort ? { near: "" } : {});
 
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {
-  const names = ["data", "split", "where", "case"].filter((name) => given.has(name));
+  const names = ["data", "split", "where", "sort", "case"].filter((name) => given.has(name));
   let wish = Object.fromEntries(names.map((name) => [name, given.get(name) ?? ""]));
   while (!store.dataset) {
     try {
       await show(wish);
-      focusOn(cases.current()?.questions.findIndex(({ id }) => id === given.get("question")) ?? 0);
+      const named = cases.current()?.questions.findIndex(({ id }) => id === given.get("question")) ?? -1;
+      if (named >= 0) focusOn(named);
     } catch (error) {
       if (error instanceof Refused && Object.keys(wish).length) {
         toast(error.message, true);
@@ -64,10 +73,16 @@ export function goTo(position) {
   const { members } = store;
   if (position < 0 || position >= members.length || position === store.cursor) return;
   const arrive = () => {
-    if (store.members === members) Object.assign(store, { cursor: position, focus: 0 });
+    if (store.members === members) Object.assign(store, { cursor: position }).focus = firstFocus();
     changed();
   };
   return cases.caseAt(members[position]) ? arrive() : cases.load(members.slice(position, position + 4)).then(arrive);
+}
+
+/** In the order of suspicion, a case opens on the question that put it there. */
+function firstFocus() {
+  const shown = cases.current();
+  return store.sort && shown ? Math.max(shown.questions.findIndex(({ id }) => id === shown.doubts[0]?.[0]), 0) : 0;
 }
 
 /** @param {string} ref */
@@ -88,6 +103,7 @@ keepInAddress(() =>
       data: store.isFirstDataset ? null : store.dataset.handle,
       split: store.dataset.splits.length > 1 ? store.split : null,
       where: store.where || null,
+      sort: store.sort || null,
       case: cases.current()?.id,
       question: store.tab === "tokens" ? cases.current()?.questions[store.focus]?.id : null,
     }

@@ -9,6 +9,9 @@ export const store = {
   /** Empty for all splits. */
   split: "",
   where: "",
+  /** Empty for file order. */
+  sort: "",
+  isListing: false,
   /** The list keeps its order and members until it is asked for again. @type {string[]} */
   members: [],
   decisions: 0,
@@ -18,7 +21,7 @@ export const store = {
   marks: new Map(),
   /** @type {[string, number] | null} */
   revision: null,
-  counts: { pending: 0, conflicts: 0, outside: 0 },
+  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0] },
   /** The model, and the one that it is compared with. @type {Model[]} */
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, Prediction>[]} */

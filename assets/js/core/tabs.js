@@ -4,7 +4,7 @@ import { run } from "./keys.js";
 import { show } from "./list.js";
 import { changed, onChange, store } from "./store.js";
 
-export const TABS = ["review", "tokens", "playground"];
+export const TABS = ["review", "tokens", "audit", "playground"];
 
 /** @param {string} name */
 export function openTab(name) {
@@ -30,7 +30,7 @@ export function restoreTab() {
 /** List the cases that a query finds, in Review. @param {string} where @param {import("./list.js").Wish} more */
 export function openCases(where, more = {}) {
   run(async () => {
-    await show({ where, near: "", ...more });
+    await show({ where, near: "", sort: "", ...more });
     openTab("review");
   });
 }

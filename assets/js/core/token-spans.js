@@ -5,6 +5,7 @@ import { plural, short } from "./words.js";
 
 const FIRST_PAINT = 256;
 const LATER_PAINT = 1024;
+const USER_TEXT = ["state", "question", "option"];
 const VISIBLE = /** @type {Record<string, string>} */ ({ "\n": "↵", "\r": "␍", "\t": "⇥", " ": "␣" });
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|(?! )\p{Zs}| (?!\S)/gu;
 
@@ -105,6 +106,9 @@ function* elements(encoding, { weights, withCut, heading, tint }) {
     const weight = piece.role === "marker" && index !== null ? weights(piece.segment)?.[piece.option ?? 0] : undefined;
     const element = document.createElement("span");
     element.className = index === null ? "cut" : piece.role + (tint?.(token) ?? "");
+    if (piece.text && encoding.special.includes(token.id) && USER_TEXT.includes(piece.role)) {
+      element.classList.add("strange");
+    }
     element.textContent = visible(encoding.words[token.id][0]) + (weight === undefined ? "" : ` ${short(weight)}`);
     tokenOf.set(element, token);
     yield element;

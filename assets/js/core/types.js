@@ -19,6 +19,7 @@
  * @property {"untouched" | "pending" | "saved" | "conflict" | "outside"} status
  * @property {string} reason
  * @property {{author: string, text: string, gold: number[] | null}[]} rivals
+ * @property {number[] | null} votes
  * @property {boolean} corrected
  * @property {boolean} answered
  */
@@ -62,6 +63,8 @@
  * @property {boolean} holdsSoftGold
  * @property {Question[]} questions
  * @property {Finding[]} findings
+ * @property {[question: string, reason: string][]} doubts From the latest audit, most suspect first.
+ * @property {[code: string, ref: string, id: string][]} twins
  * @property {Entry[]} history
  * @property {boolean} flagged
  * @property {boolean} reviewed
@@ -107,6 +110,7 @@
  * @property {number} pending
  * @property {number} conflicts
  * @property {number} outside
+ * @property {[corrected: number, reviewed: number]} recent Of the viewer's last cases.
  */
 
 /**
@@ -154,6 +158,7 @@
  * @property {string} question
  * @property {Piece[]} pieces
  * @property {Record<number, [text: string, entry: string, bytes: string]>} words By id.
+ * @property {number[]} special The ids among them of special tokens.
  * @property {string[]} [branches] For a packed case, the digest of each question's row.
  * @property {number} length
  * @property {number} limit

@@ -46,3 +46,10 @@ export function modelName({ name, standIn }) {
   const last = /^https?:/.test(name) ? name.split("/")[2] : name.split(/[\\/]/).filter(Boolean).at(-1);
   return `${last}${standIn ? " (stand-in)" : ""}`;
 }
+
+/** The text of a query that finds exactly these values. @param {string} field @param {string[]} values */
+export function term(field, ...values) {
+  return `${field}:${
+    values.map((value) => /^[\p{L}\p{N}_.-]+$/u.test(value) ? value : `"${value.replaceAll('"', '""')}"`).join(",")
+  }`;
+}

@@ -1,7 +1,7 @@
 /** Choosing a split, opening or uploading other data, and downloading the corrected files. */
 /** @import {Part} from "../core/dom.js" */
 /** @import {Dataset} from "../core/types.js" */
-import { call, messageOf, url } from "../core/api.js";
+import { call, download, messageOf, url } from "../core/api.js";
 import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { delivered } from "../core/labelling.js";
 import { show } from "../core/list.js";
@@ -51,7 +51,7 @@ export function mountDatasetDialog(parts) {
     );
     fill(
       parts.downloads,
-      dataset.files.map((file) => button("chip", () => attempt(() => download(file)), `↓ ${file}`)),
+      dataset.files.map((file) => button("chip", () => attempt(() => downloadCorrected(file)), `↓ ${file}`)),
     );
     const more = dataset.problemCount - dataset.problems.length;
     fill(parts.problems, [
@@ -94,8 +94,7 @@ async function upload(files) {
 }
 
 /** @param {string} file */
-async function download(file) {
+async function downloadCorrected(file) {
   await delivered();
-  const path = await call("download", { ...context(), file });
-  Object.assign(el("a"), { href: url(`gradio_api/file=${encodeURIComponent(path)}`), download: file }).click();
+  download(await call("download", { ...context(), file }));
 }

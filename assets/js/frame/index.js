@@ -12,6 +12,7 @@ import { openTab, restoreTab, TABS } from "../core/tabs.js";
 import { plural } from "../core/words.js";
 import { mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
+import { mountTwinsDialog } from "./twins-dialog.js";
 
 /** @param {HTMLElement} root @param {string} title */
 export function mount(root, title) {
@@ -31,6 +32,7 @@ export function mount(root, title) {
   parts.theme.onclick = switchTheme;
   mountDatasetDialog(parts);
   mountModelDialog(parts);
+  mountTwinsDialog(parts);
 
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);

@@ -12,14 +12,34 @@ export const draft = {
   original: empty(),
   /** The case that the original is, if it is one. @type {string | null} */
   id: null,
+  /** @type {string | null} */
+  ref: null,
   title: "",
   hint: "",
   focus: 0,
 };
 
-/** @param {Form} form @param {{title: string, hint?: string, id?: string}} about */
-export function startFrom(form, { title, hint = "", id }) {
-  Object.assign(draft, { form: structuredClone(form), original: form, title, hint, id: id ?? null, focus: 0 });
+/** The edited draft that the last start replaced. @type {{draft: typeof draft | null}} */
+export const replaced = { draft: null };
+
+/** @param {Form} form @param {{title: string, hint?: string, id?: string, ref?: string}} about */
+export function startFrom(form, { title, hint = "", id, ref }) {
+  if (JSON.stringify(draft.form) !== JSON.stringify(draft.original)) replaced.draft = { ...draft };
+  Object.assign(draft, {
+    form: structuredClone(form),
+    original: form,
+    title,
+    hint,
+    id: id ?? null,
+    ref: ref ?? null,
+    focus: 0,
+  });
+  edited();
+}
+
+export function bringBack() {
+  Object.assign(draft, replaced.draft);
+  replaced.draft = null;
   edited();
 }
 

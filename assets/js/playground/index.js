@@ -12,7 +12,7 @@ import { changed, context, store, toast } from "../core/store.js";
 import { watchTab } from "../core/tabs.js";
 import { modelName } from "../core/words.js";
 import { phaseWords } from "../frame/model-dialog.js";
-import { draft, edited, startFrom } from "./draft.js";
+import { bringBack, draft, edited, replaced, startFrom } from "./draft.js";
 import { blankQuestion, QuestionEditor } from "./question-form.js";
 import { mountReading } from "./reading.js";
 
@@ -94,6 +94,7 @@ function mountForm(parts) {
       });
       fill(parts["play-questions"], editors.map((editor) => editor.element));
     });
+    parts["bring-back"].hidden = !replaced.draft;
     showText(parts.hint, draft.hint);
     showText(parts["state-problem"], play?.stateProblem);
     for (const start of parts.starts.querySelectorAll("button")) {
@@ -122,11 +123,17 @@ function mountStarts(parts) {
       const shown = current();
       if (!shown) throw new Error("No case is open. Choose one in Review.");
       await delivered();
-      const about = { title: parts["from-case"].textContent, hint: `The original is ${shown.id}.`, id: shown.id };
+      const about = {
+        title: parts["from-case"].textContent,
+        hint: `The original is ${shown.id}.`,
+        id: shown.id,
+        ref: shown.ref,
+      };
       startFrom(await call("form", { ...context(), refs: [shown.ref] }), about);
     });
   parts.blank.onclick = () =>
     startFrom({ state: ["", false], questions: [blankQuestion("question1")] }, { title: parts.blank.textContent });
+  parts["bring-back"].onclick = bringBack;
   parts.paste.onclick = () => parts["paste-dialog"].showModal();
   parts["paste-use"].onclick = async () => {
     try {
@@ -159,10 +166,10 @@ function mountKeeping(parts) {
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const [split, like] = [parts["keep-split"].value, current()];
+    const split = parts["keep-split"].value;
     try {
       await delivered();
-      const refs = like && like.id === draft.id ? [like.ref] : [];
+      const refs = store.dataset?.files.includes(draft.ref?.split("/")[0] ?? "") ? [draft.ref] : [];
       const reply = await call("keep", {
         ...context(),
         form: draft.form,

@@ -17,6 +17,8 @@ export class QuestionEditor {
   /** @type {{bars: HTMLElement[], numbers: HTMLElement[]}[]} */
   #rows = [];
   #redraw = whenChanged();
+  /** So that changing the type back brings the options back. @type {Map<string, QuestionForm>} */
+  #asOtherTypes = new Map();
   #form;
   #onEdit;
   #onRemove;
@@ -87,10 +89,13 @@ export class QuestionEditor {
     const type = Object.assign(el("select", "chip", ...kinds), { value: form.type, ariaLabel: "Type" });
     type.onchange = () => {
       this.#reshape(() => {
+        const before = structuredClone(form);
+        this.#asOtherTypes.set(form.type, before);
         const isKept = form.type !== "noul" && type.value !== "noul" && form.options.length > 0;
         if (type.value === "score") { for (const option of form.options) option[1][0] ||= option[0]; }
         Object.assign(form, { type: type.value, extra: null, textOnly: false });
         if (!isKept) form.options = blankQuestion("", type.value).options;
+        Object.assign(form, this.#asOtherTypes.get(type.value), { id: form.id, instructions: form.instructions });
       });
       this.element.querySelector("select")?.focus();
     };
@@ -111,6 +116,8 @@ export class QuestionEditor {
       el("div", "", ...form.options.map((option, n) => this.#option(option, n))),
       form.type !== "noul" && button("plain more", add, form.type === "score" ? "+ level" : "+ option"),
       form.extra && el("p", "quiet small", "Also passed on: ", prose("", form.extra)),
+      form.pasted &&
+      el("p", "notice", `As pasted: ${form.pasted.replaceAll("`", "")} The form shows what could be read.`),
       this.#problems,
     ]);
   }

@@ -11,6 +11,8 @@ import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
 import { number } from "../core/words.js";
 import { draft } from "./draft.js";
 
+const OTHER = "The bars come from the model's own tokens, and not from these, which follow the Tokens tab's settings.";
+
 /** @param {Record<string, Part>} parts */
 export function mountReading(parts) {
   /** @type {Asker<import("../core/token-feed.js").About & {views: (Encoding | null)[], isReconstructed: boolean, isBusy?: boolean}>} */
@@ -26,7 +28,8 @@ export function mountReading(parts) {
     const reader = asker.last?.isModels ? "the model" : `the ${asker.last?.settings.layout} layout`;
     for (const [n, [name, encoding]] of /** @type {const} */ ([["now", now], ["before", before]]).entries()) {
       const weights = markerWeights(encoding?.digest ?? "", played?.[name]?.answer);
-      redraws[n]([encoding, String(weights), asker.error], () => {
+      const isOther = Boolean(encoding && played?.[name]?.answer?.fed && !weights && isFresh);
+      redraws[n]([encoding, isOther, String(weights), asker.error], () => {
         const size = encoding?.limit ? ` · ${number(encoding.length)} of ${number(encoding.limit)} tokens` : "";
         const title = encoding
           ? `What ${reader} reads for ${encoding.question}${asker.last?.isReconstructed ? ", reconstructed" : ""}`
@@ -36,7 +39,7 @@ export function mountReading(parts) {
         const notices = (encoding?.findings ?? []).map(([code, text]) =>
           el("p", code === "notice" ? "notice" : "notice bad", text)
         );
-        if (!n) fill(parts["play-notices"], [asker.failure(), ...notices]);
+        if (!n) fill(parts["play-notices"], [asker.failure(), isOther && el("p", "notice", OTHER), ...notices]);
         if (encoding) return drawTokens(parts[`${name}-tokens`], encoding, { weights: () => weights, withCut: true });
         const advice = asker.last ? "The tokens show once the question is well formed." : "Tokenizing…";
         clearTokens(parts[`${name}-tokens`], el("p", "quiet", !asker.error && advice));

@@ -9,6 +9,7 @@
  * @property {string} type
  * @property {Cell} instructions
  * @property {[key: string, description: Cell, gold: string][]} options
+ * @property {string | null} [pasted] What was wrong with it as it was pasted.
  * @property {string | null} [extra] Further fields, as JSON.
  */
 

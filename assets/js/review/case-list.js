@@ -21,15 +21,26 @@ export function mountCaseList(parts) {
   parts.problem.onclick = parts.copy.onclick = () => datasetDialog.open();
   parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict" }));
 
+  parts.sort.onchange = () => {
+    const sort = parts.sort.value;
+    parts.sort.blur();
+    run(() => show({ sort, near: "" }));
+  };
+
   const recount = whenChanged();
   onChange(() => {
     const { dataset, members, cursor, counts } = store;
     if (!dataset) return;
-    setText(parts.counts, `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}`);
+    const place = `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}`;
+    setText(parts.counts, store.isListing ? "Searching…" : place);
+    if (!store.isListing) parts.sort.value = store.sort;
+    parts["correct-all"].hidden = !members.length;
+    const [corrected, reviewed] = counts.recent;
+    showText(parts.recent, reviewed ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
     recount([members, store.revision], () => {
-      const reviewed = members.filter((ref) => store.marks.get(ref)?.includes("reviewed")).length;
-      Object.assign(parts.progress, { max: members.length || 1, value: reviewed });
-      setText(parts.reviewed, `${plural(store.decisions, "decision")} · ${number(reviewed)} reviewed`);
+      const done = members.filter((ref) => store.marks.get(ref)?.includes("reviewed")).length;
+      Object.assign(parts.progress, { max: members.length || 1, value: done });
+      setText(parts.reviewed, `${plural(store.decisions, "decision")} · ${number(done)} reviewed`);
     });
     const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
     showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));

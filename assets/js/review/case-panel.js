@@ -7,7 +7,15 @@ import { reviewKeys, run, runAside } from "../core/keys.js";
 import { toggleFlag, undo } from "../core/labelling.js";
 import { changed, context, onChange, store } from "../core/store.js";
 import { ago } from "../core/words.js";
+import { twinsDialog } from "../frame/twins-dialog.js";
 import { stateElement } from "./state-view.js";
+
+const TWIN_WORDS = /** @type {Record<string, string>} */ ({
+  "duplicate": "The same case as",
+  "near-duplicate": "Nearly the same state as",
+  "conflicting-gold": "The same input, with other gold, as",
+  "leak": "The same state, in another split, as",
+});
 
 /** @param {import("./index.js").Parts} parts */
 export function mountCasePanel(parts) {
@@ -62,7 +70,8 @@ export function mountCasePanel(parts) {
     });
     onMarks([
       JSON.stringify(
-        shown && [shown.ref, shown.history, shown.findings, shown.meta, shown.chips, shown.reviewed, shown.isNew],
+        shown &&
+          [shown.ref, shown.history, shown.findings, shown.twins, shown.meta, shown.chips, shown.reviewed, shown.isNew],
       ),
     ], () => {
       fill(parts.chips, shown ? chips(shown) : []);
@@ -100,6 +109,16 @@ function chips(shown) {
 function findings(shown) {
   return [
     shown.isGone && el("p", "notice bad", "This case is no longer in the file. Its corrections stay in the journal."),
+    ...shown.twins.map(([code, ref, id]) =>
+      el(
+        "p",
+        "notice",
+        `${TWIN_WORDS[code]} `,
+        prose("", id),
+        ". ",
+        button("plain link", () => twinsDialog.open([shown.ref, ref], code), "Show both"),
+      )
+    ),
     ...shown.findings.map(({ severity, question, message, code }) =>
       el(
         "p",

@@ -12,6 +12,7 @@ import { modelName, number } from "../core/words.js";
 import { phaseWords } from "../frame/model-dialog.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
+import { mountCorrectAll } from "./correct-all.js";
 import { mountPrompts } from "./prompts.js";
 import { QuestionCard } from "./question-card.js";
 import { mountSearch } from "./search.js";
@@ -29,6 +30,7 @@ export function mount(root) {
   mountSearch(parts);
   mountPrompts(parts);
   mountCaseList(parts);
+  mountCorrectAll(parts);
   parts.previous.onclick = () => run(() => goTo(store.cursor - 1));
   parts.next.onclick = () => run(() => goTo(store.cursor + 1));
   parts["review-next"].onclick = () => run(reviewAndGoOn);
@@ -47,7 +49,12 @@ function mountQuestions(parts) {
       cards = (shown?.questions ?? []).map((question, n) => new QuestionCard(question, n));
       fill(parts.cards, cards.map((card) => card.element));
     });
-    shown?.questions.forEach((question, n) => cards[n].update(question, shown.holdsSoftGold));
+    shown?.questions.forEach((question, n) => {
+      const doubt = store.sort || store.where.includes("suspect")
+        ? shown.doubts.find(([id]) => id === question.id)?.[1]
+        : undefined;
+      cards[n].update(question, shown.holdsSoftGold, doubt);
+    });
     // A new case starts at its top, which on a phone is the state and not the first question.
     reveal([cards, focus], () => {
       const isNew = cards !== revealed;

@@ -1,7 +1,7 @@
 /** One question, with gold and prediction as paired bars. It is built once for its case, then updated in place. */
 /** @import {Prediction, Question} from "../core/types.js" */
 import { current } from "../core/cases.js";
-import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
+import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { run } from "../core/keys.js";
 import { addToSplit, answer, choose, correct, endSplit } from "../core/labelling.js";
 import { focusOn } from "../core/list.js";
@@ -24,6 +24,7 @@ export class QuestionCard {
   #isUnfolded = false;
   #badges = el("span", "row badges");
   #options = el("div", "options");
+  #doubt = prose("notice doubt", "");
   #foot = el("div");
   #redraw = whenChanged();
   #relist = whenChanged();
@@ -43,12 +44,20 @@ export class QuestionCard {
       " ",
       prose("quiet small", `${question.id} · ${question.type}`),
     );
-    this.element = el("article", "panel card", el("div", "card-head", title, this.#badges), this.#options, this.#foot);
+    this.element = el(
+      "article",
+      "panel card",
+      el("div", "card-head", title, this.#badges),
+      this.#options,
+      this.#doubt,
+      this.#foot,
+    );
     this.element.onpointerdown = () => this.#act(() => {});
   }
 
-  /** @param {Question} question @param {boolean} holdsSoftGold */
-  update(question, holdsSoftGold) {
+  /** @param {Question} question @param {boolean} holdsSoftGold @param {string} [doubt] Why it is suspect. */
+  update(question, holdsSoftGold, doubt) {
+    showText(this.#doubt, question.corrected ? "" : doubt);
     const [prediction, second] = store.predictions.map((known) => known.get(question.input));
     const isFocused = store.focus === this.#position;
     this.#question = question;
@@ -99,11 +108,13 @@ export class QuestionCard {
   #row(n) {
     const [name, description] = optionWords(this.#question, n);
     const key = this.#question.type === "noul" ? "NY"[n] : n < 9 ? String(n + 1) : "·";
+    const count = this.#question.votes?.[n];
+    const votes = Boolean(count) && el("span", "quiet small votes", ` · ${plural(count ?? 0, "vote")}`);
     const label = el(
       "button",
       "plain option",
       el("kbd", "", key),
-      el("span", "", prose("name", name), " ", prose("quiet small", description)),
+      el("span", "", prose("name", name), " ", prose("quiet small", description), votes),
     );
     label.onclick = (event) => this.#act(() => event.shiftKey ? addToSplit(n) : answer(n));
     const [gold, ...bars] = ["gold", "model", "second"].map((name) => el("div", `fill ${name}`));

@@ -5,10 +5,10 @@ import { reviewKeys, run } from "../core/keys.js";
 import { show } from "../core/list.js";
 import { flush } from "../core/outbox.js";
 import { onChange, store } from "../core/store.js";
-import { number } from "../core/words.js";
+import { number, term } from "../core/words.js";
 
 const TYPING_MS = 350;
-const STATES = ["reviewed", "corrected", "flagged", "pending", "conflict", "unlabelled"];
+const STATES = ["reviewed", "corrected", "flagged", "pending", "conflict", "unlabelled", "disputed"];
 const TERM = /(?:"[^"]*"|[^\s"])+/g;
 const VALUE = /(?:"[^"]*"|[^,"])+/g;
 
@@ -95,7 +95,6 @@ function valuesOf(query, field) {
 
 /** @param {string} query @param {string} field @param {string[]} values */
 function withValues(query, field, values) {
-  const others = (query.match(TERM) ?? []).filter((term) => !term.startsWith(`${field}:`));
-  const quoted = values.map((value) => /[\s,"]|^(\/\/|[<>])/.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
-  return [...others, ...values.length ? [`${field}:${quoted.join(",")}`] : []].join(" ");
+  const others = (query.match(TERM) ?? []).filter((other) => !other.startsWith(`${field}:`));
+  return [...others, ...values.length ? [term(field, ...values)] : []].join(" ");
 }

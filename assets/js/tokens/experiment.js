@@ -5,7 +5,7 @@ import { button, el } from "../core/dom.js";
 import { changed, context, store } from "../core/store.js";
 import { number, plural } from "../core/words.js";
 
-/** @template {{isBusy: boolean, progress: [number, number]}} T */
+/** @template {{isBusy: boolean, progress: [number, number], isAsShown?: boolean}} T */
 export class Experiment {
   /** @type {Asker<T>} */
   asker;
@@ -19,6 +19,8 @@ export class Experiment {
   #count = el("span", "quiet small");
   #toggle = button("chip", () => this.#switch());
   #row = el("div", "row working", this.#bar, this.#count, this.#toggle);
+  #note = el("p", "notice", "This is measured on what the model itself reads, and not on the tokens shown.");
+  #status = el("div", "", this.#row, this.#note);
 
   /** @param {string} name */
   constructor(name) {
@@ -37,12 +39,13 @@ export class Experiment {
     this.#count.textContent = value || this.isCancelled ? `${number(value)} of ${plural(max, "prediction")}` : waiting;
     this.#toggle.textContent = this.isCancelled ? "Go on" : "Cancel";
     this.#row.hidden = Boolean(this.asker.error) || this.#answer?.isBusy === false;
+    this.#note.hidden = this.#answer?.isAsShown !== false;
     return this.#answer;
   }
 
   /** The same element every time, so that a press on its button is never lost to a redraw. */
   get status() {
-    return this.#row;
+    return this.#status;
   }
 
   #switch() {

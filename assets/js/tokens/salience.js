@@ -61,7 +61,11 @@ function table({ parts, top, isBusy }, question, source) {
   const ranked = parts.toSorted((a, b) => (b.moved ?? -1) - (a.moved ?? -1)).slice(0, LISTED);
   const rows = ranked.map(({ place, text, span, moved, lost, error }) => {
     const change = lost === null ? "–" : `${lost > 0 ? "−" : "+"}${Math.abs(lost).toFixed(3)}`;
-    const cells = [prose("clipped", text), moved?.toFixed(3) ?? "refused", change];
+    const cells = [
+      prose("clipped", text.length < 12 && place ? `${place}: ${text}` : text),
+      moved?.toFixed(3) ?? "refused",
+      change,
+    ];
     const row = el("tr", "", ...cells.map((cell) => el("td", "", cell)));
     row.title = [place, text, error].filter(Boolean).join("\n");
     row.onpointerenter = () => source.light("pointed", [span]) ?? source.reveal(span);

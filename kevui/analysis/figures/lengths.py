@@ -30,7 +30,14 @@ def histogram(lengths: Lengths) -> Json:
     is_near = lengths.limit <= 3 * edge
     at = lengths.limit + 0.5 if is_near else edge
     line = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": {"dash": "dot", "width": 2}}
-    note = {"x": at, "yref": "paper", "y": 1, "xanchor": "right", "yanchor": "top", "showarrow": False}
+    note = {
+        "x": at,
+        "yref": "paper",
+        "y": 1,
+        "xanchor": "left" if at < edge / 2 else "right",
+        "yanchor": "top",
+        "showarrow": False,
+    }
     return figure(
         traces,
         {"title": {"text": "tokens, with nothing cut from the state", "standoff": 4}, "showgrid": False},

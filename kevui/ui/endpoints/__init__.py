@@ -6,11 +6,11 @@ Strings, because Gradio would take a dict that looks like its own file record fo
 import json
 
 from kevui.errors import KevuiError, first_line
-from kevui.ui.endpoints import labels, playground, review, settings, tokens
+from kevui.ui.endpoints import audit, labels, playground, review, settings, tokens
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.payloads import Viewer
 
-__all__ = ["ENDPOINTS", "Site", "answer", "labels", "playground", "review", "settings", "tokens"]
+__all__ = ["ENDPOINTS", "Site", "answer", "audit", "labels", "playground", "review", "settings", "tokens"]
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:

@@ -1,6 +1,6 @@
 """What every endpoint is given, and the table of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -87,12 +87,16 @@ class Ask:
         return lambda table: self.desk.facts(self.dataset, split, self.chosen(), table)
 
     def news(self) -> Json:
-        return self.viewer.news(self.dataset.news(Revision(*self["revision"]) if self.get("revision") else None))
+        news = self.dataset.news(Revision(*self["revision"]) if self.get("revision") else None)
+        return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author))
+
+    def cases(self, standings: Iterable[CaseStanding]) -> Json:
+        return [self.viewer.case(standing, *self.desk.auditor.latest(self.dataset)) for standing in standings]
 
     def after(self, touched: list[Address]) -> dict[str, Json]:
         """The reply to something that changed the journal."""
         news, cases = self.news(), self.dataset.standings(islice(dict.fromkeys(touched), 200))
-        return {"news": news, "cases": list(map(self.viewer.case, cases))}
+        return {"news": news, "cases": self.cases(cases)}
 
     def models(self) -> Json:
         return list(map(self.viewer.model, self.desk.models))

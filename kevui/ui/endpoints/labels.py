@@ -35,8 +35,7 @@ def take_back(ask: Ask) -> Json:
 @endpoint("save")
 def save(ask: Ask) -> Json:
     report = saving.save(ask.dataset, ask.viewer.author)
-    notes = list(dict.fromkeys(written.note for written in report.written if written.note))
-    return ask.after([]) | {"written": len(report.written), "conflicts": len(report.conflicts), "notes": notes}
+    return ask.after([]) | {"told": report.describe(), "conflicts": len(report.conflicts)}
 
 
 @endpoint("download")

@@ -6,11 +6,10 @@ from dataclasses import replace
 from kevui.decision import Case, Json
 from kevui.errors import KevuiError
 from kevui.models.base import Decision
-from kevui.models.cache import input_key
+from kevui.models.cache import answer_key, input_key
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
 from kevui.workspace import new_cases, playground
-from kevui.workspace.live import answer_key
 
 _PREDICTED = 32
 

@@ -24,12 +24,18 @@ def list_cases(ask: Ask) -> Json:
     split = dataset.split_named(split) if split else None
     where, notice = ask.get("where", desk.where if is_first else ""), None
     members = list(query.select(dataset, where, split, ask.facts(split)))
+    if sort := ask.get("sort") == "suspect" and "suspect":
+        audit, matching = desk.auditor.result(dataset, split, may_score=viewer.is_local), set(members)
+        members = [address for address in audit.queue if address in matching]
+        if audit.unpredicted or not audit.models:
+            missing = f"{audit.unpredicted:,} decisions have no prediction yet" if audit.models else "No model is ready"
+            notice = f"{missing}, so this order goes by votes and twins there. Press R once the split is scored."
     wanted = [address_of(ask["ref"])] if ask.get("ref") else []
     if ask.get("case"):
         wanted = dataset.find(ask["case"], split) or dataset.find(ask["case"])
-        notice = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
+        notice = notice if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
     if wanted and wanted[0] not in members and (its := dataset.standing(wanted[0])).stored and its.addition != "remove":
-        split = split and its.case.split
+        split, sort = split and its.case.split, False
         if wanted[0] not in (members := list(query.select(dataset, where, split, ask.facts(split)))):
             where, members = "", list(query.select(dataset, "", split))
     wanted = wanted or [address_of(ask.get("near") or "")]
@@ -40,12 +46,13 @@ def list_cases(ask: Ask) -> Json:
         "isLocal": viewer.is_local,
         "split": split or "",
         "where": where,
+        "sort": sort or "",
         "notice": notice,
         "members": list(map(ref_of, members)),
         "decisions": dataset.count_decisions(members),
         "cursor": cursor,
-        "news": viewer.news(dataset.news(None)),
-        "cases": list(map(viewer.case, dataset.standings(members[cursor : cursor + _AHEAD]))),
+        "news": ask.news(),
+        "cases": ask.cases(dataset.standings(members[cursor : cursor + _AHEAD])),
         "models": ask.models(),
     }
 
@@ -57,7 +64,7 @@ def rows(ask: Ask) -> Json:
 
 @endpoint("cases")
 def cases(ask: Ask) -> Json:
-    return list(map(ask.viewer.case, ask.standings))
+    return ask.cases(ask.standings)
 
 
 @endpoint("state")

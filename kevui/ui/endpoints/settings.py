@@ -31,7 +31,7 @@ def model(ask: Ask) -> Json:
     if ask.get("cancel"):
         ask.desk.models[slot].stop()
     else:
-        ask.desk.use_model(slot, ask.get("name", ask.desk.models[slot].asked_for) or None)
+        ask.desk.use_model(slot, ask.get("name", ask.desk.models[slot].asked_for) or None, ask.dataset)
     return ask.models()
 
 

@@ -52,11 +52,10 @@ def compare(ask: Ask) -> Json:
 def compare_answers(ask: Ask) -> Json:
     standing, question = ask.decision()
     sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
-    trials = experiments.comparison_trials(standing.case, question, sides, model.settings)
-    if not trials or model.phase in ("cancelled", "failed"):
+    if model.phase in ("cancelled", "failed") or not all(experiments.can_read(model.settings, s) for s in sides):
         return {"answers": []}
-    run = _experiment(ask, repr(sides), lambda: trials)
-    return _progress(run) | {"answers": list(map(ask.viewer.prediction, run.answers))}
+    run = _experiment(ask, repr(sides), lambda: experiments.comparison_trials(standing.case, question, sides))
+    return _progress(ask, run) | {"answers": list(map(ask.viewer.prediction, run.answers))}
 
 
 @endpoint("salience")
@@ -68,7 +67,7 @@ def salience(ask: Ask) -> Json:
     effects = experiments.salience(variations.parts_of(case.state), run.answers)
     spans = ask.desk.tokens.places(ask.settings(), case.state) if effects else []
     top = run.answers[0].probabilities if run.answers else None
-    return _progress(run) | {
+    return _progress(ask, run) | {
         "top": top and case.questions[question].keys.index(top.top),
         "parts": [effect | {"span": span} for effect, span in zip(effects, spans, strict=False)],
     }
@@ -82,9 +81,13 @@ def order(ask: Ask) -> Json:
         raise Later
     run = _experiment(ask, "order", lambda: experiments.order_trials(standing.case, question, status.settings))
     if len(run.answers) < len(run.trials):
-        return _progress(run)
+        return _progress(ask, run)
     answers, summary = experiments.order_sensitivity(run.answers)
-    return _progress(run) | summary | {"figure": figures.order_sensitivity(standing.case.questions[question], answers)}
+    return (
+        _progress(ask, run)
+        | summary
+        | {"figure": figures.order_sensitivity(standing.case.questions[question], answers)}
+    )
 
 
 @endpoint("survey")
@@ -103,18 +106,26 @@ def python(ask: Ask) -> Json:
     model = status.name if status.settings and status.settings.layout == settings.layout else None
     if model and status.settings and settings.tokenizer == status.settings.tokenizer:
         settings = replace(settings, tokenizer=None)
+    if ask.desk.tokens.is_stand_in(ask.settings()):
+        raise KevuiError("These are a stand-in tokenizer's ids, which no command makes. Name Kev's own tokenizer.")
     path = ask.viewer.name(str(ask.dataset.source.folder / standing.address.file))
     asked = None if ask.get("packed") else question
     return python_for(path, ask.dataset.format, standing, asked, model and ask.viewer.name(model), settings)
 
 
 def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> Experiment:
-    standing, question = ask.decision()
-    key = digest(kind, input_key(standing.case, question))
-    run = ask.desk.models[0].experiment(key, trials, cancel=bool(ask.get("cancel")))
+    """The model reads the tokens that are on the screen, if it can. Otherwise it reads its own."""
+    (standing, question), model, settings = ask.decision(), ask.desk.models[0], ask.settings()
+    shown = settings if experiments.can_read(model.status.settings, settings) else None
+    key = digest(kind, input_key(standing.case, question), repr(shown))
+
+    def as_shown() -> list[Trial]:
+        return [trial._replace(settings=trial.settings or shown) for trial in trials()]
+
+    run = model.experiment(key, as_shown, cancel=bool(ask.get("cancel")))
     return replace(run, answers=list(run.answers))  # The model goes on adding to the original.
 
 
-def _progress(run: Experiment) -> dict[str, Json]:
-    done = len(run.answers)
-    return {"isBusy": done < len(run.trials), "progress": [done, len(run.trials)]}
+def _progress(ask: Ask, run: Experiment) -> dict[str, Json]:
+    done, is_as_shown = len(run.answers), experiments.can_read(ask.desk.models[0].status.settings, ask.settings())
+    return {"isBusy": done < len(run.trials), "progress": [done, len(run.trials)], "isAsShown": is_as_shown}

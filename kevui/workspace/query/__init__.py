@@ -8,9 +8,9 @@ from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.query import fields, syntax
 from kevui.workspace.query.facts import Facts, Found, facts_frame, found_by, no_facts
-from kevui.workspace.query.syntax import Term, term
+from kevui.workspace.query.syntax import Term
 
-__all__ = ["Facts", "Query", "facts_frame", "parse", "select", "term"]
+__all__ = ["Facts", "Query", "facts_frame", "parse", "select"]
 
 
 def parse(query: str) -> list[Term]:
@@ -31,7 +31,7 @@ class Query:
         self._dataset, self._terms, self._split = dataset, parse(query), split
         known = [*fields.FIELDS, *(name for snapshot in dataset.snapshots() for name in snapshot.index.fields)]
         for its in self._terms:
-            if its.field and its.field not in known and its.field.partition(".")[0] not in known:
+            if its.field and its.field not in known and its.field.removeprefix("meta.").partition(".")[0] not in known:
                 raise its.unknown("field that a case has", its.field, dict.fromkeys(known))
         self._found: dict[Term, Found] = {t: found_by(t, facts) for t in self._terms if fields.tables_for(t)}
 

@@ -17,7 +17,7 @@ _PLACE = ["file", "anchor", "question"]
 
 
 def no_facts(table: fields.Table) -> Any:
-    raise KevuiError(f"A query cannot ask about the {table} here. Leave that term out.")
+    raise KevuiError("The query asks about predictions, which only the app has at hand. Use `kevui suspects`.")
 
 
 def facts_frame(places: Sequence[tuple[str, str, str]], **columns: Any) -> Any:

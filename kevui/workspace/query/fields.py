@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from kevui.analysis import tokens
+from kevui.analysis import tokens, twins
 from kevui.decision import Case, Json, as_text
 from kevui.errors import CODES
+from kevui.formats.values import number
 from kevui.storage.index import FACETS
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Marks
 from kevui.workspace.query.syntax import Term
 
-Table = Literal["tokens"]
+Table = Literal["tokens", "twins", "audit"]
 """Facts that take a pass over the whole dataset to find."""
 
 MARKS: dict[str, Callable[[Marks], bool]] = {
@@ -24,15 +25,29 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
 }
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,
+    "disputed": lambda standing, question: sum(map(bool, (standing.votes(question) or {}).values())) > 1,
 }
 _OF_DECISION: dict[str, Callable[[Case, str], list[str]]] = {
     "question": lambda _, question: [question],
     "type": lambda case, question: [case.questions[question].type],
     "gold": lambda case, question: list(case.gold[question].tops) if question in case.gold else [],
 }
-NUMBERS: dict[str, Table] = {"tokens": "tokens"}
-NAMES: dict[str, Table] = {}
-FLAGS: dict[tuple[str | None, str], Table] = {("has", code): "tokens" for code in tokens.CODES}
+_MEASURES = (
+    "gold.weight",
+    "model.confidence",
+    "model.support",
+    "model.suspicion",
+    "second.confidence",
+    "second.support",
+)
+_IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
+    ("tokens", "has", tokens.CODES),
+    ("twins", "has", twins.CODES),
+    ("audit", "is", ("suspect", "mispredicted", "parted", "unscored")),
+]
+NUMBERS: dict[str, Table] = {"tokens": "tokens", **dict.fromkeys(_MEASURES, "audit")}
+NAMES: dict[str, Table] = dict.fromkeys(("gold.top", "model.top", "second.top"), "audit")
+FLAGS: dict[tuple[str | None, str], Table] = {(field, v): table for table, field, values in _IN_TABLES for v in values}
 
 FIELDS = (*FACETS, "id", "is", "has", *_OF_DECISION, *NUMBERS, *NAMES)
 
@@ -43,11 +58,7 @@ def check(term: Term) -> None:
     for value in term.values if what else ():
         if value not in (*known, *flags):
             raise term.unknown(what, value, [*known, *flags])
-    if (
-        term.field in NUMBERS
-        and not term.comparison
-        and not all(value.replace(".", "", 1).isdecimal() for value in term.values)
-    ):
+    if term.field in NUMBERS and None in map(number, term.values):
         raise term.mistake(f"needs a number, as in {term.field}>1.")
 
 
@@ -86,7 +97,7 @@ def holds_for_case(term: Term, standing: CaseStanding) -> bool:
     if term.field == "has":
         return any(finding.code in term.values for finding in case.findings)
     own = {"id": case.id, **facets_of(case, standing.has_id)} if is_indexed(term) else case.meta
-    return any(map(term.admits, _texts(_at(own, term.field))))
+    return any(map(term.admits, _texts(_at(own, term.field.removeprefix("meta.")))))
 
 
 def _at(value: Json, path: str) -> Json:

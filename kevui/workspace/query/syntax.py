@@ -76,11 +76,5 @@ def parse(query: str) -> list[Term]:
     return terms
 
 
-def term(field: str, *values: str) -> str:
-    """The text of a term that finds exactly these values."""
-    quoted = (v if re.fullmatch(r"[\w.-]+", v) else '"' + v.replace('"', '""') + '"' for v in values)
-    return f"{field}:{','.join(quoted)}"
-
-
 def _unquoted(value: str) -> str:
     return re.sub(_QUOTED, lambda match: match[0][1:-1].replace('""', '"'), value)

@@ -1,0 +1,155 @@
+/** The Audit tab: how good the model and the data are, and which cases to look at. */
+/** @import {Part} from "../core/dom.js" */
+/** @import {Sheet} from "../core/sheet.js" */
+/** @import {Figure} from "../core/theme.js" */
+import { call, download } from "../core/api.js";
+import { Asker } from "../core/asker.js";
+import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { acceptModels } from "../core/feed.js";
+import { runAside } from "../core/keys.js";
+import { mountPlot } from "../core/plot.js";
+import { sheetElement } from "../core/sheet.js";
+import { changed, context, store } from "../core/store.js";
+import { openCases, watchTab } from "../core/tabs.js";
+import { modelName, number, plural } from "../core/words.js";
+import { phaseWords } from "../frame/model-dialog.js";
+import { twinsDialog } from "../frame/twins-dialog.js";
+
+/**
+ * @typedef {object} Audit
+ * @property {boolean} isBusy
+ * @property {string} [id] Absent while there is nothing new to show.
+ * @property {[name: string, value: string, query: string][]} headlines
+ * @property {string[]} warnings
+ * @property {number} unpredicted
+ * @property {[title: string, figure: Figure][]} figures
+ * @property {Sheet[]} sheets
+ * @property {string[][]} pairs
+ * @property {string[]} questions
+ */
+
+const FIRST = ["suspects", "metrics"];
+
+/** @param {HTMLElement} root */
+export function mount(root) {
+  const parts = partsOf(root);
+  /** @type {Asker<Audit>} */
+  const asker = new Asker("audit");
+  const [drawAudit, drawQuestion] = [mountAudit(parts), mountQuestion(parts)];
+  const [onScope, onNotices] = [whenChanged(), whenChanged()];
+  /** The latest, which stays on screen while the next is worked out. @type {Audit | undefined} */
+  let audit;
+  parts["most-suspect"].onclick = () => openCases("", { sort: "suspect" });
+  parts.report.onclick = () => save(null);
+  parts["score-split"].onclick = () =>
+    runAside(async () => {
+      const ready = [...store.models.keys()].filter((slot) => store.models[slot].phase === "ready");
+      for (const slot of ready) acceptModels(await call("score", { ...context(), slot, split: store.split }));
+    });
+
+  watchTab("audit", root, () => {
+    const { dataset, split, models, revision } = store;
+    if (!dataset) return;
+    onScope([dataset.handle, split, String(models.map(({ run }) => run))], () => audit = undefined);
+    const answer = asker.get({ split, have: audit?.id }, [
+      revision,
+      models.map(({ run, phase, scoring }) => [run, phase, scoring?.state]),
+    ]);
+    if (answer?.id) audit = answer;
+    const isScoring = models.some(({ scoring }) => scoring?.state === "running");
+    setText(parts.scope, `${dataset.name} · ${split || "all splits"}`);
+    setText(
+      parts["audit-state"],
+      [...models.flatMap(modelWords), ...(!audit || answer?.isBusy) && !asker.error ? ["auditing…"] : []].join(" · "),
+    );
+    const canScore = audit?.unpredicted && !isScoring && store.isLocal;
+    showText(parts["score-split"], canScore ? `Predict the other ${plural(audit?.unpredicted ?? 0, "decision")}` : "");
+    onNotices(
+      [audit, asker.error, models[0].phase],
+      () => fill(parts["audit-notices"], [asker.failure(), ...notices(audit)]),
+    );
+    drawAudit(audit);
+    drawQuestion(audit);
+  });
+}
+
+/** @param {import("../core/types.js").Model} model */
+function modelWords(model) {
+  const { phase, scoring } = model;
+  const progress = scoring?.state === "running" ? `, scored ${number(scoring.done)} of ${number(scoring.total)}` : "";
+  return phase === "off" ? [] : [modelName(model) + (phase === "ready" ? progress : `: ${phaseWords(model)}`)];
+}
+
+/** @param {Audit | undefined} audit */
+function notices(audit) {
+  const texts = [
+    store.models[0].phase === "off" &&
+    "With no model, suspects go by votes and twins alone. Load a model, or “probe”, from the menu at the top.",
+    audit && !audit.questions.length && "No decision here has gold. Label some in Review, and come back.",
+    ...audit?.warnings.map((text) => text.replace(/`([^`]*)`/g, "“$1”")) ?? [],
+  ];
+  return texts.map((text) => text && el("p", "notice", text));
+}
+
+/** @param {Record<string, Part>} parts */
+function mountAudit(parts) {
+  const redraw = whenChanged();
+  /** @type {ReturnType<typeof mountPlot>[]} */
+  const plots = [];
+  return (/** @type {Audit | undefined} */ audit) => {
+    redraw([audit], () => {
+      const tile = (/** @type {string[]} */ [name, value, query]) =>
+        button(
+          "panel",
+          () => openCases(query, query.startsWith("has:") ? { split: "" } : {}),
+          el("b", "", value),
+          el("span", "", name),
+        );
+      fill(parts.tiles, audit?.headlines.map(tile) ?? []);
+      for (const [title] of audit?.figures.slice(plots.length) ?? []) {
+        const chart = el("div", "chart");
+        parts.overall.append(el("section", "panel", el("h3", "", title), chart));
+        plots.push(mountPlot(chart, openCases));
+      }
+      parts.overall.hidden = !audit?.figures.length;
+      const sheet = (/** @type {Sheet} */ its) => {
+        const open = (/** @type {string} */ query, /** @type {number} */ row) =>
+          its.name === "twins"
+            ? twinsDialog.open(audit?.pairs[row] ?? [], String(its.rows[row].cells[0]))
+            : openCases(query);
+        return sheetElement(its, open, button("plain link", () => save(its.name), "CSV"));
+      };
+      fill(parts["first-sheets"], audit?.sheets.filter(({ name }) => FIRST.includes(name)).map(sheet) ?? []);
+      fill(parts.sheets, audit?.sheets.filter(({ name }) => !FIRST.includes(name)).map(sheet) ?? []);
+    });
+    plots.forEach((plot, n) => plot(audit?.figures[n]?.[1]));
+  };
+}
+
+/** @param {Record<string, Part>} parts */
+function mountQuestion(parts) {
+  /** @type {Asker<{figures: [string, Figure][], isBusy?: boolean}>} */
+  const asker = new Asker("audit_question");
+  const [plots, menu] = [
+    [mountPlot(parts.balance, openCases), mountPlot(parts.confusion, openCases)],
+    parts["audit-question"],
+  ];
+  const refill = whenChanged();
+  menu.onchange = changed;
+  return (/** @type {Audit | undefined} */ audit) => {
+    refill(
+      [audit],
+      () => fill(menu, (audit?.questions ?? []).map((id) => new Option(id, id, false, id === menu.value))),
+    );
+    parts["by-question"].hidden = !audit?.questions.length;
+    const answer = audit?.questions.length
+      ? asker.get({ split: store.split, question: menu.value }, audit.id)
+      : undefined;
+    plots.forEach((plot, n) => plot(answer?.figures[n]?.[1]));
+  };
+}
+
+/** @param {string | null} sheet Null for the report. */
+function save(sheet) {
+  runAside(async () => download(await call("audit_file", { ...context(), split: store.split, sheet })));
+}

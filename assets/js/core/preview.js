@@ -1,0 +1,48 @@
+/** A correction of many decisions: first what it would do, then the deed, which is refused if that has changed. */
+import { call, messageOf } from "./api.js";
+import { acceptChange } from "./cases.js";
+import { button, el, fill, prose } from "./dom.js";
+import { delivered } from "./labelling.js";
+import { context, toast } from "./store.js";
+import { number, plural } from "./words.js";
+
+/** @typedef {{digest: string, changes: number, moves: [[string, string], number][], cases: string[], unchanged: number, skipped: [string, number][]}} Preview */
+
+/** @type {WeakMap<Element, object>} */
+const latest = new WeakMap();
+
+/** @param {HTMLElement} box @param {string} endpoint @param {object} request @param {() => void} onDone */
+export async function preview(box, endpoint, request, onDone) {
+  const fail = (/** @type {unknown} */ error) =>
+    latest.get(box) === request && fill(box, [el("p", "notice bad", messageOf(error))]);
+
+  /** @param {string} digest */
+  async function apply(digest) {
+    fill(box, [el("p", "quiet", "Correcting…")]);
+    const reply = await call(endpoint, { ...context(), ...request, digest });
+    acceptChange(reply);
+    toast(`Made ${plural(reply.changes, "correction")}. One undo takes them all back.`);
+    onDone();
+  }
+
+  latest.set(box, request);
+  fill(box, [el("p", "quiet", "Working out what would change…")]);
+  try {
+    await delivered();
+    /** @type {Preview} */
+    const { digest, changes, moves, cases, unchanged, skipped } = await call(endpoint, { ...context(), ...request });
+    if (latest.get(box) !== request) return;
+    const rows = moves.map(([[old, now], count]) =>
+      el("tr", "", el("td", "", prose("", old), " → ", prose("", now)), el("td", "", number(count)))
+    );
+    fill(box, [
+      el("table", "", ...rows),
+      changes > 0 && el("p", "quiet small", prose("", cases.join(", ") + (changes > cases.length ? ", …" : ""))),
+      unchanged > 0 && el("p", "small", `Already so: ${plural(unchanged, "decision")}.`),
+      ...skipped.map(([why, count]) => el("p", "notice", `${number(count)} left alone. ${why.replaceAll("`", "")}`)),
+      changes > 0 && button("primary", () => apply(digest).catch(fail), `Make ${plural(changes, "correction")}`),
+    ]);
+  } catch (error) {
+    fail(error);
+  }
+}

@@ -1,0 +1,88 @@
+"""How well the ranking finds wrong labels: VariErr's real ones, and planted ones beside cleanlab.
+
+It needs `pip install cleanlab`, which kevui itself does not use.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cleanlab.rank import get_label_quality_scores
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import cross_val_predict
+
+import kevui
+from benchmarks.app import PUBLIC, own_folders
+
+SEEDS = 5
+
+
+def write(path: Path, rows: Any) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def varierr(folder: Path) -> None:
+    source = PUBLIC / "varierr"
+    (folder / "varierr.jsonl").write_bytes((source / "train.jsonl").read_bytes())
+    rows = map(json.loads, (source / "reference" / "errors.jsonl").read_bytes().splitlines())
+    errors = {(row["case"], row["option"]): row["error"] for row in rows}
+    for name, model in (
+        ("with its recorded predictions", f"recorded:{source}/reference/predictions.jsonl"),
+        ("with no model", "none"),
+        ("with the probe", "probe"),
+    ):
+        ranked = list(kevui.open(folder / "varierr.jsonl").audit(model).suspects(by_option=True))
+        wrong = [errors[line["case"], line["option"]] for line in ranked]
+        precision = 100 * average_precision_score(wrong, [line["score"] for line in ranked])
+        print(f"VariErr {name}: average precision {precision:.1f}; {sum(wrong[:50])} of the first 50 are errors")
+
+
+def planted(folder: Path, name: str, features: Any, labels: Any, one_way: bool) -> None:
+    """A tenth of the labels are changed. A classifier is fitted to those, and predicts out of fold."""
+    keys, results = [str(key) for key in range(labels.max() + 1)], []
+    questions = {"q": {"type": "choice", "instructions": "Which?", "criteria": keys}}
+    for seed in range(SEEDS):
+        random = np.random.default_rng(seed)
+        is_wrong = random.random(len(labels)) < 0.1
+        given = (labels + is_wrong * (1 if one_way else random.integers(1, len(keys), len(labels)))) % len(keys)
+        predicted = cross_val_predict(LogisticRegression(max_iter=500), features, given, method="predict_proba")
+        rows = (
+            {"id": str(n), "state": f"s{n}", "questions": questions, "expected": {"q": keys[key]}}
+            for n, key in enumerate(given)
+        )
+        lines = ({"case": str(n), "question": "q", "p": p} for n, p in enumerate(predicted.tolist()))
+        audit = kevui.open(write(folder / "data" / "train.jsonl", rows)).audit(
+            f"recorded:{write(folder / 'p.jsonl', lines)}"
+        )
+        theirs = (
+            -get_label_quality_scores(given, predicted, method=how) for how in ("self_confidence", "normalized_margin")
+        )
+        results.append(
+            [100 * average_precision_score(is_wrong, its) for its in (audit.decisions["model.suspicion"], *theirs)]
+        )
+    ours, default, margin = np.mean(results, axis=0)
+    slips = "to the next key" if one_way else "to any key"
+    print(f"{name}, slips {slips}: kevui {ours:.1f}, cleanlab's default {default:.1f}, its margin {margin:.1f}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= own_folders(folder)
+        varierr(Path(folder))
+        random, (pixels, digits) = np.random.default_rng(0), load_digits(return_X_y=True)
+        classes = random.integers(4, size=3000)
+        clouds = 2.5 * np.eye(4, 12)[classes] + random.normal(size=(3000, 12))
+        for name, features, labels in (("digits", pixels / 16, digits), ("four overlapping clouds", clouds, classes)):
+            for one_way in (False, True):
+                planted(Path(folder), name, features, labels, one_way)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""Labelled decisions with their predictions, as a frame and flat arrays: what metrics and suspects work on."""
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kevui.analysis.calibration import Floats
+from kevui.decision import TIE, Distribution, Question
+
+Ints = NDArray[np.int64]
+
+SLICES = ("split", "site", "workflow", "build", "question", "type")
+COLUMNS = ("file", "anchor", "case", *SLICES, "settled")
+
+
+class Kind(NamedTuple):
+    """Decisions of one kind have the same question id and keys."""
+
+    question: str
+    keys: tuple[str, ...]
+    values: tuple[float, ...]
+    """For a score, what each level is worth."""
+    shares_keys: bool
+    """False where a key is only a place in a list, as in a multiple-choice test."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Each flat array has an item for every option of every decision, and NaN where there is nothing."""
+
+    frame: Any
+    kinds: list[Kind]
+    kind: Ints
+    starts: Ints
+    gold: Floats
+    before: Floats
+    """Gold before any correction."""
+    votes: Floats
+    predictions: list[Floats]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts, append=len(self.gold))
+
+    @cached_property
+    def owner(self) -> Ints:
+        """Each option's decision."""
+        return np.repeat(np.arange(len(self.starts)), self.sizes)
+
+    @cached_property
+    def keys(self) -> NDArray[np.object_]:
+        return self._of_kinds([kind.keys for kind in self.kinds], object)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self._of_kinds([kind.values or (np.nan,) * len(kind.keys) for kind in self.kinds], float)
+
+    def total(self, flat: Floats) -> Floats:
+        return np.add.reduceat(flat, self.starts) if len(flat) else flat
+
+    def most(self, flat: Floats) -> Floats:
+        return np.maximum.reduceat(flat, self.starts) if len(flat) else flat
+
+    def is_top(self, flat: Floats) -> NDArray[np.bool_]:
+        return flat > self.most(flat)[self.owner] - TIE
+
+    def top(self, flat: Floats) -> Ints:
+        """Where each decision's first greatest weight is in the flat arrays."""
+        places = np.where(flat < self.most(flat)[self.owner], len(flat), np.arange(len(flat)))
+        return np.minimum.reduceat(places, self.starts) if len(flat) else self.starts
+
+    def rows_by_kind(self) -> Iterator[tuple[Kind, Ints]]:
+        order = np.argsort(self.kind, kind="stable")
+        return zip(self.kinds, np.split(order, np.flatnonzero(np.diff(self.kind[order])) + 1), strict=False)
+
+    def _of_kinds(self, items: Sequence[Sequence[Any]], dtype: type) -> NDArray[Any]:
+        offsets = np.cumsum([0, *map(len, items)])[self.kind] - self.starts
+        listed: NDArray[Any] = np.array([item for its in items for item in its], dtype)
+        found: NDArray[Any] = np.take(listed, offsets[self.owner] + np.arange(len(self.gold)))
+        return found
+
+
+class Gatherer:
+    def __init__(self, models: int) -> None:
+        self._rows: list[tuple[Any, ...]] = []
+        self._kinds: dict[tuple[Any, ...], int] = {}
+        self._kind, self._flat = array("q"), [array("d") for _ in range(3 + models)]
+
+    def add(
+        self, row: tuple[Any, ...], question: Question, *weights: Distribution | Mapping[str, float] | None
+    ) -> None:
+        """`row` has the `COLUMNS`. `weights` are gold, gold before corrections, votes, and each model's prediction."""
+        keys = question.keys
+        values = question.values or range(len(keys)) if question.type == "score" else ()
+        kind = (
+            question.id,
+            keys,
+            tuple(values),
+            not (question.text_only and question.type == "choice" and keys[0] == "0"),
+        )
+        self._rows.append(row)
+        self._kind.append(self._kinds.setdefault(kind, len(self._kinds)))
+        for flat, given in zip(self._flat, weights, strict=True):
+            flat.extend(given.values() if given else (np.nan,) * len(keys))
+
+    def finish(self) -> Decisions:
+        import pandas as pd
+
+        kinds, kind = [Kind(*kind) for kind in self._kinds], np.array(self._kind, np.int64)
+        sizes = np.array([len(its.keys) for its in kinds], np.int64)[kind]
+        gold, before, votes, *predictions = map(np.array, self._flat)
+        frame = pd.DataFrame(self._rows, columns=COLUMNS, dtype=object).astype({"settled": bool})
+        return Decisions(frame, kinds, kind, np.cumsum(sizes) - sizes, gold, before, votes, predictions)

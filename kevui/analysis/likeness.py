@@ -1,0 +1,82 @@
+"""Finds states that are nearly the same, with MinHash and no comparison of all pairs."""
+
+import re
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kevui.decision import Json, as_text
+
+NEAR = 0.75
+"""The least share of their words and pairs of words that two near-duplicates have in common."""
+
+HASHES = 64
+_BAND = 4
+_LIKELY = 0.55
+_LONGEST = 40_000
+_UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\u0e00-\u0eff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[\U0001f000-\U0001faff]")
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() or byte == 0x5F else 0x20 for byte in range(256))
+_MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=(HASHES, 1), dtype=np.uint32) | 1
+
+Signatures = NDArray[np.uint32]
+
+
+def signature(state: Json) -> bytes | None:
+    features = _features(" ".join(text for _, text in _fields(state)))
+    return (features * _MULTIPLIERS).min(1).tobytes() if len(features) else None
+
+
+def candidates(signatures: Signatures) -> Iterator[tuple[int, int]]:
+    """For each state, the earlier one that seems most like it. It meets the first and the latest of each bucket."""
+    count = len(signatures)
+    best, likeness = np.full(count, -1), np.full(count, _LIKELY)
+    for start in range(0, HASHES if count else 0, _BAND):
+        keys = signatures[:, start : start + _BAND].astype(np.uint64) @ (_MULTIPLIERS[:_BAND, 0].astype(np.uint64) ** 2)
+        order = np.argsort(keys, kind="stable")
+        is_new = np.diff(keys[order], prepend=~keys[order[:1]]) != 0
+        places = np.flatnonzero(~is_new)
+        firsts = np.maximum.accumulate(np.where(is_new, np.arange(count), 0))
+        for earlier in (order[firsts[places]], order[places - 1]):
+            later = order[places]
+            alike = (signatures[later] == signatures[earlier]).mean(1)
+            better = alike > likeness[later]
+            best[later[better]], likeness[later[better]] = earlier[better], alike[better]
+    return ((int(later), int(best[later])) for later in np.flatnonzero(best >= 0))
+
+
+def likeness(a: Json, b: Json) -> float:
+    """Two replies to one long message are not alike: a field of words that differs outright gives 0."""
+    ours, theirs = dict(_fields(a)), dict(_fields(b))
+    for path in ours.keys() & theirs.keys():
+        texts = ours[path], theirs[path]
+        is_prose = " " in "".join(texts) and not all(re.search(r"\d", text) for text in texts)
+        if is_prose and texts[0] != texts[1] and _shared(*texts) < 0.3:
+            return 0
+    return _shared(" ".join(ours.values()), " ".join(theirs.values()))
+
+
+def _shared(a: str, b: str) -> float:
+    ours, theirs = (set(_features(text).tolist()) for text in (a, b))
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def _features(text: str) -> NDArray[np.uint32]:
+    """Hashes of the words, and of each two that follow one another. Of a very long text, its start and end."""
+    text = (text if len(text) <= _LONGEST else text[: _LONGEST // 2] + text[-_LONGEST // 2 :]).casefold()
+    if text.isascii():  # The same words, several times as fast.
+        words = text.encode().translate(_ASCII_WORDS).split()
+    else:
+        words = " ".join(_WORD.findall(text)).encode().split()
+    hashes = np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
+    return np.concatenate([hashes, hashes[:-1] * np.uint32(0x9E3779B1) + hashes[1:]])
+
+
+def _fields(value: Json, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in sorted(value.items()) if isinstance(value, dict) else enumerate(value):
+            yield from _fields(item, f"{path}/{key}")
+    elif value is not None:
+        yield path, as_text(value)

@@ -1,0 +1,100 @@
+"""Cases that repeat one another: duplicates, near-duplicates, conflicting gold, and leaks between splits."""
+
+import hashlib
+import json
+from array import array
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from kevui.decision import Case, same_gold
+from kevui.errors import Finding
+
+CODES = ("duplicate", "near-duplicate", "conflicting-gold", "leak")
+
+_REMEMBERED = 4096
+
+
+class Twins(NamedTuple):
+    """Two cases, by their place among those that were added. The finding is on the later."""
+
+    later: int
+    earlier: int
+    finding: Finding
+
+
+class TwinFinder:
+    """Keeps a few hundred bytes of each case. Those that seem to repeat another are read again."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._firsts: dict[bytes, int] = {}
+        self._repeats: dict[int, list[int]] = {}
+        self._signed, self._signatures = array("q"), bytearray()
+
+    def add(self, case: Case) -> None:
+        from kevui.analysis import likeness
+
+        signature, place = likeness.signature(case.state), self._count
+        self._count += 1
+        # Where there is no state, the question is the whole input.
+        text = json.dumps(case.state, sort_keys=True) if case.state not in ("", None, [], {}) else case.fingerprint()
+        first = self._firsts.setdefault(hashlib.sha256(text.encode()).digest()[:12], place)
+        if first != place:
+            self._repeats.setdefault(first, [first]).append(place)
+        elif signature:
+            self._signed.append(place)
+            self._signatures += signature
+
+    def found(self, case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
+        """Yields None now and then, for a caller that must pause."""
+        import numpy as np
+
+        from kevui.analysis import likeness
+
+        for places in self._repeats.values():
+            yield from _with_one_state(places, case_at)
+        signatures = np.frombuffer(self._signatures, np.uint32).reshape(-1, likeness.HASHES)
+        for later, earlier in ((self._signed[a], self._signed[b]) for a, b in likeness.candidates(signatures)):
+            case, twin = case_at(later), case_at(earlier)
+            share = likeness.likeness(case.state, twin.state)
+            words = "the same words as" if share == 1 else f"{int(100 * share)}% of its wording in common with"
+            message = f"The state has {words} {_named(twin, case)}. Keep one, unless the difference matters."
+            finding = Finding("near-duplicate", "warning", message, case=case.id, twin=twin.id)
+            yield Twins(later, earlier, finding) if share >= likeness.NEAR else None
+
+
+def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
+    splits: dict[str, tuple[int, Case]] = {}
+    inputs: dict[tuple[str, frozenset[str]], tuple[int, Case]] = {}
+    golds: dict[str, list[tuple[int, Case, str]]] = {}
+    for place in places:
+        case, has_conflict = case_at(place), False
+        if splits and case.split not in splits:  # A further copy in this split is a duplicate of this one.
+            other = next(iter(splits.values()))
+            message = f"The state is also in {_named(other[1], case)}, which flatters the model. Remove one."
+            yield Twins(place, other[0], Finding("leak", "warning", message, case=case.id, twin=other[1].id))
+        splits.setdefault(case.split, (place, case))
+        asked = {name: repr((q.type, q.instructions, q.criteria)) for name, q in case.questions.items()}
+        for name, gold in case.gold.items():
+            seen = golds.setdefault(asked[name], []) if len(golds) < _REMEMBERED else golds.get(asked[name], [])
+            if rival := next(
+                (its for its in seen if its[0] != place and not same_gold(its[1].gold[its[2]], gold)), None
+            ):
+                at, twin, its_name = rival
+                message = f"The gold is {gold}, but {_named(twin, case)} has the same input"
+                message += f" with {twin.gold[its_name]}. Correct one."
+                finding = Finding("conflicting-gold", "warning", message, case=case.id, question=name, twin=twin.id)
+                has_conflict = True
+                yield Twins(place, at, finding)
+            if not seen or (rival and len(seen) < 2):
+                seen.append((place, case, name))
+        at, twin = inputs.setdefault((case.split, frozenset(asked.values())), (place, case))
+        message = f"The case repeats {twin.id}, so it counts twice. Remove one."
+        is_copy = at != place and not has_conflict
+        yield (
+            Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id)) if is_copy else None
+        )
+
+
+def _named(twin: Case, case: Case) -> str:
+    return twin.id if twin.split == case.split else f"{twin.id} of {twin.split}"

@@ -1,0 +1,104 @@
+"""Commands that hold a model's predictions against gold."""
+
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from kevui.cli import options as o
+from kevui.cli.output import emit, say, show, table
+from kevui.errors import KevuiError
+from kevui.workspace import sheets
+
+Models = Annotated[list[str] | None, Option("--model", metavar="M", help=f"{o.MODEL_HELP} Repeat it for several.")]
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV, in which no text can become a formula.")]
+
+_SHOWN = 20
+
+
+def evaluate(
+    path: o.DataPath,
+    model: Models = None,
+    as_json: o.AsJson = False,
+    as_csv: AsCsv = False,
+    split: o.Split = None,
+    where: o.Where = "",
+    format: o.Format = None,
+) -> None:
+    """Measure a model against gold, overall and by slice. With two models, their difference too.
+
+    Example: kevui eval data/ --split test --model old/ --model new/
+    """
+    if model and (len(model) > 2 or "none" in model):
+        raise KevuiError("Metrics take one model or two. Name them with --model.")
+    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    if as_json:
+        emit([audit.metrics])
+    elif as_csv:
+        _write(next((sheet.csv() for sheet in sheets.of(audit, None) if sheet.name == "slices"), ""))
+    else:
+        for sheet in sheets.of(audit, _SHOWN):
+            if sheet.name not in ("suspects", "twins"):
+                more = [f"and {sheet.total - len(sheet.rows):,} more, in --json"] * (sheet.total > len(sheet.rows))
+                show([sheet.title, *table(sheet.columns, [row.cells for row in sheet.rows]), *more, ""])
+
+
+def suspects(
+    path: o.DataPath,
+    model: Models = None,
+    by_option: Annotated[bool, Option("--by-option", help="Rank every key that gold gives weight to.")] = False,
+    limit: Annotated[int | None, Option(metavar="N", min=0, help="Only the first N.")] = None,
+    as_csv: AsCsv = False,
+    split: o.Split = None,
+    where: o.Where = "",
+    format: o.Format = None,
+) -> None:
+    """Print the gold that is likely to be wrong, most likely first, each with its reason.
+
+    Example: kevui suspects data/ --model probe --limit 200
+    """
+    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    for warning in audit.warnings:
+        say(warning)
+    found = islice(audit.suspects(by_option=by_option), limit)
+    if as_csv:
+        _write(
+            "".join(
+                sheets.csv_lines(
+                    ("case", "split", "question", "option", "score", "reason"), ([*its.values()] for its in found)
+                )
+            )
+        )
+    else:
+        emit(found)
+
+
+def report(
+    path: o.DataPath,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The HTML file to write.")],
+    model: Models = None,
+    split: o.Split = None,
+    where: o.Where = "",
+    format: o.Format = None,
+) -> None:
+    """Write the audit as one HTML file that opens offline.
+
+    Example: kevui report data/ --model probe -o audit.html
+    """
+    if output.is_dir() or (output.exists() and output.suffix.lower() not in (".html", ".htm")):
+        raise KevuiError(f"{output} exists and is not an HTML file. Name one, as in -o audit.html.")
+    o.workspace(path, split, where, format).audit(*_named(model)).report(output)
+    say(f"Wrote {output}.")
+
+
+def _write(text: str) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+def _named(models: list[str] | None) -> Sequence[str | None]:
+    return models or (None,)

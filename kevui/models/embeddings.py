@@ -1,0 +1,45 @@
+"""Sentence embeddings: the mean of an encoder's last layer, of unit length. They are cached by text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kevui.decision import digest
+from kevui.layouts import tokenizer as tokenizers
+from kevui.models import pretrained
+from kevui.models.base import fetch_weights
+from kevui.models.cache import Store
+from kevui.models.checkpoint import explained
+from kevui.models.device import best_device
+from kevui.storage import hub
+from kevui.storage.folders import cache_folder
+
+_LONGEST = 256
+_AT_ONCE = 32
+
+
+class Embedder:
+    def __init__(self, name: str, progress: hub.Progress | None) -> None:
+        repo, self._device = hub.open_repo(name), best_device()
+        with explained(name):
+            self._words = tokenizers.load(name).inner
+            self._model = pretrained.load("AutoModel", fetch_weights(repo, progress), "fp32").to(self._device)
+        self._store = Store(cache_folder() / "embeddings" / f"{digest(repo.identity())}.sqlite")
+
+    def vectors(self, texts: Sequence[str]) -> Any:
+        import numpy as np
+        import torch
+
+        known = {text: self._store.get(digest(text)) for text in dict.fromkeys(texts)}
+        missing = sorted((text for text, vector in known.items() if vector is None), key=len)
+        for start in range(0, len(missing), _AT_ONCE):
+            batch = missing[start : start + _AT_ONCE]
+            whole = [text[: 40 * _LONGEST].encode(errors="replace").decode() for text in batch]
+            inputs = self._words(whole, truncation=True, max_length=_LONGEST, padding=True, return_tensors="pt").to(
+                self._device
+            )
+            with torch.inference_mode():
+                sums = (self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(1)
+            for text, vector in zip(batch, torch.nn.functional.normalize(sums).cpu().numpy(), strict=True):
+                known[text] = vector.tobytes()
+                self._store.put(digest(text), known[text])
+        return np.array([np.frombuffer(known[text], np.float32) for text in texts])

@@ -1,0 +1,152 @@
+"""The result of an audit: metrics, suspects, twins, and the frames behind its charts."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kevui.analysis import frames, metrics, suspects
+from kevui.analysis.decisions import Decisions
+from kevui.analysis.suspects import Suspects
+from kevui.decision import Json
+from kevui.errors import Finding
+from kevui.models import probe
+from kevui.storage.entry import Address
+from kevui.workspace.auditing import NOT_PREDICTED, Repeats
+
+TRAINED_ON_GOLD = (
+    "A model agrees with the mistakes that it was trained on. If it has seen these cases, use the model `probe`."
+)
+
+
+class Audit:
+    """Make one with `Workspace.audit`. Its public names are those in `docs/python.md`."""
+
+    def __init__(
+        self,
+        scope: str,
+        models: tuple[str, ...],
+        decisions: Decisions,
+        skipped: Sequence[Counter[str]],
+        repeats: Repeats,
+    ) -> None:
+        self.scope, self.models, self.repeats = scope, models, repeats
+        self._decisions, self._skipped = decisions, skipped
+
+    @cached_property
+    def decisions(self) -> Any:
+        """A frame with a row for each labelled decision."""
+        ranking = self._suspects
+        frame = frames.of_decisions(self._decisions).assign(**{"model.suspicion": ranking.scores})
+        return frame.assign(suspect=(ranking.scores > 0) & ~frame["settled"])
+
+    @cached_property
+    def metrics(self) -> dict[str, Json]:
+        """The first model's, with the `second`'s and their `paired` difference if there are two."""
+        if not self.models:
+            return {"overall": {"decisions": 0}, "by": {}}
+        result, decisions = self._of_model(0), self._decisions
+        if len(self.models) > 1:
+            scores = (metrics.scores(decisions, decisions.gold, predicted) for predicted in decisions.predictions[:2])
+            parted = self.decisions.loc[
+                self.decisions["parted"], ["case", "split", "question", "gold.top", "model.top", "second.top"]
+            ]
+            parted.columns = ["case", "split", "question", "gold", "first", "second"]
+            result |= {
+                "second": self._of_model(1),
+                "paired": metrics.paired(*scores),
+                "parted": parted.to_dict("records"),
+            }
+        return result
+
+    @cached_property
+    def frames(self) -> dict[str, Any]:
+        before = self.metrics.get("before", {}).get("by", {})
+        by = {
+            name: {
+                value: its | {"accuracy_before": before.get(name, {}).get(value, {}).get("accuracy")}
+                for value, its in groups.items()
+            }
+            for name, groups in self.metrics["by"].items()
+        }
+        return frames.for_charts(self.decisions, self._decisions, by)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [pair.finding for pair in self.repeats.pairs]
+
+    def suspects(self, *, by_option: bool = False) -> Iterator[dict[str, Json]]:
+        """Most suspect first. A score above 0 means more likely wrong than right."""
+        decisions = self._decisions
+        names = decisions.frame[["case", "split", "question"]].to_numpy()
+        for place, score in zip(*self._suspects.ranked(by_option), strict=True):
+            case, split, question = names[decisions.owner[place]]
+            about = {
+                "option": decisions.keys[place],
+                "score": float(score),
+                "reason": self._suspects.reason(place, self.models),
+            }
+            yield {"case": case, "split": split, "question": question} | about
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file that opens offline."""
+        from kevui.workspace import report
+
+        report.write(self, Path(path))
+
+    @property
+    def warnings(self) -> list[str]:
+        return [TRAINED_ON_GOLD] * any(not probe.is_named(name) for name in self.models)
+
+    @property
+    def unpredicted(self) -> int:
+        return max((reasons[NOT_PREDICTED] for reasons in self._skipped), default=0)
+
+    @cached_property
+    def queue(self) -> dict[Address, list[int]]:
+        """The cases that are still to be looked at, most suspect first, each with its suspect options in order."""
+        places, owners = self._suspects.ranked(False)[0], self._decisions.frame[["file", "anchor"]].to_numpy()
+        queue: defaultdict[Address, list[int]] = defaultdict(list)
+        for place, (file, anchor) in zip(places.tolist(), owners[self._decisions.owner[places]].tolist(), strict=True):
+            queue[Address(file, anchor)].append(place)
+        return dict(queue)
+
+    def reasons(self, address: Address) -> list[tuple[str, str]]:
+        """By question: a case's most suspect decision, and any other that is more likely wrong than right."""
+        decisions, ranking = self._decisions, self._suspects
+        places = [
+            p for n, p in enumerate(self.queue.get(address, ())) if n == 0 or ranking.scores[decisions.owner[p]] > 0
+        ]
+        return [(decisions.frame["question"].iat[decisions.owner[p]], ranking.reason(p, self.models)) for p in places]
+
+    @cached_property
+    def _suspects(self) -> Suspects:
+        decisions, linked = self._decisions, defaultdict[int, list[int]](list)
+        places = decisions.frame[["file", "anchor", "question"]].to_numpy().tolist() if self.repeats.pairs else []
+        rows = {tuple(place): n for n, place in enumerate(places)}
+        for later, earlier, asked in dict.fromkeys((p.later, p.earlier, p.questions[0]) for p in self.repeats.pairs):
+            for a, b in ((rows.get((*later, name)), rows.get((*earlier, name))) for name in asked):
+                if (
+                    a is not None
+                    and b is not None
+                    and decisions.kind[a] == decisions.kind[b]
+                    and decisions.kinds[decisions.kind[a]].shares_keys
+                ):
+                    linked[a].append(b)
+                    linked[b].append(a)
+        return suspects.find(decisions, dict(linked))
+
+    def _of_model(self, n: int) -> dict[str, Json]:
+        decisions, reasons = self._decisions, Counter[str]()
+        for reason, count in self._skipped[n].items():  # Refusals differ in their figures alone.
+            reasons[re.sub(r"\b\d[\d,]* (?=tokens|options|of)", "N ", reason)] += count
+        after = metrics.summary(decisions, decisions.gold, decisions.predictions[n])
+        corrected = int((~(decisions.total(np.abs(decisions.gold - decisions.before)) < 1e-9)).sum())
+        before = metrics.summary(decisions, decisions.before, decisions.predictions[n]) if corrected else after
+        skipped = {"decisions": reasons.total(), "reasons": dict(reasons.most_common())}
+        return {"model": self.models[n], **after, "corrected": corrected, "before": before, "skipped": skipped}

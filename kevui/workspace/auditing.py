@@ -1,0 +1,171 @@
+"""One pass over a dataset, for its twins alone or for a whole audit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kevui.analysis import twins
+from kevui.decision import Case, Distribution
+from kevui.errors import Finding
+from kevui.models.base import Decision, Prediction
+from kevui.storage.entry import Address
+from kevui.storage.indexing import facets_of
+from kevui.storage.standing import CaseStanding
+from kevui.workspace import predicting, query
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.jobs import Steps, finished
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit import Audit
+
+Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
+"""None stands for a prediction that has not been made."""
+
+NO_GOLD = "no gold"
+NOT_PREDICTED = "not predicted yet"
+_WINDOW = 256
+
+
+class Pair(NamedTuple):
+    later: Address
+    earlier: Address
+    finding: Finding
+    questions: tuple[tuple[str, ...], tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Repeats:
+    pairs: list[Pair]
+
+    @cached_property
+    def by_case(self) -> dict[Address, list[Pair]]:
+        found: defaultdict[Address, list[Pair]] = defaultdict(list)
+        for pair in self.pairs:
+            found[pair.later].append(pair)
+            found[pair.earlier].append(pair)
+        return dict(found)
+
+    @cached_property
+    def facts(self) -> Any:
+        """For queries. Both twins have the code, so that both can be corrected."""
+        rows = [
+            ((*address, question), pair.finding.code)
+            for pair in self.pairs
+            for address, questions in zip(pair[:2], pair.questions, strict=True)
+            for question in questions
+            if pair.finding.question in (None, question) or pair.finding.question not in questions
+        ]
+        columns = {code: [its == code for _, its in rows] for code in twins.CODES}
+        return query.facts_frame([place for place, _ in rows], **columns)
+
+
+class RepeatFinder:
+    """Give it every case of a dataset, in order."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._finder = dataset, twins.TwinFinder()
+        self._addresses: list[Address] = []
+
+    def add(self, standing: CaseStanding) -> None:
+        self._finder.add(standing.case)
+        self._addresses.append(standing.address)
+
+    def finish(self) -> Steps[Repeats]:
+        addresses, pairs = self._addresses, []
+        read = lru_cache(maxsize=256)(lambda place: self._dataset.standing(addresses[place]))
+        for found in self._finder.found(lambda place: read(place).case):
+            if found and (stored := read(found.later).stored):
+                row = stored.rows.get(found.finding.question or "") or next(iter(stored.rows.values()), None)
+                place = str(self._dataset.files[addresses[found.later].file].path)
+                finding = replace(found.finding, file=place, line=(row and row.span.line) or None)
+                asked = tuple(read(found.later).case.questions), tuple(read(found.earlier).case.questions)
+                pairs.append((found.later, Pair(addresses[found.later], addresses[found.earlier], finding, asked)))
+            yield len(addresses), len(addresses)
+        return Repeats([pair for _, pair in sorted(pairs, key=lambda its: its[0])])
+
+
+def repeats(dataset: Dataset) -> Steps[Repeats]:
+    finder, total = RepeatFinder(dataset), dataset.count_cases()
+    for done, standing in enumerate(dataset.standings(query.select(dataset))):
+        finder.add(standing)
+        yield done, total
+    return (yield from finder.finish())
+
+
+def examples(dataset: Dataset) -> list[tuple[Case, int]]:
+    """For the probe: every case, with a number that it shares with its twins, and with theirs."""
+    cases = {standing.address: standing.case for standing in dataset.standings(query.select(dataset))}
+    places = {address: n for n, address in enumerate(cases)}
+    firsts: dict[str, int] = {}
+    groups = [firsts.setdefault(repr(case.state or n), n) for n, case in enumerate(cases.values())]
+
+    def root(n: int) -> int:
+        while groups[n] != n:
+            n = groups[n] = groups[groups[n]]
+        return n
+
+    for pair in finished(repeats(dataset)).pairs:
+        groups[root(places[pair.later])] = root(places[pair.earlier])
+    return [(case, root(n)) for n, case in enumerate(cases.values())]
+
+
+def audit(
+    dataset: Dataset, chosen: Iterable[Address], models: Sequence[tuple[str, Predict]], scope: str
+) -> Steps["Audit"]:
+    """Twins are sought in the whole dataset, and all else in the `chosen` cases."""
+    from kevui.analysis.decisions import Gatherer
+    from kevui.workspace.audit import Audit
+
+    wanted, total = set(chosen), dataset.count_cases()
+    finder, gatherer = RepeatFinder(dataset), Gatherer(len(models))
+    skipped: list[Counter[str]] = [Counter() for _ in models]
+    window: list[CaseStanding] = []
+
+    def gather() -> None:
+        labelled = [(its, Decision(its.case, name)) for its in window for name in its.case.gold]
+        answers = [predict([decision for _, decision in labelled]) for _, predict in models]
+        for (standing, (case, name)), *given in zip(labelled, *answers, strict=True):
+            question, facets = case.questions[name], facets_of(case, standing.has_id)
+            slices = (
+                case.split,
+                facets.get("site", ""),
+                facets.get("workflow", ""),
+                facets["build"],
+                name,
+                question.type,
+            )
+            weights = (
+                _in_order(question.keys, w) for w in (case.gold[name], standing.before(name), standing.votes(name))
+            )
+            row = (*standing.address, case.id, *slices, standing.is_settled(name))
+            gatherer.add(row, question, *weights, *(answer and answer.probabilities for answer in given))
+        for reasons, its in zip(skipped, answers, strict=True):
+            reasons.update(_why_skipped(window, its))
+        window.clear()
+
+    for done, standing in enumerate(dataset.standings(query.select(dataset))):
+        finder.add(standing)
+        if standing.address in wanted:
+            window.append(standing)
+        if len(window) >= _WINDOW:
+            gather()
+        yield done, total
+    gather()
+    found = yield from finder.finish()
+    pairs = [pair for pair in found.pairs if pair.later in wanted or pair.earlier in wanted]
+    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs))
+
+
+def _in_order(keys: tuple[str, ...], weights: Distribution | dict[str, float] | None) -> Any:
+    return weights if weights is None or tuple(weights) == keys else {key: weights.get(key, 0.0) for key in keys}
+
+
+def _why_skipped(cases: Sequence[CaseStanding], answers: Sequence[Prediction | None]) -> Iterator[str]:
+    for case in (standing.case for standing in cases):
+        yield from [NO_GOLD] * (len(case.questions) - len(case.gold))
+        yield from ("the question cannot be read" for _ in predicting.malformed(case) if case.findings)
+    yield from (
+        answer.error or "" if answer else NOT_PREDICTED for answer in answers if not (answer and answer.probabilities)
+    )

@@ -1,0 +1,87 @@
+"""Audits in a running app: from the predictions that its models have made so far."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from kevui.models.base import Decision
+from kevui.models.cache import CacheSpec, RunCache
+from kevui.workspace import auditing, query
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.jobs import Job, Jobs, Steps
+from kevui.workspace.live import LiveModel, Scoring
+from kevui.workspace.predicting import Pace
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit import Audit
+
+_UNASKED = 2000
+"""A split of up to this many decisions is scored as soon as it is audited. So is any, if the model takes no time."""
+
+
+class Auditor:
+    def __init__(self, jobs: Jobs, models: list[LiveModel]) -> None:
+        self._jobs, self._models = jobs, models
+        self._latest: dict[Dataset, Audit] = {}
+        self._repeats: dict[Dataset, auditing.Repeats] = {}
+        self._scored: set[tuple[object, ...]] = set()
+
+    def ask(self, dataset: Dataset, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
+        for model in self._models if may_score else ():
+            self._score_once(model, dataset, split)
+        models = [model for model in self._models if model.status.phase == "ready"]
+        caches = tuple((model.status.name, model.cache_spec) for model in models)
+        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
+        job = self._jobs.ask(dataset, version, _audit, split, caches)
+        if job.result:
+            self._keep(dataset, job.result)
+        return job
+
+    def result(self, dataset: Dataset, split: str | None, *, may_score: bool = False) -> "Audit":
+        """Scoring gets a moment to finish. After that, what is missing is left out."""
+        job, patience = self.ask(dataset, split, may_score=may_score), time.monotonic() + 2
+        while may_score and time.monotonic() < patience and any(model.is_working for model in self._models):
+            time.sleep(0.05)
+            job = self.ask(dataset, split, may_score=True)
+        return self._keep(dataset, self._jobs.outcome(job))
+
+    def _keep(self, dataset: Dataset, audit: "Audit") -> "Audit":
+        self._latest[dataset] = audit
+        self._repeats.pop(dataset, None)
+        return audit
+
+    def repeats(self, dataset: Dataset) -> auditing.Repeats:
+        self._repeats[dataset] = self._jobs.result(
+            dataset, (dataset.version(), len(dataset.ledger.entries)), auditing.repeats
+        )
+        return self._repeats[dataset]
+
+    def latest(self, dataset: Dataset) -> tuple["Audit | None", auditing.Repeats | None]:
+        """What is known already, without any work."""
+        audit = self._latest.get(dataset)
+        return audit, self._repeats.get(dataset) or (audit.repeats if audit else None)
+
+    def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
+        cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
+        decisions = (Decision(case, question) for case in cases for question in case.questions)
+        total = dataset.count_decisions(query.select(dataset, "", split))
+        model.score(Scoring(scope_of(dataset, split), decisions, Pace(total)))
+
+    def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
+        """Once, so that scoring which someone has stopped stays stopped."""
+        key, info = (model.status.run, dataset, dataset.version(), split), model.status.info
+        if info and model.status.phase == "ready" and key not in self._scored and not model.is_working:
+            self._scored.add(key)
+            if info.device == "recorded" or dataset.count_decisions(query.select(dataset, "", split)) <= _UNASKED:
+                self.score(model, dataset, split)
+
+
+def scope_of(dataset: Dataset, split: str | None) -> str:
+    return f"{dataset.source.name} · {split or 'all splits'}"
+
+
+def _audit(dataset: Dataset, split: str | None, caches: Sequence[tuple[str, CacheSpec]]) -> Steps["Audit"]:
+    models = [(name, RunCache(spec).get_all) for name, spec in caches]
+    audit = yield from auditing.audit(dataset, query.select(dataset, "", split), models, scope_of(dataset, split))
+    audit.frames, audit.queue  # noqa: B018  Worked out here, where it cannot slow a key press.
+    return audit

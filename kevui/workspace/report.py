@@ -1,0 +1,92 @@
+"""The audit as one HTML file. It holds its styles, Plotly and its tables as CSV, and may contact nothing."""
+
+import base64
+import json
+from collections.abc import Iterator
+from datetime import date
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+
+from kevui.analysis.figures import audit as figures
+from kevui.decision import Json
+from kevui.storage import durable
+from kevui.storage.folders import assets_folder
+from kevui.workspace import sheets
+from kevui.workspace.audit import Audit
+
+_ROWS = 100
+_QUESTIONS = 24
+_POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+_DRAW = """
+for (const element of document.querySelectorAll("[data-figure]")) {
+  const { data, layout } = themed(JSON.parse(element.dataset.figure), element);
+  Plotly.newPlot(element, data, layout, { displayModeBar: false, responsive: true });
+}"""
+_TERMS = (
+    "Accuracy: the model's top key is one of gold's top keys. Brier: the sum of squared differences. KL: from gold to"
+    " prediction, in nats. TV: half the sum of absolute differences. Score error: between a score's two means. ECE:"
+    " the gap between confidence and accuracy, in ten bins. Temperature: above 1, the model is too sure. Intervals"
+    " resample cases. A suspect's score is the log odds that its gold is wrong."
+)
+
+
+def write(audit: Audit, path: Path) -> None:
+    with durable.replacing(path.resolve()) as file:
+        file.write("\n".join(_page(audit)).encode(errors="backslashreplace"))
+
+
+def _page(audit: Audit) -> Iterator[str]:
+    def asset(name: str) -> str:
+        return (assets_folder() / name).read_text(encoding="utf-8")
+
+    title, whole = escape(f"Audit of {audit.scope}"), {sheet.name: sheet for sheet in sheets.of(audit, None)}
+    yield f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    yield '<meta name="viewport" content="width=device-width">'
+    yield f"<style>{asset('css/base.css')}{asset('css/audit.css')}</style>"
+    yield f'<body class="report"><main class="kv audit"><header class="wide"><h1>{title}</h1>'
+    models = escape(" and ".join(audit.models) or "No model")
+    yield f'<p class="quiet">{models} · {date.today()} · made by kevui</p></header>'
+    yield '<div class="wide tiles">'
+    yield from (
+        f'<div class="panel"><b>{value}</b><span>{name}</span></div>' for name, value, _ in sheets.headlines(audit)
+    )
+    yield "</div>"
+    yield from (f'<p class="wide notice">{escape(warning.replace("`", ""))}</p>' for warning in audit.warnings)
+    yield from _charts(figures.overall(audit.frames))
+    yield from map(_table, whole.values())
+    questions = audit.frames["balance"]["question"].unique().tolist()
+    for question in questions[:_QUESTIONS]:
+        yield from _charts(
+            [(f"{title}: {question}", its) for title, its in figures.of_question(audit.frames, question)]
+        )
+    more = f"Charts are drawn for the first {_QUESTIONS} of {len(questions):,} questions. " * (
+        len(questions) > _QUESTIONS
+    )
+    yield f'<p class="wide quiet small">{more}{escape(_TERMS)}</p></main>'
+    yield f"<script>{(files('plotly') / 'package_data' / 'plotly.min.js').read_text(encoding='utf-8')}</script>"
+    yield f'<script type="module">{asset("js/core/theme.js")}{_DRAW}</script></html>'
+
+
+def _charts(titled: list[tuple[str, Json]]) -> Iterator[str]:
+    for title, figure in titled:
+        yield f'<section class="panel"><h3>{escape(title)}</h3>'
+        yield f'<div class="chart" data-figure="{escape(json.dumps(figure))}"></div></section>'
+
+
+def _table(sheet: sheets.Sheet) -> str:
+    def cell(value: Json) -> str:
+        return f'<td dir="auto" class="{"text" * isinstance(value, str)}">{escape(sheets.shown(value))}</td>'
+
+    head = "".join(
+        f'<th class="{"text" * isinstance(value, str)}">{escape(name)}</th>'
+        for name, value in zip(sheet.columns, sheet.rows[0].cells, strict=True)
+    )
+    rows = "".join(f"<tr>{''.join(map(cell, row.cells))}</tr>" for row in sheet.rows[:_ROWS])
+    data = base64.b64encode(sheet.csv().encode("utf-8-sig")).decode()
+    count = f"the first {_ROWS} of {sheet.total:,} · " * (sheet.total > _ROWS)
+    link = f'<a download="{sheet.name}.csv" href="data:text/csv;base64,{data}">CSV</a>'
+    link = f'<span class="quiet small">{count}{link}</span>'
+    table = f'<div class="sheet" tabindex="0"><table><tr>{head}</tr>{rows}</table></div>'
+    return f'<section class="wide panel"><div class="row spread"><h3>{sheet.title}</h3>{link}</div>{table}</section>'
