@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import audit, data, labels, serve, tokens
+from kevui.cli import audit, data, hub, labels, serve, tokens
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
 
@@ -28,6 +28,8 @@ for command in (
 ):
     app.command()(command)
 app.command("eval")(audit.evaluate)
+app.command()(hub.push)
+app.command()(hub.deploy)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -116,7 +116,7 @@ def _config_splits(repo: Repo, config: Json) -> Splits:
         listed = [root + p.removeprefix("./") for p in ([patterns] if isinstance(patterns, str) else patterns)]
         deep = [form for p in listed if "**" in p for form in (p, p.replace("**/", ""))]
         found = {*repo.matching(*listed), *(file for file in repo.files if any(fnmatchcase(file, p) for p in deep))}
-        return sorted(file for file in found if _is_data(file))
+        return sorted(file for file in found if is_data(file))
 
     given = config.get("data_files") or "**"
     if isinstance(given, list) and all(isinstance(item, dict) for item in given):
@@ -127,14 +127,14 @@ def _config_splits(repo: Repo, config: Json) -> Splits:
 def _from_names(files: tuple[str, ...]) -> dict[str, Splits]:
     """A folder is a config, unless it is `data` or is named after a split."""
     groups: defaultdict[str, list[str]] = defaultdict(list)
-    for file in filter(_is_data, files):
+    for file in filter(is_data, files):
         folders = [f for f in PurePosixPath(file).parts[:-1] if f != "data" and names.split_name(f) not in names.USUAL]
         groups["/".join(folders) or DEFAULT].append(file)
     return {name: _by_split(group) for name, group in groups.items()}
 
 
 def _by_split(files: list[str]) -> Splits:
-    kinds = {file: names.kind(PurePosixPath(file).name) for file in files if _is_data(file)}
+    kinds = {file: names.kind(PurePosixPath(file).name) for file in files if is_data(file)}
     best = next((kind for kind in names.KINDS if kind in kinds.values()), None)
     splits: defaultdict[str, list[str]] = defaultdict(list)
     for file in sorted(file for file, kind in kinds.items() if kind == best):
@@ -143,6 +143,6 @@ def _by_split(files: list[str]) -> Splits:
     return dict(splits)
 
 
-def _is_data(file: str) -> bool:
+def is_data(file: str) -> bool:
     path = PurePosixPath(file)
     return names.kind(path.name) is not None and path.name not in _NOT_DATA and not any(p[0] == "." for p in path.parts)

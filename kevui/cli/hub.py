@@ -1,0 +1,87 @@
+"""Commands that write to the Hugging Face Hub."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from kevui.cli.options import PATH_HELP, DataPath, Format
+from kevui.cli.output import TerminalReporter, emit, plural, say
+from kevui.storage import sources
+from kevui.workspace import deploying, pushing
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.spacefile import Mode, Spacefile
+
+_PEOPLE = "A Hugging Face user, or org:NAME. Repeatable."
+
+
+def deploy(
+    space: Annotated[str, Argument(metavar="ORG/NAME", help="The Space to create or update.")],
+    data: Annotated[str, Option(metavar="PATH", help=f"{PATH_HELP} Local data is uploaded.")] = sources.DEMO,
+    model: Annotated[
+        str | None, Option(metavar="M", help="A checkpoint's folder or Hub id, a server's URL, probe or none.")
+    ] = None,
+    title: Annotated[str, Option(metavar="TEXT", help="The name in the top bar.")] = "kevui",
+    mode: Annotated[Mode | None, Option(help="A sandbox for each visitor (the default), or one team.")] = None,
+    owner: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may do everything. {_PEOPLE}")] = None,
+    labeler: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may label. {_PEOPLE}")] = None,
+    viewer: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may look. {_PEOPLE}")] = None,
+    journal: Annotated[
+        str | None, Option(metavar="ORG/NAME", help="The Hub dataset that keeps the team's journal.")
+    ] = None,
+    hardware: Annotated[str | None, Option(metavar="NAME", help="zerogpu, or a Hub name such as cpu-upgrade.")] = None,
+    public: Annotated[
+        bool | None, Option("--public/--private", help="Else a new Space is private, and an old one stays as it is.")
+    ] = None,
+    secret: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Give the Space this environment variable. Repeatable.")
+    ] = None,
+    record: Annotated[
+        int, Option(metavar="N", min=0, max=10_000, help="Ship predictions for the first N cases. 0 ships none.")
+    ] = deploying.RECORDED_CASES,
+    dry_run: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and not to the Hub.")] = None,
+) -> None:
+    """Create or update a Hugging Face Space that runs kevui.
+
+    Example: kevui deploy acme/labels --data data/ --mode team --owner ada --journal acme/labels-journal
+    """
+    owners, labelers, viewers = (tuple(names or ()) for names in (owner, labeler, viewer))
+    done = deploying.deploy(
+        space,
+        Spacefile(data, model, title.strip() or "kevui", mode, owners, labelers, viewers, journal),
+        hardware=hardware,
+        public=public,
+        secrets=secret or (),
+        recorded_cases=record,
+        dry_run=dry_run,
+        reporter=TerminalReporter(),
+    )
+    emit([done])
+    outcome = "Nothing went to the Hub." if dry_run else f"The Space is {'private' if done.is_private else 'public'}."
+    say(f"Wrote {plural(done.files, 'file')} and {plural(done.predictions, 'recorded prediction')}. {outcome}")
+
+
+def push(
+    path: DataPath,
+    repo: Annotated[
+        str | None, Argument(metavar="[REPO]", help="ORG/NAME[@BRANCH][/CONFIG]. By default, where PATH came from.")
+    ] = None,
+    pr: Annotated[bool, Option("--pr", help="Open a pull request, and leave the branch alone.")] = False,
+    message: Annotated[str | None, Option(metavar="TEXT", help="The commit's title.")] = None,
+    over: Annotated[str | None, Option(metavar="COMMIT", help="Overwrite this revision, though it differs.")] = None,
+    format: Format = None,
+) -> None:
+    """Send the corrected splits to a Hub dataset. Exits 1 if corrections in conflict were left out.
+
+    Example: kevui push data/ acme/tickets --pr
+    """
+    dataset = Dataset(sources.locate(path, progress=TerminalReporter().downloading), format)
+    for note in dataset.source.notes:
+        say(note)
+    pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)
+    emit([{"repo": pushed.repo, "url": pushed.url, "title": pushed.title, "files": pushed.files}])
+    say(f"{pushed.title}: {pushed.url}" if pushed.url else f"{pushed.title}.")
+    for conflict in pushed.conflicts:
+        say(str(conflict))
+    if pushed.conflicts:
+        raise Exit(1)
