@@ -21,6 +21,7 @@ DECIMALS = 6
 TIE = 1e-9
 """Weights that differ by less are equal."""
 
+_COMPACT = json.JSONEncoder(separators=(",", ":")).encode
 _NOUL_SPELLINGS = {"false": "false", "no": "false", "true": "true", "yes": "true"}
 
 
@@ -31,7 +32,7 @@ def as_text(value: Json) -> str:
 
 def digest(*values: Json) -> str:
     """A short hash of JSON values. Key order counts, because it changes the tokens."""
-    return hashlib.sha256(json.dumps(values, separators=(",", ":")).encode()).hexdigest()[:20]
+    return hashlib.sha256(_COMPACT(values).encode()).hexdigest()[:20]
 
 
 def term(field: str, *values: str) -> str:
@@ -76,6 +77,9 @@ class Distribution(Mapping[str, float]):
 
     def items(self) -> ItemsView[str, float]:
         return self._p.items()
+
+    def __bool__(self) -> bool:
+        return True
 
     def __repr__(self) -> str:
         return f"Distribution({self._p})"
@@ -153,7 +157,9 @@ class Question:
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        return tuple(option.key for option in self.options)
+        if self.type == "noul":
+            return NOUL_KEYS
+        return tuple(map(str, range(len(self.criteria)) if self.type == "score" else self.criteria))
 
     def key(self, spelling: str) -> str | None:
         """The key that `spelling` stands for, if there is one."""
@@ -171,7 +177,7 @@ class Question:
         criteria = {} if self.criteria is None else {"criteria": self.criteria}
         return {"type": self.type, "instructions": self.instructions, **criteria, **self.extra}
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of everything that a model may read of it."""
         return hashlib.sha256(

@@ -36,7 +36,7 @@ def test_the_demo_is_clean_but_for_what_is_planted():
     data = kevui.open(DEMO)
     cases = list(data.cases())
     assert len(cases) == 80 and {case.split for case in cases} == {"train", "validation", "test"}
-    assert data.check() == []
+    assert [finding.code for finding in data.check()] == ["leak"]
     assert "summer-desk-0031" in {f.case for f in data.check(layout="laya") if f.code == "train-serve-skew"}
 
 

@@ -88,30 +88,30 @@ class Decisions:
 class Gatherer:
     def __init__(self, models: int) -> None:
         self._rows: list[tuple[Any, ...]] = []
-        self._kinds: dict[tuple[Any, ...], int] = {}
+        self._kinds: dict[Kind, int] = {}
+        self._known: dict[tuple[str, str], int] = {}
         self._kind, self._flat = array("q"), [array("d") for _ in range(3 + models)]
 
     def add(
         self, row: tuple[Any, ...], question: Question, *weights: Distribution | Mapping[str, float] | None
     ) -> None:
         """`row` has the `COLUMNS`. `weights` are gold, gold before corrections, votes, and each model's prediction."""
-        keys = question.keys
-        values = question.values or range(len(keys)) if question.type == "score" else ()
-        kind = (
-            question.id,
-            keys,
-            tuple(values),
-            not (question.text_only and question.type == "choice" and keys[0] == "0"),
-        )
+        keys, named = question.keys, (question.id, question.digest)
+        if named not in self._known:
+            values = question.values or range(len(keys)) if question.type == "score" else ()
+            is_list = question.text_only and question.type == "choice" and keys[0] == "0"
+            self._known[named] = self._kinds.setdefault(
+                Kind(question.id, keys, tuple(values), not is_list), len(self._kinds)
+            )
         self._rows.append(row)
-        self._kind.append(self._kinds.setdefault(kind, len(self._kinds)))
+        self._kind.append(self._known[named])
         for flat, given in zip(self._flat, weights, strict=True):
             flat.extend(given.values() if given else (np.nan,) * len(keys))
 
     def finish(self) -> Decisions:
         import pandas as pd
 
-        kinds, kind = [Kind(*kind) for kind in self._kinds], np.array(self._kind, np.int64)
+        kinds, kind = list(self._kinds), np.array(self._kind, np.int64)
         sizes = np.array([len(its.keys) for its in kinds], np.int64)[kind]
         gold, before, votes, *predictions = map(np.array, self._flat)
         frame = pd.DataFrame(self._rows, columns=COLUMNS, dtype=object).astype({"settled": bool})

@@ -2,18 +2,21 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kevui.decision import DECIMALS, Case, Distribution, Json, Question
 from kevui.errors import Unreadable
 from kevui.formats import losses, weights
 from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
-from kevui.formats.typed import read_questions
+from kevui.formats.typed import SHORT, read_questions
 from kevui.formats.values import case_id, column, kind_of, metadata, number, parse
 
 SPLIT_TRAINER = Trainer("The split-file trainer", "JSON-string columns", every_row=False)
 NESTED_TRAINER = Trainer("Laya's trainer", "nested columns", comments=True, every_row=False)
 
+_PLAIN = {"probabilities"}
 _OF_GOLD = ("probabilities", "type", "label", "probability_true", "score")
 
 
@@ -35,8 +38,7 @@ class LayaFormat(Format):
         return SPLIT_TRAINER if _has_string_columns(row) else NESTED_TRAINER
 
     def read(self, row: Row) -> Case:
-        findings = Findings()
-        questions = read_questions(column(row, "questions"), findings)
+        questions, findings = _questions(row)
         state = _read_state(row, findings)
         entries, expected = _entries(row), column(row, "expected")
         gold = {}
@@ -48,14 +50,17 @@ class LayaFormat(Format):
                     gold[name] = _read_expected(question, expected[name])
             except Unreadable as error:
                 findings.append(error.finding(name))
-        asked = {*questions, *(finding.question for finding in findings)}
         for name, entry in (expected | entries).items():
-            if name not in asked and entry is not None:
+            if name not in questions and entry is not None and all(found.question != name for found in findings):
                 findings.error("unknown-question", f"There is gold for `{name}`, but no such question. Rename it.")
         if _has_string_columns(row) and (missing := [f for f in ("case_id", "site") if f not in row]):
             findings.warning("missing-field", f"The split-file trainer needs `{'` and `'.join(missing)}`. Add it.")
         meta = metadata(row, "state", "questions", "gold", "expected")
-        beside = {name: entry for name, entry in entries.items() if name in questions and isinstance(entry, dict)}
+        beside = {
+            name: entry
+            for name, entry in entries.items()
+            if name in questions and isinstance(entry, dict) and entry.keys() != _PLAIN
+        }
         evidence = {
             name: {k: v for k, v in entry.items() if k not in _OF_GOLD and v is not None}
             for name, entry in beside.items()
@@ -94,6 +99,20 @@ class LayaFormat(Format):
         if self.file_style == NESTED_TRAINER.style:
             return [row | meta | columns]
         return [row | meta | {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in columns.items()}]
+
+
+def _questions(row: Row) -> tuple[Mapping[str, Question], Findings]:
+    text, findings = row.get("questions"), Findings()
+    if isinstance(text, str) and len(text) < SHORT:
+        questions, found = _questions_in(text)
+        return dict(questions), Findings(found)
+    return read_questions(column(row, "questions"), findings), findings
+
+
+@lru_cache(maxsize=256)
+def _questions_in(text: str) -> tuple[Mapping[str, Question], Findings]:
+    findings = Findings()
+    return read_questions(column({"questions": text}, "questions"), findings), findings
 
 
 def _has_string_columns(row: Row) -> bool:

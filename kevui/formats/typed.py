@@ -8,6 +8,10 @@ from kevui.errors import Unreadable
 from kevui.formats.base import Findings
 from kevui.formats.values import MAX_OPTIONS, MAX_QUESTIONS, kind_of, quote
 
+SHORT = 8000
+
+_KNOWN: dict[tuple[str, str], Question] = {}
+
 
 def read_questions(
     raw: dict[str, Json], findings: Findings, labels: Collection[str] = (), *, lenient: bool = False
@@ -24,7 +28,7 @@ def read_questions(
     questions = {}
     for name, fields in raw.items():
         try:
-            questions[name] = read_question(name, fields, findings, labels, lenient=lenient)
+            questions[name] = _remembered(name, fields, findings, labels, lenient)
         except Unreadable as error:
             findings.append(error.finding(name))
     return questions
@@ -54,6 +58,24 @@ def read_question(
     known = {"type", "instructions", "criteria", *labels}
     extra = {key: value for key, value in fields.items() if key not in known and value is not None}
     return Question(name, kind, instructions, criteria, extra)
+
+
+def _remembered(name: str, fields: Json, findings: Findings, labels: Collection[str], lenient: bool) -> Question:
+    """Most datasets ask a few questions over and over, so a short one with no finding is read only once."""
+    asked = (
+        {key: value for key, value in fields.items() if key not in labels}
+        if labels and isinstance(fields, dict)
+        else fields
+    )
+    key, count = (name, repr(asked)), len(findings)
+    if question := _KNOWN.get(key):
+        return question
+    question = read_question(name, fields, findings, labels, lenient=lenient)
+    if len(findings) == count and len(key[1]) < SHORT:
+        if len(_KNOWN) >= 1024:
+            _KNOWN.clear()
+        _KNOWN[key] = question
+    return question
 
 
 def read_type(value: Json) -> QuestionType:

@@ -33,7 +33,7 @@ def parse(text: str, subject: str) -> Json:
         raise Unreadable("not-json", f"{subject} is not valid JSON ({cause}). Mend or remove it.") from None
     except ValueError:
         raise Unreadable("limit", f"{subject} has a number over 4,300 digits long. Quote it.") from None
-    if text.count("{") + text.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING:
+    if len(text) > 2 * MAX_NESTING and text.count("{") + text.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING:
         raise Unreadable("limit", too_deep)
     return value
 

@@ -1,9 +1,11 @@
 """Gold as files hold it: weights by key, weights in a list, or one label."""
 
 from kevui.decision import Distribution, Json, Question, as_text
-from kevui.errors import Unreadable
+from kevui.errors import KevuiError, Unreadable
 from kevui.formats.base import Findings
 from kevui.formats.values import kind_of, number, quote
+
+_NUMBERS = frozenset([int, float])
 
 
 def read_weights(question: Question, raw: Json, findings: Findings) -> Distribution:
@@ -14,6 +16,11 @@ def read_weights(question: Question, raw: Json, findings: Findings) -> Distribut
         return gold
     if not isinstance(raw, dict):
         raise Unreadable("bad-gold", f"The weights are {kind_of(raw)}. Give them as {{key: weight}}.")
+    if tuple(raw) == question.keys and _NUMBERS.issuperset(map(type, raw.values())):
+        try:  # Nearly every gold is this plain.
+            return Distribution(raw)
+        except (KevuiError, OverflowError):
+            pass
     weights = dict.fromkeys(question.keys, 0.0)
     for spelling, value in raw.items():
         key, weight = question.key(spelling), _weight(question, value, findings)

@@ -70,11 +70,10 @@ class Snapshot:
         if not positions:  # There may be no file to open.
             return
         with self._open() as file:
-            for position in positions:
-                spans = self.index.spans[position]
-                rows = [Record(span, _read_span(file, span)) for span in spans]
-                self._check(file)
-                yield self._case(self.index.ids[position], self.index.facets["split"][position], rows)
+            rows = [[Record(span, _read_span(file, span)) for span in self.index.spans[at]] for at in positions]
+            self._check(file)
+        for position, its in zip(positions, rows, strict=True):
+            yield self._case(self.index.ids[position], self.index.facets["split"][position], its)
 
     def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
         """The whole content, with some rows replaced."""
@@ -102,15 +101,28 @@ class Snapshot:
             raise FileChanged(self.path)
 
     def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
-        index, format, parts = self.index, self.format, []
-        for row in rows:
-            part = format.read(row.row())
-            found = (replace(f, file=str(self.path), line=row.span.line or None, case=name) for f in part.findings)
-            parts.append(replace(part, findings=tuple(found)))
-        case = reduce(_joined, parts)
-        findings = (*case.findings, *map(self.locate, index.findings_by_case.get(name, ())))
-        case = replace(case, id=name, split=split, findings=findings)
-        return StoredCase(case, format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions})
+        parts = [self.format.read(row.row()) for row in rows]
+        findings = [
+            replace(finding, file=str(self.path), line=row.span.line or None, case=name)
+            for row, part in zip(rows, parts, strict=True)
+            for finding in part.findings
+        ]
+        findings += map(self.locate, self.index.findings_by_case.get(name, ()))
+        its = reduce(_joined, parts)
+        case = Case(
+            name,
+            its.state,
+            its.questions,
+            its.gold,
+            its.meta,
+            split,
+            tuple(findings),
+            its.holds_soft_gold,
+            its.evidence,
+        )
+        return StoredCase(
+            case, self.format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
+        )
 
 
 class SplitFile:
@@ -181,7 +193,6 @@ def _joined(a: Case, b: Case) -> Case:
         questions={**a.questions, **b.questions},
         gold={**a.gold, **b.gold},
         meta={**b.meta, **a.meta},
-        findings=a.findings + b.findings,
     )
 
 

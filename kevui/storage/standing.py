@@ -24,8 +24,7 @@ class Head(NamedTuple):
     change: Change
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """One decision. `outside` is a saved correction that the file no longer holds."""
 
     status: Status
@@ -55,9 +54,13 @@ class CaseStanding:
     """Every question of the case, and any other that the journal names."""
     addition: Addition | None = None
 
-    @cached_property
+    @property
     def case(self) -> Case:
         """The case with its corrections applied. A vanished one has only its name."""
+        return self.stored.case if self.stored and not self.entries else self._corrected
+
+    @cached_property
+    def _corrected(self) -> Case:
         if self.stored is None:
             last = self.entries[-1] if self.entries else None
             return Case(last.case if last else self.address.anchor, None, {}, split=last.split if last else "")
@@ -131,6 +134,11 @@ def gold_mark(case: Case, question: str) -> str:
 
 def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, file: Snapshot | None) -> CaseStanding:
     entries, addition = ledger.of_case(address), _addition(ledger, address, stored)
+    if stored and not entries:
+        gold = stored.case.gold
+        return CaseStanding(
+            address, stored, (), (), {name: Standing("untouched", gold.get(name)) for name in stored.rows}
+        )
     if addition == "add":
         stored, addition = (file.unwritten(ledger.new_cases[address]), addition) if file else (None, None)
     changes: dict[str, list[Head]] = {name: [] for name in (stored.case.questions if stored else ())}

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kevui.analysis import twins
-from kevui.decision import Case, Distribution
+from kevui.decision import Case, Distribution, Question
 from kevui.errors import Finding
 from kevui.models.base import Decision, Prediction
 from kevui.storage.entry import Address
@@ -18,6 +18,7 @@ from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Steps, finished
 
 if TYPE_CHECKING:
+    from kevui.analysis.decisions import Gatherer
     from kevui.workspace.audit import Audit
 
 Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
@@ -124,23 +125,11 @@ def audit(
     window: list[CaseStanding] = []
 
     def gather() -> None:
-        labelled = [(its, Decision(its.case, name)) for its in window for name in its.case.gold]
-        answers = [predict([decision for _, decision in labelled]) for _, predict in models]
-        for (standing, (case, name)), *given in zip(labelled, *answers, strict=True):
-            question, facets = case.questions[name], facets_of(case, standing.has_id)
-            slices = (
-                case.split,
-                facets.get("site", ""),
-                facets.get("workflow", ""),
-                facets["build"],
-                name,
-                question.type,
-            )
-            weights = (
-                _in_order(question.keys, w) for w in (case.gold[name], standing.before(name), standing.votes(name))
-            )
-            row = (*standing.address, case.id, *slices, standing.is_settled(name))
-            gatherer.add(row, question, *weights, *(answer and answer.probabilities for answer in given))
+        labelled = [Decision(its.case, name) for its in window for name in its.case.gold]
+        answers = [predict(labelled) for _, predict in models]
+        remaining = [iter(its) for its in answers]
+        for standing in window:
+            _gather(gatherer, standing, remaining)
         for reasons, its in zip(skipped, answers, strict=True):
             reasons.update(_why_skipped(window, its))
         window.clear()
@@ -158,14 +147,38 @@ def audit(
     return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs))
 
 
-def _in_order(keys: tuple[str, ...], weights: Distribution | dict[str, float] | None) -> Any:
-    return weights if weights is None or tuple(weights) == keys else {key: weights.get(key, 0.0) for key in keys}
+def _gather(gatherer: "Gatherer", standing: CaseStanding, answers: list[Iterator[Prediction | None]]) -> None:
+    case = standing.case
+    facets = facets_of(case, standing.has_id)
+    about = (
+        *standing.address,
+        case.id,
+        case.split,
+        facets.get("site", ""),
+        facets.get("workflow", ""),
+        facets["build"],
+    )
+    for name, gold in case.gold.items():
+        question = case.questions[name]
+        golds = (
+            (_in_order(question, gold), _in_order(question, standing.before(name)))
+            if standing.entries
+            else (gold, gold)
+        )
+        predicted = [answer.probabilities if (answer := next(its)) else None for its in answers]
+        gatherer.add(
+            (*about, name, question.type, standing.is_settled(name)), question, *golds, standing.votes(name), *predicted
+        )
+
+
+def _in_order(question: Question, gold: Distribution | None) -> dict[str, float] | None:
+    return None if gold is None else {key: gold.get(key, 0.0) for key in question.keys}
 
 
 def _why_skipped(cases: Sequence[CaseStanding], answers: Sequence[Prediction | None]) -> Iterator[str]:
     for case in (standing.case for standing in cases):
         yield from [NO_GOLD] * (len(case.questions) - len(case.gold))
-        yield from ("the question cannot be read" for _ in predicting.malformed(case) if case.findings)
+        yield from ["the question cannot be read"] * len(list(predicting.malformed(case)) if case.findings else ())
     yield from (
         answer.error or "" if answer else NOT_PREDICTED for answer in answers if not (answer and answer.probabilities)
     )

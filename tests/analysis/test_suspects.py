@@ -69,8 +69,8 @@ def test_twins_and_a_second_model_are_evidence_and_each_reason_says_so(tmp_path)
     ranked = list(kevui.open(path).audit(first).suspects())
     assert [line["case"] for line in ranked] == ["b", "c", "a", "d"]
     assert (
-        ranked[0]["reason"]
-        == "Gold is “depot”. The model gives it 0.40, and prefers “billing” (0.50). The near-identical case c has “billing”."
+        ranked[0]["reason"] == "Gold is “depot”. The model gives it 0.40, and prefers “billing” (0.50)."
+        " The near-identical case c has “billing”."
     )
     second = recorded(tmp_path, {"d": (1, 1e-6, 0)}, "second")
     assert next(kevui.open(path).audit(first, second).suspects())["case"] == "d"
