@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from kevui.cli import main
+from kevui.storage import accounts
+from tests.support.people import PASSWORD, PEOPLE
 from tests.support import checkpoints, rows
 from tests.support.hub import Hub
 from tests.support.processes import App, Result
@@ -78,3 +80,10 @@ def start_app():
     yield start
     for app in apps:
         app.kill()
+
+
+@pytest.fixture(scope="session")
+def accounts_file(tmp_path_factory):
+    path, hashed = tmp_path_factory.mktemp("accounts") / "accounts.json", accounts.hashed(PASSWORD)
+    accounts.Accounts({name: accounts.Account(role, hashed) for name, role in PEOPLE.items()}).write(path)
+    return path

@@ -9,6 +9,7 @@ import typer.main
 
 import kevui
 from kevui import Case, Question, errors
+from kevui.analysis import twins
 from kevui.cli import app
 from kevui.formats import FORMATS
 from kevui.layouts import LAYOUTS, Encoder, answer_slot
@@ -47,8 +48,11 @@ def test_the_default_template_is_the_one_shown():
 def test_every_code_of_a_finding_is_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "kevui").rglob("*.py"))
     codes = set(re.findall(r'(?:Finding|Unreadable|\.error|\.warning|report|\.quirk)\(\s*"([a-z0-9-]+)",', source))
-    assert codes == set(errors.CODES)
-    assert len(codes) > 30 and {code for code in codes if f"`{code}`" not in manual("formats.md")} == set()
+    assert codes == {*errors.CODES, *twins.CODES}
+    assert (
+        len(codes) > 30
+        and {code for code in codes if f"`{code}`" not in manual("formats.md") + manual("audit.md")} == set()
+    )
 
 
 def test_the_manual_names_every_command_and_option():

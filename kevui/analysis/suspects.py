@@ -104,9 +104,7 @@ def _odds(decisions: Decisions, places: Ints, support: Floats, shares_keys: bool
     own, others = np.maximum(counts, 1), counts.sum(1, keepdims=True) - counts
     together = np.where(has_votes, _TOGETHER["votes"], _TOGETHER["weights"])
     all_slip = np.log(slipped) + np.log(together + (1 - together) * slipped ** (own - 1))
-    all_sound = (
-        np.log(sound) + gammaln(sound + own) - gammaln(sound + 1) + gammaln(1 + others) - gammaln(1 + others + own)
-    )
+    all_sound = np.log(sound) + gammaln(sound + own) - gammaln(sound + 1) - np.log1p(others) - gammaln(1 + own)
     return all_slip - all_sound - support  # type: ignore[no-any-return]
 
 

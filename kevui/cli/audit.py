@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from kevui.cli import options as o
-from kevui.cli.output import emit, say, show, table
+from kevui.cli.output import emit, say, show_sheets
 from kevui.errors import KevuiError
 from kevui.workspace import sheets
 
@@ -40,10 +40,7 @@ def evaluate(
     elif as_csv:
         _write(next((sheet.csv() for sheet in sheets.of(audit, None) if sheet.name == "slices"), ""))
     else:
-        for sheet in sheets.of(audit, _SHOWN):
-            if sheet.name not in ("suspects", "twins"):
-                more = [f"and {sheet.total - len(sheet.rows):,} more, in --json"] * (sheet.total > len(sheet.rows))
-                show([sheet.title, *table(sheet.columns, [row.cells for row in sheet.rows]), *more, ""])
+        show_sheets(sheet for sheet in sheets.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
 
 
 def suspects(

@@ -15,7 +15,7 @@ from kevui.decision import Json
 from kevui.storage import jsontext
 from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
-from kevui.workspace.sheets import shown
+from kevui.workspace.sheets import Sheet, shown
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -42,7 +42,7 @@ def show(lines: Iterable[str]) -> None:
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[str]:
+def _table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[str]:
     """Text goes to the left of its column, and numbers to the right."""
     lines = [list(columns), *([shown(cell)[:80] for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -51,6 +51,12 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[st
         "  ".join(f"{text:{side}{width}}" for text, side, width in zip(line, sides, widths, strict=True)).rstrip()
         for line in lines
     )
+
+
+def show_sheets(sheets: Iterable[Sheet]) -> None:
+    for sheet in sheets:
+        more = [f"and {sheet.total - len(sheet.rows):,} more, in --json"] * (sheet.total > len(sheet.rows))
+        show([sheet.title, *_table(sheet.columns, [row.cells for row in sheet.rows]), *more, ""])
 
 
 def say(message: str) -> None:

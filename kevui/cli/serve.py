@@ -8,6 +8,7 @@ from typer import Argument, Option
 from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
 from kevui.cli.output import TerminalReporter
 from kevui.layouts.base import Settings
+from kevui.workspace.actions import default_author
 from kevui.workspace.spacefile import Spacefile
 
 
@@ -20,6 +21,11 @@ def open_app(
         int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
+    accounts: Annotated[Path | None, Option(metavar="FILE", help="People sign in with these accounts.")] = None,
+    sandbox: Annotated[bool, Option("--sandbox", help="A demo: each visitor corrects a temporary copy.")] = False,
+    anyone_can_write: Annotated[
+        bool, Option("--anyone-can-write", help="Serve other addresses with no accounts.")
+    ] = False,
     layout: Layout = None,
     tokenizer: Tokenizer = None,
     split: Split = None,
@@ -32,18 +38,24 @@ def open_app(
 
     Example: kevui open data/ --model my-checkpoint/
     """
+    from kevui.ui.doors import choosing, space
     from kevui.workspace.desk import Desk
 
     stated, reporter = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalReporter()
+    access = choosing.choose(
+        host, stated, author or default_author(), accounts, sandbox=sandbox, anyone_can_write=anyone_can_write
+    )
     with Desk(
         path or stated.dataset,
         (model or stated.model, compare),
         split=split,
         where=where,
         format=format,
-        author=author,
         tokens=Settings(layout, tokenizer),
         progress=reporter.downloading,
+        sandboxed=isinstance(access.door, space.DemoDoor),
+        journal=stated.journal,
+        predictions=stated.predictions,
     ) as desk:
         dataset = desk.dataset(desk.first)
         for note in dataset.source.notes:
@@ -52,4 +64,4 @@ def open_app(
 
         from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
 
-        server.serve(desk, stated.title, host, port, open_browser=not no_browser)
+        server.serve(desk, stated.title, access, port, open_browser=not no_browser)

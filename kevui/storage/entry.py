@@ -12,7 +12,20 @@ from kevui.storage.rewrite import RawGold
 
 VERSION = 1
 
-Kind = Literal["correction", "confirmation", "flag", "note", "undo", "redo", "saved", "answer", "new-case"]
+Kind = Literal[
+    "correction",
+    "confirmation",
+    "flag",
+    "note",
+    "new-case",
+    "undo",
+    "redo",
+    "saved",
+    "answer",
+    "request",
+    "reopening",
+    "blind",
+]
 
 
 class Address(NamedTuple):
@@ -71,6 +84,11 @@ class Entry:
     undoes: str | None = None
     """The action that an undo takes back, or a redo brings back."""
     saves: tuple[str, ...] = ()
+    answer: Distribution | None = None
+    by: str | None = None
+    """Who imported an answer, and so can undo it."""
+    wanted: int | None = None
+    """How many independent answers a request asks for."""
     golds: tuple[str, ...] = ()
     """For a confirmation: the `gold_mark` of each decision that it confirms."""
     rows: tuple[str, ...] = ()
@@ -94,6 +112,7 @@ class Entry:
             values |= {name: values[name] and dict(values[name]) for name in ("gold", "base")}
             values |= {name: [asdict(raw) for raw in values[name]] for name in ("old", "restore")}
             values["settles"] = values["settles"] or None
+        values["answer"] = self.answer and dict(self.answer)
         always = ("question", "note", "gold", "base")
         return {name: value for name, value in values.items() if name in always or value not in (None, (), [])}
 
@@ -126,9 +145,9 @@ def _raws(values: Json) -> tuple[RawGold, ...]:
 
 _FIELDS = {*Entry.__dataclass_fields__, *Change.__dataclass_fields__} - {"change"}
 _READERS: dict[str, Callable[[Json], Json]] = {
-    **dict.fromkeys(("gold", "base"), Distribution),
+    **dict.fromkeys(("gold", "base", "answer"), Distribution),
     **dict.fromkeys(("supersedes", "prior", "saves", "rows", "golds"), _texts),
     **dict.fromkeys(("old", "restore"), _raws),
     **dict.fromkeys(("flagged", "settles"), bool),
-    "seq": int,
+    **dict.fromkeys(("seq", "wanted"), int),
 }

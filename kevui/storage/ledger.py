@@ -12,6 +12,7 @@ class Ledger:
         self.entries: dict[str, Entry] = {}
         self.new_cases: dict[Address, Entry] = {}
         self.seq = 0
+        self._blind: Entry | None = None
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
         self._by_author: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -27,9 +28,12 @@ class Ledger:
                 continue
             self.entries[entry.id] = entry
             self.seq = max(self.seq, entry.seq)
+            if entry.kind == "blind":  # It is about the dataset, and names no case.
+                self._blind = max(entry, self._blind or entry, key=lambda its: its.order)
+                continue
             self._by_case[self.address_of(entry)].append(entry)
             self._by_action[entry.action].append(entry)
-            own = self._by_author[entry.author]
+            own = self._by_author[entry.by or entry.author]
             if own and entry.order < own[-1].order:
                 self._unsorted.add(entry.author)
             own.append(entry)
@@ -41,6 +45,10 @@ class Ledger:
                 self.new_cases[address] = entry
             touched.add(address)
         return touched
+
+    @property
+    def is_blind(self) -> bool:
+        return bool(self._blind and self._blind.flagged)
 
     def addresses(self) -> list[Address]:
         return list(self._by_case)

@@ -62,3 +62,14 @@ def _may_be_padded(row: Row) -> bool:
     asked = [*questions.values()] if isinstance(questions, dict) else [row.get("qdef")]
     choices = (q.get("criteria") for q in asked if isinstance(q, dict) and q.get("type") == "choice")
     return any(isinstance(criteria, dict) and None in criteria.values() for criteria in choices)
+
+
+def unpacked_size(path: Path) -> int:
+    """As its footer states it. A damaged file has none, and reading it says why."""
+    import pyarrow.parquet
+
+    try:
+        footer = pyarrow.parquet.read_metadata(path)
+    except (pyarrow.ArrowException, OSError):
+        return 0
+    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))

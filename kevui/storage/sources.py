@@ -3,15 +3,17 @@
 import contextlib
 import os
 import re
+import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
-from kevui.storage import copies, hub, hub_dataset, manifest, names
+from kevui.storage import copies, hub, hub_dataset, manifest, names, parquet
 from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.packing import Packing
 
@@ -45,6 +47,24 @@ def locate(given: str | os.PathLike[str], *, read_only: bool = False, progress: 
         return _from_disk(assets_folder() / DEMO if os.fspath(given) == DEMO and not path.exists() else path, read_only)
     except OSError as error:
         raise KevuiError(f"Cannot open {error.filename or path}: {first_line(error)}.") from None
+
+
+def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int) -> Source:
+    """Uploaded files, unpacked into a folder of their own. What would grow past `most_bytes` there is refused."""
+    (folder / "given").mkdir(parents=True)
+    for file in files:
+        shutil.copyfile(file, folder / "given" / file.name)
+    found = _split_files(folder / "given" / files[0].name if len(files) == 1 else folder / "given")
+    for file in found:
+        is_parquet = copies.kind_of(file) == "parquet"
+        sizes = [parquet.unpacked_size(file)] if is_parquet else accumulate(map(len, Packing.of(file).unpack(file)))
+        if any(size > most_bytes for size in sizes):
+            raise KevuiError(
+                f"{file.name} unpacks to over {most_bytes // 10**6} MB. Upload a part, or run kevui yourself."
+            )
+    named = {copies.name_for(file): file for file in found}
+    notes = tuple(copies.follow(named, folder))
+    return Source("upload", folder, tuple(folder / name for name in named), "an upload", notes)
 
 
 def can_replace(file: Path) -> bool:

@@ -42,6 +42,14 @@ class Standing(NamedTuple):
         return tuple(head.entry.id for head in self.heads)
 
 
+class Demand(NamedTuple):
+    """A request for independent answers to one decision."""
+
+    wanted: int
+    given: frozenset[str]
+    """Who has answered since the case was last sent round."""
+
+
 @dataclass(frozen=True)
 class CaseStanding:
     address: Address
@@ -81,7 +89,7 @@ class CaseStanding:
         """The questions that someone confirmed or corrected as they are now. None stands for the whole case."""
         return frozenset(
             entry.question
-            for entry in self.live
+            for entry in self._this_round
             if entry.kind in ("confirmation", "correction")
             and entry.question in (None, *self.case.questions)
             and entry.fingerprint == self.case.fingerprint(entry.question)
@@ -90,6 +98,43 @@ class CaseStanding:
     @property
     def reviewed(self) -> bool:
         return None in self.answered or (bool(self.answered) and self.answered >= self.case.questions.keys())
+
+    @cached_property
+    def answers(self) -> dict[str, dict[str, Entry]]:
+        """By question and labeler: the latest answer to the decision as it now reads."""
+        found: dict[str, dict[str, Entry]] = {}
+        for entry in self.live:
+            if (
+                entry.answer
+                and entry.question in self.case.questions
+                and entry.fingerprint == self.case.fingerprint(entry.question)
+            ):
+                found.setdefault(entry.question or "", {})[entry.author] = entry
+        return found
+
+    @cached_property
+    def demands(self) -> dict[str, Demand]:
+        wanted = {entry.question: entry.wanted for entry in self.live if entry.kind == "request"}
+        return {
+            name: Demand(count, self._answerers(name)) for name in self.case.questions if (count := wanted.get(name))
+        }
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether every question has had an independent answer since the case was last sent round."""
+        return bool(self.answers) and all(map(self._answerers, self.case.questions))
+
+    @property
+    def is_finished(self) -> bool:
+        if self.demands:
+            return all(len(demand.given) >= demand.wanted for demand in self.demands.values())
+        return self.reviewed or self.is_answered
+
+    def awaits_ruling(self, question: str) -> bool:
+        """Whether the decision has an answer that is later than its last correction or confirmation."""
+        answers = self.answers.get(question, {}).values()
+        rulings = (e for e in self.live if e.kind in ("correction", "confirmation") and e.question == question)
+        return bool(answers) and max(entry.seq for entry in answers) >= max((entry.seq for entry in rulings), default=0)
 
     def is_settled(self, question: str) -> bool:
         """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
@@ -117,7 +162,15 @@ class CaseStanding:
         return next(entry.change.base for entry in asked if entry.change)
 
     def votes(self, question: str) -> dict[str, float] | None:
-        """How many people chose each key, as the row says."""
+        """How many people chose each key: by their answers in the journal, else as the row says."""
+        if self.live and (
+            answers := [entry.answer for entry in self.answers.get(question, {}).values() if entry.answer]
+        ):
+            votes = {key: sum(its.get(key, 0) for its in answers) for key in self.case.questions[question].keys}
+            return votes if any(votes.values()) else None
+        return self.stated_votes(question)
+
+    def stated_votes(self, question: str) -> dict[str, float] | None:
         stated = self.case.evidence.get(question, {}).get("votes")
         if not isinstance(stated, dict):
             return None
@@ -125,6 +178,14 @@ class CaseStanding:
         counts = {asked.key(key): max(number(count) or 0, 0) for key, count in stated.items()}
         votes = {key: counts.get(key, 0.0) for key in asked.keys}
         return votes if any(votes.values()) else None
+
+    @cached_property
+    def _this_round(self) -> Sequence[Entry]:
+        return self.live[max((n + 1 for n, entry in enumerate(self.live) if entry.kind == "reopening"), default=0) :]
+
+    def _answerers(self, question: str) -> frozenset[str]:
+        recent = {entry.id for entry in self._this_round}
+        return frozenset(who for who, entry in self.answers.get(question, {}).items() if entry.id in recent)
 
 
 def gold_mark(case: Case, question: str) -> str:

@@ -1,14 +1,21 @@
-"""Keeps other web pages from driving the app, and the app's page from contacting other hosts."""
+"""Every request passes here: it must come from the app's own page, and get through the door."""
 
 import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kevui.ui.doors.base import Door
 
 # Gradio's own page needs inline scripts and eval.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'"
+_STARTUP = ("/gradio_api/startup-events",)
+"""Gradio calls this itself when it starts. It tells nothing."""
+_UPLOADS = ("/gradio_api/upload", "/upload")
+VIEWER = "kevui.viewer"
 
 
 def is_loopback(host: str) -> bool:
@@ -19,9 +26,9 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, is_local: bool) -> None:
-        self._app, self._is_local = app, is_local
-        self._policy = _POLICY + ("; frame-ancestors 'none'" if is_local else "")  # A Space is shown in a frame.
+    def __init__(self, app: ASGIApp, is_local: bool, door: Door, is_framed: bool) -> None:
+        self._app, self._is_local, self._door = app, is_local, door
+        self._policy = _POLICY + ("" if is_framed else "; frame-ancestors 'none'")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -37,6 +44,15 @@ class Guard:
                     headers["Cache-Control"] = "no-cache"
             await send(message)
 
+        if scope["type"] != "http":  # Nothing here needs a web socket.
+            return await send({"type": "websocket.close"})
+        if scope["path"] not in (*self._door.open_paths, *_STARTUP):
+            admitted = await self._door.admit(Request(scope, receive))
+            if isinstance(admitted, Response):
+                return await admitted(scope, receive, send_with_policy)
+            if scope["path"].startswith(_UPLOADS) and not admitted.can("owner"):
+                return await PlainTextResponse("Only an owner can upload.", 403)(scope, receive, send)
+            scope[VIEWER] = admitted
         return await self._app(scope, receive, send_with_policy)
 
     def _objection(self, headers: Headers) -> str | None:

@@ -7,20 +7,25 @@ import gradio as gr
 from gradio.events import api
 
 from kevui.storage.folders import assets_folder
-from kevui.ui.endpoints import ENDPOINTS
+from kevui.ui import endpoints
+from kevui.ui.guard import VIEWER
 
-TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground"}
+TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground", "team": "Team"}
 
 
-def build(answer: Callable[[str, str], str], title: str) -> gr.Blocks:
+def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) -> gr.Blocks:
     with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as page:
         _part("frame", title)
         with gr.Tabs(elem_id="tabs"):
             for name, label in TABS.items():
                 with gr.Tab(label, id=name):
                     _part(name)
-        for name in ENDPOINTS:
-            api(_handler(answer, name), api_name=name, queue=False, api_visibility="undocumented")
+        if not site.desk.models[0].works_unasked:
+            _gpu_button(site)
+        if has_hub_sign_in:  # Gradio adds its OAuth routes only to a page that has this button.
+            gr.LoginButton(visible=False)
+        for name in endpoints.ENDPOINTS:
+            api(_handler(site, name), api_name=name, queue=False, api_visibility="undocumented")
     return page  # type: ignore[no-any-return]
 
 
@@ -32,11 +37,22 @@ def head() -> str:
     return "".join([*styles, *(f'<link rel="modulepreload" href="kevui/{script}">' for script in scripts)])
 
 
-def _handler(answer: Callable[[str, str], str], name: str) -> Callable[[str], str]:
-    def handle(request: str) -> str:
-        return answer(name, request)
+def _handler(site: endpoints.Site, name: str) -> Callable[[str, gr.Request], str]:
+    def handle(request: str, http: gr.Request) -> str:
+        return endpoints.answer(site, http.scope[VIEWER], name, request)
 
     return handle
+
+
+def _gpu_button(site: endpoints.Site) -> None:
+    """`assets/js/core/gpu.js` presses it. The event only does work that the same viewer's polls have asked for."""
+
+    def work(page: str, http: gr.Request) -> None:
+        site.desk.models[0].work_for(endpoints.Ask(site, http.scope[VIEWER], {"viewer": page}).page)
+
+    gr.Button(elem_id="kevui-gpu").click(  # type: ignore[attr-defined]
+        work, gr.Textbox(visible=False), js="() => kevuiPage", trigger_mode="always_last", api_name="gpu", concurrency_limit=8, show_progress="hidden"
+    )
 
 
 def _part(name: str, *arguments: str) -> gr.HTML:

@@ -1,11 +1,11 @@
 """Everything that goes to a browser is built here, for one viewer. `assets/js/core/types.js` gives the shapes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kevui import layouts
 from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
@@ -14,14 +14,16 @@ from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
+from kevui.storage.accounts import ROLES, Role
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
-from kevui.storage.standing import CaseStanding
+from kevui.storage.standing import CaseStanding, Status
 from kevui.ui import state_view
 from kevui.workspace import checking
 from kevui.workspace.auditing import Pair, Repeats
 from kevui.workspace.dataset import Dataset, Marks, News
 from kevui.workspace.live import LiveModel, ModelStatus
+from kevui.workspace.team import blinding
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -40,11 +42,37 @@ def address_of(ref: str) -> Address:
     return Address(file, anchor)
 
 
+class Known(NamedTuple):
+    """What has been worked out about cases, beyond their files and the journal."""
+
+    audit: "Audit | None"
+    repeats: Repeats | None
+    recorded: Callable[[Decision], Prediction | None]
+
+
 @dataclass(frozen=True)
 class Viewer:
     author: str
-    is_local: bool
-    """Only someone at the machine itself may name its paths and models, or see them."""
+    role: Role
+    is_trusted: bool = False
+    """Whether they may name the server's paths and models, and see them: at the machine, or a signed-in owner."""
+    is_signed_in: bool = False
+    is_blind: bool = False
+    sandbox: str | None = None
+    """In a demo, the visitor's own."""
+    place: str = ""
+
+    def can(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def own(self) -> Json:
+        return {
+            "name": self.author,
+            "role": self.role,
+            "isTrusted": self.is_trusted,
+            "isSignedIn": self.is_signed_in,
+            "isBlind": self.is_blind,
+        }
 
     def dataset(self, dataset: Dataset, handle: str, split: str | None) -> Json:
         cases: Counter[str] = Counter()
@@ -66,16 +94,18 @@ class Viewer:
         if max(facets["build"].values(), default=0) == 1 and len(facets["build"]) > 20:
             del facets["build"]  # Ids with no `-` are each a build of their own.
         source = dataset.source
-        problems = list(checking.file_findings(dataset))
+        problems = [] if self.is_blind else list(checking.file_findings(dataset))
         copied = (
-            ["This is a working copy on the server. Download it to keep your corrections."] if source.copy_of else []
+            ["This is a working copy on the server. Download it to keep your corrections."]
+            if source.copy_of and self.sandbox is None
+            else []
         )
         return {
             "handle": handle,
             "name": source.name,
-            "folder": str(source.folder) if self.is_local else None,
-            "isCopy": source.copy_of is not None,
-            "notes": list(source.notes) if self.is_local else copied,
+            "folder": str(source.folder) if self.is_trusted else None,
+            "isCopy": source.copy_of is not None and self.sandbox is None,
+            "notes": list(source.notes) if self.is_trusted else copied,
             "files": list(dataset.files),
             "splits": [{"name": name, "cases": cases[name], "decisions": decisions[name]} for name in dataset.splits()],
             "facets": [[name, counts.most_common(_MOST)] for name, counts in facets.items()],
@@ -87,8 +117,12 @@ class Viewer:
         preview = state_view.preview(standing.case.state) if standing.stored else "No longer in the file"
         return {"ref": ref_of(standing.address), "id": standing.case.id, "preview": preview}
 
-    def case(self, standing: CaseStanding, audit: "Audit | None" = None, repeats: Repeats | None = None) -> Json:
-        case = standing.case
+    def case(self, standing: CaseStanding, known: Known) -> Json:
+        if self.is_blind:
+            standing, known = blinding.blinded(standing, self.author), Known(None, None, lambda _: None)
+        elif self.role == "labeler":
+            standing = blinding.before_answering(standing, self.author)
+        case, (audit, repeats, recorded) = standing.case, known
         facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
             "split": case.split,
@@ -99,7 +133,7 @@ class Viewer:
             "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
             "state": state_view.readable(case.state),
             "holdsSoftGold": case.holds_soft_gold,
-            "questions": [self._question(standing, question) for question in case.questions.values()],
+            "questions": [self._question(standing, question, recorded(Decision(case, question.id))) for question in case.questions.values()],
             "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
             "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
             "doubts": audit.reasons(standing.address) if audit else [],
@@ -116,16 +150,16 @@ class Viewer:
         return ["raw", state_view.raw(state), 0] if raw else state_view.readable(state, whole=True)
 
     def news(self, news: News, recent: tuple[int, int]) -> Json:
-        counts = Counter(status for marks in news.marks.values() for status in marks.statuses)
-        changed = news.marks if news.changed is None else news.changed
+        counts = Counter[Status]() if self.is_blind else news.counts
         return {
             "revision": news.revision,
-            "isWhole": news.changed is None,
-            "marks": [[ref_of(address), _mark_names(news.marks[address])] for address in changed],
+            "isWhole": news.is_whole,
+            "marks": [[ref_of(address), self._mark_names(marks)] for address, marks in news.marks.items()],
             "pending": counts["pending"],
             "conflicts": counts["conflict"],
             "outside": counts["outside"],
-            "recent": recent,
+            "recent": (0, 0) if self.is_blind else recent,
+            "isBlindMode": news.is_blind,
         }
 
     def model(self, model: LiveModel) -> Json:
@@ -147,7 +181,7 @@ class Viewer:
         }
 
     def predictions(self, answers: Mapping[str, Prediction]) -> Json:
-        return [[key, self.prediction(answer)] for key, answer in answers.items()]
+        return [] if self.is_blind else [[key, self.prediction(answer)] for key, answer in answers.items()]
 
     def prediction(self, answer: Prediction) -> Json:
         weights = answer.probabilities and list(answer.probabilities.values())
@@ -178,10 +212,23 @@ class Viewer:
 
     def name(self, name: str) -> str:
         """A model's, tokenizer's or file's name, less the server's folders unless the viewer is there."""
-        return name if self.is_local or not Path(name).is_absolute() else Path(name).name
+        return name if self.is_trusted or not Path(name).is_absolute() else Path(name).name
 
-    def _question(self, case: CaseStanding, question: Question) -> Json:
-        standing = case.decisions[question.id]
+    def _mark_names(self, marks: Marks) -> list[str]:
+        is_mine = self.author in marks.workers and (self.is_blind or bool(marks.demands))
+        if self.is_blind:
+            return ["reviewed"] * is_mine
+        disputed = "conflict" in marks.statuses or "outside" in marks.statuses
+        named = {
+            "conflict": disputed,
+            "flagged": marks.flagged,
+            "corrected": marks.corrected,
+            "reviewed": marks.reviewed or is_mine,
+        }
+        return [name for name, holds in named.items() if holds]
+
+    def _question(self, case: CaseStanding, question: Question, recorded: Prediction | None) -> Json:
+        standing, answers = case.decisions[question.id], case.answers.get(question.id, {})
         is_disputed = standing.status in ("conflict", "outside")
         return {
             "id": question.id,
@@ -196,13 +243,17 @@ class Viewer:
             "heads": standing.head_ids,
             "fingerprint": case.case.fingerprint(question.id),
             "input": answer_key(Decision(case.case, question.id)),
+            "recorded": recorded and self.prediction(recorded),
             "status": standing.status,
             "reason": standing.reason,
             "rivals": [
                 {"author": entry.author, "text": str(change.gold or "no gold"), "gold": _aligned(question, change.gold)}
                 for entry, change in (standing.heads if is_disputed else ())
             ],
-            "votes": list((case.votes(question.id) or {}).values()) or None,
+            "votes": list((case.stated_votes(question.id) or {}).values()) or None,
+            "isAsked": self.is_blind or question.id in case.demands,
+            "mine": _aligned(question, answers[self.author].answer) if self.author in answers else None,
+            "answers": [[who, _aligned(question, entry.answer)] for who, entry in islice(answers.items(), _MOST)],
             "corrected": standing.is_corrected,
             "answered": question.id in case.answered,
         }
@@ -213,9 +264,13 @@ class Viewer:
         if change and change.prior and not change.settles:
             before = next((e.change.gold for e in case.entries if e.id == change.prior[-1] and e.change), before)
         return {
-            **{name: getattr(entry, name) for name in ("id", "kind", "question", "note", "time", "flagged", "model")},
+            **{
+                name: getattr(entry, name)
+                for name in ("id", "kind", "question", "note", "time", "flagged", "model", "wanted")
+            },
             "author": "you" if entry.author == self.author else entry.author,
             "change": change and [_spoken(question, before), _spoken(question, change.gold)],
+            "answer": entry.answer and _spoken(question, entry.answer),
             "undone": entry not in case.live,
         }
 
@@ -223,12 +278,6 @@ class Viewer:
 def _twin(pair: Pair, own: Address) -> Json:
     other, id = (pair.later, pair.finding.case) if pair.earlier == own else (pair.earlier, pair.finding.twin)
     return [pair.finding.code, ref_of(other), id]
-
-
-def _mark_names(marks: Marks) -> list[str]:
-    disputed = "conflict" in marks.statuses or "outside" in marks.statuses
-    named = {"conflict": disputed, "flagged": marks.flagged, "corrected": marks.corrected, "reviewed": marks.reviewed}
-    return [name for name, holds in named.items() if holds]
 
 
 def _text(value: Json) -> str:

@@ -1,12 +1,10 @@
 """Starts the app, and keeps it up until it is interrupted."""
 
 import contextlib
-import os
 import signal
 import tempfile
 import time
 import webbrowser
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -20,21 +18,21 @@ from starlette.staticfiles import StaticFiles
 from kevui.errors import KevuiError
 from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints, page
-from kevui.ui.guard import Guard, is_loopback
-from kevui.ui.payloads import Viewer
+from kevui.ui.doors.choosing import Access
+from kevui.ui.doors.space import DemoDoor, HuggingFaceDoor
+from kevui.ui.guard import Guard
 from kevui.workspace.desk import Desk
+from kevui.workspace.sandboxes import UPLOAD_BYTES
 
 _PUBLIC_UPLOAD_LIMIT = "100mb"
 
 
-def serve(desk: Desk, title: str, host: str | None, port: int | None, *, open_browser: bool) -> None:
-    on_space = bool(os.environ.get("SPACE_ID"))
-    host = host or ("0.0.0.0" if on_space else "127.0.0.1")
-    is_local = is_loopback(host) and not on_space
+def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_browser: bool) -> None:
+    on_space = access.on_space
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
         site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
-        blocks = page.build(partial(endpoints.answer, site, Viewer(desk.author, is_local)), title)
-        url = _launch(blocks, host, port, is_local, downloads)
+        blocks = page.build(site, title, has_hub_sign_in=isinstance(access.door, HuggingFaceDoor))
+        url = _launch(blocks, access, port, downloads)
         print(url, flush=True)
         if open_browser and not on_space:
             webbrowser.open(url)
@@ -45,7 +43,10 @@ def serve(desk: Desk, title: str, host: str | None, port: int | None, *, open_br
         blocks.close(verbose=False)
 
 
-def _launch(blocks: gr.Blocks, host: str, port: int | None, is_local: bool, downloads: str) -> str:
+def _launch(blocks: gr.Blocks, access: Access, port: int | None, downloads: str) -> str:
+    host, door = access.host, access.door
+    guard = Middleware(Guard, is_local=access.is_local, door=door, is_framed=access.on_space)
+    upload_limit = UPLOAD_BYTES if isinstance(door, DemoDoor) else None if access.is_local else _PUBLIC_UPLOAD_LIMIT
     try:
         _, url, _ = blocks.launch(
             server_name=f"[{host}]" if ":" in host and not host.startswith("[") else host,
@@ -61,8 +62,8 @@ def _launch(blocks: gr.Blocks, host: str, port: int | None, is_local: bool, down
             head=page.head(),
             favicon_path=assets_folder() / "html" / "icon.svg",
             allowed_paths=[downloads],
-            max_file_size=None if is_local else _PUBLIC_UPLOAD_LIMIT,
-            app_kwargs={"routes": _static_routes(), "middleware": [Middleware(Guard, is_local=is_local)]},
+            max_file_size=upload_limit,
+            app_kwargs={"routes": _static_routes(), "middleware": [guard]},
         )
     except OSError:
         where = f"{host}, port {port}" if port else host

@@ -30,6 +30,7 @@ from kevui.workspace.query.facts import no_facts
 from kevui.workspace.query.fields import Table
 from kevui.workspace.reporter import Reporter
 from kevui.workspace.survey import survey
+from kevui.workspace.team import importing, progress
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -265,6 +266,16 @@ class Workspace:
             bulk.apply(dataset, self._author, plan)
         return plan.changes
 
+    def import_answers(self, file: str | os.PathLike[str]) -> int:
+        """Journal the independent answers in a file. Returns how many were new."""
+        return importing.import_answers(self._writable(), self._author, Path(file), self._split)
+
+    def agreement(self) -> dict[str, Json]:
+        self._dataset.refresh()
+        return finished(
+            progress.measure(self._dataset, self._split, self._addresses() if self._where else None)
+        ).summary
+
     def convert(self, out: str | os.PathLike[str], to: str, *, force: bool = False) -> converting.Conversion:
         """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
         splits = [self._split] if self._split else self._dataset.splits()
@@ -326,18 +337,8 @@ class Workspace:
             self._reporter.warn("No case matches." if self._where else "There are no cases: the data is empty.")
 
     def _find(self, id: str) -> CaseStanding:
-        dataset = self._dataset
-        dataset.refresh()
-        found = list(dataset.standings(dataset.find(id, self._split)))
-        if not found:
-            scope = f"The split {self._split}" if self._split else str(self._path)
-            raise KevuiError(f"{scope} has no case `{id}`. `kevui cases` lists their ids.")
-        if len(found) > 1:
-            splits = list(dict.fromkeys(case.case.split for case in found))
-            if len(splits) > 1:
-                raise KevuiError(f"The case `{id}` is in {' and '.join(splits)}. Choose one with --split.")
-            raise KevuiError(f"The case `{id}` is in {' and '.join(c.address.file for c in found)}. Name one file.")
-        return found[0]
+        self._dataset.refresh()
+        return self._dataset.only(id, self._split)
 
     def _case_check(self, options: TokenOptions) -> checking.CaseCheck:
         return checking.CaseCheck(self._dataset, self._encoder(options) if _any_given(options) else None)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from kevui.models.base import Decision
 from kevui.models.cache import CacheSpec, RunCache
@@ -22,8 +23,8 @@ _UNASKED = 2000
 class Auditor:
     def __init__(self, jobs: Jobs, models: list[LiveModel]) -> None:
         self._jobs, self._models = jobs, models
-        self._latest: dict[Dataset, Audit] = {}
-        self._repeats: dict[Dataset, auditing.Repeats] = {}
+        self._latest: WeakKeyDictionary[Dataset, Audit] = WeakKeyDictionary()
+        self._repeats: WeakKeyDictionary[Dataset, auditing.Repeats] = WeakKeyDictionary()
         self._scored: set[tuple[object, ...]] = set()
 
     def ask(self, dataset: Dataset, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
@@ -69,8 +70,8 @@ class Auditor:
 
     def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         """Once, so that scoring which someone has stopped stays stopped."""
-        key, info = (model.status.run, dataset, dataset.version(), split), model.status.info
-        if info and model.status.phase == "ready" and key not in self._scored and not model.is_working:
+        key, info = (model.status.run, dataset.source.files, dataset.version(), split), model.status.info
+        if info and model.status.phase == "ready" and key not in self._scored and model.works_unasked and not model.is_working:
             self._scored.add(key)
             if info.device == "recorded" or dataset.count_decisions(query.select(dataset, "", split)) <= _UNASKED:
                 self.score(model, dataset, split)

@@ -21,6 +21,7 @@ class Plan:
     entries: list[Entry] = field(default_factory=list)
     changes: list[dict[str, Json]] = field(default_factory=list)
     unchanged: int = 0
+    confirmations: list[Entry] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -39,7 +40,14 @@ def to_value(value: actions.Value) -> Choose:
 
 
 def plan(
-    dataset: Dataset, author: str, query: Query, question: str | None, choose: Choose, note: str | None = None
+    dataset: Dataset,
+    author: str,
+    query: Query,
+    question: str | None,
+    choose: Choose,
+    note: str | None = None,
+    *,
+    confirms: bool = False,
 ) -> Plan:
     """Nothing is recorded. What changes between now and then shows as a conflict, as with any correction."""
     made = Plan()
@@ -53,6 +61,9 @@ def plan(
             standing = case.decisions[name]
             if same_gold(gold, standing.gold) and standing.status not in ("conflict", "outside"):
                 made.unchanged += 1
+                made.confirmations += [actions.entry("confirmation", author, case, name)] * (
+                    confirms and case.awaits_ruling(name)
+                )
             else:
                 made.entries.append(replace(actions.correction(author, case, name, gold), note=note or None))
                 made.changes.append(
@@ -72,4 +83,5 @@ def plan(
 
 
 def apply(dataset: Dataset, author: str, made: Plan) -> list[Entry]:
-    return dataset.record(author, [made.entries]) if made.entries else []
+    entries = [*made.entries, *made.confirmations]
+    return dataset.record(author, [entries]) if entries else []

@@ -1,7 +1,7 @@
 """Split files and their journal, read together."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
@@ -16,7 +16,7 @@ from kevui.storage.ledger import Ledger
 from kevui.storage.names import split_name
 from kevui.storage.sources import Source
 from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
-from kevui.storage.standing import CaseStanding, Status, case_standing
+from kevui.storage.standing import CaseStanding, Demand, Status, case_standing
 
 _BATCH = 64
 _RECENT, _RECENT_ENTRIES = 50, 2000
@@ -32,6 +32,10 @@ class Marks:
     corrected: bool = False
     flagged: bool = False
     statuses: tuple[Status, ...] = ()
+    is_answered: bool = False
+    demands: tuple[Demand, ...] = ()
+    workers: frozenset[str] = frozenset()
+    """Who has answered, corrected or confirmed something."""
 
     @classmethod
     def of(cls, case: CaseStanding) -> "Marks":
@@ -40,7 +44,16 @@ class Marks:
         statuses = [standing.status for standing in decisions]
         if case.addition in ("add", "remove"):
             statuses.append("pending")
-        return cls(case.reviewed, corrected, case.flagged, tuple(statuses))
+        workers = frozenset(e.author for e in case.live if e.kind in ("answer", "correction", "confirmation"))
+        return cls(
+            case.reviewed,
+            corrected,
+            case.flagged,
+            tuple(statuses),
+            case.is_answered,
+            tuple(case.demands.values()),
+            workers,
+        )
 
 
 class Revision(NamedTuple):
@@ -52,8 +65,11 @@ class Revision(NamedTuple):
 class News(NamedTuple):
     revision: Revision
     marks: dict[Address, Marks]
-    changed: set[Address] | None
-    """The cases with new entries, or None if any case may have changed."""
+    """Of the cases with new entries."""
+    is_whole: bool
+    """Whether any case may have changed. `marks` then has all that there are."""
+    counts: Counter[Status]
+    is_blind: bool
 
 
 class Dataset:
@@ -68,6 +84,7 @@ class Dataset:
         self._homes: dict[str, str] = {}
         self._gone: set[str] = set()
         self._marks: dict[Address, Marks] = {}
+        self._counts: Counter[Status] = Counter()
         self._marked_at: dict[str, Stamp] = {}
         self._unmarked: set[Address] = set()
         self._revised: list[Address] = []
@@ -81,8 +98,11 @@ class Dataset:
             if afresh:
                 self.ledger = Ledger(self._address_of)
                 if self._marks:
-                    self._marks, self._revised, self._epoch = {}, [], new_id()
+                    self._marks, self._counts, self._revised, self._epoch = {}, Counter(), [], new_id()
+            was_blind = self.ledger.is_blind
             self._unmarked |= self.ledger.add(entries)
+            if self.ledger.is_blind != was_blind:
+                self._revised, self._epoch = [], new_id()
             # Bare requests fit several formats, so a save must write the one that they were labelled in.
             for entry in sorted((entry for entry in entries if entry.format), key=lambda entry: entry.order):
                 if file := self.files.get(self._address_of(entry).file):
@@ -176,6 +196,21 @@ class Dataset:
         ]
         return [address for address in in_files if address not in changing] + sorted(changing - set(in_files))
 
+    def only(self, case: str, split: str | None) -> CaseStanding:
+        """The one case with this id."""
+        found = list(self.standings(self.find(case, split)))
+        if not found:
+            scope = f"The split {split}" if split else self.source.name
+            raise KevuiError(f"{scope} has no case `{case}`. `kevui cases` lists their ids.")
+        if len(found) > 1:
+            splits = list(dict.fromkeys(its.case.split for its in found))
+            if len(splits) > 1:
+                raise KevuiError(f"The case `{case}` is in {' and '.join(splits)}. Choose one with --split.")
+            raise KevuiError(
+                f"The case `{case}` is in {' and '.join(its.address.file for its in found)}. Name one file."
+            )
+        return found[0]
+
     def standing(self, address: Address) -> CaseStanding:
         return next(self.standings([address]))
 
@@ -197,22 +232,34 @@ class Dataset:
     def marks(self) -> dict[Address, Marks]:
         with self.lock:
             self.refresh()
+            self.remark()
+            return dict(self._marks)
+
+    def marks_of(self, address: Address) -> Marks | None:
+        """As of the last `remark`."""
+        return self._marks.get(address)
+
+    def remark(self) -> None:
+        """Bring the marks up to date with the files, and with as much of the journal as has been read."""
+        with self.lock:
             stamps = {snapshot.path.name: snapshot.index.stamp for snapshot in self.snapshots()}
             if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name) != stamp}:
                 self._unmarked.update(address for address in self.named() if address.file in changed)
                 self._revised, self._epoch = [], new_id()
             for case in self.standings(sorted(address for address in self._unmarked if self.covers(address.file))):
+                self._counts.subtract(self._marks.get(case.address, Marks()).statuses)
                 self._marks[case.address] = Marks.of(case)
+                self._counts.update(self._marks[case.address].statuses)
                 self._revised.append(case.address)
             self._unmarked, self._marked_at = set(), stamps
-            return dict(self._marks)
 
     def news(self, since: Revision | None) -> News:
         with self.lock:
-            marks = self.marks()
+            self.remark()
             now = Revision(self._epoch, len(self._revised))
-            is_known = since is not None and since.epoch == now.epoch
-            return News(now, marks, set(self._revised[since.number :]) if since and is_known else None)
+            changed = self._revised[since.number :] if since and since.epoch == now.epoch else None
+            marks = dict(self._marks) if changed is None else {address: self._marks[address] for address in changed}
+            return News(now, marks, changed is None, self._counts.copy(), self.ledger.is_blind)
 
     def skipped(self) -> list[Finding]:
         """The rows that gave no case, and the journal entries that have no effect."""

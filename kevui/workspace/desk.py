@@ -1,13 +1,18 @@
 """What a running app has open: datasets, two models and tokenizers."""
 
+from kevui.models.base import Decision, Prediction
+from kevui.models.shipped import Shipped
+from kevui.workspace.hub_sync import HubSync
 import contextlib
 import json
+import os
 import re
 import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakKeyDictionary, proxy
 
 from kevui import formats, layouts
 from kevui.decision import digest
@@ -16,13 +21,16 @@ from kevui.layouts.base import Settings
 from kevui.models import check_name, python_function
 from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
-from kevui.workspace import actions, query
+from kevui.workspace import query
 from kevui.workspace.auditor import Auditor
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Jobs
+from kevui.workspace.keeping import Keeping
 from kevui.workspace.live import LiveModel
 from kevui.workspace.query.fields import Table
+from kevui.workspace.sandboxes import Sandboxes
 from kevui.workspace.survey import survey
+from kevui.workspace.team.pool import Pool
 from kevui.workspace.token_view import TokenViewer
 
 
@@ -37,12 +45,14 @@ class Desk:
         split: str | None = None,
         where: str = "",
         format: str | None = None,
-        author: str | None = None,
         tokens: Settings | None = None,
         progress: hub.Progress | None = None,
+        sandboxed: bool = False,
+        journal: str | None = None,
+        predictions: str | None = None,
     ) -> None:
         query.parse(where)
-        self.author, self.where = author or actions.default_author(), where
+        self.where = where
         self._datasets: dict[str, Dataset] = {}
         self._opening = threading.Lock()
         self._tokens = tokens or Settings()
@@ -50,7 +60,14 @@ class Desk:
             layouts.named(self._tokens.layout)
         self.first = self.open(path, format and formats.named(format).name, progress)
         self.split = self.dataset(self.first).split_named(split) if split else None
-        self.models = [LiveModel(name, self.dataset(self.first)) for name in models]
+        self.shipped = Shipped.read(predictions) if predictions else None
+        self._sync = HubSync(journal, self.dataset(self.first)) if journal and not sandboxed else None
+        if self._sync:
+            self._sync.restore()
+            self._sync.start()
+        self.models = [(_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first)) for slot, name in enumerate(models)]
+        self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
+        self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
         self.auditor = Auditor(self.jobs, self.models)
@@ -59,10 +76,14 @@ class Desk:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._sync:
+            self._sync.stop()
         for model in self.models:
             model.stop()
         self.tokens.stop()
         self.jobs.stop()
+        if self.sandboxes:
+            self.sandboxes.stop()
 
     def open(self, path: str, format: str | None = None, progress: hub.Progress | None = None) -> str:
         source = sources.locate(path, progress=progress)
@@ -91,16 +112,38 @@ class Desk:
             self._datasets[handle] = self._datasets[self.open(record["path"], record["format"])]
         return self._datasets[handle]
 
-    def look_for_new_files(self, handle: str) -> None:
+    def recorded(self, decision: Decision) -> Prediction | None:
+        """What was shipped with a Space, to show until the live model answers."""
+        return self.shipped.get(decision) if self.shipped else None
+
+    def pool(self, dataset: Dataset) -> Pool:
+        with self._opening:
+            if dataset not in self._pools:
+                self._pools[dataset] = Pool(proxy(dataset))
+            return self._pools[dataset]
+
+    def keeping(self, dataset: Dataset) -> Keeping:
+        if self.sandboxes:
+            return Keeping("sandbox")
+        if self._sync and dataset is self._datasets[self.first]:
+            status = self._sync.status
+            unread = "Earlier corrections may not show. " * (not status.is_restored)
+            return Keeping("hub", status.is_current, status.error and unread + status.error)
+        return Keeping("fleeting" if os.environ.get("SPACE_ID") else "disk")
+
+    def look_for_new_files(self, handle: str) -> bool:
         with self._opening:
             dataset = self._datasets.get(handle)
-            if dataset and (source := sources.with_new_files(dataset.source)) is not dataset.source:
+            if dataset and not (self._sync or self.sandboxes) and (source := sources.with_new_files(dataset.source)) is not dataset.source:
                 self._datasets[handle] = Dataset(source, dataset.format)
+            return self._datasets.get(handle) is not dataset
 
     def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:
         """The old model's process ends first, which frees its memory."""
         if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
             raise KevuiError("A Python function runs code, so it can be named only when kevui starts, with --model.")
+        if not self.models[0].works_unasked:
+            raise KevuiError("On ZeroGPU a model is loaded at the start. Name it in the Spacefile.")
         check_name(name)
         self.models[slot].stop()
         self.models[slot] = LiveModel(name, dataset)
@@ -127,6 +170,14 @@ class Desk:
         while (settings := self.token_settings(dataset, chosen)) is None:
             time.sleep(0.1)
         return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts
+
+
+def _first_kind() -> type[LiveModel]:
+    if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
+        return LiveModel
+    from kevui.workspace.zero_gpu import GpuModel
+
+    return GpuModel
 
 
 def _record_of(handle: str) -> Path:

@@ -28,6 +28,8 @@ Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled"
 
 _REMEMBERED = 20_000
 _EXPERIMENTS = 32
+PLAYING = " playground"
+"""Ends the name under which a page asks for the Playground's predictions."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Experiment:
     answers: list[Prediction] = field(default_factory=list)
     error: str | None = None
     asked_at: float = 0
+    asked_by: str = ""
 
     @property
     def is_wanted(self) -> bool:
@@ -78,6 +81,8 @@ class Experiment:
 
 class LiveModel:
     """One model, from its start to its stop. Nothing here makes its caller wait."""
+
+    works_unasked = True
 
     def __init__(self, name: str | None, dataset: Dataset | None = None) -> None:
         """The probe learns from `dataset`."""
@@ -93,9 +98,9 @@ class LiveModel:
         self._answers: OrderedDict[str, Prediction] = OrderedDict()
         self._experiments: dict[str, Experiment] = {}
         self._cache: RunCache | None = None
-        self._worker = None if name == models.NONE else Worker(niceness=15)
-        if self._worker:
-            threading.Thread(target=self._run, args=[self._worker], daemon=True, name="model").start()
+        self._worker: Worker | None = None
+        if name != models.NONE:
+            self._start()
 
     def stop(self) -> None:
         self._update(phase="cancelled")
@@ -150,7 +155,7 @@ class LiveModel:
         """Whether the viewer's last `answers` left out some that are to come."""
         return viewer in self._owed
 
-    def experiment(self, key: str, trials: Callable[[], Sequence[Trial]], *, cancel: bool = False) -> Experiment:
+    def experiment(self, key: str, trials: Callable[[], Sequence[Trial]], *, viewer: str = "", cancel: bool = False) -> Experiment:
         """It goes on for as long as it is asked for. One that was cancelled goes on from where it was."""
         if self.status.phase in ("off", "cancelled", "failed"):
             raise KevuiError("This needs a model. Load one from the menu at the top.")
@@ -159,20 +164,34 @@ class LiveModel:
             if experiment.error:
                 raise KevuiError(experiment.error)
             experiment.asked_at, self._experiments[key] = 0 if cancel else time.monotonic(), experiment
+            experiment.asked_by = viewer
             for old in list(self._experiments)[:-_EXPERIMENTS]:
                 del self._experiments[old]
             self._changed.notify()
         return experiment
+
+    def wants_gpu(self, viewer: str) -> bool | str:
+        return False
+
+    def work_for(self, viewer: str) -> None:
+        """For a model that works only inside a viewer's own request."""
+
+    def _start(self) -> None:
+        self._worker = Worker(niceness=15)
+        threading.Thread(target=self._run, args=[self._worker], daemon=True, name="model").start()
+
+    def _become_ready(self, info: ModelInfo) -> None:
+        self._update(info=info)
+        self._cache = RunCache(self.cache_spec) if self.status.info else None
+        self._update(phase="ready")
 
     def _known(self, key: str, decision: Decision) -> Prediction | None:
         return self._answers.get(key) or (self._cache.get_all([decision])[0] if self._cache else None)
 
     def _run(self, worker: Worker) -> None:
         try:
-            info = worker.call(self._on_event, _load, self.asked_for, self._data)
-            self._update(info=info)
-            self._cache = RunCache(self.cache_spec) if self.status.info else None
-            self._update(phase="ready")
+            info = worker.call(self._on_event, load_here, self.asked_for, self._data)
+            self._become_ready(info)
             while (job := self._next(info.at_once)) is not None:
                 if isinstance(job, Scoring):
                     self._score_some(worker, job, info.at_once)
@@ -205,7 +224,7 @@ class LiveModel:
     def _try_some(self, worker: Worker, experiment: Experiment, count: int) -> None:
         trials = experiment.trials[len(experiment.answers) :][:count]
         try:
-            experiment.answers += worker.call(self._on_event, _try, self.status.name, trials)
+            experiment.answers += worker.call(self._on_event, try_here, self.status.name, trials)
         except WorkerDied:
             raise
         except KevuiError as error:
@@ -229,16 +248,19 @@ class LiveModel:
         answers = {key: answer for key, decision in jobs.items() if (answer := self._known(key, decision))}
         if missing := {key: decision for key, decision in jobs.items() if key not in answers}:
             started = time.perf_counter()
-            answers |= zip(missing, worker.call(self._on_event, _predict, list(missing.values())), strict=True)
+            answers |= zip(missing, worker.call(self._on_event, predict_here, list(missing.values())), strict=True)
             self._update(seconds=(time.perf_counter() - started) / len(missing))
+        self._keep(missing, answers)
+        return not missing
+
+    def _keep(self, fresh: dict[str, Decision], answers: dict[str, Prediction]) -> None:
         for key, answer in answers.items():
-            if self._cache and key in missing:
-                self._cache.put(jobs[key], answer)
+            if self._cache and key in fresh:
+                self._cache.put(fresh[key], answer)
             self._answers[key] = answer
             self._answers.move_to_end(key)
         while len(self._answers) > _REMEMBERED:
             self._answers.popitem(last=False)
-        return not missing
 
     def _on_event(self, event: models.Found | models.Downloading) -> None:
         if isinstance(event, models.Found):
@@ -256,16 +278,16 @@ class LiveModel:
 _in_worker: list[Model] = []
 
 
-def _load(emit: Emit, name: str | None, data: tuple[Source, str | None] | None) -> ModelInfo:
-    _in_worker.append(models.load(name, emit, examples=data and (lambda: auditing.examples(Dataset(*data)))))
+def load_here(emit: Emit, name: str | None, data: tuple[Source, str | None] | None, exact: bool = False) -> ModelInfo:
+    _in_worker.append(models.load(name, emit, exact=exact, examples=data and (lambda: auditing.examples(Dataset(*data)))))
     return _in_worker[0].info
 
 
-def _predict(_: Emit, decisions: list[Decision]) -> list[Prediction]:
+def predict_here(_: Emit, decisions: list[Decision]) -> list[Prediction]:
     return _in_worker[0].predict(decisions)
 
 
-def _try(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
+def try_here(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
     """A model that runs in fewer bits is loaded a second time, in fp32."""
     if _in_worker[-1].info.precision in ("bf16", "fp16"):
         _in_worker.append(models.load(name, lambda _: None, exact=True))

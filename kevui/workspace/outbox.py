@@ -13,7 +13,7 @@ from kevui.workspace.dataset import Dataset
 @dataclass(frozen=True)
 class Action:
     id: str
-    kind: Literal["correction", "confirmation", "flag", "note"]
+    kind: Literal["correction", "confirmation", "flag", "note", "answer"]
     address: Address
     seen: actions.Seen
     question: str | None = None
@@ -23,7 +23,7 @@ class Action:
     model: str | None = None
 
 
-def deliver(dataset: Dataset, author: str, batch: Sequence[Action]) -> None:
+def deliver(dataset: Dataset, author: str, batch: Sequence[Action], *, may_settle: bool = True) -> None:
     """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict."""
     with dataset.lock:
         dataset.refresh()
@@ -33,15 +33,23 @@ def deliver(dataset: Dataset, author: str, batch: Sequence[Action]) -> None:
                 dataset.record(author, ([entry] for entry in waiting.values()))
                 waiting = {}
             if action.id not in dataset.ledger.entries:
-                waiting[action.address] = _entry(dataset, author, action)
+                waiting[action.address] = _entry(dataset, author, action, may_settle)
         # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
         dataset.record(author, ([entry] for entry in waiting.values()))
 
 
-def _entry(dataset: Dataset, author: str, action: Action) -> Entry:
+def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> Entry:
     case = dataset.standing(action.address)
     if action.kind == "correction" and action.question is not None:
-        entry = actions.correction(author, case, action.question, action.gold, action.seen, action.id)
+        seen, standing = action.seen, case.decisions.get(action.question)
+        if (
+            standing and standing.status == "conflict" and not may_settle
+        ):  # It joins the conflict, for an owner to settle.
+            others = {head.entry.id for head in standing.heads if head.entry.author != author}
+            seen = replace(seen, heads=tuple(head for head in seen.heads if head not in others))
+        entry = actions.correction(author, case, action.question, action.gold, seen, action.id)
+    elif action.kind == "answer" and action.gold:
+        entry = replace(actions.entry("answer", author, case, action.question), answer=action.gold.rounded())
     else:
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}

@@ -11,10 +11,12 @@ from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
-_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case")
+_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening")
 
 
-def undo(dataset: Dataset, author: str, named: str | None = None, split: str | None = None) -> list[Entry]:
+def undo(
+    dataset: Dataset, author: str, named: str | None = None, split: str | None = None, *, own_only: bool = False
+) -> list[Entry]:
     """Take back the author's last action, or a named one. Naming an undo redoes what it undid."""
     with dataset.lock:
         dataset.refresh()
@@ -27,6 +29,8 @@ def undo(dataset: Dataset, author: str, named: str | None = None, split: str | N
         entry = ledger.entries.get(named)
         if entry is None:
             raise KevuiError(f"The journal has no entry `{named}`. `kevui history` lists their ids.")
+        if own_only and any((its.by or its.author) != author for its in ledger.of_action(entry.undoes or entry.action)):
+            raise KevuiError("Only an owner can undo what someone else did.")
         if entry.kind not in _REVERSIBLE and not entry.undoes:
             raise KevuiError("A save is not undone by itself. Undo its corrections, and save again.")
         action = entry.undoes or entry.action
@@ -122,7 +126,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
         return f"{verb} {len(done):,} {first.kind.replace('-', ' ')}s."
     if first.kind == "new-case":
         return f"{verb} the new case {first.case}."
-    sentence = f"{verb} a {first.kind} of {' in '.join(filter(None, [first.question, first.case]))}."
+    what = "an answer" if first.kind == "answer" else f"a {first.kind}"
+    sentence = f"{verb} {what} of {' in '.join(filter(None, [first.question, first.case]))}."
     change = entries[0].change
     has_file_won = change is not None and change.origin is None and not change.restore
     if first.change and (change is None or has_file_won):

@@ -52,7 +52,7 @@ def test_planted_errors_are_found_at_least_as_well_as_by_the_labels_own_probabil
     )
     ours = average_precision_score(is_wrong, audit.decisions["model.suspicion"])
     plain = average_precision_score(is_wrong, -predicted[np.arange(count), given])
-    assert ours > plain + (0.01 if kind in ("one-way slips", "a leaning model") else -0.005)
+    assert ours > plain + {"even slips": -0.005, "soft gold": -0.02}.get(kind, 0.01)
 
 
 def test_twins_and_a_second_model_are_evidence_and_each_reason_says_so(tmp_path):

@@ -158,7 +158,8 @@ def test_users_text_stays_text(tmp_path, show):
     screen.kept()
     expect(screen.part("state")).to_have_text(text + text)
     screen.tab("Tokens")
-    expect(screen.page.locator(".xtick text").last).to_have_text("<b>b</b>")
+    screen.button("Prediction against gold").click()
+    expect(screen.part("chart").locator(".xtick text").last).to_have_text("<b>b</b>")
     assert screen.page.locator(".kv img, .kv a[href]").count() == 0
     assert screen.page.evaluate("window.ran") is None
 
@@ -263,7 +264,7 @@ def test_a_format_shows_in_its_own_layout_and_is_saved(tmp_path, show, vectors, 
     screen.save()
     assert list(next(iter(next(kevui.open(path).cases()).gold.values())).values()) == [0, 0, 1]
     screen.tab("Tokens")
-    screen.page.locator("select[name=layout]").select_option("laya")
+    screen.field("layout").select_option("laya")
     expect(screen.part("tokens").locator(".question").nth(1)).to_have_text("question")
 
 

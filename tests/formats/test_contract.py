@@ -1,5 +1,6 @@
 """What holds for every format, in each of its styles."""
 
+from tests.support.rows import faults
 import json
 import tempfile
 from pathlib import Path
@@ -56,7 +57,7 @@ def test_the_format_is_detected_and_a_clean_file_has_no_findings(tmp_path, style
     ]
     assert formats.detect(rows).name == style.partition("/")[0]
     data = kevui.open(write(tmp_path / "train.jsonl", rows))
-    assert data.check() == []
+    assert faults(data) == []
     assert [(case.id, list(case.gold["question"].values())[1]) for case in data.cases()] == [
         (name, 1) for name in QUESTIONS
     ]
@@ -78,7 +79,7 @@ def test_a_save_changes_one_gold_only_and_an_undo_restores_every_byte(style, dra
         path = Path(folder, "train.jsonl")
         path.write_bytes(original)
         data = kevui.open(path)
-        before, faults = list(data.cases()), [finding.code for finding in data.check()]
+        before, faults = list(data.cases()), [finding.code for finding in faults(data)]
         data.save()
         assert path.read_bytes() == original
 
@@ -113,7 +114,7 @@ def test_a_format_that_cannot_hold_a_distribution_says_so(tmp_path, cli, style):
 def test_every_row_with_a_repeated_id_is_reached_and_corrected(tmp_path, style):
     path = write(tmp_path / "train.jsonl", [STYLES[style]("a", QUESTIONS["urgency"], [1.0, 0.0, 0.0])] * 2)
     data = kevui.open(path)
-    assert [(finding.code, finding.line) for finding in data.check()] == [("duplicate-id", 2)]
+    assert [(finding.code, finding.line) for finding in faults(data)] == [("duplicate-id", 2)]
     data.label("a#2", "question", "2")
     data.save()
     assert [case.gold["question"].top for case in file_alone(path).cases()] == ["0", "2"]
@@ -124,7 +125,7 @@ def test_every_row_with_a_repeated_id_is_reached_and_corrected(tmp_path, style):
 )
 def test_a_row_of_another_format_is_a_finding_and_never_loses_its_gold_silently(tmp_path, usual, odd):
     rows = [STYLES[style](f"c{n}", QUESTIONS["refund"], [0.0, 1.0]) for n, style in enumerate([usual, odd, usual])]
-    assert [(f.code, f.line) for f in kevui.open(write(tmp_path / "train.jsonl", rows)).check()] == [
+    assert [(f.code, f.line) for f in faults(kevui.open(write(tmp_path / "train.jsonl", rows)))] == [
         ("other-format", 2)
     ]
 
@@ -139,7 +140,7 @@ def test_each_public_dataset_opens_encodes_and_survives_a_correction(tmp_path, s
     data = kevui.open(path)
     cases = list(data.cases())
     assert len(cases) == source.read_bytes().count(b"\n")
-    assert {finding.code for finding in data.check()} <= {"missing-field"}
+    assert {finding.code for finding in faults(data)} <= {"missing-field"}
     for options in ({"layout": "laya"}, {"layout": "kev", "tokenizer": kev_tokenizer}):
         assert [line.error for line in data.encode(**options)] == [None] * sum(len(case.questions) for case in cases)
     case = cases[-1]
@@ -151,7 +152,7 @@ def test_each_public_dataset_opens_encodes_and_survives_a_correction(tmp_path, s
         data.label(case.id, name, key)
     assert len(data.save().written) == len(answers)
     assert {name: gold.top for name, gold in file_alone(path).case(case.id).gold.items()} == answers
-    assert len(file_alone(path).check()) == len(data.check())
+    assert len(file_alone(path).check()) == len(faults(data))
     for _ in answers:
         data.undo()
     data.save()

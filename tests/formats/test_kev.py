@@ -1,3 +1,4 @@
+from tests.support.rows import faults
 import hashlib
 import json
 
@@ -50,7 +51,7 @@ def test_a_soft_correction_sets_both_and_a_hard_one_leaves_no_target(tmp_path):
 def test_a_target_wins_over_its_label(tmp_path):
     data = kevui.open(write(tmp_path / "train.jsonl", [request(team={"label": "other", "target": {"depot": 1}})]))
     assert data.case("a").gold["team"].top == "depot"
-    assert [finding.code for finding in data.check()] == ["label-mismatch"]
+    assert [finding.code for finding in faults(data)] == ["label-mismatch"]
 
 
 def test_a_copy_of_the_gold_under_meta_stays_in_step(tmp_path):
@@ -80,9 +81,9 @@ def test_the_manifest_of_prepared_splits_follows_a_save_and_an_undo(tmp_path):
     assert read(path)[0]["supervision"] == {"question": {"gold": "true", "task": "t"}}
     assert (tmp_path / "manifest.json").read_text() == manifest() != original
     data.undo(), data.save()
-    assert (tmp_path / "manifest.json").read_text() == original and data.check() == []
+    assert (tmp_path / "manifest.json").read_text() == original and faults(data) == []
     path.write_bytes(path.read_bytes() + b"\n")
-    assert [finding.code for finding in data.check()] == ["manifest"]
+    assert [finding.code for finding in faults(data)] == ["manifest"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_the_manifest_of_prepared_splits_follows_a_save_and_an_undo(tmp_path):
 )
 def test_a_fault_is_found_on_its_line(tmp_path, row, code):
     rows = [request("fine", refund={"label": True}), request("too", refund={"label": False}), row]
-    assert [(f.code, f.line, f.case) for f in kevui.open(write(tmp_path / "train.jsonl", rows)).check()] == [
+    assert [(f.code, f.line, f.case) for f in faults(kevui.open(write(tmp_path / "train.jsonl", rows)))] == [
         (code, 3, "a")
     ]
 
@@ -127,6 +128,6 @@ def test_a_split_with_no_labels_follows_the_style_of_its_neighbours(tmp_path):
 @pytest.mark.parametrize("fields", [{"label": 1}, {"label": "maybe", "target": {"true": 1}}, {"label": "yes"}])
 def test_a_label_that_the_trainer_cannot_read_is_an_error_until_it_is_corrected(tmp_path, fields):
     data = kevui.open(write(tmp_path / "train.jsonl", [request(refund=fields) | {"gold": "by a model"}]))
-    assert [finding.code for finding in data.check()] == ["label-form"]
+    assert [finding.code for finding in faults(data)] == ["label-form"]
     data.label("a", "refund", False), data.save()
-    assert data.check() == []
+    assert faults(data) == []

@@ -1,5 +1,6 @@
 """Files as people really save them."""
 
+from tests.support.rows import faults
 import gzip
 import json
 import sys
@@ -49,7 +50,7 @@ def test_each_form_gives_the_clean_cases_and_survives_a_save_in_its_own_form(tmp
     path.write_bytes(original := make(rows([1.0, 0.0, 0.0])))
     data = kevui.open(path)
     assert content(data) == content(kevui.open(write(tmp_path / "clean" / "train.jsonl", rows([1.0, 0.0, 0.0]))))
-    assert {finding.code for finding in data.check()} == codes
+    assert {finding.code for finding in faults(data)} == codes
     data.label("b", "question", "2"), data.save()
     if "pretty" in form and style in ("dense/", "candidates/"):  # A list that is written anew takes one line.
         assert path.read_bytes().split() != original.split()
@@ -99,7 +100,7 @@ def test_each_way_to_write_weights_gives_the_clean_gold_and_keeps_its_keys(tmp_p
     path = write(tmp_path / "train.jsonl", [nested_row(7, gold={"refund": weights}, weight=float("nan"))])
     data = kevui.open(path)
     assert dict(data.case("7").gold["refund"]) == pytest.approx({"false": 0.25, "true": 0.75})
-    assert {finding.code for finding in data.check()} == {code} - {None}
+    assert {finding.code for finding in faults(data)} == {code} - {None}
     data.label("7", "refund", "no"), data.save()
     assert list(json.loads(path.read_bytes())["gold"]["refund"]["probabilities"]) == list(weights)
     assert b'"case_id":7' in path.read_bytes() and b"NaN" in path.read_bytes()
@@ -117,7 +118,7 @@ def test_a_row_with_half_a_character_shows_and_does_not_stop_a_save(tmp_path):
 def test_a_raw_line_separator_is_a_finding_and_does_not_end_the_row(tmp_path):
     data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", "one\u2028two\u0085three")]))
     assert data.case("a").state == "one\u2028two\u0085three"
-    assert [(finding.code, finding.case) for finding in data.check()] == [("line-separator", "a")]
+    assert [(finding.code, finding.case) for finding in faults(data)] == [("line-separator", "a")]
 
 
 def test_a_hundred_thousand_rows_and_a_state_of_five_megabytes(tmp_path):
@@ -182,4 +183,4 @@ def test_a_file_with_nothing_readable_is_refused_with_the_cause(tmp_path, cli, d
 
 def test_a_bom_between_joined_files_is_a_finding(tmp_path):
     data = kevui.open(write(tmp_path / "train.jsonl", [split_row("a"), "\ufeff" + compact(split_row("b"))]))
-    assert (len(list(data.cases())), [(finding.code, finding.line) for finding in data.check()]) == (2, [("bom", 2)])
+    assert (len(list(data.cases())), [(finding.code, finding.line) for finding in faults(data)]) == (2, [("bom", 2)])

@@ -1,3 +1,4 @@
+from tests.support.rows import faults
 import os
 import shutil
 
@@ -50,7 +51,7 @@ def test_a_large_file_is_indexed_in_a_subprocess_to_the_same_result(tmp_path):
     path = write(tmp_path / "train.jsonl", [*(split_row(f"c{n}", "word " * 2000) for n in range(300)), "oops"])
     data = kevui.open(path)
     assert data.case("c299").state == "word " * 2000
-    assert [(finding.code, finding.line) for finding in data.check()] == [("not-json", 301)]
+    assert [(finding.code, finding.line) for finding in faults(data)] == [("not-json", 301)]
 
 
 def test_one_read_only_split_does_not_divert_the_others(train, cli, monkeypatch):

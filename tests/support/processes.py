@@ -1,5 +1,6 @@
 """kevui as a user runs it: in a process of its own."""
 
+import httpx
 import json
 import os
 import socket
@@ -64,8 +65,13 @@ class App:
     def post(self, name, request, headers=None):
         return self.get(f"gradio_api/run/{name}", headers, json.dumps({"data": [json.dumps(request)]}).encode())
 
-    def call(self, endpoint, /, **request):
+    def sign_in(self, name, password):
+        """The status, and the headers that later requests need."""
+        reply = httpx.post(f"{self.url}login", data={"username": name, "password": password}, trust_env=False)
+        return reply.status_code, {"Cookie": reply.headers.get("set-cookie", "").partition(";")[0]}
+
+    def call(self, endpoint, headers=None, /, **request):
         """The reply's `value` or `error`."""
-        status, body = self.post(endpoint, request)
+        status, body = self.post(endpoint, request, headers)
         assert status == 200, body
         return json.loads(json.loads(body)["data"][0])

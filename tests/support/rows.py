@@ -71,3 +71,8 @@ def edit(path, old, new):
 def copy_of(source, folder):
     folder.mkdir(exist_ok=True)
     return Path(shutil.copyfile(source, folder / source.name))
+
+
+def faults(data):
+    """The findings of each row by itself. Test rows are often one another's twins."""
+    return [finding for finding in data.check() if finding.twin is None]

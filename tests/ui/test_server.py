@@ -8,6 +8,8 @@ from tests.support import processes
 from tests.support.processes import App
 from tests.support.rows import ROOT, nested_row, split_row, write
 
+VISITOR = {"X-Kevui-Visitor": "a" * 32}
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -98,14 +100,14 @@ def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, 
     other = write(tmp_path / "other.jsonl", [split_row("private")])
     handle = local.call("open", path=str(other))["value"]
     attempts = [
-        space.call("open", path=str(other)),
-        space.call("list", data=handle),
-        space.call("upload", paths=[str(other)]),
-        space.call("download", file="../secret.txt"),
-        space.call("model", name=str(tmp_path)),
-        space.call("model", cancel=True),
-        space.call("score", slot=0, split="train"),
-        space.call("tokens", refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}),
+        space.call("open", VISITOR, path=str(other)),
+        space.call("list", VISITOR, data=handle),
+        space.call("upload", VISITOR, paths=[str(other)]),
+        space.call("download", VISITOR, file="../secret.txt"),
+        space.call("model", VISITOR, name=str(tmp_path)),
+        space.call("model", VISITOR, cancel=True),
+        space.call("score", VISITOR, slot=0, split="train"),
+        space.call("tokens", VISITOR, refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}),
     ]
     assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)
     assert str(folder) not in json.dumps(space.call("list")["value"]["dataset"])

@@ -81,6 +81,6 @@ def test_a_dead_worker_is_one_message_and_the_model_starts_again(tmp_path, path,
         wait_for(lambda: desk.models[0].status.phase == "failed")
         assert "ended with status -9" in desk.models[0].status.error
         with pytest.raises(kevui.KevuiError, match="only when kevui starts"):
-            desk.use_model(0, "python:os:getcwd")
-        desk.use_model(0, desk.models[0].asked_for)
+            desk.use_model(0, "python:os:getcwd", desk.dataset(desk.first))
+        desk.use_model(0, desk.models[0].asked_for, desk.dataset(desk.first))
         wait_for(lambda: len(desk.models[0].answers("viewer", wanted)) == 6)

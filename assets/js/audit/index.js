@@ -62,7 +62,7 @@ export function mount(root) {
       parts["audit-state"],
       [...models.flatMap(modelWords), ...(!audit || answer?.isBusy) && !asker.error ? ["auditing…"] : []].join(" · "),
     );
-    const canScore = audit?.unpredicted && !isScoring && store.isLocal;
+    const canScore = audit?.unpredicted && !isScoring && store.you.isTrusted;
     showText(parts["score-split"], canScore ? `Predict the other ${plural(audit?.unpredicted ?? 0, "decision")}` : "");
     onNotices(
       [audit, asker.error, models[0].phase],

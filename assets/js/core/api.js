@@ -3,10 +3,27 @@
 /** The server heard the request, and turned it down. Any other error means that it was not reached. */
 export class Refused extends Error {}
 
+class TurnedAway extends Error {}
+
+const TURNED_AWAY = /** @type {Record<number, string>} */ ({
+  401: "You are signed out. Reload the page to sign in.",
+  429: "That was too many requests, so they are slowed down.",
+});
 const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
 
 /** Without one, Gradio builds a new session for every request. */
 export const pageId = newId();
+
+/** In a demo, this names the browser's sandbox. */
+export const visitor = { "X-Kevui-Visitor": visitorName() };
+
+function visitorName() {
+  try {
+    return localStorage["kevui.visitor"] ??= newId() + newId();
+  } catch {
+    return newId() + newId();
+  }
+}
 
 /** @param {string} path */
 export const url = (path) => new URL(path, location.href).href;
@@ -18,15 +35,17 @@ export async function call(name, request) {
   try {
     const response = await fetch(url(`gradio_api/run/${name}`), {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
+      headers: { "Content-Type": "application/json", ...visitor },
       body: JSON.stringify({ data: [JSON.stringify(request)], session_hash: pageId }),
+      keepalive: name === "claim",
       signal: patience ? AbortSignal.timeout(patience) : null,
     });
+    if (response.status in TURNED_AWAY) throw new TurnedAway(TURNED_AWAY[response.status]);
     reply = response.ok
       ? JSON.parse((await response.json()).data[0])
       : { error: `The server failed (HTTP ${response.status}). Its terminal may say why.` };
-  } catch {
-    throw new Error("The server cannot be reached.");
+  } catch (error) {
+    throw error instanceof TurnedAway ? error : new Error("The server cannot be reached.");
   }
   if ("error" in reply) throw new Refused(reply.error.replace(/`([^`]*)`/g, "“$1”"));
   return reply.value;

@@ -67,7 +67,33 @@ export function forgetAll() {
 export function caseAt(ref) {
   const value = held.get(ref)?.value;
   const mine = outbox.waiting.filter((action) => action.ref === ref && action.data === store.dataset?.handle);
-  return value && mine.reduce(applied, value);
+  return value && mine.reduce(applied, store.sort === "queue" || store.you.isBlind ? forAnswering(value) : value);
+}
+
+/** @type {WeakMap<Case, Case>} */
+const answering = new WeakMap();
+
+/** Where an independent answer is wanted, the labeler's own stands in place of the gold and the prediction. @param {Case} value */
+function forAnswering(value) {
+  if (!answering.has(value)) {
+    const blank = { input: "", recorded: null,
+      rivals: [],
+      votes: null,
+      corrected: false,
+      status: /** @type {const} */ ("untouched"),
+      isAnswering: true,
+    };
+    const questions = value.questions.map((its) =>
+      its.isAsked ? { ...its, ...blank, gold: its.mine, answered: Boolean(its.mine) } : its
+    );
+    const isAsked = questions.some((its) => its.isAsked);
+    const history = value.history.filter(({ author }) => author === "you");
+    answering.set(
+      value,
+      isAsked ? { ...value, questions, history, findings: [], meta: [], twins: [], reviewed: false } : value,
+    );
+  }
+  return answering.get(value) ?? value;
 }
 
 export const current = () => caseAt(store.members[store.cursor]);
@@ -109,10 +135,15 @@ function applied(before, action) {
   if (before.history.some((entry) => entry.id === action.id)) return before;
   /** @type {[string, string] | null} */
   let change = null;
+  let answer = "";
   const questions = before.questions.map((question) => {
     if (question.id !== action.question || question.fingerprint !== action.fingerprint) return question;
     if (!action.gold) return { ...question, answered: true };
     const gold = action.gold.map(([, p]) => p);
+    if (action.kind === "answer") {
+      answer = goldWords(question, gold);
+      return { ...question, gold, answered: true };
+    }
     change = [goldWords(question, question.gold), goldWords(question, gold)];
     const corrected = question.status === "saved" || !same(gold, question.base);
     const status = /** @type {const} */ ("pending");
@@ -124,6 +155,6 @@ function applied(before, action) {
     questions,
     flagged: action.flagged ?? before.flagged,
     reviewed: before.reviewed || isReviewed || questions.every((question) => question.answered),
-    history: [...before.history, { ...action, author: "you", time: "", change }],
+    history: [...before.history, { ...action, author: "you", time: "", change, answer }],
   };
 }

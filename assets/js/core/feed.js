@@ -2,6 +2,9 @@
 /** @import {Model} from "./types.js" */
 import { call, messageOf, pageId } from "./api.js";
 import { acceptNews } from "./cases.js";
+import { askForGpu } from "./gpu.js";
+import { run as inTurn } from "./keys.js";
+import { refresh } from "./list.js";
 import { adopt } from "./outbox.js";
 import { changed, context, store } from "./store.js";
 
@@ -24,6 +27,21 @@ export function acceptModels(models) {
   changed();
 }
 
+/**
+ * The cases up to the one on screen stay, and those after it are the server's to say.
+ * @param {string[] | null} queue From position `at` on. Null if the server has forgotten this page. @param {number} at
+ */
+function acceptQueue(queue, at) {
+  if (!queue) return void inTurn(refresh);
+  const passed = store.members.slice(0, Math.max(store.cursor, at) + 1);
+  const members = [...passed, ...queue.filter((ref) => !passed.includes(ref))];
+  if (String(members.slice(at)) !== String(store.members.slice(at))) store.members = members;
+}
+
+addEventListener("pagehide", () => {
+  if (store.sort === "queue") call("claim", { ...context(), viewer: pageId, leave: true }).catch(() => {});
+});
+
 /** Poll soon if the labeler has moved on. */
 export function follow() {
   if (isPolling || !store.dataset || polledFor === wishKey()) return;
@@ -37,7 +55,17 @@ async function poll() {
   [isPolling, polledFor] = [true, wishKey()];
   let wait = WAIT_MS.idle;
   try {
-    const reply = await call("poll", { ...asked, ...wish(), viewer: pageId });
+    const [members, at, isQueue] = [store.members, store.cursor, store.sort === "queue" && !store.isListing];
+    const reply = await call("poll", {
+      ...asked,
+      ...wish(),
+      viewer: pageId,
+      isQueue,
+      holding: isQueue ? members.slice(at) : [],
+    });
+    if (isQueue && members === store.members) acceptQueue(reply.queue, at);
+    if (reply.you.isBlind !== store.you.isBlind) return location.reload(); // What the page holds is not for it now.
+    Object.assign(store, { you: reply.you, keeping: reply.keeping });
     if (asked.data === context().data) acceptNews(reply.news);
     if (run === runs()) {
       acceptModels(reply.models);
@@ -50,6 +78,7 @@ async function poll() {
     if (store.models.some(({ phase }) => ["finding", "downloading", "loading"].includes(phase))) {
       wait = WAIT_MS.starting;
     }
+    askForGpu(reply.wantsGpu);
     if (reply.isBusy) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
   } catch (error) {

@@ -8,38 +8,36 @@ import { changed, context, store, toast } from "./store.js";
 import { even, same, tops } from "./weights.js";
 import { plural } from "./words.js";
 
-/** The even split being built. It lasts while its correction is the decision's latest. */
-let split = { entry: "", chosen: /** @type {number[]} */ ([]) };
+/** The even split being built. It lasts while its correction is the case's latest entry. */
+let split = { entry: "", question: "", chosen: /** @type {number[]} */ ([]) };
 
 export const focused = () => current()?.questions[store.focus];
 
 /** @param {Question} question @param {number[]} gold @param {string} [model] */
-export function correct(question, gold, model) {
+export function correct(question, gold, model, ref = store.members[store.cursor]) {
   const keyed = (/** @type {number[]} */ weights) =>
     weights.map((p, n) => /** @type {[string, number]} */ ([question.keys[n], p]));
   const { id, fingerprint, heads, base } = question;
-  const ref = store.members[store.cursor];
-  post({
-    kind: "correction",
-    ref,
-    question: id,
-    fingerprint,
-    heads,
-    gold: keyed(gold),
-    base: base && keyed(base),
-    model,
-  });
+  const about = { ref, question: id, fingerprint, gold: keyed(gold) };
+  return send(
+    question.isAnswering
+      ? { kind: "answer", ...about }
+      : { kind: "correction", ...about, heads, base: base && keyed(base), model },
+  );
 }
 
 /** Keeping the gold that shows is a confirmation, unless it settles a dispute. @param {Question} question @param {number[]} gold */
-export function choose(question, gold) {
-  if (!same(gold, question.gold) || question.rivals.length) return correct(question, gold);
-  post({
-    kind: "confirmation",
-    ref: store.members[store.cursor],
-    question: question.id,
-    fingerprint: question.fingerprint,
-  });
+export function choose(question, gold, ref = store.members[store.cursor]) {
+  if (!same(gold, question.gold) || question.rivals.length || question.isAnswering) {
+    return correct(question, gold, undefined, ref);
+  }
+  return send({ kind: "confirmation", ref, question: question.id, fingerprint: question.fingerprint });
+}
+
+/** @param {Parameters<typeof post>[0]} fields */
+function send(fields) {
+  if (store.you.role !== "viewer") return post(fields);
+  toast("You are a viewer, so you cannot label. Ask an owner to make you a labeler.", true);
 }
 
 /** @param {number} n */
@@ -65,15 +63,14 @@ export function harden() {
 export function addToSplit(n) {
   const question = focused();
   if (!question || n >= question.keys.length) return;
-  const before = question.heads.includes(split.entry) ? split.chosen : [];
+  const before = current()?.history.at(-1)?.id === split.entry && question.id === split.question ? split.chosen : [];
   const chosen = before.includes(n) ? before.filter((option) => option !== n) : [...before, n];
   if (!chosen.length) return;
-  correct(question, even(question.keys.length, chosen));
-  split = { entry: focused()?.heads[0] ?? "", chosen };
+  split = { entry: correct(question, even(question.keys.length, chosen))?.id ?? "", question: question.id, chosen };
 }
 
 export function endSplit() {
-  split = { entry: "", chosen: [] };
+  split = { entry: "", question: "", chosen: [] };
 }
 
 export function takeModel() {
@@ -85,12 +82,19 @@ export function takeModel() {
 
 /** @param {"confirmation" | "flag" | "note"} kind @param {{note?: string, flagged?: boolean}} fields */
 function mark(kind, fields = {}, about = current()) {
-  if (about) post({ kind, ref: about.ref, fingerprint: about.fingerprint, ...fields });
+  if (about) send({ kind, ref: about.ref, fingerprint: about.fingerprint, ...fields });
 }
 
 export function reviewAndGoOn() {
-  mark("confirmation");
-  if (store.cursor === store.members.length - 1) toast("That was the last case in this list.");
+  const isAnswering = current()?.questions.some((question) => question.isAnswering);
+  if (!isAnswering && store.you.role !== "viewer") mark("confirmation");
+  if (store.cursor === store.members.length - 1) {
+    toast(
+      store.sort === "queue"
+        ? "No other case is free for you now. Press R to look again."
+        : "That was the last case in this list.",
+    );
+  }
   return goTo(store.cursor + 1);
 }
 

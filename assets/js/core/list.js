@@ -1,6 +1,6 @@
 /** Which cases are listed, and which one is on screen. The address follows both. */
 import { given, keepInAddress } from "./address.js";
-import { call, messageOf, Refused } from "./api.js";
+import { call, messageOf, pageId, Refused } from "./api.js";
 import * as cases from "./cases.js";
 import { acceptModels } from "./feed.js";
 import { changed, store, toast } from "./store.js";
@@ -18,7 +18,7 @@ export async function show(wish) {
   const kept = dataset && !wish.data ? { data: dataset.handle, split, where, sort, near } : {};
   store.isListing = true;
   changed();
-  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen }).finally(() => {
+  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen, viewer: pageId }).finally(() => {
     if (asOf === latest) store.isListing = false;
     changed();
   });
@@ -29,8 +29,17 @@ export async function show(wish) {
   }
   const isSameCase = store.members[store.cursor] === reply.members[reply.cursor];
   for (
-    const name
-      of /** @type {const} */ (["dataset", "isLocal", "split", "where", "sort", "members", "decisions", "cursor"])
+    const name of /** @type {const} */ ([
+      "dataset",
+      "you",
+      "keeping", "recordedBy",
+      "split",
+      "where",
+      "sort",
+      "members",
+      "decisions",
+      "cursor",
+    ])
   ) {
     Object.assign(store, { [name]: reply[name] });
   }
@@ -73,16 +82,17 @@ export function goTo(position) {
   const { members } = store;
   if (position < 0 || position >= members.length || position === store.cursor) return;
   const arrive = () => {
-    if (store.members === members) Object.assign(store, { cursor: position }).focus = firstFocus();
+    if (store.members[position] === members[position]) Object.assign(store, { cursor: position }).focus = firstFocus();
     changed();
   };
   return cases.caseAt(members[position]) ? arrive() : cases.load(members.slice(position, position + 4)).then(arrive);
 }
 
-/** In the order of suspicion, a case opens on the question that put it there. */
+/** A case opens on the question that it is listed for. */
 function firstFocus() {
   const shown = cases.current();
-  return store.sort && shown ? Math.max(shown.questions.findIndex(({ id }) => id === shown.doubts[0]?.[0]), 0) : 0;
+  const doubted = store.sort === "suspect" && shown?.doubts[0]?.[0];
+  return Math.max(shown?.questions.findIndex((its) => its.isAnswering || its.id === doubted) ?? 0, 0);
 }
 
 /** @param {string} ref */
@@ -103,7 +113,7 @@ keepInAddress(() =>
       data: store.isFirstDataset ? null : store.dataset.handle,
       split: store.dataset.splits.length > 1 ? store.split : null,
       where: store.where || null,
-      sort: store.sort || null,
+      sort: store.sort || (store.you.role === "labeler" ? "" : null),
       case: cases.current()?.id,
       question: store.tab === "tokens" ? cases.current()?.questions[store.focus]?.id : null,
     }

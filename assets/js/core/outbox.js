@@ -5,7 +5,7 @@
 /** @import {Action} from "./types.js" */
 import { call, messageOf, newId } from "./api.js";
 import { afterPaint } from "./dom.js";
-import { changed, context } from "./store.js";
+import { changed, context, store } from "./store.js";
 
 const PREFIX = "kevui.outbox.";
 const BATCH = 100;
@@ -26,10 +26,10 @@ export const outbox = {
 let sending = null;
 let [lastOrder, retry] = [0, 0];
 
-/** @param {Omit<Action, "id" | "data" | "order">} fields */
+/** @param {Omit<Action, "id" | "data" | "order" | "author">} fields */
 export function post(fields) {
   lastOrder = Math.max(lastOrder + 1, Date.now());
-  const action = { ...fields, id: newId(), data: context().data ?? "", order: lastOrder };
+  const action = { ...fields, id: newId(), data: context().data ?? "", order: lastOrder, author: store.you.name };
   outbox.waiting.push(action);
   try {
     localStorage.setItem(PREFIX + action.id, JSON.stringify(action));
@@ -38,6 +38,7 @@ export function post(fields) {
   }
   changed();
   if (!outbox.error) afterPaint(flush);
+  return action;
 }
 
 /** Resolves to whether everything for the open dataset is on disk. */
@@ -51,7 +52,8 @@ export async function flush() {
 /** Take over what a closed or reloaded tab left behind. @param {number} olderThanMs */
 export function adopt(olderThanMs) {
   const known = new Set(outbox.waiting.map((action) => action.id));
-  const left = stored().filter((action) => !known.has(action.id) && Date.now() - action.order >= olderThanMs);
+  const own = stored().filter((action) => action.author === store.you.name); // Others may use this browser too.
+  const left = own.filter((action) => !known.has(action.id) && Date.now() - action.order >= olderThanMs);
   if (!left.length) return;
   outbox.waiting = [...outbox.waiting, ...left].sort((a, b) => a.order - b.order);
   lastOrder = Math.max(lastOrder, ...left.map((action) => action.order));

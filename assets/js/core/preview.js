@@ -6,7 +6,7 @@ import { delivered } from "./labelling.js";
 import { context, toast } from "./store.js";
 import { number, plural } from "./words.js";
 
-/** @typedef {{digest: string, changes: number, moves: [[string, string], number][], cases: string[], unchanged: number, skipped: [string, number][]}} Preview */
+/** @typedef {{digest: string, changes: number, moves: [[string, string], number][], cases: string[], unchanged: number, confirms: number, skipped: [string, number][]}} Preview */
 
 /** @type {WeakMap<Element, object>} */
 const latest = new WeakMap();
@@ -30,7 +30,10 @@ export async function preview(box, endpoint, request, onDone) {
   try {
     await delivered();
     /** @type {Preview} */
-    const { digest, changes, moves, cases, unchanged, skipped } = await call(endpoint, { ...context(), ...request });
+    const { digest, changes, moves, cases, unchanged, confirms, skipped } = await call(endpoint, {
+      ...context(),
+      ...request,
+    });
     if (latest.get(box) !== request) return;
     const rows = moves.map(([[old, now], count]) =>
       el("tr", "", el("td", "", prose("", old), " → ", prose("", now)), el("td", "", number(count)))
@@ -40,7 +43,12 @@ export async function preview(box, endpoint, request, onDone) {
       changes > 0 && el("p", "quiet small", prose("", cases.join(", ") + (changes > cases.length ? ", …" : ""))),
       unchanged > 0 && el("p", "small", `Already so: ${plural(unchanged, "decision")}.`),
       ...skipped.map(([why, count]) => el("p", "notice", `${number(count)} left alone. ${why.replaceAll("`", "")}`)),
-      changes > 0 && button("primary", () => apply(digest).catch(fail), `Make ${plural(changes, "correction")}`),
+      changes + confirms > 0 &&
+      button(
+        "primary",
+        () => apply(digest).catch(fail),
+        changes ? `Make ${plural(changes, "correction")}` : "Confirm them",
+      ),
     ]);
   } catch (error) {
     fail(error);

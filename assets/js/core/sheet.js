@@ -9,7 +9,7 @@ import { number } from "./words.js";
 export function sheetElement({ name, title, columns, rows, total }, open, tool) {
   const isText = columns.map((_, n) => rows.some(({ cells }) => typeof cells[n] === "string"));
   const isWhole = (/** @type {Cell[]} */ cells, /** @type {number} */ n) =>
-    /decisions|answers/.test(`${columns[n]} ${n ? cells[0] : ""}`);
+    /decisions|answers|^cases|^corrections|labelers/.test(`${columns[n]} ${n ? cells[0] : ""}`);
   const lines = rows.map(({ cells, query }, at) => {
     const texts = cells.map((cell, n) =>
       typeof cell === "number"
@@ -23,7 +23,11 @@ export function sheetElement({ name, title, columns, rows, total }, open, tool) 
     if (query) line.onclick = () => open(query, at);
     return line;
   });
-  const head = el("tr", "", ...columns.map((column, n) => el("th", isText[n] ? "text" : "", column.replace("_", " "))));
+  const head = el(
+    "tr",
+    "",
+    ...columns.map((column, n) => el("th", isText[n] ? "text" : "", column.replaceAll("_", " "))),
+  );
   const count = total > rows.length && `the first ${rows.length} of ${number(total)} `;
   return el(
     "section",

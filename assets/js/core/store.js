@@ -5,11 +5,13 @@ export const store = {
   /** @type {Dataset | null} */
   dataset: null,
   isFirstDataset: true,
-  isLocal: false,
+  you: { name: "", role: "viewer", isTrusted: false, isSignedIn: false, isBlind: false },
+  /** Where corrections are kept. @type {[kind: string, isCurrent: boolean, error: string | null]} */
+  keeping: ["disk", true, null],
   /** Empty for all splits. */
   split: "",
   where: "",
-  /** Empty for file order. */
+  /** `suspect`, `queue`, or empty for file order. */
   sort: "",
   isListing: false,
   /** The list keeps its order and members until it is asked for again. @type {string[]} */
@@ -21,11 +23,13 @@ export const store = {
   marks: new Map(),
   /** @type {[string, number] | null} */
   revision: null,
-  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0] },
+  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0], isBlindMode: false },
   /** The model, and the one that it is compared with. @type {Model[]} */
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, Prediction>[]} */
   predictions: [new Map(), new Map()],
+  /** The model whose predictions came with a Space. @type {string | null} */
+  recordedBy: null,
   /** Why the dataset cannot be opened, or the server reached. */
   trouble: "",
   isSaving: false,

@@ -4,7 +4,7 @@ import { run } from "./keys.js";
 import { show } from "./list.js";
 import { changed, onChange, store } from "./store.js";
 
-export const TABS = ["review", "tokens", "audit", "playground"];
+export const TABS = ["review", "tokens", "audit", "playground", "team"];
 
 /** @param {string} name */
 export function openTab(name) {

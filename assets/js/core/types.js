@@ -20,6 +20,11 @@
  * @property {string} reason
  * @property {{author: string, text: string, gold: number[] | null}[]} rivals
  * @property {number[] | null} votes
+ * @property {Prediction | null} recorded To show until the live model answers.
+ * @property {boolean} isAsked Whether independent answers are wanted.
+ * @property {boolean} [isAnswering] Whether `gold` stands for the viewer's own answer.
+ * @property {number[] | null} mine
+ * @property {[labeler: string, answer: number[] | null][]} answers
  * @property {boolean} corrected
  * @property {boolean} answered
  */
@@ -46,6 +51,8 @@
  * @property {string | null} [model]
  * @property {boolean | null} [flagged]
  * @property {[string, string] | null} [change]
+ * @property {string | null} [answer]
+ * @property {number | null} [wanted]
  * @property {boolean} [undone]
  */
 
@@ -76,7 +83,8 @@
  * @property {string} id
  * @property {string} data The dataset's handle.
  * @property {number} order
- * @property {"correction" | "confirmation" | "flag" | "note"} kind
+ * @property {string} author
+ * @property {"correction" | "confirmation" | "flag" | "note" | "answer"} kind
  * @property {string} ref
  * @property {string} fingerprint
  * @property {string} [question]
@@ -110,6 +118,7 @@
  * @property {number} pending
  * @property {number} conflicts
  * @property {number} outside
+ * @property {boolean} isBlindMode
  * @property {[corrected: number, reviewed: number]} recent Of the viewer's last cases.
  */
 

@@ -1,7 +1,7 @@
 /** Choosing a split, opening or uploading other data, and downloading the corrected files. */
 /** @import {Part} from "../core/dom.js" */
 /** @import {Dataset} from "../core/types.js" */
-import { call, download, messageOf, url } from "../core/api.js";
+import { call, download, messageOf, url, visitor } from "../core/api.js";
 import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { delivered } from "../core/labelling.js";
 import { show } from "../core/list.js";
@@ -61,7 +61,9 @@ export function mountDatasetDialog(parts) {
       more > 0 && el("p", "quiet", `And ${plural(more, "more problem")}. kevui check lists them all.`),
     ]);
     parts["problems-section"].hidden = !dataset.problemCount;
-    parts["open-form"].hidden = !store.isLocal;
+    parts.opener.hidden = store.you.role !== "owner";
+    parts.downloader.hidden = store.you.isBlind;
+    parts["open-form"].hidden = !store.you.isTrusted;
   }
 
   parts["dataset-button"].onclick = datasetDialog.open = () => dialog.showModal();
@@ -81,14 +83,16 @@ export function mountDatasetDialog(parts) {
     if (fetched) Object.assign(parts["open-progress"], { max: fetched[1] || 1, value: fetched[0] });
   });
   const redraw = whenChanged();
-  onChange(() => redraw([store.dataset], () => store.dataset && draw(store.dataset)));
+  onChange(() =>
+    redraw([store.dataset, store.you.isBlind, store.you.role], () => store.dataset && draw(store.dataset))
+  );
 }
 
 /** @param {File[]} files */
 async function upload(files) {
   const body = new FormData();
   for (const file of files) body.append("files", file);
-  const response = await fetch(url("gradio_api/upload"), { method: "POST", body });
+  const response = await fetch(url("gradio_api/upload"), { method: "POST", body, headers: visitor });
   if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
   return call("upload", { paths: await response.json() });
 }

@@ -10,8 +10,9 @@ import { adopt, outbox } from "../core/outbox.js";
 import { changed, onChange, store } from "../core/store.js";
 import { openTab, restoreTab, TABS } from "../core/tabs.js";
 import { plural } from "../core/words.js";
-import { mountDatasetDialog } from "./dataset-dialog.js";
+import { datasetDialog, mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
+import { drawStatus } from "./status.js";
 import { mountTwinsDialog } from "./twins-dialog.js";
 
 /** @param {HTMLElement} root @param {string} title */
@@ -28,7 +29,6 @@ export function mount(root, title) {
   );
   parts["keys-button"].onclick = pageKeys["?"] = () => parts["keys-dialog"].showModal();
   pageKeys.t = () => openTab(TABS[(TABS.indexOf(store.tab) + 1) % TABS.length]);
-  parts.save.onclick = () => runAside(save);
   parts.theme.onclick = switchTheme;
   mountDatasetDialog(parts);
   mountModelDialog(parts);
@@ -48,7 +48,9 @@ export function mount(root, title) {
   outbox.onDelivered = cases.acceptChange;
   onChange(() => {
     drawSaveButton(parts.save);
-    drawStatus(parts.status);
+    drawStatus(parts.status, parts.banner);
+    parts.you.hidden = !store.you.isSignedIn;
+    setText(parts["your-name"], `${store.you.name} (${store.you.role}${store.you.isBlind ? ", blind" : ""})`);
     parts.hints.classList.toggle("moves-only", store.tab !== "review");
     parts.hints.hidden = !["review", "tokens"].includes(store.tab);
     showText(parts.toast, store.toast?.text);
@@ -62,30 +64,16 @@ export function mount(root, title) {
   });
 }
 
-/** @param {HTMLInputElement} button */
+/** A sandbox's files are never written, so there the button downloads them. @param {HTMLInputElement} button */
 function drawSaveButton(button) {
-  const { pending } = store.counts;
-  const text = pending ? `Write ${plural(pending, "correction")} to file` : "Nothing to write";
-  setText(button, store.isSaving ? "Writing…" : text);
+  const [{ pending }, isSandbox] = [store.counts, store.keeping[0] === "sandbox"];
+  const deed = isSandbox
+    ? `Download with ${plural(pending, "correction")}`
+    : `Write ${plural(pending, "correction")} to file`;
+  setText(button, store.isSaving ? "Writing…" : pending ? deed : isSandbox ? "No corrections yet" : "Nothing to write");
   button.disabled = store.isSaving || !pending;
-}
-
-/** "On disk" is said only of what the server has synced to the journal. @param {HTMLElement} line */
-function drawStatus(line) {
-  const waiting = outbox.waiting.length;
-  const elsewhere = outbox.waiting.filter((action) => action.data !== store.dataset?.handle).length;
-  let [text, tone] = ["✓ every correction is on disk", "good"];
-  if (!store.dataset) [text, tone] = [store.trouble, "bad"];
-  else if (outbox.error) {
-    const where = outbox.isStored ? "They wait in this browser." : "Keep this tab open.";
-    [text, tone] = [`⚠ ${plural(waiting, "action")} not yet saved. ${outbox.error} ${where}`, "bad"];
-  } else if (waiting > elsewhere) [text, tone] = [`saving ${plural(waiting, "action")}…`, "quiet"];
-  else if (elsewhere) {
-    [text, tone] = [`⚠ ${plural(elsewhere, "action")} for another dataset not yet saved. Open it again.`, "bad"];
-  } else if (store.trouble) [text, tone] = [`⚠ ${store.trouble} Every correction so far is on disk.`, "bad"];
-  setText(line, text);
-  line.title = text;
-  line.className = `status ${tone}`;
+  button.hidden = Boolean(store.dataset) && store.you.role !== "owner";
+  button.onclick = isSandbox ? datasetDialog.open : () => runAside(save);
 }
 
 /** A click must not leave the focus where it would swallow the next key. @param {MouseEvent} event */

@@ -40,7 +40,7 @@ export function mountModelDialog(parts) {
       (phase === "off" ? "no model" : `${modelName(model)} · ${phaseWords(model)}${share}`) + beside,
     );
     parts["model-button"].dataset.phase = phase;
-    parts["cancel-download"].hidden = phase !== "downloading" || !store.isLocal;
+    parts["cancel-download"].hidden = phase !== "downloading" || !store.you.isTrusted;
   });
 }
 
@@ -72,7 +72,7 @@ function mountSlot(root, slot) {
     const model = store.models[slot];
     const { phase, download, seconds, scoring } = model;
     const [isOver, isScoring] = [phase === "cancelled" || phase === "failed", scoring?.state === "running"];
-    root.hidden = slot > 0 && phase === "off" && !store.isLocal;
+    root.hidden = slot > 0 && phase === "off" && !store.you.isTrusted;
     setText(parts["model-name"], phase === "off" ? "None" : model.name);
     const latency = phase === "ready" && seconds ? ` · ${number(Math.ceil(seconds * 1000))} ms a decision` : "";
     showText(parts["model-state"], phase === "off" ? "" : phaseWords(model) + latency);
@@ -81,7 +81,7 @@ function mountSlot(root, slot) {
     showText(parts["score-state"], scoring && scoringWords(scoring));
     const [value, max] = scoring && isScoring ? [scoring.done, scoring.total] : download ?? [0, 0];
     Object.assign(parts["model-progress"], { hidden: phase !== "downloading" && !isScoring, max: max || 1, value });
-    parts["model-controls"].hidden = !store.isLocal;
+    parts["model-controls"].hidden = !store.you.isTrusted;
     parts["model-retry"].hidden = !isOver;
     parts["model-stop"].hidden = isOver || phase === "off";
     setText(parts["model-stop"], phase === "ready" ? "Unload" : "Cancel");

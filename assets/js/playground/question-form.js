@@ -1,6 +1,7 @@
 /** One question of the form, with its prediction beside the original's. Typing changes the form in place. */
 /** @import {Cell, QuestionForm, Played} from "./types.js" */
 import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
+import { store } from "../core/store.js";
 
 const TYPES = { noul: "yes or no", choice: "choice", score: "score" };
 const BLANK = /** @returns {Cell} */ () => ["", false];
@@ -37,6 +38,9 @@ export class QuestionEditor {
     this.#redraw([played, this.#rows], () => {
       const problems = [...played?.problems ?? [], played?.now?.answer?.error];
       fill(this.#problems, problems.map((text) => text && el("p", "notice bad", text.replace(/`([^`]*)`/g, "“$1”"))));
+      const isRecorded = Boolean(played?.now?.isRecorded || played?.before?.isRecorded);
+      this.element.classList.toggle("recorded", Boolean(played?.now?.isRecorded));
+      if (isRecorded) this.#problems.append(el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`));
       for (const [n, { bars, numbers }] of this.#rows.entries()) {
         for (const [slot, side] of [played?.now, played?.before].entries()) {
           const p = side?.answer?.p?.[side.keys.indexOf(played?.now?.keys[n] ?? "")];

@@ -14,7 +14,7 @@
  */
 
 /** @typedef {{state: Cell, questions: QuestionForm[]}} Form */
-/** @typedef {{keys: string[], answer: Prediction | null}} Side */
+/** @typedef {{keys: string[], answer: Prediction | null, isRecorded: boolean}} Side */
 /** @typedef {{problems: string[], now: Side | null, before: Side | null}} Played */
 /** @typedef {{stateProblem: string | null, questions: Played[], request: string, isBusy: boolean}} Play */
 

@@ -34,13 +34,16 @@ export function mountCaseList(parts) {
     const place = `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}`;
     setText(parts.counts, store.isListing ? "Searching…" : place);
     if (!store.isListing) parts.sort.value = store.sort;
-    parts["correct-all"].hidden = !members.length;
+    parts["correct-all"].hidden = !members.length || store.you.role === "viewer" || store.you.isBlind;
     const [corrected, reviewed] = counts.recent;
     showText(parts.recent, reviewed ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
     recount([members, store.revision], () => {
       const done = members.filter((ref) => store.marks.get(ref)?.includes("reviewed")).length;
       Object.assign(parts.progress, { max: members.length || 1, value: done });
-      setText(parts.reviewed, `${plural(store.decisions, "decision")} · ${number(done)} reviewed`);
+      setText(
+        parts.reviewed,
+        `${store.sort === "queue" ? "" : `${plural(store.decisions, "decision")} · `}${number(done)} reviewed`,
+      );
     });
     const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
     showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));
@@ -91,7 +94,7 @@ function mountRows(scroller, space) {
   onChange(() => {
     const { members, cursor } = store;
     reset([members], () => {
-      rows = new Map();
+      if (store.sort !== "queue") rows = new Map();
       space.style.height = `${Math.min(fullHeight(), MAX_HEIGHT)}px`;
     });
     reveal([members, cursor], () => {

@@ -6,7 +6,7 @@ import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
 import { reviewKeys, run, runAside } from "../core/keys.js";
 import { toggleFlag, undo } from "../core/labelling.js";
 import { changed, context, onChange, store } from "../core/store.js";
-import { ago } from "../core/words.js";
+import { ago, plural } from "../core/words.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
 import { stateElement } from "./state-view.js";
 
@@ -86,6 +86,7 @@ export function mountCasePanel(parts) {
 }
 
 function emptyAdvice() {
+  if (store.sort === "queue") return "No case is free for you now. One shows here as soon as it is, or press R.";
   if (store.where) return "No case matches this search. Press / to change it.";
   return store.dataset?.problemCount
     ? "No row could be read. The notice beside this says why."
@@ -138,16 +139,19 @@ function metadata(shown) {
 }
 
 /** @param {Entry} entry */
-function historyLine({ id, kind, question, change, note, model, flagged, author, time, undone }) {
+function historyLine({ id, kind, question, change, note, model, flagged, answer, wanted, author, time, undone }) {
   const deed = {
     correction: `${change?.join(" → ") ?? "corrected"}${model ? `, from ${model}` : ""}`,
     confirmation: question ? "confirmed" : "reviewed",
     flag: flagged ? "flagged" : "unflagged",
     note: "note",
+    answer: `answered ${answer}`,
+    request: `asked for ${plural(wanted ?? 0, "answer")}`,
+    reopening: "sent round again",
     "new-case": "added as a new case",
     saved: "written to the file",
   }[kind] ?? kind;
-  const canUndo = time && !undone && kind !== "saved";
+  const canUndo = time && !undone && kind !== "saved" && (author === "you" || store.you.role === "owner");
   return el(
     "p",
     undone ? "undone" : "",

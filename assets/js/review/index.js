@@ -1,6 +1,6 @@
 /** The Review tab. */
 import { current } from "../core/cases.js";
-import { afterPaint, button, el, fill, partsOf, showText, whenChanged } from "../core/dom.js";
+import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
 import { run, screen } from "../core/keys.js";
 import { reviewAndGoOn } from "../core/labelling.js";
 import { goTo } from "../core/list.js";
@@ -50,7 +50,7 @@ function mountQuestions(parts) {
       fill(parts.cards, cards.map((card) => card.element));
     });
     shown?.questions.forEach((question, n) => {
-      const doubt = store.sort || store.where.includes("suspect")
+      const doubt = store.sort === "suspect" || store.where.includes("suspect")
         ? shown.doubts.find(([id]) => id === question.id)?.[1]
         : undefined;
       cards[n].update(question, shown.holdsSoftGold, doubt);
@@ -64,12 +64,14 @@ function mountQuestions(parts) {
         if (!isNew || focus) cards[focus]?.element.scrollIntoView({ block: "nearest" });
       });
     });
+    const isAnswering = Boolean(shown?.questions.some((question) => question.isAnswering));
+    setText(parts["gold-legend"], `${isAnswering ? "your own answer" : "gold"} (drag a bar for a soft label)`);
     parts.cards.classList.toggle("no-model", model.phase === "off");
     parts.cards.classList.toggle("no-second", second.phase === "off");
     const name = second.phase !== "off" ? modelName(model) : model.standIn ? "stand-in model" : "model";
-    showText(parts["model-legend"], legend(name, model));
+    showText(parts["model-legend"], isAnswering ? "" : legend(name, model));
     showText(parts["second-legend"], legend(modelName(second), second));
-    showText(parts["model-note"], model.error ?? second.error ?? model.standIn);
+    showText(parts["model-note"], isAnswering ? "" : model.error ?? second.error ?? model.standIn);
     parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));
   });
 }

@@ -25,6 +25,7 @@ export class QuestionCard {
   #badges = el("span", "row badges");
   #options = el("div", "options");
   #doubt = prose("notice doubt", "");
+  #recorded = el("p", "quiet small");
   #foot = el("div");
   #redraw = whenChanged();
   #relist = whenChanged();
@@ -48,8 +49,7 @@ export class QuestionCard {
       "article",
       "panel card",
       el("div", "card-head", title, this.#badges),
-      this.#options,
-      this.#doubt,
+      this.#options, this.#recorded, this.#doubt,
       this.#foot,
     );
     this.element.onpointerdown = () => this.#act(() => {});
@@ -58,7 +58,10 @@ export class QuestionCard {
   /** @param {Question} question @param {boolean} holdsSoftGold @param {string} [doubt] Why it is suspect. */
   update(question, holdsSoftGold, doubt) {
     showText(this.#doubt, question.corrected ? "" : doubt);
-    const [prediction, second] = store.predictions.map((known) => known.get(question.input));
+    const [live, second] = store.predictions.map((known) => known.get(question.input));
+    const prediction = live ?? question.recorded ?? undefined;
+    showText(this.#recorded, prediction && !live ? `Recorded earlier with ${store.recordedBy}, until the live model answers.` : "");
+    this.element.classList.toggle("recorded", Boolean(prediction && !live));
     const isFocused = store.focus === this.#position;
     this.#question = question;
     this.#redraw([question, prediction, second, isFocused, this.#dragged, this.#isUnfolded], () => {
@@ -202,9 +205,11 @@ export class QuestionCard {
         : el("span", "", `${rival.author} chose ${rival.text}.`)
     );
     const keep = gold && !rivals.some((rival) => same(rival.gold, gold)) && offer(gold, "Keep the file's");
+    const maySettle = store.you.role === "owner" || status === "outside";
     const isLossy = !holdsSoftGold && gold && gold.filter((p) => p > 0).length > 1;
     return [
-      rivals.length > 0 && el("div", "notice bad", reason, el("div", "row", ...offers, keep)),
+      rivals.length > 0 &&
+      el("div", "notice bad", reason, maySettle ? el("div", "row", ...offers, keep) : " An owner settles it."),
       isLossy &&
       el("p", "notice", "This row holds one label. The file gets the top option, and the journal keeps the rest."),
       ...predictions.map((given, slot) =>
@@ -221,12 +226,13 @@ function drawBar(bar, p) {
 }
 
 /** @param {Question} question @param {number[] | null} gold @param {number[] | null} predicted @param {number[] | null} [second] */
-function badges({ type, values, status, corrected, answered }, gold, predicted, second) {
+function badges({ type, values, status, corrected, answered, isAnswering }, gold, predicted, second) {
   const meanOf = (/** @type {string} */ name, /** @type {number[] | null} */ weights) =>
     el("span", name, weights ? mean(weights, values).toFixed(2) : "–");
   const disagrees = gold && predicted && !tops(gold).includes(tops(predicted)[0]);
   /** @type {[unknown, string, string][]} */
   const states = [
+    [isAnswering, gold ? "good" : "", gold ? "answered" : "your answer is wanted"],
     [status === "conflict", "bad", "conflict"],
     [status === "outside", "bad", "changed outside"],
     [corrected, "good", "corrected"],

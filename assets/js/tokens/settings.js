@@ -30,7 +30,7 @@ export function mountSettings(row, get, set) {
         label.hidden = !["layout", "tokenizer", ...about?.adjustable ?? []].includes(name);
         if (field === document.activeElement) continue;
         field.value = String(get()[name] ?? (name === "tokenizer" ? "" : inEffect));
-        if (name === "tokenizer") Object.assign(field, { placeholder: inEffect, disabled: !store.isLocal });
+        if (name === "tokenizer") Object.assign(field, { placeholder: inEffect, disabled: !store.you.isTrusted });
       }
     });
 }

@@ -4,21 +4,39 @@ Strings, because Gradio would take a dict that looks like its own file record fo
 """
 
 import json
+from dataclasses import replace
 
 from kevui.errors import KevuiError, first_line
-from kevui.ui.endpoints import audit, labels, playground, review, settings, tokens
+from kevui.ui.endpoints import audit, labels, playground, review, settings, team, tokens
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.payloads import Viewer
 
-__all__ = ["ENDPOINTS", "Site", "answer", "audit", "labels", "playground", "review", "settings", "tokens"]
+__all__ = ["ENDPOINTS", "Ask", "Site", "answer", "audit", "labels", "playground", "review", "settings", "team", "tokens"]
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
     try:
-        return json.dumps({"value": ENDPOINTS[name](Ask(site, viewer, json.loads(request)))})
+        endpoint = ENDPOINTS[name]
+        ask = Ask(site, viewer, json.loads(request), len(request) if endpoint.writes else None)
+        if not viewer.can(endpoint.role):
+            who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
+            raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
+        if viewer.role == "labeler" and _is_blind(ask):
+            if not endpoint.blind:
+                raise KevuiError("Labelling is blind here, so that is closed to labelers. Go on in Review.")
+            ask.viewer = replace(viewer, is_blind=True)
+        return json.dumps({"value": endpoint.handle(ask)})
     except Later:
         return json.dumps({"value": None})
     except KevuiError as error:
         return json.dumps({"error": str(error)})
     except OSError as error:
         return json.dumps({"error": f"The server's disk failed: {first_line(error)}. Mend that, and try again."})
+
+
+def _is_blind(ask: Ask) -> bool:
+    """The first dataset's setting holds for all, or another view of the same files would get round it."""
+    first = ask.desk.dataset(ask.desk.first)
+    if ask.dataset is not first:
+        first.refresh()
+    return ask.dataset.ledger.is_blind or first.ledger.is_blind

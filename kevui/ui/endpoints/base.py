@@ -1,19 +1,24 @@
 """What every endpoint is given, and the table of them."""
 
+import secrets
+import shutil
+import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
+from kevui.storage.accounts import Role
 from kevui.storage.entry import Address
 from kevui.storage.standing import CaseStanding
-from kevui.ui.payloads import Viewer, address_of
+from kevui.ui.doors.base import Allowance
+from kevui.ui.payloads import Known, Viewer, address_of
 from kevui.workspace.dataset import Dataset, Revision
 from kevui.workspace.desk import Desk
 from kevui.workspace.query.fields import Table
@@ -21,6 +26,7 @@ from kevui.workspace.query.fields import Table
 Request = dict[str, Json]
 
 _SETTINGS = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
+_DOWNLOADS = 30
 
 
 @dataclass
@@ -32,6 +38,14 @@ class Site:
     downloads: Path
     fetched: list[int] | None = None
     """The bytes of a dataset's download, done and in all."""
+    new_sandboxes: Allowance = field(default_factory=lambda: Allowance(20, 1 / 120))
+
+    def download_folder(self) -> Path:
+        """Its name cannot be guessed. Older ones go, since a browser fetches its file at once."""
+        for old in sorted(self.downloads.iterdir(), key=lambda folder: folder.name)[:-_DOWNLOADS]:
+            shutil.rmtree(old, ignore_errors=True)
+        (folder := self.downloads / f"{time.time_ns()}-{secrets.token_hex(16)}").mkdir()
+        return folder
 
 
 @dataclass
@@ -41,6 +55,8 @@ class Ask:
     site: Site
     viewer: Viewer
     request: Request
+    writing: int | None = None
+    """The size of the request, if it may write."""
 
     def __getitem__(self, name: str) -> Json:
         return self.request[name]
@@ -58,9 +74,24 @@ class Ask:
 
     @cached_property
     def dataset(self) -> Dataset:
-        dataset = self.desk.dataset(self.handle, any_path=self.viewer.is_local)
+        if self.desk.sandboxes:
+            dataset = self.desk.sandboxes.dataset(self.sandbox(), self.handle, writing=self.writing)
+        else:
+            dataset = self.desk.dataset(self.handle, any_path=self.viewer.is_trusted)
         dataset.refresh()
         return dataset
+
+    @property
+    def page(self) -> str:
+        """Names one open page of this viewer."""
+        return f"{self.viewer.author} {self.get('viewer')};"
+
+    def sandbox(self) -> str:
+        visitor, sandboxes = self.viewer.sandbox or "", self.desk.sandboxes
+        is_new = self.writing is not None and sandboxes and not sandboxes.has(visitor)
+        if is_new and not self.site.new_sandboxes.take(self.viewer.place):
+            raise KevuiError("Too many sandboxes have been made from your address. Try again later.")
+        return visitor
 
     @cached_property
     def standings(self) -> list[CaseStanding]:
@@ -72,9 +103,9 @@ class Ask:
         return self.standings[0], self["question"]
 
     def chosen(self, name: str = "settings") -> Settings:
-        chosen = Settings(**{field: self.get(name, {}).get(field) for field in _SETTINGS})
+        chosen = Settings(**{its: self.get(name, {}).get(its) for its in _SETTINGS})
         if chosen.tokenizer not in (None, *(layout.defaults.tokenizer for layout in LAYOUTS.values())):
-            self.require_local("name a tokenizer")
+            self.require_trust("name a tokenizer")
         return chosen
 
     def settings(self, name: str = "settings") -> Settings:
@@ -91,7 +122,8 @@ class Ask:
         return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author))
 
     def cases(self, standings: Iterable[CaseStanding]) -> Json:
-        return [self.viewer.case(standing, *self.desk.auditor.latest(self.dataset)) for standing in standings]
+        known = Known(*self.desk.auditor.latest(self.dataset), self.desk.recorded)
+        return [self.viewer.case(standing, known) for standing in standings]
 
     def after(self, touched: list[Address]) -> dict[str, Json]:
         """The reply to something that changed the journal."""
@@ -101,22 +133,35 @@ class Ask:
     def models(self) -> Json:
         return list(map(self.viewer.model, self.desk.models))
 
-    def require_local(self, deed: str) -> None:
-        if not self.viewer.is_local:
-            raise KevuiError(f"Only the person who runs this kevui can {deed}.")
+    def require_trust(self, deed: str) -> None:
+        if not self.viewer.is_trusted:
+            raise KevuiError(
+                f"Only {'an owner' if self.viewer.is_signed_in else 'the person who runs this kevui'} can {deed}."
+            )
 
 
 class Later(Exception):
     """The answer is not known yet. The page gets null, and asks again."""
 
 
-Endpoint = Callable[[Ask], Json]
+Handler = Callable[[Ask], Json]
+
+
+class Endpoint(NamedTuple):
+    handle: Handler
+    role: Role
+    """The least that may call it."""
+    blind: bool
+    """Whether a blind labeler may. Its answer must then come from `Viewer`, or hold nothing about gold."""
+    writes: bool
+
+
 ENDPOINTS: dict[str, Endpoint] = {}
 
 
-def endpoint(name: str) -> Callable[[Endpoint], Endpoint]:
-    def register(function: Endpoint) -> Endpoint:
-        ENDPOINTS[name] = function
-        return function
+def endpoint(name: str, role: Role, *, blind: bool = False, writes: bool = False) -> Callable[[Handler], Handler]:
+    def register(handle: Handler) -> Handler:
+        ENDPOINTS[name] = Endpoint(handle, role, blind, writes)
+        return handle
 
     return register

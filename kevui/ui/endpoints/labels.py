@@ -1,8 +1,6 @@
 """Writing: actions, undo and saving."""
 
 import re
-import tempfile
-from pathlib import Path
 
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
@@ -12,17 +10,23 @@ from kevui.workspace import outbox, saving, undo
 from kevui.workspace.actions import Seen
 
 
-@endpoint("act")
+@endpoint("act", "labeler", blind=True, writes=True)
 def act(ask: Ask) -> Json:
     batch = list(map(_action, ask["actions"]))
-    outbox.deliver(ask.dataset, ask.viewer.author, batch)
+    if any(sent.get("author", ask.viewer.author) != ask.viewer.author for sent in ask["actions"]):
+        raise KevuiError(f"These were made under another name than {ask.viewer.author}. Sign in again as yourself.")
+    outbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"))
     return ask.after([action.address for action in batch])
 
 
-@endpoint("undo")
+@endpoint("undo", "labeler", blind=True, writes=True)
 def take_back(ask: Ask) -> Json:
     dataset, author = ask.dataset, ask.viewer.author
-    entries = undo.redo(dataset, author) if ask.get("redo") else undo.undo(dataset, author, ask.get("entry"))
+    entries = (
+        undo.redo(dataset, author)
+        if ask.get("redo")
+        else undo.undo(dataset, author, ask.get("entry"), own_only=not ask.viewer.can("owner"))
+    )
     addresses = [dataset.ledger.address_of(entry) for entry in entries]
     about = {"ref": ref_of(addresses[0]), "question": entries[0].question, "told": undo.describe(dataset, entries)}
     return (
@@ -32,18 +36,20 @@ def take_back(ask: Ask) -> Json:
     )
 
 
-@endpoint("save")
+@endpoint("save", "owner")
 def save(ask: Ask) -> Json:
+    if ask.desk.sandboxes:
+        raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
     report = saving.save(ask.dataset, ask.viewer.author)
     return ask.after([]) | {"told": report.describe(), "conflicts": len(report.conflicts)}
 
 
-@endpoint("download")
+@endpoint("download", "viewer")
 def download(ask: Ask) -> Json:
     name = ask["file"]
     if name not in ask.dataset.files:
         raise KevuiError(f"{name} is not among the open files.")
-    path = Path(tempfile.mkdtemp(dir=ask.site.downloads)) / name
+    path = ask.site.download_folder() / name
     with path.open("wb") as file:
         saving.export(ask.dataset, name, file)
     return str(path)
@@ -54,11 +60,11 @@ def _action(sent: Request) -> outbox.Action:
     texts = [sent.get(name) for name in ("id", "ref", "fingerprint", "question", "note", "model")]
     pairs = [*(sent.get("gold") or ()), *(sent.get("base") or ())]
     if not (
-        sent.get("kind") in ("correction", "confirmation", "flag", "note")
+        sent.get("kind") in ("correction", "confirmation", "flag", "note", "answer")
         and all(isinstance(text, str) for text in [*texts[:3], *sent.get("heads", ()), *(key for key, _ in pairs)])
         and all(isinstance(text, str | None) for text in texts)
         and re.fullmatch(r"[\w-]{8,64}", sent["id"])
-        and (sent["kind"] != "correction" or (sent.get("question") is not None and sent.get("gold")))
+        and (sent["kind"] not in ("correction", "answer") or (sent.get("question") is not None and sent.get("gold")))
     ):
         raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
     gold, base = (Distribution(dict(sent[name])) if sent.get(name) else None for name in ("gold", "base"))

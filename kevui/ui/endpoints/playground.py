@@ -1,5 +1,6 @@
 """The Playground."""
 
+from kevui.workspace.live import PLAYING
 import re
 from dataclasses import replace
 
@@ -14,12 +15,12 @@ from kevui.workspace import new_cases, playground
 _PREDICTED = 32
 
 
-@endpoint("examples")
+@endpoint("examples", "viewer")
 def examples(_: Ask) -> Json:
     return playground.examples()
 
 
-@endpoint("form")
+@endpoint("form", "viewer")
 def form(ask: Ask) -> Json:
     """From a pasted request, else from a case."""
     if ask.get("text") is not None:
@@ -27,7 +28,7 @@ def form(ask: Ask) -> Json:
     return playground.from_case(ask.standings[0].case)
 
 
-@endpoint("play")
+@endpoint("play", "viewer")
 def play(ask: Ask) -> Json:
     """The form as it is, beside the `original` that it started as: a form too, with its case's `id` if it has one."""
     draft = playground.read(ask["form"])
@@ -37,7 +38,7 @@ def play(ask: Ask) -> Json:
     before = {name: Decision(original, name) for name in names if name in original.questions}
     same = {name for name in before if input_key(original, name) == input_key(draft.case, name)}
     now = {name: before[name] if name in same else Decision(draft.case, name) for name in names}
-    model, viewer = ask.desk.models[0], f"{ask['viewer']} playground"
+    model, viewer = ask.desk.models[0], ask.page + PLAYING
     answers = model.answers(viewer, [side[name] for name in names for side in (now, before) if name in side])
 
     def side(decisions: dict[str, Decision], name: str | None) -> Json:
@@ -45,7 +46,9 @@ def play(ask: Ask) -> Json:
             return None
         decision = decisions[name]
         answer = answers.get(answer_key(decision))
-        return {"keys": decision.case.questions[name].keys, "answer": answer and ask.viewer.prediction(answer)}
+        recorded = None if answer else ask.desk.recorded(decision)
+        shown = answer or recorded
+        return {"keys": decision.case.questions[name].keys, "answer": shown and ask.viewer.prediction(shown), "isRecorded": bool(recorded)}
 
     return {
         "stateProblem": draft.state_problem,
@@ -58,7 +61,7 @@ def play(ask: Ask) -> Json:
     }
 
 
-@endpoint("play_tokens")
+@endpoint("play_tokens", "viewer")
 def play_tokens(ask: Ask) -> Json:
     """Apart from `play`, so that neither a tokenizer nor a model waits for the other."""
     draft, settings = playground.read(ask["form"]), ask.settings()
@@ -70,7 +73,7 @@ def play_tokens(ask: Ask) -> Json:
     return ask.viewer.tokens(settings, ask.desk.models[0].status, views)
 
 
-@endpoint("keep")
+@endpoint("keep", "labeler", writes=True)
 def keep(ask: Ask) -> Json:
     draft = playground.read(ask["form"])
     if draft.state_problem or None in draft.names or any(draft.problems) or not draft.names:

@@ -16,21 +16,21 @@ from kevui.workspace.reproducing import python_for
 from kevui.workspace.survey import survey
 
 
-@endpoint("tokens")
+@endpoint("tokens", "viewer", blind=True)
 def tokens(ask: Ask) -> Json:
     settings, case = ask.settings(), ask.standings[0].case
     views = ask.desk.tokens.views(settings, case, [name for name in ask["questions"] if name in case.questions])
     return ask.viewer.tokens(settings, ask.desk.models[0].status, views) | {"fingerprint": case.fingerprint()}
 
 
-@endpoint("packed")
+@endpoint("packed", "viewer", blind=True)
 def packed(ask: Ask) -> Json:
     if ask.settings().layout != "kev" or not ask.standings[0].case.questions:
         raise KevuiError("Only the kev layout packs a case, and only one that has questions.")
     return ask.desk.tokens.packed(ask.settings(), ask.standings[0].case)
 
 
-@endpoint("chart")
+@endpoint("chart", "viewer")
 def chart(ask: Ask) -> Json:
     """Drawn from the numbers that the page shows, so that the two cannot disagree."""
     standing, name = ask.decision()
@@ -41,14 +41,14 @@ def chart(ask: Ask) -> Json:
     return figures.prediction_against_gold(question, gold, list(zip(ask["names"], predicted, strict=True)))
 
 
-@endpoint("compare")
+@endpoint("compare", "viewer")
 def compare(ask: Ask) -> Json:
     standing, question = ask.decision()
     other = alignment.pasted_ids(ask["ids"]) if ask.get("ids") is not None else ask.settings("other")
     return ask.desk.tokens.comparison(ask.settings(), other, standing.case, question)
 
 
-@endpoint("compare_answers")
+@endpoint("compare_answers", "viewer")
 def compare_answers(ask: Ask) -> Json:
     standing, question = ask.decision()
     sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
@@ -58,7 +58,7 @@ def compare_answers(ask: Ask) -> Json:
     return _progress(ask, run) | {"answers": list(map(ask.viewer.prediction, run.answers))}
 
 
-@endpoint("salience")
+@endpoint("salience", "viewer")
 def salience(ask: Ask) -> Json:
     """Each part's `span` is in the text that the layout on screen makes of the state."""
     standing, question = ask.decision()
@@ -73,7 +73,7 @@ def salience(ask: Ask) -> Json:
     }
 
 
-@endpoint("order")
+@endpoint("order", "viewer")
 def order(ask: Ask) -> Json:
     standing, question = ask.decision()
     status = ask.desk.models[0].status
@@ -90,7 +90,7 @@ def order(ask: Ask) -> Json:
     )
 
 
-@endpoint("survey")
+@endpoint("survey", "viewer")
 def survey_split(ask: Ask) -> Json:
     job = ask.desk.jobs.ask(ask.dataset, ask.dataset.version(), survey, ask["split"] or None, ask.settings())
     if job.result is None:
@@ -99,7 +99,7 @@ def survey_split(ask: Ask) -> Json:
     return lengths.summary() | {"counts": list(job.result.counts.items()), "figure": histogram(lengths)}
 
 
-@endpoint("python")
+@endpoint("python", "viewer")
 def python(ask: Ask) -> Json:
     """The model is named where the tokens are its own, because a checkpoint has settings that no option gives."""
     (standing, question), settings, status = ask.decision(), ask.settings(), ask.desk.models[0].status
@@ -122,7 +122,7 @@ def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> E
     def as_shown() -> list[Trial]:
         return [trial._replace(settings=trial.settings or shown) for trial in trials()]
 
-    run = model.experiment(key, as_shown, cancel=bool(ask.get("cancel")))
+    run = model.experiment(key, as_shown, viewer=ask.page, cancel=bool(ask.get("cancel")))
     return replace(run, answers=list(run.answers))  # The model goes on adding to the original.
 
 

@@ -83,17 +83,13 @@ class Query:
 
     def _by_index(self) -> Iterator[Address]:
         terms = list(filter(fields.is_indexed, self._terms))
-        marks = self._dataset.marks() if any(its.field == "is" for its in terms) else {}
+        marks = self._dataset.marks() if any(its.field in ("is", "by") for its in terms) else {}
         for snapshot in self._dataset.snapshots():
             index, name = snapshot.index, snapshot.path.name
             positions = [position for position, its in enumerate(index.facets["split"]) if self._split in (None, its)]
             for its in terms:
-                if its.field == "is":
-                    hits = {
-                        a.anchor
-                        for a, m in marks.items()
-                        if a.file == name and any(fields.MARKS[v](m) for v in its.values)
-                    }
+                if its.field in ("is", "by"):
+                    hits = {a.anchor for a, m in marks.items() if a.file == name and fields.holds_for_marks(its, m)}
                     column = index.anchors
                 else:
                     column = index.facets.get(its.field or "", index.ids)

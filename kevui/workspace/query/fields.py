@@ -25,6 +25,8 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
 }
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,
+    "answered": lambda standing, question: question in standing.answers,
+    "asked": lambda standing, question: question in standing.demands,
     "disputed": lambda standing, question: sum(map(bool, (standing.votes(question) or {}).values())) > 1,
 }
 _OF_DECISION: dict[str, Callable[[Case, str], list[str]]] = {
@@ -49,7 +51,7 @@ NUMBERS: dict[str, Table] = {"tokens": "tokens", **dict.fromkeys(_MEASURES, "aud
 NAMES: dict[str, Table] = dict.fromkeys(("gold.top", "model.top", "second.top"), "audit")
 FLAGS: dict[tuple[str | None, str], Table] = {(field, v): table for table, field, values in _IN_TABLES for v in values}
 
-FIELDS = (*FACETS, "id", "is", "has", *_OF_DECISION, *NUMBERS, *NAMES)
+FIELDS = (*FACETS, "id", "is", "has", "by", *_OF_DECISION, *NUMBERS, *NAMES)
 
 
 def check(term: Term) -> None:
@@ -63,7 +65,7 @@ def check(term: Term) -> None:
 
 
 def is_indexed(term: Term) -> bool:
-    return term.field in (*FACETS, "id") or (term.field == "is" and set(term.values) <= MARKS.keys())
+    return term.field in (*FACETS, "id", "by") or (term.field == "is" and set(term.values) <= MARKS.keys())
 
 
 def tables_for(term: Term) -> set[Table]:
@@ -86,14 +88,20 @@ def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> boo
     return term.field in ("is", "has") and holds_for_case(term, standing)
 
 
+def holds_for_marks(term: Term, marks: Marks) -> bool:
+    if term.field == "by":
+        return any(map(term.admits, marks.workers))
+    return any(MARKS[value](marks) for value in term.values if value in MARKS)
+
+
 def holds_for_case(term: Term, standing: CaseStanding) -> bool:
     case = standing.case
     if term.field is None:
         asked = [[question.instructions, question.criteria] for question in case.questions.values()]
         notes = [entry.note for entry in standing.live]
         return any(term.values[0] in text.casefold() for text in _texts([case.id, case.state, asked, notes]))
-    if term.field == "is":
-        return any(MARKS[value](Marks.of(standing)) for value in term.values if value in MARKS)
+    if term.field in ("is", "by"):
+        return holds_for_marks(term, Marks.of(standing))
     if term.field == "has":
         return any(finding.code in term.values for finding in case.findings)
     own = {"id": case.id, **facets_of(case, standing.has_id)} if is_indexed(term) else case.meta

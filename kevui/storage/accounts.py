@@ -1,0 +1,93 @@
+"""The accounts file: who may sign in, and as what. `docs/teams.md` describes it."""
+
+import hashlib
+import hmac
+import json
+import re
+import secrets
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+from kevui.errors import KevuiError, first_line
+from kevui.storage import durable
+from kevui.storage.folders import data_folder
+
+VERSION = 1
+
+Role = Literal["viewer", "labeler", "owner"]
+ROLES: tuple[Role, ...] = get_args(Role)
+"""Each may do all that those before it may."""
+
+_COST = (2**15, 8, 3)
+_SHORTEST = 8
+
+
+@dataclass(frozen=True)
+class Account:
+    role: Role
+    password: str
+    """`scrypt$N$r$p$salt$hash`, the last two in hex."""
+
+
+@dataclass
+class Accounts:
+    users: dict[str, Account] = field(default_factory=dict)
+    secret: str = field(default_factory=lambda: secrets.token_hex(32))
+    """Signs sessions, so that they outlast a restart."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Accounts":
+        try:
+            values = json.loads(path.read_bytes())
+            if values["version"] > VERSION:
+                raise KevuiError(
+                    f"{path} has version {values['version']}, and this kevui reads up to {VERSION}. Upgrade kevui."
+                )
+            users = {name: Account(its["role"], its["password"]) for name, its in values["users"].items()}
+            if len(values["secret"]) < 32 or any(
+                a.role not in ROLES or a.password.count("$") != 5 for a in users.values()
+            ):
+                raise ValueError("a role, a password's hash or the secret is not as kevui wrote it")
+            return cls(users, values["secret"])
+        except FileNotFoundError:
+            raise KevuiError(f"There is no accounts file {path}. Make it with `kevui users add`.") from None
+        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            raise KevuiError(
+                f"Cannot read the accounts in {path}: {first_line(error)}. Restore the file, or make it anew."
+            ) from None
+
+    def write(self, path: Path) -> None:
+        with durable.replacing(path.resolve()) as file:
+            Path(file.name).chmod(0o600)
+            users = {name: asdict(account) for name, account in self.users.items()}
+            file.write(
+                json.dumps({"version": VERSION, "secret": self.secret, "users": users}, indent=2).encode() + b"\n"
+            )
+
+    def admits(self, name: str, password: str) -> bool:
+        """An unknown name takes as long as a known one."""
+        stored = self.users[name].password if name in self.users else "$".join(["scrypt", *map(str, _COST), "00", ""])
+        _, n, r, p, salt, wanted = stored.split("$")
+        return hmac.compare_digest(_scrypt(password, bytes.fromhex(salt), int(n), int(r), int(p)), wanted)
+
+
+def usual_path() -> Path:
+    return data_folder() / "accounts.json"
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
+        raise KevuiError("A name has up to 64 letters, digits and the signs _ . @ -. Choose another.")
+    return name
+
+
+def hashed(password: str) -> str:
+    if len(password) < _SHORTEST:
+        raise KevuiError(f"A password needs at least {_SHORTEST} characters. Choose a longer one.")
+    salt = secrets.token_bytes(16)
+    return "$".join(["scrypt", *map(str, _COST), salt.hex(), _scrypt(password, salt, *_COST)])
+
+
+def _scrypt(password: str, salt: bytes, n: int, r: int, p: int) -> str:
+    return hashlib.scrypt(password.encode(errors="replace"), salt=salt, n=n, r=r, p=p, maxmem=2**28, dklen=32).hex()

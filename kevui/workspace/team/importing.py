@@ -1,0 +1,65 @@
+"""Independent answers from a file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from kevui.decision import Json, as_text, digest
+from kevui.errors import KevuiError, first_line
+from kevui.formats.values import parse
+from kevui.storage.entry import Entry
+from kevui.storage.packing import Packing
+from kevui.storage.standing import CaseStanding
+from kevui.workspace import actions
+from kevui.workspace.dataset import Dataset
+
+_FIELDS = ("case", "question", "labeler", "answer")
+
+
+def import_answers(dataset: Dataset, author: str, path: Path, split: str | None) -> int:
+    """All of the file or none, as one action. An entry's id comes from its content, so no line is kept twice."""
+    find = lru_cache(maxsize=64)(
+        lambda case, its_split: dataset.only(case, its_split and dataset.split_named(its_split))
+    )
+    entries: list[Entry] = []
+    seen: Counter[str] = Counter()
+    dataset.refresh()
+    for number, line in _lines(path):
+        try:
+            entry = _entry(parse(line, "It"), find, split)
+        except KevuiError as error:
+            raise KevuiError(f"{path}, line {number}: {error} Nothing was imported.") from None
+        content = digest(
+            entry.split, entry.anchor, entry.question, entry.fingerprint, entry.author, dict(entry.answer or {})
+        )
+        seen[content] += 1
+        entries.append(replace(entry, id=digest(content, seen[content])[:16], by=author))
+    with dataset.lock:
+        dataset.refresh()
+        ledger, new = dataset.ledger, []
+        for entry in entries:
+            while entry.id in ledger.entries and ledger.is_undone(ledger.entries[entry.id]):  # It may come back.
+                entry = replace(entry, id=digest(entry.id)[:16])
+            new += [entry] * (entry.id not in ledger.entries)
+        return len(dataset.record(author, [new])) if new else 0
+
+
+def _entry(row: Json, find: Callable[[str, str | None], CaseStanding], split: str | None) -> Entry:
+    if not isinstance(row, dict) or any(row.get(name) in (None, "") for name in _FIELDS):
+        raise KevuiError("An answer is an object with `case`, `question`, `labeler` and `answer`. Mend the line.")
+    case, name = (
+        find(as_text(row["case"]), as_text(row["split"]) if row.get("split") else split),
+        as_text(row["question"]),
+    )
+    answer = actions.gold_from(actions.question_named(case, name), row["answer"]).rounded()
+    return replace(actions.entry("answer", as_text(row["labeler"]), case, name), answer=answer)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        text = b"".join(Packing.of(path).unpack(path)).decode("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise KevuiError(f"Cannot read the answers in {path}: {first_line(error)}. Give JSON Lines in UTF-8.") from None
+    return ((n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip() and not line.startswith("#"))

@@ -1,0 +1,83 @@
+"""A model on ZeroGPU, where a GPU is lent for one call, out of the quota of the visitor who asks.
+
+So the model is loaded into the app's own process at its start, and works only inside a visitor's queued event.
+Importing this module imports `spaces`, which must come before torch starts CUDA.
+"""
+
+import time
+from collections.abc import Sequence
+
+import spaces
+
+from kevui.errors import KevuiError, first_line
+from kevui.models.base import Decision, Prediction
+from kevui.workspace import live
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.live import LiveModel, Scoring, Trial
+
+_SECONDS = 20
+_REST = 60
+"""After a failure, most likely a spent quota, a viewer's page waits this long before it asks again."""
+
+
+@spaces.GPU(duration=_SECONDS)  # type: ignore[untyped-decorator]
+def _on_gpu(name: str, decisions: list[Decision], experiments: list[Sequence[Trial]]) -> list[list[Prediction]]:
+    def ignore(_: object) -> None:
+        pass
+
+    return [live.predict_here(ignore, decisions), *(live.try_here(ignore, name, trials) for trials in experiments)]
+
+
+class GpuModel(LiveModel):
+    works_unasked = False
+
+    def __init__(self, name: str | None, dataset: Dataset | None = None) -> None:
+        self._failures: dict[str, tuple[float, str]] = {}
+        super().__init__(name, dataset)
+
+    def score(self, scoring: Scoring | None) -> None:
+        if scoring:
+            raise KevuiError("ZeroGPU predicts only what a visitor looks at. Score a split on other hardware.")
+
+    def answers(self, viewer: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
+        """The cases ahead wait for a call that the case on screen needs, so that one call serves several."""
+        ready = super().answers(viewer, wanted)
+        with self._changed:
+            if all(job.case is not wanted[0].case for job in self._wanted.get(viewer, {}).values()) and self._is_browsing(viewer):
+                self._wanted.pop(viewer, None)
+                self._owed.discard(viewer)
+        return ready
+
+    def wants_gpu(self, viewer: str) -> bool | str:
+        """Whether the viewer's page should ask for a GPU, or why it just failed."""
+        when, why = self._failures.get(viewer, (-_REST, ""))
+        with self._changed:
+            has_work = any(name.startswith(viewer) for name in self._wanted) or bool(self._experiments_of(viewer))
+        return has_work and (why if time.monotonic() - when < _REST else self.status.phase == "ready")
+
+    def work_for(self, viewer: str) -> None:
+        with self._changed:
+            jobs = {key: job for name in list(self._wanted) if name.startswith(viewer) for key, job in self._wanted.pop(name).items()}
+            experiments = self._experiments_of(viewer)
+        if jobs or experiments:
+            try:
+                answers, *tried = _on_gpu(self.status.name, list(jobs.values()), [its.trials for its in experiments])
+            except Exception as error:  # `spaces` raises Gradio's own error when a quota is spent.
+                self._failures[viewer] = time.monotonic(), f"No GPU was given: {first_line(error)}."
+                return
+            self._keep(jobs, dict(zip(jobs, answers, strict=True)))
+            for experiment, its in zip(experiments, tried, strict=True):
+                experiment.answers = its
+
+    def _start(self) -> None:
+        """In fp32, which serves experiments too: a second copy could not be moved to the GPU later."""
+        try:
+            self._become_ready(live.load_here(self._on_event, self.asked_for, self._data, exact=True))
+        except KevuiError as error:
+            self._update(phase="failed", error=str(error))
+
+    def _experiments_of(self, viewer: str) -> list[live.Experiment]:
+        return [its for its in self._experiments.values() if its.is_wanted and its.asked_by == viewer]
+
+    def _is_browsing(self, viewer: str) -> bool:
+        return not viewer.endswith(live.PLAYING)

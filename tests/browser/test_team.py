@@ -1,0 +1,111 @@
+import gzip
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import kevui
+from tests.browser.conftest import Screen
+from tests.support.people import PASSWORD
+from tests.support.rows import QUESTIONS, compact, gold_on_file, nested_row, split_row, write
+
+
+@pytest.fixture
+def person(browser):
+    """Each has a browser profile of their own."""
+    contexts, faults = [], []
+
+    def person(app, name=None):
+        contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
+        contexts[-1].on("weberror", lambda error: faults.append(error.error.stack))
+        screen = Screen(contexts[-1].new_page())
+        screen.page.goto(app.url)
+        if name:
+            screen.page.get_by_label("Name").fill(name)
+            screen.page.get_by_label("Password").fill(PASSWORD)
+            screen.press("Enter")
+        screen.page.wait_for_selector("[data-case-id]")
+        return screen
+
+    yield person
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file, start_app, person):
+    rows = [nested_row(str(n), None, {"team": QUESTIONS["team"]}, {"team": {"other": 1}}) for n in range(12)]
+    path = write(tmp_path / "data" / "train.jsonl", rows)
+    app = start_app(path, "--model", "none", "--accounts", accounts_file)
+    ada, bo, cy = (person(app, name) for name in ("ada", "bo", "cy"))
+    bo.shows("0"), cy.shows("5")
+    expect(bo.part("save")).to_have_count(0)
+    bo.press("1")
+    expect(ada.card(0).locator("input").first).to_have_value("1.00")
+    bo.press("u")
+    expect(ada.part("save")).to_have_text("Nothing to write")
+
+    ada.tab("Team")
+    ada.part("team-where").fill("id:10,11")
+    ada.page.get_by_label("Ask for").fill("2")
+    ada.button("Ask").click()
+    expect(ada.part("team-state")).to_contain_text("0 of 4 answers")
+    ada.part("blind").check()
+    for screen, keys in ((bo, "12"), (cy, "22")):
+        expect(screen.part("your-name")).to_contain_text("blind")
+        screen.shows("10")
+        assert screen.gold(0) == ["", "", ""]
+        screen.press(keys[0], "Enter", keys[1], "Enter")
+        screen.kept()
+    expect(ada.page.locator(".questions-sheet")).to_contain_text(re.compile(r"team.*nominal0\.500"))
+    ada.part("team-refresh").click()
+    expect(ada.page.locator(".dispute")).to_have_count(2)
+    ada.page.locator(".dispute").first.get_by_role("button", name="Take vote shares").click()
+    expect(ada.page.locator(".dispute").first).to_contain_text("billing 0.50, depot 0.50")
+    ada.part("team-where").fill("id:11")
+    ada.part("ruling").select_option("majority")
+    ada.part("rule-all").click()
+    ada.button("Make 1 correction").click()
+    expect(ada.part("dispute-title")).to_contain_text("0 decisions")
+    ada.save()
+    assert [list(gold_on_file(path, id, "team").values()) for id in ("10", "11")] == [[0, 0.5, 0.5], [0, 0, 1]]
+
+    kevui.open(path, author="di").label("3", "team", "depot")
+    path.write_bytes(path.read_bytes().replace(b"Parcel 3", b"Packet 3"))
+    ada.part("team-refresh").click()
+    ada.page.get_by_role("button", name="Take di's correction").click()
+    expect(ada.part("save")).to_have_text("Write 1 correction to file")
+
+
+def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start_app, person):
+    app, original = start_app(train, "--model", "none", "--sandbox"), train.read_bytes()
+    one, other = person(app), person(app)
+    expect(one.part("banner")).to_contain_text("temporary")
+    one.press("y")
+    expect(one.part("save")).to_have_text("Download with 1 correction")
+    one.page.reload(), other.page.reload()
+    one.shows("a"), other.shows("a")
+    assert (one.gold(0), other.gold(0)) == (["0.00", "1.00"], ["1.00", "0.00"])
+    one.press("Control+s")
+    expect(one.part("toast")).to_contain_text("Download the result")
+    one.part("save").click()
+    with one.page.expect_download() as download:
+        one.button("↓ train.jsonl").click()
+    assert gold_on_file(download.value.path(), "a", "refund")["true"] == 1
+    assert train.read_bytes() == original and not (train.parent / ".kevui").exists()
+
+    one.part("dataset-button").click()
+    big = "".join(compact(split_row(str(n), f"{n * 7919} {'word ' * 200}")) + "\n" for n in range(15_000))
+    (tmp_path / "big.jsonl.gz").write_bytes(gzip.compress(big.encode(), 1))
+    one.part("upload").set_input_files(tmp_path / "big.jsonl.gz")
+    expect(one.part("open-error")).to_contain_text("over 20 MB")
+    one.part("upload").set_input_files(write(tmp_path / "mine.jsonl", [split_row("private")]))
+    one.shows("private")
+    expect(one.page).to_have_url(re.compile("data="))
+    other.page.goto(one.page.url)
+    expect(other.part("toast")).to_contain_text("no longer here")
+    other.shows("a")
+
+    visitors = [{"X-Kevui-Visitor": f"{n:032x}"} for n in range(22)]
+    assert "Too many sandboxes" in [app.call("act", visitor, actions=[]) for visitor in visitors][-1]["error"]
+    assert 429 in (app.get("gradio_api/run/none", visitors[0], b"{}")[0] for _ in range(2000))

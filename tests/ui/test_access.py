@@ -1,0 +1,161 @@
+import base64
+import hashlib
+import json
+import shutil
+import sys
+import time
+
+import itsdangerous
+import pytest
+
+import kevui
+from kevui.storage.accounts import ROLES
+from tests.support import processes
+from tests.support.people import PASSWORD, PEOPLE, action, signed_in
+from tests.support.processes import App
+from tests.support.rows import QUESTIONS, ROOT, nested_row, write
+
+FOR_BLIND = "list rows cases state poll tokens packed"
+WHO_MAY = {
+    "viewer": f"{FOR_BLIND} chart compare compare_answers salience order survey python examples form play play_tokens"
+    " download audit audit_question audit_file",
+    "labeler": "act undo claim keep bulk",
+    "owner": "save open upload model score push team request_answers send_again blind adjudicate",
+}
+"""Stated here a second time, so that a new endpoint fails this test until someone has decided."""
+
+SECRETS = ("0.8137", "0.1863", "0.7771", "hush", "cy")
+BLANK = {"refs": ["train.jsonl/a"], "question": "team", "questions": ["team"], "split": "train", "where": "", "viewer": "page", "holding": [], "actions": []}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("team")
+    gold = {"team": {"billing": 0.8137, "depot": 0.1863, "hush": 0}}
+    rows = [nested_row(id, "The same state.", {"team": QUESTIONS["team"]}, gold, remark="hush") for id in "abc"]
+    write(folder / "data" / "train.jsonl", [*rows, '{"hush'])
+    write(folder / "p.jsonl", [{"case": id, "question": "team", "p": [0.7771, 0.2229, 0]} for id in "abc"])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def app(folder, accounts_file):
+    shutil.copy(accounts_file, folder / "accounts.json")
+    app = App(folder / "data", "--model", f"recorded:{folder / 'p.jsonl'}", "--accounts", folder / "accounts.json")
+    app.people = signed_in(app)
+    yield app
+    app.kill()
+
+
+def exposed(app):
+    return {its["api_name"] for its in json.loads(app.get("config", app.people["ada"])[1])["dependencies"]}
+
+
+def test_every_endpoint_as_each_role_and_signed_out(app):
+    needs = {name: role for role, names in WHO_MAY.items() for name in names.split()}
+    assert exposed(app) == set(needs)
+    for endpoint, role in needs.items():
+        for route in (f"run/{endpoint}", f"api/{endpoint}", f"call/{endpoint}", "queue/join"):
+            assert app.get(f"gradio_api/{route}", body=b"{}")[0] == 401
+        for name, its in PEOPLE.items():  # A dataset that is not open stops whoever gets past the role.
+            reply = app.call(endpoint, app.people[name], **BLANK, data="none", path="", paths=[], text="", isBlind=False, wanted=1, by="", form={"state": ["", False], "questions": []}, id="", file="")
+            assert ("you are a" in reply.get("error", "")) == (ROLES.index(its) < ROLES.index(role)), (endpoint, name)
+
+
+def test_signed_out_reaches_only_the_form_and_only_an_owner_uploads(app):
+    for path in ("config", "kevui/js/core/api.js", "gradio_api/info", "gradio_api/file=x", "gradio_api/queue/data"):
+        assert app.get(path)[0] == 401
+    assert b'type="password"' in app.get("")[1]
+    assert [app.get("gradio_api/upload", app.people[name], b"{}")[0] == 403 for name in PEOPLE] == [True, True, True, False]
+    forged = {"Cookie": app.people["bo"]["Cookie"].replace("bo|", "ada|").replace("bo%7C", "ada%7C")}
+    assert forged != app.people["bo"] and app.post("list", {}, forged)[0] == 401
+
+
+def test_the_server_names_the_author_and_a_labeler_neither_undoes_others_nor_settles_conflicts(app, folder):
+    bo, cy, ada = (app.people[name] for name in ("bo", "cy", "ada"))
+    (case,) = app.call("cases", bo, refs=["train.jsonl/c"])["value"]
+    first, second = action(case, 0, "depot"), action(case, 0, "other")
+    assert "another name" in app.call("act", bo, actions=[first | {"author": "ada"}])["error"]
+    app.call("act", bo, actions=[first])
+    (case,) = app.call("act", cy, actions=[second])["value"]["cases"]
+    assert [entry["author"] for entry in kevui.open(folder / "data", where="id:c").history()] == ["bo", "cy"]
+    assert "Only an owner" in app.call("undo", bo, entry=second["id"])["error"]
+    for who, status in ((bo, "conflict"), (ada, "pending")):
+        (case,) = app.call("act", who, actions=[action(case, 0, "depot")])["value"]["cases"]
+        assert case["questions"][0]["status"] == status
+
+
+def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app):
+    bo, cy, ada = (app.people[name] for name in ("bo", "cy", "ada"))
+    (case,) = app.call("cases", cy, refs=["train.jsonl/a"])["value"]
+    app.call("act", cy, actions=[action(case, 0, "other", "answer"), action(case, 0, "other", "note") | {"note": "hush"}])
+    while app.call("audit", ada, split="train")["value"]["isBusy"]:
+        time.sleep(0.1)
+
+    def everything(names):
+        replies = [app.call(name, bo, **BLANK, sort="") for name in names]
+        return replies, json.dumps(replies)
+
+    assert all(secret in everything(["list", "poll"])[1] for secret in SECRETS)
+    app.call("blind", ada, isBlind=True)
+    try:
+        names = sorted(exposed(app) - {"undo"})
+        replies, sent = everything(names)
+        assert [secret for secret in SECRETS if f'"{secret}"' in sent or (len(secret) > 2 and secret in sent)] == []
+        assert {name for name, reply in zip(names, replies, strict=True) if "value" in reply} == {*FOR_BLIND.split(), "act", "claim"} - {"packed"}
+        for probe in ({"where": "gold:billing"}, {"where": "hush"}, {"where": "remark:hush"}, {"where": "is:corrected"}, {"sort": "suspect"}):
+            assert "blind" in app.call("list", bo, **probe)["error"]
+        (case,) = app.call("act", bo, actions=[action(case, 0, "depot", "answer")])["value"]["cases"]
+        assert case["questions"][0]["answers"] == [["bo", [0, 1, 0]]] and case["twins"] == case["doubts"] == []
+    finally:
+        app.call("blind", ada, isBlind=False)
+
+
+def test_accounts_change_under_a_running_app_and_failed_sign_ins_are_limited(app, folder):
+    def users(*arguments, password=""):
+        return processes.run("users", *arguments, "--accounts", folder / "accounts.json", input=password + "\n")
+
+    assert "at least 8" in users("add", "di", password="short").err and "already" in users("add", "BO", password=PASSWORD).err
+    assert users("add", "di", "--role", "viewer", password=PASSWORD).code == 0
+    stored = (folder / "accounts.json").read_text()
+    assert PASSWORD not in stored and json.loads(stored)["version"] == 1 and (folder / "accounts.json").stat().st_mode & 0o077 == 0
+    di = app.sign_in("di", PASSWORD)[1]
+    users("role", "di", "--role", "labeler")
+    assert app.call("list", di)["value"]["you"]["role"] == "labeler" and users().lines[-1] == {"name": "di", "role": "labeler"}
+    users("password", "di", password="another one")
+    assert app.post("list", {}, di)[0] == 401
+    assert [app.sign_in("di", "a wrong guess")[0] for _ in range(6)] == [401] * 5 + [429]
+    assert app.sign_in("di", "another one")[0] == 429 and app.sign_in("bo", PASSWORD)[0] == 303
+
+
+def test_an_accounts_file_of_each_version_opens_and_a_newer_one_is_refused(tmp_path, cli):
+    from kevui.storage.accounts import Accounts
+
+    known = Accounts.read(ROOT / "tests" / "fixtures" / "accounts-1" / "accounts.json")
+    assert known.admits("ada", PASSWORD) and not known.admits("ada", "other") and not known.admits("nobody", "")
+    assert "Upgrade kevui" in cli("users", "--accounts", write(tmp_path / "a.json", [{"version": 2}])).err
+
+
+def test_another_address_with_no_accounts_is_refused(train, cli):
+    result = cli("open", train, "--host", "0.0.0.0", "--model", "none", "--no-browser")
+    assert result.code == 2 and "--anyone-can-write" in result.err
+
+
+def test_on_a_space_the_spacefile_gives_roles_to_users_and_organisations(train, start_app):
+    """Hugging Face cannot be reached, so the test signs the session that Gradio would after its OAuth exchange."""
+    people = "mode: team\nowners: [Ada]\nlabelers: ['org:desk']\n"
+    (train.parent / "Spacefile").write_text(f"version: 1\ndataset: train.jsonl\nmodel: none\n{people}")
+    shutil.copy(ROOT / "app.py", train.parent)
+    env = {"SPACE_ID": "org/name", "SYSTEM": "spaces", "OAUTH_CLIENT_ID": "id", "OAUTH_CLIENT_SECRET": "secret", "OAUTH_SCOPES": "openid", "OPENID_PROVIDER_URL": "http://127.0.0.1:1"}
+    app = start_app("--host", "127.0.0.1", command=[sys.executable, train.parent / "app.py"], env=env)
+
+    def session(name, *orgs, lasts=600):
+        user = {"preferred_username": name, "orgs": [{"preferred_username": org} for org in orgs]}
+        data = json.dumps({"oauth_info": {"userinfo": user, "expires_at": time.time() + lasts}})
+        signer = itsdangerous.TimestampSigner(hashlib.sha256(b"secret-v4").hexdigest())
+        return {"Cookie": f"session={signer.sign(base64.b64encode(data.encode())).decode()}"}
+
+    assert b"login/huggingface" in app.get("")[1] and app.post("list", {}, session("ada", lasts=-1))[0] == 401
+    assert b"not in this Space" in app.get("", session("eve", "other"))[1]
+    listed = [app.call("list", who)["value"] for who in (session("ada"), session("bo", "desk"))]
+    assert [its["you"]["role"] for its in listed] == ["owner", "labeler"] and listed[0]["keeping"][0] == "fleeting"
