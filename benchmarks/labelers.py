@@ -42,7 +42,9 @@ class Line:
         reader, writer = self._streams
         body = json.dumps({"data": [json.dumps(request | {"viewer": self._name})], "session_hash": self._name})
         head = f"Host: {self._address.netloc}\r\nCookie: {self._cookie}\r\nContent-Type: application/json"
-        writer.write(f"POST /gradio_api/run/{endpoint} HTTP/1.1\r\n{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+        writer.write(
+            f"POST /gradio_api/run/{endpoint} HTTP/1.1\r\n{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        )
         headers = (await reader.readuntil(b"\r\n\r\n")).lower()
         reply = await reader.readexactly(int(headers.partition(b"content-length:")[2].split()[0]))
         self._used = time.monotonic()
@@ -53,7 +55,11 @@ async def label(url: str, name: str, cookie: str, seconds: float, start: asyncio
     """Returns how long each answer waited for its acknowledgement, by its id."""
     chance, outbox, feed, waits = random.Random(name), Line(url, cookie, name), Line(url, cookie, name), {}
     listed = await feed.call("list", sort="queue")
-    held, queue, revision = {case["ref"]: case for case in listed["cases"]}, listed["members"], listed["news"]["revision"]
+    held, queue, revision = (
+        {case["ref"]: case for case in listed["cases"]},
+        listed["members"],
+        listed["news"]["revision"],
+    )
     await start.wait()
     end = time.monotonic() + seconds
 
@@ -71,10 +77,16 @@ async def label(url: str, name: str, cookie: str, seconds: float, start: asyncio
         for question in case["questions"]:
             pause = asyncio.create_task(asyncio.sleep(chance.uniform(0.5, 1.5)))
             base = list(zip(question["keys"], question["base"], strict=True))
-            about = {"ref": case["ref"], "question": question["id"], "fingerprint": question["fingerprint"], "base": base}
-            action, sent = about | {"id": uuid.uuid4().hex, "kind": "correction", "gold": [[chance.choice(question["keys"]), 1]]}, time.perf_counter()
+            about = {
+                "ref": case["ref"],
+                "question": question["id"],
+                "fingerprint": question["fingerprint"],
+                "base": base,
+            }
+            id, sent = uuid.uuid4().hex, time.perf_counter()
+            action = about | {"id": id, "kind": "correction", "gold": [[chance.choice(question["keys"]), 1]]}
             await outbox.call("act", actions=[action], revision=revision)
-            waits[action["id"]] = 1000 * (time.perf_counter() - sent)
+            waits[id] = 1000 * (time.perf_counter() - sent)
             queue = queue[1:] if question is case["questions"][-1] else queue
             await asyncio.gather(pause, follow())
     return waits
@@ -95,7 +107,9 @@ def main() -> None:
         os.environ |= own_folders(folder)
         cases.write(Path(folder, "train.jsonl"), 5000, 100)
         hashed, file = accounts.hashed(PASSWORD), Path(folder, ".accounts")
-        users = {name: accounts.Account("labeler", hashed) for name in names} | {"owner": accounts.Account("owner", hashed)}
+        users = {name: accounts.Account("labeler", hashed) for name in names} | {
+            "owner": accounts.Account("owner", hashed)
+        }
         accounts.Accounts(users).write(file)
         with running(folder, "--model", options.model, "--accounts", str(file)) as (url, _):
             replies = {name: owner.post(f"{url}login", data={"username": name, "password": PASSWORD}) for name in users}
@@ -116,7 +130,10 @@ def main() -> None:
     for waits in (alone, together):
         times = [wait for its in waits.values() for wait in its.values()]
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"{len(waits):2} at once, {len(times):5} answers: median {median:.0f} ms, 95th percentile {slow:.0f} ms ({slow / floor:.1f} x)")
+        print(
+            f"{len(waits):2} at once, {len(times):5} answers:",
+            f"median {median:.0f} ms, 95th percentile {slow:.0f} ms ({slow / floor:.1f} x)",
+        )
     print(f"All {len(kept):,} acknowledged answers are in the journal, once, under the right name.")
 
 

@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from kevui.cli import main
 from kevui.storage import accounts
-from tests.support.people import PASSWORD, PEOPLE
 from tests.support import checkpoints, rows
 from tests.support.hub import Hub
+from tests.support.people import PASSWORD, PEOPLE
 from tests.support.processes import App, Result
 
 settings.register_profile(

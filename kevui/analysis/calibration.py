@@ -6,7 +6,8 @@ the model's probabilities stand as they are.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,12 +95,22 @@ def _fit(logs: Floats, gold: Floats, shape: _Shape, is_soft: bool) -> tuple[floa
         return float(-(gold * np.log(given)).sum() + prior @ prior), gradient + prior
 
     usual = np.log(_SLIP_RATE / (1 - _SLIP_RATE) / (keys - 1))
-    rate = (usual, usual) if is_soft else (usual - 3, usual + 1.8)
+    rate = (usual, usual + 1) if is_soft else (usual - 3, usual + 1.8)
     bounds = [rate, *[(0.02 - 1 / models, 8)] * sizes[0], *[(-30, 30)] * sizes[1], *[(-3, 2.5)] * sizes[2]]
     start = np.concatenate([[usual], np.zeros(sum(sizes))])
-    result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
+    with _libraries().limit(limits=1):  # On arrays this small, threads cost more than they give.
+        result = minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6}
+        )
     free = sizes[0] + (keys - 1) * shape.leaning + (keys * keys - keys - 1) * shape.confusion
     return 2 * result.fun + free * np.log(count), *unpack(result.x)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _softmax(logits: Floats) -> Floats:

@@ -26,7 +26,7 @@ class Suspects:
     odds: Floats
     """For each option that gold gives weight to, the log odds that it should have none. Else minus infinity."""
     scores: Floats
-    """For each decision, the log odds of the share of its gold that is expected to be wrong."""
+    """For each decision: those of its top key, or of the share of its gold that is expected to be wrong if more."""
     twins: Mapping[int, Sequence[int]]
 
     def ranked(self, by_option: bool) -> tuple[Ints, Floats]:
@@ -82,7 +82,8 @@ def find(decisions: Decisions, twins: Mapping[int, Sequence[int]]) -> Suspects:
         )
     wrong = decisions.total(decisions.gold * np.exp(_log_share(odds)))
     right = decisions.total(decisions.gold * np.exp(_log_share(-odds)))
-    return Suspects(decisions, odds, np.log(np.maximum(wrong, 1e-300) / np.maximum(right, 1e-300)), twins)
+    of_share = np.log(np.maximum(wrong, 1e-300) / np.maximum(right, 1e-300))
+    return Suspects(decisions, odds, np.maximum(of_share, odds[decisions.top(decisions.gold)]), twins)
 
 
 def _odds(decisions: Decisions, places: Ints, support: Floats, shares_keys: bool) -> Floats:

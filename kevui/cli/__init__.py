@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import audit, data, hub, labels, serve, tokens
+from kevui.cli import audit, data, hub, labels, serve, team, tokens
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
 
@@ -25,6 +25,7 @@ app.command("open")(serve.open_app)
 for command in (
     *(data.cases, labels.label, labels.relabel, labels.save, labels.history, labels.undo, labels.redo),
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
+    *(team.users, team.answers, team.agreement),
 ):
     app.command()(command)
 app.command("eval")(audit.evaluate)

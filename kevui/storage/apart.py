@@ -4,19 +4,20 @@
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, ParamSpec, TypeVar, cast
+from typing import IO, TypeVar, cast
 
 from kevui.errors import KevuiError
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
+_BETWEEN_COLLECTIONS = 200_000
 SMALL = 2 * 2**20
 """Under this many bytes, the work is over before a subprocess has started."""
 
@@ -48,26 +49,52 @@ def give_way(niceness: int) -> None:
         Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares time between sessions first.
 
 
-def run(size: int, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Call a module-level function that works through `size` bytes."""
+@contextlib.contextmanager
+def few_collections() -> Iterator[None]:
+    """Making millions of small objects, Python would spend a third of its time looking for cycles among them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_BETWEEN_COLLECTIONS, *usual[1:])
+    try:
+        yield
+    finally:
+        if usual[0] != _BETWEEN_COLLECTIONS:  # Otherwise another thread is in here, and will put it back.
+            gc.set_threshold(*usual)
+
+
+def run(size: int, on_progress: Callable[[int], None], function: Callable[..., T], *args: object) -> T:
+    """Call a module-level function that works through `size` bytes. Its last argument is a function to report to."""
     if size < SMALL:
-        return function(*args, **kwargs)
-    reply, _ = start(__name__).communicate(pickle.dumps((function, args, kwargs)))
-    if not reply:
-        raise KevuiError("Reading the file was stopped, perhaps for lack of memory. Free some and try again.")
-    result = pickle.loads(reply)
-    if isinstance(result, Exception):
-        raise result
-    return cast(T, result)
+        return function(*args, on_progress)
+    with start(__name__) as child:
+        assert child.stdin and child.stdout
+        try:
+            child.stdin.write(pickle.dumps((function, args)))
+            child.stdin.flush()
+            while (reply := pickle.load(child.stdout))[0] == "progress":
+                on_progress(reply[1])
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise KevuiError(
+                "Reading the file was stopped, perhaps for lack of memory. Free some and try again."
+            ) from None
+    if isinstance(reply[1], Exception):
+        raise reply[1]
+    return cast(T, reply[1])
 
 
 def serve() -> None:
+    """If the parent has gone, the next report fails and ends the work."""
     channel = reply_channel()
-    give_way(5)
-    function, args, kwargs = pickle.load(sys.stdin.buffer)
+    give_way(10)
+
+    def send(kind: str, value: object) -> None:
+        try:
+            pickle.dump((kind, value), channel)
+            channel.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+    function, args = pickle.load(sys.stdin.buffer)
     try:
-        result = function(*args, **kwargs)
+        send("result", function(*args, lambda done: send("progress", done)))
     except (KevuiError, OSError) as error:
-        result = error
-    with channel:
-        pickle.dump(result, channel)
+        send("result", error)

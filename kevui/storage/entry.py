@@ -2,15 +2,17 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from kevui.decision import Distribution, Json
 from kevui.storage import jsontext
 from kevui.storage.rewrite import RawGold
 
 VERSION = 1
+
+T = TypeVar("T")
 
 Kind = Literal[
     "correction",
@@ -110,7 +112,7 @@ class Entry:
         if change := values.pop("change"):
             values |= {f.name: getattr(change, f.name) for f in fields(change)}
             values |= {name: values[name] and dict(values[name]) for name in ("gold", "base")}
-            values |= {name: [asdict(raw) for raw in values[name]] for name in ("old", "restore")}
+            values |= {name: [raw._asdict() for raw in values[name]] for name in ("old", "restore")}
             values["settles"] = values["settles"] or None
         values["answer"] = self.answer and dict(self.answer)
         always = ("question", "note", "gold", "base")
@@ -122,11 +124,24 @@ class Entry:
     @classmethod
     def from_json(cls, values: dict[str, Json]) -> "Entry":
         """Fields from a later kevui are passed over. A damaged entry raises."""
-        read = {name: _READERS.get(name, _text)(values[name]) for name in _FIELDS if values.get(name) is not None}
+        own: dict[str, Json] = {}
+        change: dict[str, Json] = {}
+        for name, value in values.items():
+            if value is not None and (known := _FIELDS.get(name)):
+                is_of_change, read = known
+                (change if is_of_change else own)[name] = value if type(value) is str and read is _text else read(value)
         if "gold" in values:
-            given = {name: read.pop(name) for name in Change.__dataclass_fields__ if name in read}
-            read["change"] = Change(given.pop("gold", None), given.pop("base", None), **given)
-        return cls(id=read.pop("id"), **read)
+            own["change"] = _filled(Change, {"gold": None, "base": None} | change)
+        if missing := _NEEDED - own.keys():
+            raise ValueError(f"it has no {min(missing)}")
+        return _filled(cls, own)
+
+
+def _filled(kind: type[T], values: dict[str, Json]) -> T:
+    """Several times as fast as a frozen dataclass's own `__init__`. What is left out has the class's default."""
+    made = object.__new__(kind)
+    object.__setattr__(made, "__dict__", values)
+    return made
 
 
 def _text(value: Json) -> str:
@@ -140,14 +155,20 @@ def _texts(values: Json) -> tuple[str, ...]:
 
 
 def _raws(values: Json) -> tuple[RawGold, ...]:
-    return tuple(RawGold(**raw | {"place": _texts(raw["place"])}) for raw in values)
+    return tuple([RawGold(_texts(raw["place"]), raw["text"], raw.get("position"), raw.get("depth")) for raw in values])
 
 
-_FIELDS = {*Entry.__dataclass_fields__, *Change.__dataclass_fields__} - {"change"}
+_NEEDED = {"id", "kind", "author", "split", "file", "case", "anchor", "time"}
 _READERS: dict[str, Callable[[Json], Json]] = {
     **dict.fromkeys(("gold", "base", "answer"), Distribution),
     **dict.fromkeys(("supersedes", "prior", "saves", "rows", "golds"), _texts),
     **dict.fromkeys(("old", "restore"), _raws),
     **dict.fromkeys(("flagged", "settles"), bool),
     **dict.fromkeys(("seq", "wanted"), int),
+}
+_FIELDS = {
+    name: (kind is Change, _READERS.get(name, _text))
+    for kind in (Entry, Change)
+    for name in kind.__dataclass_fields__
+    if name != "change"
 }

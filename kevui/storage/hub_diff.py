@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from kevui.decision import Case, Distribution, same_gold
 from kevui.storage.entry import Address
 from kevui.storage.ledger import Ledger
-from kevui.storage.split_file import Snapshot, StoredCase
+from kevui.storage.snapshot import Snapshot, StoredCase
 from kevui.storage.standing import as_held
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from kevui.decision import same_gold
 from kevui.storage.ledger import Ledger
-from kevui.storage.split_file import Snapshot, StoredCase
+from kevui.storage.snapshot import Snapshot, StoredCase
 from kevui.storage.standing import Addition, CaseStanding, Head, Standing, as_held
 
 

@@ -1,45 +1,88 @@
 """Reads a whole file once, to make its index."""
 
 import contextlib
+import io
+import re
+from array import array
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from kevui import formats
 from kevui.decision import Case, as_text, digest
 from kevui.errors import Finding, Severity, Unreadable
 from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.values import MAX_QUESTIONS, build_of
-from kevui.storage import names
+from kevui.storage import names, search_text
+from kevui.storage.apart import few_collections
+from kevui.storage.columns import ColumnBuilder
 from kevui.storage.durable import Stamp
 from kevui.storage.index import FACETS, Index
 from kevui.storage.records import Record, Span, has_bom, is_spread, records
 
 _DETECTION_ROWS = 5000
 _STYLE_ROWS = 200
+_START_ROWS = 1000
+_LINE_ENDS = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
 _BOM = "crashes on a byte order mark. Save the file as UTF-8 without one."
 
 
-def build(plain: Path, original: Path, stamp: Stamp, named: str | None, assumed: str | None) -> Index:
-    """A split with no labels yet takes the `assumed` format, else the format and style of the splits beside it."""
-    beside = [file for file in sorted(original.parent.glob("*.jsonl")) if names.split_name(file.name) in names.USUAL]
+@dataclass(frozen=True)
+class Task:
+    """What an index is made from."""
+
+    plain: Path
+    original: Path
+    stamp: Stamp
+    named: str | None
+    assumed: str | None
+    """The format to take if the rows do not show theirs. Else it is that of the splits beside the file."""
+
+
+def build(task: Task, search_file: Path | None, progress: Callable[[int], None]) -> bytes:
+    """The index, packed. `progress` is told how many bytes have been read."""
+    with task.plain.open("rb") as file, few_collections():
+        with contextlib.suppress(OSError):  # With no room in the cache, a search reads the cases instead.
+            if search_file:
+                with search_file.open("wb") as out:
+                    index = _build(task, file, search_text.Writer(out), progress)
+                return replace(index, search_file=search_file.name).packed()
+        if search_file:
+            with contextlib.suppress(OSError):
+                search_file.unlink()
+        return _build(task, file, None, progress).packed()
+
+
+def build_start(task: Task, start: bytes) -> Index:
+    """From a file's first bytes, less the last row, which may be torn."""
+    rows = list(islice(records(io.BytesIO(start)), _START_ROWS + 1))
+    whole = start[: rows[-2].span.offset + rows[-2].span.length] if len(rows) > 1 else b""
+    return replace(_build(task, io.BytesIO(whole), None, lambda _: None), is_partial=True)
+
+
+def _build(task: Task, file: IO[bytes], texts: search_text.Writer | None, progress: Callable[[int], None]) -> Index:
+    beside = [its for its in sorted(task.original.parent.glob("*.jsonl")) if names.split_name(its.name) in names.USUAL]
     format = (
-        formats.named(named) if named else _detect([plain]) or (formats.FORMATS.get(assumed or "")) or _detect(beside)
+        formats.named(task.named)
+        if task.named
+        else formats.detect(_rows_in(file)) or formats.FORMATS.get(task.assumed or "")
     )
-    format = format or formats.named(formats.UNLABELLED)
-    builder = _Builder(Index(format.name, stamp), format, names.split_name(original.name))
-    with plain.open("rb") as file:
-        for record in records(file):
-            builder.add(record)
-        if has_bom(file):
-            builder.quirk("bom", 1, _BOM)
-        if is_spread(file):
-            builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
+    format = format or next(filter(None, map(formats.detect, map(_rows_of, beside))), formats.named(formats.UNLABELLED))
+    builder = _Builder(Index(format.name, task.stamp), format, names.split_name(task.original.name), texts)
+    for n, record in enumerate(records(file)):
+        builder.add(record)
+        if n % 2000 == 0:
+            progress(record.span.offset)
+    if has_bom(file):
+        builder.quirk("bom", 1, _BOM)
+    if is_spread(file):
+        builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
     index = builder.finish()
-    if index.trainer and index.trainer.style is None:
-        rows = (row for file in beside if file != original for row in islice(_readable_rows(file), _STYLE_ROWS))
+    if index.trainer and index.trainer.style is None and format.styled("any") is not format:
+        rows = (row for its in beside if its != task.original for row in islice(_rows_of(its), _STYLE_ROWS))
         styles = (format.trainer(row).style for row in rows if format.claims(row))
         index.trainer = replace(index.trainer, style=next(filter(None, styles), None))
     return index
@@ -50,28 +93,30 @@ def facets_of(case: Case, has_id: bool) -> dict[str, str]:
     return {"build": build_of(case.id) if has_id else ""} | stated | {"split": case.split}
 
 
-def _detect(files: list[Path]) -> Format | None:
-    return next(filter(None, (formats.detect(_readable_rows(file)) for file in files)), None)
-
-
-def _readable_rows(path: Path) -> Iterator[Row]:
+def _rows_of(path: Path) -> Iterator[Row]:
     with contextlib.suppress(OSError), path.open("rb") as file:
-        for record in islice(records(file), _DETECTION_ROWS):
-            with contextlib.suppress(Unreadable):
-                yield record.row()
+        yield from _rows_in(file)
+
+
+def _rows_in(file: IO[bytes]) -> Iterator[Row]:
+    for record in islice(records(file), _DETECTION_ROWS):
+        with contextlib.suppress(Unreadable):
+            yield record.row()
 
 
 class _Builder:
-    def __init__(self, index: Index, format: Format, split: str) -> None:
-        self._index, self._format, self._split = index, format, split
-        self._first_lines: dict[str, int] = {}
-        self._seen: Counter[str] = Counter()
-        self._names: set[str] = set()
-        self._fields: dict[str, None] = {}
-        self._texts: dict[str, str] = {}
+    def __init__(self, index: Index, format: Format, split: str, texts: search_text.Writer | None) -> None:
+        self._index, self._format, self._split, self._texts = index, format, split, texts
+        self._columns = ColumnBuilder()
+        self._positions: dict[str, int] = {}
+        """By the name that a case shows."""
+        self._renamed: dict[str, int] = {}
+        """By their own ids, the few cases that could not keep them."""
+        self._made_up: set[str] = set()
+        self._repeats: Counter[str] = Counter()
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
         self._quirks: list[tuple[str, int, str, str | None]] = []
-        self._styles: dict[str, list[tuple[int, str]]] = {}
+        self._styles: dict[str, tuple[array[int], list[str]]] = {}
         self._trainers: dict[str | None, Trainer] = {}
 
     def add(self, record: Record) -> None:
@@ -89,11 +134,12 @@ class _Builder:
         except Unreadable as error:
             self._index.skipped.append(replace(error.finding(), line=line))
             return
-        self._fields |= dict.fromkeys(case.meta)
         self._trainers.setdefault(trainer.style, trainer)
         if trainer.style:
-            self._styles.setdefault(trainer.style, []).append((line, name))
-        if not record.data.isascii() and any(end.encode() in record.data for end in "\u0085\u2028\u2029"):
+            lines, cases = self._styles.get(trainer.style) or self._styles.setdefault(trainer.style, (array("q"), []))
+            lines.append(line)
+            cases.append(name)
+        if not record.data.isascii() and _LINE_ENDS.search(record.data):
             advice = "may end the line at a raw U+2028, U+2029 or U+0085. Write it as a \\u escape."
             self.quirk("line-separator", line, advice, name)
 
@@ -102,10 +148,13 @@ class _Builder:
 
     def finish(self) -> Index:
         index = self._index
-        index.fields = list(self._fields)
-        usual = max(self._styles, key=lambda style: len(self._styles[style]), default=None)
+        index.columns, index.fields = self._columns.finish(), list(self._columns.fields)
+        if self._texts:
+            self._texts.flush()
+            index.search_blocks = self._texts.blocks
+        usual = max(self._styles, key=lambda style: len(self._styles[style][0]), default=None)
         for style, rows in self._styles.items():
-            for line, name in rows if style != usual else ():
+            for line, name in zip(*rows, strict=True) if style != usual else ():
                 self.quirk(
                     "mixed-style",
                     line,
@@ -139,7 +188,7 @@ class _Builder:
                         "limit", f"The case has more questions than the limit of {MAX_QUESTIONS}. Split it."
                     )
                 questions |= asked
-                index.spans[position].append(span)
+                index.further_rows.setdefault(position, []).append(span)
                 index.decisions[position] += len(case.questions)
                 return index.ids[position]
         cases.append((len(index.ids), asked))
@@ -148,30 +197,39 @@ class _Builder:
     def _add_case(self, case: Case, span: Span, trainer: Trainer) -> str:
         index, name, anchor = self._index, case.id, case.id
         split = names.split_name(case.split) if case.split else self._split
-        first = self._first_lines.setdefault(case.id, span.line) if case.id else None
-        self._seen[case.id] += 1
-        if not case.id or self._seen[case.id] > 1:
-            repeat = f"Line {first} has this id too"
+        first = (
+            self._renamed.get(case.id)
+            if case.id in self._made_up
+            else self._positions.get(case.id, self._renamed.get(case.id))
+        )
+        if not case.id or first is not None:
+            repeat = f"Line {first is not None and index.lines[first]} has this id too"
             if case.id and not trainer.every_row:
                 message = f"{repeat}, and only the first row counts. Give this one its own id."
                 index.skipped.append(Finding("duplicate-id", "error", message, line=span.line, case=case.id))
                 return case.id
-            name = f"{case.id}#{self._seen[case.id]}" if case.id else f"line-{span.line}"
             content = f"{case.id}@{case.fingerprint()}"
-            self._seen[content] += 1
-            anchor = f"{content}#{self._seen[content]}"
+            self._repeats.update([case.id, content])
+            name = f"{case.id}#{self._repeats[case.id] + 1}" if case.id else f"line-{span.line}"
+            anchor = f"{content}#{self._repeats[content]}"
             if case.id:
                 message = f"{repeat}, so kevui calls this row {name}. Give it its own id."
                 index.quirks.append(Finding("duplicate-id", "warning", message, line=span.line, case=name))
-        while name in self._names:  # A made-up name can be another row's real id.
+        position = len(index.ids)
+        while name in self._positions:  # A made-up name can be another row's real id.
             name += "#"
-        self._names.add(name)
+        if name != case.id:
+            self._made_up.add(name)
+            index.odd_anchors[position] = anchor
+            if anchor == case.id:
+                self._renamed[case.id] = position
+        self._positions[name] = position
         index.ids.append(name)
-        index.anchors.append(anchor)
-        index.spans.append([span])
-        index.decisions.append(len(case.questions))
-        facets = facets_of(case, bool(case.id)) | {"split": split}
-        for facet, values in index.facets.items():
-            text = facets.get(facet, "")
-            values.append(self._texts.setdefault(text, text))
+        for column, value in zip(
+            (index.offsets, index.lengths, index.lines, index.decisions), (*span, len(case.questions)), strict=True
+        ):
+            column.append(value)
+        self._columns.add(facets_of(case, bool(case.id)) | {"split": split}, case.meta)
+        if self._texts:
+            self._texts.add(search_text.searched(case, name))
         return name

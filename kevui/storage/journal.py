@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kevui.decision import digest
+import orjson
+
+from kevui.decision import Json, digest
 from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable
 from kevui.storage.durable import Stamp
@@ -41,6 +43,7 @@ class Journal:
         self._home = dataset_folder / ".kevui"
         self.folder = self._home / "journal"
         self._progress: dict[Path, _Progress] = {}
+        self._listed: tuple[list[str], list[Path]] = [], []
 
     @property
     def damage(self) -> list[Finding]:
@@ -49,7 +52,7 @@ class Journal:
     def read(self) -> tuple[list[Entry], bool]:
         """The entries since the last call, and whether they are in fact all of them, read afresh."""
         try:
-            paths = sorted(self.folder.glob("*.jsonl"))
+            paths = self._paths()
             afresh = not self._progress
             with contextlib.suppress(_Rewritten):
                 if self._progress.keys() <= set(paths):
@@ -95,8 +98,15 @@ class Journal:
         with durable.locked(self._home / "locks" / f"{name}.lock", activity):
             yield
 
+    def _paths(self) -> list[Path]:
+        """Every request reads the journal, and making a `Path` takes longer than looking at its file."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        if names != self._listed[0]:
+            self._listed = names, [self.folder / name for name in sorted(names) if name.endswith(".jsonl")]
+        return self._listed[1]
+
     def _read_on(self, path: Path) -> Iterator[Entry]:
-        progress = self._progress.setdefault(path, _Progress())
+        progress = self._progress.get(path) or self._progress.setdefault(path, _Progress())
         if Stamp.of(path) == progress.stamp:
             return
         with path.open("rb") as file:
@@ -122,7 +132,7 @@ class Journal:
 
 def _parse(line: bytes, path: Path) -> Entry | None:
     try:
-        values = json.loads(line)
+        values = _loads(line)
     except (ValueError, RecursionError):
         return None  # Torn by a crash, so it was never called kept.
     if values["v"] > VERSION:
@@ -132,6 +142,13 @@ def _parse(line: bytes, path: Path) -> Entry | None:
         return Entry.from_json(values)
     except KevuiError as error:
         raise ValueError(error) from None
+
+
+def _loads(line: bytes) -> Json:
+    try:
+        return orjson.loads(line)
+    except ValueError:  # It turns down a lone surrogate, which a user's text may hold.
+        return json.loads(line)
 
 
 def _file_name(text: str) -> str:

@@ -11,6 +11,7 @@ class Ledger:
         self.address_of = address_of
         self.entries: dict[str, Entry] = {}
         self.new_cases: dict[Address, Entry] = {}
+        self.noted: set[Address] = set()
         self.seq = 0
         self._blind: Entry | None = None
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
@@ -31,16 +32,18 @@ class Ledger:
             if entry.kind == "blind":  # It is about the dataset, and names no case.
                 self._blind = max(entry, self._blind or entry, key=lambda its: its.order)
                 continue
-            self._by_case[self.address_of(entry)].append(entry)
+            address = self.address_of(entry)
+            self._by_case[address].append(entry)
             self._by_action[entry.action].append(entry)
             own = self._by_author[entry.by or entry.author]
-            if own and entry.order < own[-1].order:
+            if own and entry.seq <= own[-1].seq:
                 self._unsorted.add(entry.author)
             own.append(entry)
             self._saved.update(entry.saves)
             if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
                 self._reversals[entry.undoes] = entry
-            address = self.address_of(entry)
+            if entry.note:
+                self.noted.add(address)
             if entry.rows and entry.order >= self.new_cases.get(address, entry).order:
                 self.new_cases[address] = entry
             touched.add(address)

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from pathlib import Path
 
 from kevui.errors import Finding
 from kevui.storage import durable, jsontext
+from kevui.storage.durable import Stamp
 
 NAME = "manifest.json"
 
@@ -40,5 +42,10 @@ def _listed_hash(split: Path) -> str | None:
 
 
 def _hash(path: Path) -> str:
+    return _hash_of(path, Stamp.of(path))
+
+
+@lru_cache(maxsize=64)
+def _hash_of(path: Path, _: Stamp) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

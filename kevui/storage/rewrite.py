@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kevui.decision import Distribution, Question
 from kevui.errors import Unreadable
@@ -10,8 +10,7 @@ from kevui.formats.base import REMOVE, Format, Place
 from kevui.storage import jsontext
 
 
-@dataclass(frozen=True)
-class RawGold:
+class RawGold(NamedTuple):
     """What stood at one of a gold's places, exactly as the row had it."""
 
     place: Place

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import IO
 
 from kevui.storage.records import Span
-from kevui.storage.split_file import Snapshot
+from kevui.storage.snapshot import Snapshot
 
 _REACH = 4096
 _ARRAY = re.compile(rb"(?:\s|\xef\xbb\xbf)*\[(?=\s*[{\]])")

@@ -10,7 +10,7 @@ from kevui.formats.values import number
 from kevui.storage import rewrite
 from kevui.storage.entry import Address, Change, Entry
 from kevui.storage.ledger import Ledger
-from kevui.storage.split_file import Snapshot, StoredCase
+from kevui.storage.snapshot import Snapshot, StoredCase
 
 Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
 Addition = Literal["add", "remove", "added"]
@@ -209,6 +209,20 @@ def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, f
     decisions = {name: _standing(ledger, stored, name, history) for name, history in changes.items()}
     live = [entry for entry in entries if not ledger.is_undone(entry)]
     return CaseStanding(address, stored, entries, live, decisions, addition)
+
+
+def needs_receipt(ledger: Ledger, standing: Standing) -> bool:
+    """Besides what is pending, this covers what a save wrote just before it was killed."""
+    if standing.status != "saved":
+        return standing.status == "pending"
+    entry, change = standing.heads[-1]
+    return not ledger.is_saved(entry) and not same_gold(change.gold, change.base)
+
+
+def awaits_save(ledger: Ledger, case: CaseStanding) -> bool:
+    return bool(case.addition) or any(
+        its.status == "conflict" or needs_receipt(ledger, its) for its in case.decisions.values()
+    )
 
 
 def as_held(case: Case, gold: Distribution | None) -> Distribution | None:

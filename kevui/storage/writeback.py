@@ -12,7 +12,7 @@ from kevui.storage import durable, rewrite, splicing
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Change
 from kevui.storage.records import Span
-from kevui.storage.split_file import FileChanged, Snapshot, StoredCase
+from kevui.storage.snapshot import FileChanged, Snapshot, StoredCase
 from kevui.storage.standing import CaseStanding, as_held
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from typing import cast
 
 import gradio as gr
 from gradio.events import api
@@ -9,6 +10,7 @@ from gradio.events import api
 from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints
 from kevui.ui.guard import VIEWER
+from kevui.ui.payloads import Viewer
 
 TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground", "team": "Team"}
 
@@ -39,7 +41,7 @@ def head() -> str:
 
 def _handler(site: endpoints.Site, name: str) -> Callable[[str, gr.Request], str]:
     def handle(request: str, http: gr.Request) -> str:
-        return endpoints.answer(site, http.scope[VIEWER], name, request)
+        return endpoints.answer(site, _viewer(http), name, request)
 
     return handle
 
@@ -48,10 +50,16 @@ def _gpu_button(site: endpoints.Site) -> None:
     """`assets/js/core/gpu.js` presses it. The event only does work that the same viewer's polls have asked for."""
 
     def work(page: str, http: gr.Request) -> None:
-        site.desk.models[0].work_for(endpoints.Ask(site, http.scope[VIEWER], {"viewer": page}).page)
+        site.desk.models[0].work_for(endpoints.Ask(site, _viewer(http), {"viewer": page}).page)
 
-    gr.Button(elem_id="kevui-gpu").click(  # type: ignore[attr-defined]
-        work, gr.Textbox(visible=False), js="() => kevuiPage", trigger_mode="always_last", api_name="gpu", concurrency_limit=8, show_progress="hidden"
+    gr.Button(elem_id="kevui-gpu").click(
+        work,
+        gr.Textbox(visible=False),
+        js="() => kevuiPage",
+        trigger_mode="always_last",
+        api_name="gpu",
+        concurrency_limit=8,
+        show_progress="hidden",
     )
 
 
@@ -64,3 +72,8 @@ def _part(name: str, *arguments: str) -> gr.HTML:
         apply_default_css=False,
         elem_id=f"kevui-{name}",
     )
+
+
+def _viewer(http: gr.Request) -> Viewer:
+    assert http.request is not None
+    return cast(Viewer, http.request.scope[VIEWER])

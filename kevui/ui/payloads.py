@@ -21,8 +21,9 @@ from kevui.storage.standing import CaseStanding, Status
 from kevui.ui import state_view
 from kevui.workspace import checking
 from kevui.workspace.auditing import Pair, Repeats
-from kevui.workspace.dataset import Dataset, Marks, News
+from kevui.workspace.dataset import Dataset
 from kevui.workspace.live import LiveModel, ModelStatus
+from kevui.workspace.marks import Marks, News
 from kevui.workspace.team import blinding
 
 if TYPE_CHECKING:
@@ -78,15 +79,11 @@ class Viewer:
         cases: Counter[str] = Counter()
         decisions: Counter[str] = Counter()
         facets: dict[str, Counter[str]] = {name: Counter() for name in _FILTERS}
-        for index in (snapshot.index for snapshot in dataset.snapshots()):
-            splits = index.facets["split"]
-            cases.update(splits)
-            for its, count in zip(splits, index.decisions, strict=True):
-                decisions[its] += count
-            for name, counts in facets.items():
-                counts.update(
-                    v for v, its in zip(index.facets[name], splits, strict=True) if v and split in (None, its)
-                )
+        for its, tally in (item for snapshot in dataset.early_snapshots() for item in snapshot.index.tallies.items()):
+            cases[its] += tally.cases
+            decisions[its] += tally.decisions
+            for name in _FILTERS if split in (None, its) else ():
+                facets[name].update(tally.facets[name] if len(tally.facets[name]) < 50_000 else ())
         for case in dataset.additions():
             sign = 1 if case.addition == "add" else -1
             cases[case.case.split] += sign
@@ -107,7 +104,10 @@ class Viewer:
             "isCopy": source.copy_of is not None and self.sandbox is None,
             "notes": list(source.notes) if self.is_trusted else copied,
             "files": list(dataset.files),
-            "splits": [{"name": name, "cases": cases[name], "decisions": decisions[name]} for name in dataset.splits()],
+            "splits": [
+                {"name": name, "cases": cases[name], "decisions": decisions[name]}
+                for name in dataset.splits(early=True)
+            ],
             "facets": [[name, counts.most_common(_MOST)] for name, counts in facets.items()],
             "problems": [self.finding(finding) for finding in problems[:_MOST]],
             "problemCount": len(problems),
@@ -133,7 +133,10 @@ class Viewer:
             "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
             "state": state_view.readable(case.state),
             "holdsSoftGold": case.holds_soft_gold,
-            "questions": [self._question(standing, question, recorded(Decision(case, question.id))) for question in case.questions.values()],
+            "questions": [
+                self._question(standing, question, recorded(Decision(case, question.id)))
+                for question in case.questions.values()
+            ],
             "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
             "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
             "doubts": audit.reasons(standing.address) if audit else [],
@@ -159,6 +162,7 @@ class Viewer:
             "conflicts": counts["conflict"],
             "outside": counts["outside"],
             "recent": (0, 0) if self.is_blind else recent,
+            "isCounting": news.is_counting,
             "isBlindMode": news.is_blind,
         }
 
@@ -215,17 +219,20 @@ class Viewer:
         return name if self.is_trusted or not Path(name).is_absolute() else Path(name).name
 
     def _mark_names(self, marks: Marks) -> list[str]:
-        is_mine = self.author in marks.workers and (self.is_blind or bool(marks.demands))
         if self.is_blind:
-            return ["reviewed"] * is_mine
+            return ["reviewed"] * self.counts_as_reviewed(marks)
         disputed = "conflict" in marks.statuses or "outside" in marks.statuses
         named = {
             "conflict": disputed,
             "flagged": marks.flagged,
             "corrected": marks.corrected,
-            "reviewed": marks.reviewed or is_mine,
+            "reviewed": self.counts_as_reviewed(marks),
         }
         return [name for name, holds in named.items() if holds]
+
+    def counts_as_reviewed(self, marks: Marks) -> bool:
+        is_mine = self.author in marks.workers and (self.is_blind or bool(marks.demands))
+        return is_mine or (marks.reviewed and not self.is_blind)
 
     def _question(self, case: CaseStanding, question: Question, recorded: Prediction | None) -> Json:
         standing, answers = case.decisions[question.id], case.answers.get(question.id, {})

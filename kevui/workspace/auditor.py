@@ -71,7 +71,13 @@ class Auditor:
     def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         """Once, so that scoring which someone has stopped stays stopped."""
         key, info = (model.status.run, dataset.source.files, dataset.version(), split), model.status.info
-        if info and model.status.phase == "ready" and key not in self._scored and model.works_unasked and not model.is_working:
+        if (
+            info
+            and model.status.phase == "ready"
+            and key not in self._scored
+            and model.works_unasked
+            and not model.is_working
+        ):
             self._scored.add(key)
             if info.device == "recorded" or dataset.count_decisions(query.select(dataset, "", split)) <= _UNASKED:
                 self.score(model, dataset, split)

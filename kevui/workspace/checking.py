@@ -15,15 +15,15 @@ from kevui.workspace.saving import disputes
 
 def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Finding]:
     """What belongs to no case that could be shown: unreadable rows, the file's form, corrections with no case."""
-    for snapshot in dataset.snapshots():
-        if split in (None, dataset.files[snapshot.path.name].split, *snapshot.index.facets["split"]):
-            found = [*snapshot.index.skipped, *(quirk for quirk in snapshot.index.quirks if quirk.case is None)]
+    for snapshot in dataset.early_snapshots():
+        index = snapshot.index
+        if split in (None, dataset.files[snapshot.path.name].split, *index.splits):
+            found = [*index.skipped, *(quirk for quirk in index.quirks if quirk.case is None)]
             yield from map(snapshot.locate, sorted(found, key=lambda finding: finding.line or 0))
-            yield from filter(None, [manifest.check(snapshot.path)])
-    in_conflict = sorted(address for address, marks in dataset.marks().items() if "conflict" in marks.statuses)
-    for case in dataset.standings(
-        sorted({*in_conflict, *filter(lambda a: dataset.covers(a.file), dataset.ledger.new_cases)})
-    ):
+            yield from filter(None, [None if index.is_partial else manifest.check(snapshot.path)])
+    marks = dataset.marks(complete=not dataset.is_early)
+    doubtful = (a for a, its in marks.items() if "conflict" in its.statuses or a in dataset.ledger.new_cases)
+    for case in dataset.standings(sorted(doubtful)):
         if case.stored is None and split in (None, case.case.split):
             yield from disputes(dataset, case)
     yield from dataset.journal.damage

@@ -1,22 +1,26 @@
 """Split files and their journal, read together."""
 
+import contextlib
 import threading
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, islice
-from typing import NamedTuple
 
 from kevui import formats
 from kevui.errors import Finding, KevuiError
+from kevui.storage.apart import few_collections
 from kevui.storage.durable import Stamp
-from kevui.storage.entry import Address, Entry, new_id
+from kevui.storage.entry import Address, Entry
 from kevui.storage.journal import Journal
 from kevui.storage.ledger import Ledger
 from kevui.storage.names import split_name
+from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.sources import Source
-from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
-from kevui.storage.standing import CaseStanding, Demand, Status, case_standing
+from kevui.storage.split_file import SplitFile
+from kevui.storage.standing import CaseStanding, awaits_save, case_standing
+from kevui.workspace.marks import MarkBook, Marks, News, Revision
 
 _BATCH = 64
 _RECENT, _RECENT_ENTRIES = 50, 2000
@@ -24,85 +28,33 @@ _PATIENCE = 20
 """How often to start again on a file that changes while it is read."""
 
 
-@dataclass(frozen=True)
-class Marks:
-    """What lists and counts need to know of a case that the journal names."""
-
-    reviewed: bool = False
-    corrected: bool = False
-    flagged: bool = False
-    statuses: tuple[Status, ...] = ()
-    is_answered: bool = False
-    demands: tuple[Demand, ...] = ()
-    workers: frozenset[str] = frozenset()
-    """Who has answered, corrected or confirmed something."""
-
-    @classmethod
-    def of(cls, case: CaseStanding) -> "Marks":
-        decisions = case.decisions.values()
-        corrected = any(standing.is_corrected for standing in decisions)
-        statuses = [standing.status for standing in decisions]
-        if case.addition in ("add", "remove"):
-            statuses.append("pending")
-        workers = frozenset(e.author for e in case.live if e.kind in ("answer", "correction", "confirmation"))
-        return cls(
-            case.reviewed,
-            corrected,
-            case.flagged,
-            tuple(statuses),
-            case.is_answered,
-            tuple(case.demands.values()),
-            workers,
-        )
-
-
-class Revision(NamedTuple):
-    epoch: str
-    """New whenever any case may have changed, as when a file does."""
-    number: int
-
-
-class News(NamedTuple):
-    revision: Revision
-    marks: dict[Address, Marks]
-    """Of the cases with new entries."""
-    is_whole: bool
-    """Whether any case may have changed. `marks` then has all that there are."""
-    counts: Counter[Status]
-    is_blind: bool
-
-
 class Dataset:
     """Safe to share between threads. Hold `lock` to read and then record as one step."""
 
-    def __init__(self, source: Source, format: str | None = None) -> None:
-        self.source, self.format = source, format
+    def __init__(self, source: Source, format: str | None = None, *, is_early: bool = False) -> None:
+        """With `is_early`, as in the app, the first cases of a large file can be read while it is indexed."""
+        self.source, self.format, self.is_early = source, format, is_early
         self.files = {path.name: SplitFile(path, format) for path in source.files}
         self.journal = Journal(source.folder)
         self.ledger = Ledger(self._address_of)
         self.lock = threading.RLock()
         self._homes: dict[str, str] = {}
         self._gone: set[str] = set()
-        self._marks: dict[Address, Marks] = {}
-        self._counts: Counter[Status] = Counter()
-        self._marked_at: dict[str, Stamp] = {}
-        self._unmarked: set[Address] = set()
-        self._revised: list[Address] = []
-        self._epoch = new_id()
+        self._book = MarkBook()
+        self._marked_at: dict[str, tuple[Stamp, bool]] = {}
+        self._marker: threading.Thread | None = None
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what other processes, or git, have added to the journal."""
-        with self.lock:
+        with self.lock, few_collections():
             entries, afresh = self.journal.read()
-            if afresh:
-                self.ledger = Ledger(self._address_of)
-                if self._marks:
-                    self._marks, self._counts, self._revised, self._epoch = {}, Counter(), [], new_id()
+            if afresh and self.ledger.entries:
+                self.ledger, self._book = Ledger(self._address_of), MarkBook()
             was_blind = self.ledger.is_blind
-            self._unmarked |= self.ledger.add(entries)
+            self._book.outdate(address for address in self.ledger.add(entries) if self.covers(address.file))
             if self.ledger.is_blind != was_blind:
-                self._revised, self._epoch = [], new_id()
+                self._book.start_epoch()
             # Bare requests fit several formats, so a save must write the one that they were labelled in.
             for entry in sorted((entry for entry in entries if entry.format), key=lambda entry: entry.order):
                 if file := self.files.get(self._address_of(entry).file):
@@ -124,18 +76,33 @@ class Dataset:
     def snapshots(self) -> list[Snapshot]:
         return [file.snapshot() for file in self.files.values()]
 
-    def splits(self) -> list[str]:
-        found = (self.files[s.path.name].split for s in self.snapshots() if not s.index.ids)
-        stated = (split for snapshot in self.snapshots() for split in snapshot.index.facets["split"])
-        return [*dict.fromkeys(stated) | dict.fromkeys(found)]
+    def early_snapshots(self) -> list[Snapshot]:
+        """Without waiting for an index, so a large file may show only its start."""
+        return [file.early() if self.is_early else file.snapshot() for file in self.files.values()]
+
+    def indexing(self) -> float | None:
+        """The share that is done, while any file is being indexed."""
+        snapshots = self.early_snapshots()
+        if not any(snapshot.index.is_partial for snapshot in snapshots):
+            return None
+        sizes = [
+            (s.index.stamp.size, (self.files[s.path.name].progress or (0, 1)) if s.index.is_partial else (1, 1))
+            for s in snapshots
+        ]
+        return sum(size * done / total for size, (done, total) in sizes) / sum(size for size, _ in sizes)
+
+    def splits(self, *, early: bool = False) -> list[str]:
+        snapshots = self.early_snapshots() if early else self.snapshots()
+        found = (self.files[s.path.name].split for s in snapshots if not s.index.ids)
+        return [*dict.fromkeys(split for s in snapshots for split in s.index.splits) | dict.fromkeys(found)]
 
     def layout(self) -> str:
         """The layout of the trainer that the files are for."""
-        snapshots = self.snapshots()
+        snapshots = self.early_snapshots()
         return formats.named(next((s for s in snapshots if s.index.ids), snapshots[0]).index.format).layout
 
     def split_named(self, name: str) -> str:
-        splits = self.splits()
+        splits = early if name in (early := self.splits(early=True)) else self.splits()
         for split in splits:
             if split == name or (name not in splits and split_name(split) == split_name(name)):
                 return split
@@ -177,7 +144,7 @@ class Dataset:
 
     def last_file_of(self, split: str) -> Snapshot:
         snapshots = self.snapshots()
-        holding = [s for s in snapshots if split in s.index.facets["split"]]
+        holding = [s for s in snapshots if split in s.index.splits]
         return (holding or [s for s in snapshots if self.files[s.path.name].split == split])[-1]
 
     def version(self) -> Hashable:
@@ -185,14 +152,14 @@ class Dataset:
         additions = tuple((case.address, case.addition) for case in self.additions())
         return tuple(snapshot.index.stamp for snapshot in self.snapshots()), additions
 
-    def find(self, case: str, split: str | None = None) -> list[Address]:
+    def find(self, case: str, split: str | None = None, *, early: bool = False) -> list[Address]:
         """Every case with this id."""
         changing = {its.address for its in self.additions() if its.case.id == case and split in (None, its.case.split)}
         in_files = [
             Address(snapshot.path.name, snapshot.index.anchors[position])
-            for snapshot in self.snapshots()
+            for snapshot in (self.early_snapshots() if early else self.snapshots())
             if (position := snapshot.index.by_id.get(case)) is not None
-            and split in (None, snapshot.index.facets["split"][position])
+            and split in (None, snapshot.index.columns["split"][position])
         ]
         return [address for address in in_files if address not in changing] + sorted(changing - set(in_files))
 
@@ -229,41 +196,71 @@ class Dataset:
         with self.lock:
             return sorted(address for address in self.ledger.addresses() if self.covers(address.file))
 
-    def marks(self) -> dict[Address, Marks]:
+    def marks(self, *, complete: bool = True) -> dict[Address, Marks]:
+        """Unless `complete`, only those that are at hand."""
+        self.refresh()
+        if complete:
+            self.snapshots()
+        while self.remark() and complete:
+            pass
         with self.lock:
-            self.refresh()
-            self.remark()
-            return dict(self._marks)
+            return dict(self._book.marks)
+
+    @property
+    def is_marked(self) -> bool:
+        return not self._book.unmarked
 
     def marks_of(self, address: Address) -> Marks | None:
         """As of the last `remark`."""
-        return self._marks.get(address)
+        return self._book.marks.get(address)
 
-    def remark(self) -> None:
-        """Bring the marks up to date with the files, and with as much of the journal as has been read."""
+    def awaiting_save(self, file: str | None) -> list[Address]:
+        """Call `remark` first. Of one file, or with None of those that are gone: every case that a save may concern."""
         with self.lock:
-            stamps = {snapshot.path.name: snapshot.index.stamp for snapshot in self.snapshots()}
-            if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name) != stamp}:
-                self._unmarked.update(address for address in self.named() if address.file in changed)
-                self._revised, self._epoch = [], new_id()
-            for case in self.standings(sorted(address for address in self._unmarked if self.covers(address.file))):
-                self._counts.subtract(self._marks.get(case.address, Marks()).statuses)
-                self._marks[case.address] = Marks.of(case)
-                self._counts.update(self._marks[case.address].statuses)
-                self._revised.append(case.address)
-            self._unmarked, self._marked_at = set(), stamps
+            waiting = [
+                *self._book.unmarked,
+                *(address for address, marks in self._book.marks.items() if marks.awaits_save),
+            ]
+            return sorted({a for a in waiting if (a.file == file if file else a.file not in self.files)})
+
+    def remark(self) -> bool:
+        """Mark a few cases, those with the newest entries first. Returns whether there are more that could be."""
+        snapshots = self.early_snapshots()
+        with self.lock:
+            book, starts = self._book, {s.path.name: s.index for s in snapshots if s.index.is_partial}
+            stamps = {s.path.name: (s.index.stamp, s.index.is_partial) for s in snapshots}
+            if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name, stamp) != stamp}:
+                book.outdate(address for address in self.ledger.addresses() if address.file in changed)
+                book.start_epoch()
+            self._marked_at = stamps
+            recent = islice(reversed(book.unmarked), 2 * _BATCH)
+            ready = sorted(a for a in recent if a.file not in starts or a.anchor in starts[a.file].by_anchor)
+            for case in self.standings(ready):
+                book.put(case.address, Marks.of(case, awaits_save(self.ledger, case)))
+            return bool(ready and book.unmarked)
+
+    def saved(self, file: SplitFile, before: Stamp) -> None:
+        """After kevui's own save only the cases that it wrote need new marks, and its receipts name those."""
+        if self._marked_at.get(file.name) == (before, False):
+            self._marked_at[file.name] = (file.snapshot().index.stamp, False)
 
     def news(self, since: Revision | None) -> News:
+        """A long journal is marked in the background, so that the first case need not wait for it."""
+        has_more = self.remark()
         with self.lock:
-            self.remark()
-            now = Revision(self._epoch, len(self._revised))
-            changed = self._revised[since.number :] if since and since.epoch == now.epoch else None
-            marks = dict(self._marks) if changed is None else {address: self._marks[address] for address in changed}
-            return News(now, marks, changed is None, self._counts.copy(), self.ledger.is_blind)
+            if has_more and not (self._marker and self._marker.is_alive()):
+                self._marker = threading.Thread(target=self._mark_the_rest, daemon=True, name="marks")
+                self._marker.start()
+            return self._book.news(since, self.ledger.is_blind)
+
+    def _mark_the_rest(self) -> None:
+        with contextlib.suppress(KevuiError):
+            while self.remark():
+                time.sleep(0.02)  # Lets a request have the lock.
 
     def skipped(self) -> list[Finding]:
         """The rows that gave no case, and the journal entries that have no effect."""
-        rows = [snapshot.locate(finding) for snapshot in self.snapshots() for finding in snapshot.index.skipped]
+        rows = [snapshot.locate(finding) for snapshot in self.early_snapshots() for finding in snapshot.index.skipped]
         return rows + self.journal.damage
 
     def _read(self, name: str, batch: list[Address]) -> list[CaseStanding]:
@@ -273,9 +270,9 @@ class Dataset:
                     return [case_standing(self.ledger, address, None, None) for address in batch]
             raise KevuiError(f"{name} is not among the open files. Open {self.source.folder / name}.")
         for _ in range(_PATIENCE):
-            self.files[name].snapshot()  # Indexing may be slow, so it comes before the lock.
+            self._snapshot_with(name, batch)  # Indexing may be slow, so it comes before the lock.
             with self.lock:
-                snapshot = self.files[name].snapshot()
+                snapshot = self._snapshot_with(name, batch)
                 positions = {a: p for a in batch if (p := snapshot.index.by_anchor.get(a.anchor)) is not None}
                 try:
                     stored = dict(zip(positions, snapshot.read(positions.values()), strict=True))
@@ -286,6 +283,12 @@ class Dataset:
                     for address in batch
                 ]
         raise FileChanged(self.files[name].path)
+
+    def _snapshot_with(self, name: str, addresses: list[Address]) -> Snapshot:
+        """A case that is not in a file's start is not yet known to be gone."""
+        early = self.files[name].early() if self.is_early else self.files[name].snapshot()
+        is_enough = not early.index.is_partial or all(address.anchor in early.index.by_anchor for address in addresses)
+        return early if is_enough else self.files[name].snapshot()
 
     def _address_of(self, entry: Entry) -> Address:
         """Corrections follow a split whose file was renamed, as from val.jsonl to validation.jsonl.gz."""

@@ -1,8 +1,5 @@
 """What a running app has open: datasets, two models and tokenizers."""
 
-from kevui.models.base import Decision, Prediction
-from kevui.models.shipped import Shipped
-from kevui.workspace.hub_sync import HubSync
 import contextlib
 import json
 import os
@@ -19,13 +16,17 @@ from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models import check_name, python_function
+from kevui.models.base import Decision, Prediction
+from kevui.models.shipped import Shipped
 from kevui.storage import copies, durable, hub, sources
 from kevui.storage.folders import data_folder
 from kevui.workspace import query
 from kevui.workspace.auditor import Auditor
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.hub_sync import HubSync
 from kevui.workspace.jobs import Jobs
 from kevui.workspace.keeping import Keeping
+from kevui.workspace.listing import Listings
 from kevui.workspace.live import LiveModel
 from kevui.workspace.query.fields import Table
 from kevui.workspace.sandboxes import Sandboxes
@@ -65,11 +66,15 @@ class Desk:
         if self._sync:
             self._sync.restore()
             self._sync.start()
-        self.models = [(_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first)) for slot, name in enumerate(models)]
+        self.models = [
+            (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
+            for slot, name in enumerate(models)
+        ]
         self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
         self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
+        self.listings = Listings()
         self.auditor = Auditor(self.jobs, self.models)
 
     def __enter__(self) -> Self:
@@ -90,8 +95,8 @@ class Desk:
         handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
         with self._opening:
             if handle not in self._datasets:
-                dataset = Dataset(source, format)
-                dataset.snapshots()
+                dataset = Dataset(source, format, is_early=True)
+                dataset.early_snapshots()
                 self._datasets[handle] = dataset
                 with contextlib.suppress(OSError), durable.replacing(_record_of(handle)) as file:
                     file.write(json.dumps({"path": sources.absolute(path), "format": format}).encode())
@@ -134,8 +139,12 @@ class Desk:
     def look_for_new_files(self, handle: str) -> bool:
         with self._opening:
             dataset = self._datasets.get(handle)
-            if dataset and not (self._sync or self.sandboxes) and (source := sources.with_new_files(dataset.source)) is not dataset.source:
-                self._datasets[handle] = Dataset(source, dataset.format)
+            if (
+                dataset
+                and not (self._sync or self.sandboxes)
+                and (source := sources.with_new_files(dataset.source)) is not dataset.source
+            ):
+                self._datasets[handle] = Dataset(source, dataset.format, is_early=True)
             return self._datasets.get(handle) is not dataset
 
     def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:

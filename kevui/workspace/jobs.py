@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from kevui.errors import KevuiError
 from kevui.models.worker import Emit, Standby
+from kevui.storage.apart import few_collections
 from kevui.storage.entry import new_id
 from kevui.storage.sources import Source
 from kevui.workspace.dataset import Dataset
@@ -104,11 +105,12 @@ class Jobs:
 
 def finished(steps: Steps[T], progress: Callable[[int, int], None] = lambda done, total: None) -> T:
     """The same work, here and now."""
-    while True:
-        try:
-            progress(*next(steps))
-        except StopIteration as stop:
-            return cast(T, stop.value)
+    with few_collections():
+        while True:
+            try:
+                progress(*next(steps))
+            except StopIteration as stop:
+                return cast(T, stop.value)
 
 
 def _is_wanted(job: Job[Any]) -> bool:
@@ -128,10 +130,11 @@ def _advance(_: Emit, id: str, kept: list[str], call: _Call[Any]) -> tuple[tuple
         _in_worker[id] = call.work(dataset, *call.arguments)
     end = time.monotonic() + _SLICE
     try:
-        while True:
-            progress = next(_in_worker[id])
-            if time.monotonic() > end:
-                return progress, None
+        with few_collections():
+            while True:
+                progress = next(_in_worker[id])
+                if time.monotonic() > end:
+                    return progress, None
     except StopIteration as stop:
         del _in_worker[id]
         return (1, 1), stop.value

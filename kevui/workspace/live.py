@@ -155,7 +155,9 @@ class LiveModel:
         """Whether the viewer's last `answers` left out some that are to come."""
         return viewer in self._owed
 
-    def experiment(self, key: str, trials: Callable[[], Sequence[Trial]], *, viewer: str = "", cancel: bool = False) -> Experiment:
+    def experiment(
+        self, key: str, trials: Callable[[], Sequence[Trial]], *, viewer: str = "", cancel: bool = False
+    ) -> Experiment:
         """It goes on for as long as it is asked for. One that was cancelled goes on from where it was."""
         if self.status.phase in ("off", "cancelled", "failed"):
             raise KevuiError("This needs a model. Load one from the menu at the top.")
@@ -279,7 +281,9 @@ _in_worker: list[Model] = []
 
 
 def load_here(emit: Emit, name: str | None, data: tuple[Source, str | None] | None, exact: bool = False) -> ModelInfo:
-    _in_worker.append(models.load(name, emit, exact=exact, examples=data and (lambda: auditing.examples(Dataset(*data)))))
+    _in_worker.append(
+        models.load(name, emit, exact=exact, examples=data and (lambda: auditing.examples(Dataset(*data))))
+    )
     return _in_worker[0].info
 
 

@@ -93,6 +93,8 @@ class Sandboxes:
         folder.mkdir()
         if self._shared.journal.folder.is_dir():
             shutil.copytree(self._shared.journal.folder, folder / ".kevui" / "journal")
-        dataset = Dataset(replace(self._shared.source, folder=folder, is_whole=False), self._shared.format)
+        dataset = Dataset(
+            replace(self._shared.source, folder=folder, is_whole=False), self._shared.format, is_early=True
+        )
         dataset.files = self._shared.files
         return dataset

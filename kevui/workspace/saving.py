@@ -10,8 +10,9 @@ from kevui.decision import Distribution, same_gold
 from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import manifest, sources, writeback
 from kevui.storage.entry import Entry
-from kevui.storage.split_file import FileChanged, Snapshot, SplitFile
-from kevui.storage.standing import CaseStanding, Standing, as_held
+from kevui.storage.snapshot import FileChanged, Snapshot
+from kevui.storage.split_file import SplitFile
+from kevui.storage.standing import CaseStanding, Standing, as_held, needs_receipt
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
@@ -51,7 +52,7 @@ class SaveReport:
 def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:
     report = SaveReport()
     dataset.refresh()
-    if not dataset.named():
+    if not dataset.ledger.entries:
         return report
     try:
         with dataset.journal.lock("save", "saving this dataset"):
@@ -62,7 +63,7 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
         raise KevuiError(
             f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}"
         ) from None
-    for case in filter(is_chosen, dataset.standings(a for a in dataset.named() if a.file not in dataset.files)):
+    for case in filter(is_chosen, dataset.standings(dataset.awaiting_save(None))):
         report.conflicts.extend(disputes(dataset, case))
     return report
 
@@ -108,7 +109,7 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     snapshot, cases = _named_cases(dataset, file)
     cases = list(filter(is_chosen, cases))
     decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
-    receipts = [_receipt(author, *decision) for decision in decisions if _needs_receipt(dataset, decision[2])]
+    receipts = [_receipt(author, *decision) for decision in decisions if needs_receipt(dataset.ledger, decision[2])]
     receipts += [_receipt_for_row(dataset, author, case) for case in cases if case.addition]
     rows, keeps_cases = writeback.edits_for(snapshot, cases)
     if rows and not sources.can_replace(file.path):
@@ -120,6 +121,7 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
         with writeback.drafted(snapshot, rows) as draft, dataset.lock:
             if (stamp := writeback.publish(draft, snapshot)) and keeps_cases:
                 file.adopt(snapshot, rows, stamp)
+                dataset.saved(file, snapshot.index.stamp)
             manifest.update(file.path)
             dataset.record(author, [receipts])
     elif receipts:
@@ -135,18 +137,11 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
 def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[CaseStanding]]:
     dataset.refresh()
     snapshot = file.snapshot()
-    cases = list(dataset.standings(address for address in dataset.named() if address.file == file.name))
+    dataset.remark()
+    cases = list(dataset.standings(dataset.awaiting_save(file.name)))
     if file.snapshot().index.stamp != snapshot.index.stamp:
         raise FileChanged(file.path)
     return snapshot, cases
-
-
-def _needs_receipt(dataset: Dataset, standing: Standing) -> bool:
-    """Besides what is pending, this covers what a save wrote just before it was killed."""
-    if standing.status != "saved":
-        return standing.status == "pending"
-    entry, change = standing.heads[-1]
-    return not dataset.ledger.is_saved(entry) and not same_gold(change.gold, change.base)
 
 
 def _receipt(author: str, case: CaseStanding, question: str, standing: Standing) -> Entry:

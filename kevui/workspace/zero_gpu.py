@@ -43,7 +43,9 @@ class GpuModel(LiveModel):
         """The cases ahead wait for a call that the case on screen needs, so that one call serves several."""
         ready = super().answers(viewer, wanted)
         with self._changed:
-            if all(job.case is not wanted[0].case for job in self._wanted.get(viewer, {}).values()) and self._is_browsing(viewer):
+            if all(
+                job.case is not wanted[0].case for job in self._wanted.get(viewer, {}).values()
+            ) and self._is_browsing(viewer):
                 self._wanted.pop(viewer, None)
                 self._owed.discard(viewer)
         return ready
@@ -57,7 +59,12 @@ class GpuModel(LiveModel):
 
     def work_for(self, viewer: str) -> None:
         with self._changed:
-            jobs = {key: job for name in list(self._wanted) if name.startswith(viewer) for key, job in self._wanted.pop(name).items()}
+            jobs = {
+                key: job
+                for name in list(self._wanted)
+                if name.startswith(viewer)
+                for key, job in self._wanted.pop(name).items()
+            }
             experiments = self._experiments_of(viewer)
         if jobs or experiments:
             try:

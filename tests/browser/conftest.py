@@ -1,3 +1,4 @@
+import os
 from urllib.parse import urlencode
 
 import pytest
@@ -6,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests import chromium
 from tests.support.processes import App
 
-expect.set_options(timeout=45_000)
+expect.set_options(timeout=int(os.environ.get("KEVUI_TEST_PATIENCE_MS", 45_000)))
 
 
 class Screen:

@@ -1,6 +1,5 @@
 """What holds for every format, in each of its styles."""
 
-from tests.support.rows import faults
 import json
 import tempfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from hypothesis import strategies as st
 import kevui
 from kevui import formats
 from kevui.decision import same_gold
-from tests.support.rows import PUBLIC, QUESTIONS, copy_of, needs_public_data, write
+from tests.support.rows import PUBLIC, QUESTIONS, copy_of, faults, needs_public_data, write
 from tests.support.styles import ONE_LABEL, STYLES, keys_of
 
 every_style = pytest.mark.parametrize("style", STYLES)
@@ -79,7 +78,7 @@ def test_a_save_changes_one_gold_only_and_an_undo_restores_every_byte(style, dra
         path = Path(folder, "train.jsonl")
         path.write_bytes(original)
         data = kevui.open(path)
-        before, faults = list(data.cases()), [finding.code for finding in faults(data)]
+        before, found = list(data.cases()), [finding.code for finding in faults(data)]
         data.save()
         assert path.read_bytes() == original
 
@@ -95,7 +94,7 @@ def test_a_save_changes_one_gold_only_and_an_undo_restores_every_byte(style, dra
         ]
         lines = zip(original.split(ending.encode()), path.read_bytes().split(ending.encode()), strict=True)
         assert {n for n, (old, new) in enumerate(lines) if old != new} <= {chosen}
-        assert [finding.code for finding in file_alone(path).check()] == faults
+        assert [finding.code for finding in file_alone(path).check()] == found
 
         data.undo(), data.save()
         assert path.read_bytes() == original
@@ -152,7 +151,7 @@ def test_each_public_dataset_opens_encodes_and_survives_a_correction(tmp_path, s
         data.label(case.id, name, key)
     assert len(data.save().written) == len(answers)
     assert {name: gold.top for name, gold in file_alone(path).case(case.id).gold.items()} == answers
-    assert len(file_alone(path).check()) == len(faults(data))
+    assert len(faults(file_alone(path))) == len(faults(data))
     for _ in answers:
         data.undo()
     data.save()

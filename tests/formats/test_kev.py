@@ -1,11 +1,10 @@
-from tests.support.rows import faults
 import hashlib
 import json
 
 import pytest
 
 import kevui
-from tests.support.rows import QUESTIONS, read, write
+from tests.support.rows import QUESTIONS, faults, read, write
 from tests.support.styles import STYLES
 
 

@@ -1,6 +1,5 @@
 """Files as people really save them."""
 
-from tests.support.rows import faults
 import gzip
 import json
 import sys
@@ -9,7 +8,7 @@ import pytest
 
 import kevui
 from tests.support import processes
-from tests.support.rows import QUESTIONS, compact, nested_row, split_row, write
+from tests.support.rows import QUESTIONS, compact, faults, nested_row, split_row, write
 from tests.support.styles import STYLES
 
 

@@ -1,4 +1,3 @@
-from tests.support.rows import faults
 import os
 import shutil
 
@@ -6,7 +5,7 @@ import pytest
 
 import kevui
 from kevui.storage.sources import locate
-from tests.support.rows import DEMO, edit, gold_on_file, split_row, write
+from tests.support.rows import DEMO, edit, faults, gold_on_file, split_row, write
 
 
 def test_a_folder_opens_its_splits_in_the_usual_order(tmp_path):
@@ -42,7 +41,7 @@ def test_a_read_only_folder_gets_a_working_copy_that_follows_it_until_it_is_save
 @pytest.mark.parametrize("damage", [b"", b"{", b"[1, {}]", b"\xff\x00"])
 def test_a_damaged_cache_is_made_again(train, tmp_path, damage):
     cases = list(kevui.open(train).cases())
-    (index,) = (tmp_path / "cache").rglob("index.json")
+    (index,) = (tmp_path / "cache").glob("index/*/index")
     index.write_bytes(damage)
     assert list(kevui.open(train).cases()) == cases
 

@@ -15,4 +15,11 @@ def action(case, n, key, kind="correction"):
     question = case["questions"][n]
     base = question["base"] and list(zip(question["keys"], question["base"], strict=True))
     seen = {"fingerprint": question["fingerprint"], "heads": question["heads"], "base": base}
-    return {"id": uuid.uuid4().hex, "kind": kind, "ref": case["ref"], "question": question["id"], "gold": [[key, 1]], **seen}
+    return {
+        "id": uuid.uuid4().hex,
+        "kind": kind,
+        "ref": case["ref"],
+        "question": question["id"],
+        "gold": [[key, 1]],
+        **seen,
+    }

@@ -1,6 +1,5 @@
 """kevui as a user runs it: in a process of its own."""
 
-import httpx
 import json
 import os
 import socket
@@ -9,6 +8,8 @@ import sys
 import urllib.error
 import urllib.request
 from typing import NamedTuple
+
+import httpx
 
 KEVUI = [sys.executable, "-m", "kevui"]
 
@@ -46,7 +47,10 @@ class App:
 
     def start(self):
         self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
-        self.printed = self.process.stdout.readline().strip()
+        lines = iter(self.process.stdout.readline, "")  # On a Space, Gradio prints a line of its own first.
+        self.printed = next(
+            (line.strip() for line in lines if line.startswith("http") or "SYSTEM" not in self._options["env"]), ""
+        )
         assert self.printed.startswith("http"), "the app did not start"
 
     def kill(self):

@@ -15,7 +15,7 @@ from tests.support.people import PASSWORD, PEOPLE, action, signed_in
 from tests.support.processes import App
 from tests.support.rows import QUESTIONS, ROOT, nested_row, write
 
-FOR_BLIND = "list rows cases state poll tokens packed"
+FOR_BLIND = "list members rows cases state poll tokens packed"
 WHO_MAY = {
     "viewer": f"{FOR_BLIND} chart compare compare_answers salience order survey python examples form play play_tokens"
     " download audit audit_question audit_file",
@@ -25,7 +25,17 @@ WHO_MAY = {
 """Stated here a second time, so that a new endpoint fails this test until someone has decided."""
 
 SECRETS = ("0.8137", "0.1863", "0.7771", "hush", "cy")
-BLANK = {"refs": ["train.jsonl/a"], "question": "team", "questions": ["team"], "split": "train", "where": "", "viewer": "page", "holding": [], "actions": []}
+BLANK = {
+    "refs": ["train.jsonl/a"],
+    "question": "team",
+    "questions": ["team"],
+    "split": "train",
+    "where": "",
+    "viewer": "page",
+    "listing": "",
+    "holding": [],
+    "actions": [],
+}
 
 
 @pytest.fixture(scope="module")
@@ -58,15 +68,20 @@ def test_every_endpoint_as_each_role_and_signed_out(app):
         for route in (f"run/{endpoint}", f"api/{endpoint}", f"call/{endpoint}", "queue/join"):
             assert app.get(f"gradio_api/{route}", body=b"{}")[0] == 401
         for name, its in PEOPLE.items():  # A dataset that is not open stops whoever gets past the role.
-            reply = app.call(endpoint, app.people[name], **BLANK, data="none", path="", paths=[], text="", isBlind=False, wanted=1, by="", form={"state": ["", False], "questions": []}, id="", file="")
-            assert ("you are a" in reply.get("error", "")) == (ROLES.index(its) < ROLES.index(role)), (endpoint, name)
+            reply = app.post(endpoint, BLANK | {"data": "none"}, app.people[name])[1]
+            assert (b"you are a" in reply) == (ROLES.index(its) < ROLES.index(role)), (endpoint, name)
 
 
 def test_signed_out_reaches_only_the_form_and_only_an_owner_uploads(app):
     for path in ("config", "kevui/js/core/api.js", "gradio_api/info", "gradio_api/file=x", "gradio_api/queue/data"):
         assert app.get(path)[0] == 401
     assert b'type="password"' in app.get("")[1]
-    assert [app.get("gradio_api/upload", app.people[name], b"{}")[0] == 403 for name in PEOPLE] == [True, True, True, False]
+    assert [app.get("gradio_api/upload", app.people[name], b"{}")[0] == 403 for name in PEOPLE] == [
+        True,
+        True,
+        True,
+        False,
+    ]
     forged = {"Cookie": app.people["bo"]["Cookie"].replace("bo|", "ada|").replace("bo%7C", "ada%7C")}
     assert forged != app.people["bo"] and app.post("list", {}, forged)[0] == 401
 
@@ -88,7 +103,9 @@ def test_the_server_names_the_author_and_a_labeler_neither_undoes_others_nor_set
 def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app):
     bo, cy, ada = (app.people[name] for name in ("bo", "cy", "ada"))
     (case,) = app.call("cases", cy, refs=["train.jsonl/a"])["value"]
-    app.call("act", cy, actions=[action(case, 0, "other", "answer"), action(case, 0, "other", "note") | {"note": "hush"}])
+    app.call(
+        "act", cy, actions=[action(case, 0, "other", "answer"), action(case, 0, "other", "note") | {"note": "hush"}]
+    )
     while app.call("audit", ada, split="train")["value"]["isBusy"]:
         time.sleep(0.1)
 
@@ -102,8 +119,18 @@ def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app)
         names = sorted(exposed(app) - {"undo"})
         replies, sent = everything(names)
         assert [secret for secret in SECRETS if f'"{secret}"' in sent or (len(secret) > 2 and secret in sent)] == []
-        assert {name for name, reply in zip(names, replies, strict=True) if "value" in reply} == {*FOR_BLIND.split(), "act", "claim"} - {"packed"}
-        for probe in ({"where": "gold:billing"}, {"where": "hush"}, {"where": "remark:hush"}, {"where": "is:corrected"}, {"sort": "suspect"}):
+        assert {name for name, reply in zip(names, replies, strict=True) if "value" in reply} == {
+            *FOR_BLIND.split(),
+            "act",
+            "claim",
+        } - {"packed"}
+        for probe in (
+            {"where": "gold:billing"},
+            {"where": "hush"},
+            {"where": "remark:hush"},
+            {"where": "is:corrected"},
+            {"sort": "suspect"},
+        ):
             assert "blind" in app.call("list", bo, **probe)["error"]
         (case,) = app.call("act", bo, actions=[action(case, 0, "depot", "answer")])["value"]["cases"]
         assert case["questions"][0]["answers"] == [["bo", [0, 1, 0]]] and case["twins"] == case["doubts"] == []
@@ -115,13 +142,23 @@ def test_accounts_change_under_a_running_app_and_failed_sign_ins_are_limited(app
     def users(*arguments, password=""):
         return processes.run("users", *arguments, "--accounts", folder / "accounts.json", input=password + "\n")
 
-    assert "at least 8" in users("add", "di", password="short").err and "already" in users("add", "BO", password=PASSWORD).err
+    assert (
+        "at least 8" in users("add", "di", password="short").err
+        and "already" in users("add", "BO", password=PASSWORD).err
+    )
     assert users("add", "di", "--role", "viewer", password=PASSWORD).code == 0
     stored = (folder / "accounts.json").read_text()
-    assert PASSWORD not in stored and json.loads(stored)["version"] == 1 and (folder / "accounts.json").stat().st_mode & 0o077 == 0
+    assert (
+        PASSWORD not in stored
+        and json.loads(stored)["version"] == 1
+        and (folder / "accounts.json").stat().st_mode & 0o077 == 0
+    )
     di = app.sign_in("di", PASSWORD)[1]
     users("role", "di", "--role", "labeler")
-    assert app.call("list", di)["value"]["you"]["role"] == "labeler" and users().lines[-1] == {"name": "di", "role": "labeler"}
+    assert app.call("list", di)["value"]["you"]["role"] == "labeler" and users().lines[-1] == {
+        "name": "di",
+        "role": "labeler",
+    }
     users("password", "di", password="another one")
     assert app.post("list", {}, di)[0] == 401
     assert [app.sign_in("di", "a wrong guess")[0] for _ in range(6)] == [401] * 5 + [429]
@@ -146,7 +183,14 @@ def test_on_a_space_the_spacefile_gives_roles_to_users_and_organisations(train, 
     people = "mode: team\nowners: [Ada]\nlabelers: ['org:desk']\n"
     (train.parent / "Spacefile").write_text(f"version: 1\ndataset: train.jsonl\nmodel: none\n{people}")
     shutil.copy(ROOT / "app.py", train.parent)
-    env = {"SPACE_ID": "org/name", "SYSTEM": "spaces", "OAUTH_CLIENT_ID": "id", "OAUTH_CLIENT_SECRET": "secret", "OAUTH_SCOPES": "openid", "OPENID_PROVIDER_URL": "http://127.0.0.1:1"}
+    env = {
+        "SPACE_ID": "org/name",
+        "SYSTEM": "spaces",
+        "OAUTH_CLIENT_ID": "id",
+        "OAUTH_CLIENT_SECRET": "secret",
+        "OAUTH_SCOPES": "openid",
+        "OPENID_PROVIDER_URL": "http://127.0.0.1:1",
+    }
     app = start_app("--host", "127.0.0.1", command=[sys.executable, train.parent / "app.py"], env=env)
 
     def session(name, *orgs, lasts=600):

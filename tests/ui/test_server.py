@@ -107,7 +107,9 @@ def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, 
         space.call("model", VISITOR, name=str(tmp_path)),
         space.call("model", VISITOR, cancel=True),
         space.call("score", VISITOR, slot=0, split="train"),
-        space.call("tokens", VISITOR, refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}),
+        space.call(
+            "tokens", VISITOR, refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}
+        ),
     ]
     assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)
     assert str(folder) not in json.dumps(space.call("list")["value"]["dataset"])

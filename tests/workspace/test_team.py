@@ -10,6 +10,7 @@ import kevui
 from kevui.analysis import agreement
 from kevui.storage import sources
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.listing import Listing
 from kevui.workspace.query import Query
 from kevui.workspace.team import directing, pool
 from tests.support.rows import PUBLIC, QUESTIONS, copy_of, needs_public_data, nested_row, write
@@ -46,14 +47,22 @@ def test_alpha_equals_its_definition_by_coincidences(ordinal):
         return (sum(n[g] for g in n if min(a, b) <= g <= max(a, b)) - (n[a] + n[b]) / 2) ** 2 if ordinal else a != b
 
     expected = sum(n[a] * n[b] * distance(a, b) for a in n for b in n) / (sum(n.values()) - 1)
-    assert agreement.alpha(units, ordinal=ordinal) == pytest.approx(1 - sum(count * distance(*pair) for pair, count in pairs.items()) / expected)
+    assert agreement.alpha(units, ordinal=ordinal) == pytest.approx(
+        1 - sum(count * distance(*pair) for pair, count in pairs.items()) / expected
+    )
     assert agreement.alpha([["1", "1"], ["2"]], ordinal=ordinal) is None
 
 
 def test_an_import_is_all_or_nothing_counts_the_latest_answer_and_is_undone_as_one(train):
     with pytest.raises(kevui.KevuiError, match=r"line 2: .*no key.*Nothing was imported"):
         answers(train, ("a", "bo", "depot"), ("a", "cy", "nobody"))
-    given = [("a", "bo", "other"), ("a", "cy", "depot"), ("a", "bo", "depot"), ("b", "bo", "depot"), ("b", "cy", "other")]
+    given = [
+        ("a", "bo", "other"),
+        ("a", "cy", "depot"),
+        ("a", "bo", "depot"),
+        ("b", "bo", "depot"),
+        ("b", "cy", "other"),
+    ]
     data = kevui.open(train)
     assert data.history() == [] and answers(train, *given) == 5
     assert data.agreement()["pairs"] == [{"labelers": ["bo", "cy"], "decisions": 2, "agreement": 0.5}]
@@ -64,13 +73,18 @@ def test_an_import_is_all_or_nothing_counts_the_latest_answer_and_is_undone_as_o
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
-    path = write(tmp_path / "data" / "train.jsonl", [nested_row(str(n), None, {"team": QUESTIONS["team"]}, {}) for n in range(12)])
+    path = write(
+        tmp_path / "data" / "train.jsonl",
+        [nested_row(str(n), None, {"team": QUESTIONS["team"]}, {}) for n in range(12)],
+    )
     dataset, clock = Dataset(sources.locate(path)), [0]
     monkeypatch.setattr(pool, "time", type("Clock", (), {"monotonic": lambda: 10**9 + clock[0]}))
     shared = pool.Pool(dataset)
 
     def join(name):
-        return [int(address.anchor) for address in shared.join(name, name, False, list(Query(dataset, "").addresses()))]
+        return [
+            int(address.anchor) for address in shared.join(name, name, False, Listing(Query(dataset, "").runs()).grow())
+        ]
 
     return path, dataset, shared, join, clock
 
@@ -80,6 +94,7 @@ def test_labelers_get_different_cases_and_one_that_is_left_goes_back(desk):
     assert (join("bo"), join("cy"), join("di")) == ([0, 1, 2, 3, 4], [5, 6, 7, 8, 9], [10, 11])
     addresses = list(Query(dataset, "").addresses())
     kevui.open(path, author="bo").label("0", "team", "depot")
+    dataset.refresh()
     shared.claim("bo", addresses[2:5])  # Case 0 is finished, and case 1 skipped.
     clock[0] += 10
     assert join("di") == [1, 10, 11]
@@ -118,7 +133,10 @@ def test_journals_of_two_machines_merge_to_the_same_result_in_either_order(train
     for name, key in (("one", "billing"), ("two", "other")):  # One author and host name, so that one file is merged.
         git(tmp_path, "clone", train.parent, name)
         data = kevui.open(tmp_path / name)
-        data.label("a", "team", key), data.label("b", "refund" if name == "one" else "urgency", "true" if name == "one" else "2")
+        (
+            data.label("a", "team", key),
+            data.label("b", "refund" if name == "one" else "urgency", "true" if name == "one" else "2"),
+        )
         answers(tmp_path / name / "train.jsonl", ("a", name, key))
         commit(tmp_path / name)
     results = []
@@ -126,5 +144,12 @@ def test_journals_of_two_machines_merge_to_the_same_result_in_either_order(train
         merged = shutil.copytree(tmp_path / ours, tmp_path / f"{ours}-merged")
         git(merged, "pull", "--no-rebase", "--no-edit", tmp_path / theirs, "main")
         data = kevui.open(merged)
-        results.append((data.history(), data.agreement(), [f.message for f in data.save().conflicts], (merged / "train.jsonl").read_bytes()))
+        results.append(
+            (
+                data.history(),
+                data.agreement(),
+                [f.message for f in data.save().conflicts],
+                (merged / "train.jsonl").read_bytes(),
+            )
+        )
     assert results[0] == results[1] and len(results[0][2]) == 1 and results[0][3] != train.read_bytes()

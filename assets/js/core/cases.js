@@ -1,6 +1,7 @@
 /** The cases that the page holds: as the server last sent them, with the outbox's actions laid over them. */
 /** @import {Action, Case, News} from "./types.js" */
 import { call } from "./api.js";
+import { fetchMembers, places } from "./members.js";
 import { outbox } from "./outbox.js";
 import { changed, context, store } from "./store.js";
 import { same } from "./weights.js";
@@ -31,12 +32,15 @@ export function accept(cases, asOf) {
 
 /** @param {News} news */
 export function acceptNews({ revision, isWhole, marks, ...counts }) {
-  if (store.revision?.[0] === revision[0] && store.revision[1] >= revision[1]) return;
+  if (store.revision?.[0] === revision[0] && store.revision[1] > revision[1]) return;
+  const before = store.marks;
   if (isWhole) {
     store.marks = new Map();
     outdate(now());
   }
   for (const [ref, names] of marks) {
+    const gained = Number(names.includes("reviewed")) - Number(before.get(ref)?.includes("reviewed") ?? false);
+    if (places.has(ref)) store.list.reviewed += gained;
     store.marks.set(ref, names);
     const entry = held.get(ref);
     if (entry) entry.isStale = true;
@@ -76,7 +80,9 @@ const answering = new WeakMap();
 /** Where an independent answer is wanted, the labeler's own stands in place of the gold and the prediction. @param {Case} value */
 function forAnswering(value) {
   if (!answering.has(value)) {
-    const blank = { input: "", recorded: null,
+    const blank = {
+      input: "",
+      recorded: null,
       rivals: [],
       votes: null,
       corrected: false,
@@ -109,7 +115,8 @@ export async function load(refs) {
 export function prefetch() {
   const { members, cursor } = store;
   const lacks = (/** @type {string} */ ref) => held.get(ref)?.isStale ?? true;
-  const urgent = members.slice(Math.max(cursor - 1, 0), cursor + AHEAD - BEHIND);
+  const urgent = members.slice(Math.max(cursor - 1, 0), cursor + AHEAD - BEHIND).flat();
+  if (!store.trouble) fetchMembers(cursor - 50, cursor + 200)?.catch(() => {});
   if (isPrefetching || store.trouble || !urgent.some(lacks)) return;
   isPrefetching = true;
   load(members.slice(Math.max(cursor - BEHIND, 0), cursor + AHEAD + 1).filter(lacks))

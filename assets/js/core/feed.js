@@ -5,6 +5,7 @@ import { acceptNews } from "./cases.js";
 import { askForGpu } from "./gpu.js";
 import { run as inTurn } from "./keys.js";
 import { refresh } from "./list.js";
+import { acceptSize, setMembers } from "./members.js";
 import { adopt } from "./outbox.js";
 import { changed, context, store } from "./store.js";
 
@@ -14,9 +15,12 @@ const ABANDONED_MS = 20_000;
 
 let [timer, isPolling, polledFor] = [0, false, ""];
 
-const wish = () => ({ refs: store.members.slice(store.cursor, store.cursor + PREDICTED_CASES), focus: store.focus });
+const wish = () => ({
+  refs: store.members.slice(store.cursor, store.cursor + PREDICTED_CASES).flat(),
+  focus: store.focus,
+});
 const runs = () => String(store.models.map((model) => model.run));
-const wishKey = () => JSON.stringify([context().data, runs(), wish()]);
+const wishKey = () => JSON.stringify([context().data, runs(), wish(), store.list.listing]);
 
 /** @param {Model[]} models */
 export function acceptModels(models) {
@@ -35,7 +39,7 @@ function acceptQueue(queue, at) {
   if (!queue) return void inTurn(refresh);
   const passed = store.members.slice(0, Math.max(store.cursor, at) + 1);
   const members = [...passed, ...queue.filter((ref) => !passed.includes(ref))];
-  if (String(members.slice(at)) !== String(store.members.slice(at))) store.members = members;
+  if (String(members.slice(at)) !== String(store.members.slice(at))) setMembers(members, 0, members.length);
 }
 
 addEventListener("pagehide", () => {
@@ -56,10 +60,12 @@ async function poll() {
   let wait = WAIT_MS.idle;
   try {
     const [members, at, isQueue] = [store.members, store.cursor, store.sort === "queue" && !store.isListing];
+    const growing = store.list.isGrowing && { listing: store.list.listing, split: store.split };
     const reply = await call("poll", {
       ...asked,
       ...wish(),
       viewer: pageId,
+      ...growing,
       isQueue,
       holding: isQueue ? members.slice(at) : [],
     });
@@ -67,6 +73,12 @@ async function poll() {
     if (reply.you.isBlind !== store.you.isBlind) return location.reload(); // What the page holds is not for it now.
     Object.assign(store, { you: reply.you, keeping: reply.keeping });
     if (asked.data === context().data) acceptNews(reply.news);
+    if (reply.listing?.listing === store.list.listing) {
+      const { dataset = store.dataset, ...size } = reply.listing;
+      acceptSize(size);
+      store.dataset = dataset;
+    }
+    if (growing && !reply.listing && members === store.members) inTurn(refresh);
     if (run === runs()) {
       acceptModels(reply.models);
       for (const [slot, known] of store.predictions.entries()) {
@@ -79,7 +91,8 @@ async function poll() {
       wait = WAIT_MS.starting;
     }
     askForGpu(reply.wantsGpu);
-    if (reply.isBusy) wait = WAIT_MS.busy;
+    if (store.list.isGrowing) wait = WAIT_MS.starting;
+    if (reply.isBusy || (store.list.isSearching && store.list.indexing === null)) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
   } catch (error) {
     store.trouble = messageOf(error);

@@ -3,6 +3,7 @@ import { given, keepInAddress } from "./address.js";
 import { call, messageOf, pageId, Refused } from "./api.js";
 import * as cases from "./cases.js";
 import { acceptModels } from "./feed.js";
+import { acceptSize, fetchMembers, places, setMembers } from "./members.js";
 import { changed, store, toast } from "./store.js";
 import { feed } from "./token-feed.js";
 
@@ -27,17 +28,17 @@ export async function show(wish) {
     cases.forgetAll();
     store.toast = null;
   }
-  const isSameCase = store.members[store.cursor] === reply.members[reply.cursor];
+  const isSameCase = store.members[store.cursor] === reply.members[reply.cursor - reply.start];
   for (
     const name of /** @type {const} */ ([
       "dataset",
       "you",
-      "keeping", "recordedBy",
+      "keeping",
+      "recordedBy",
       "split",
       "where",
       "sort",
-      "members",
-      "decisions",
+
       "cursor",
     ])
   ) {
@@ -45,6 +46,9 @@ export async function show(wish) {
   }
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
   cases.acceptNews(reply.news);
+  setMembers(reply.members, reply.start, reply.count);
+  const { listing, count, decisions, reviewed, isGrowing, isSearching, indexing } = reply;
+  acceptSize({ listing, count, decisions, reviewed, isGrowing, isSearching, indexing });
   cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
   if (!isSameCase) store.focus = firstFocus();
@@ -77,15 +81,19 @@ export async function showFromAddress() {
   }
 }
 
-/** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position */
+/** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position @returns {Promise<unknown> | void} */
 export function goTo(position) {
   const { members } = store;
   if (position < 0 || position >= members.length || position === store.cursor) return;
+  const filling = fetchMembers(position, position + 1);
+  if (filling) return filling.then((isKnown) => isKnown ? goTo(position) : refresh());
   const arrive = () => {
     if (store.members[position] === members[position]) Object.assign(store, { cursor: position }).focus = firstFocus();
     changed();
   };
-  return cases.caseAt(members[position]) ? arrive() : cases.load(members.slice(position, position + 4)).then(arrive);
+  return cases.caseAt(members[position])
+    ? arrive()
+    : cases.load(members.slice(position, position + 4).flat()).then(arrive);
 }
 
 /** A case opens on the question that it is listed for. */
@@ -97,7 +105,7 @@ function firstFocus() {
 
 /** @param {string} ref */
 export async function jumpTo(ref) {
-  const position = store.members.indexOf(ref);
+  const position = places.get(ref) ?? -1;
   await (position < 0 ? show({ ref }) : goTo(position));
 }
 

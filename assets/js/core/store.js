@@ -14,16 +14,23 @@ export const store = {
   /** `suspect`, `queue`, or empty for file order. */
   sort: "",
   isListing: false,
-  /** The list keeps its order and members until it is asked for again. @type {string[]} */
+  /** The list keeps its order and members until it is asked for again. A long one has holes. @type {string[]} */
   members: [],
-  decisions: 0,
+  list: {
+    listing: "",
+    decisions: 0,
+    reviewed: 0,
+    isGrowing: false,
+    isSearching: false,
+    indexing: /** @type {number | null} */ (null),
+  },
   cursor: 0,
   focus: 0,
   /** @type {Map<string, string[]>} */
   marks: new Map(),
   /** @type {[string, number] | null} */
   revision: null,
-  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0], isBlindMode: false },
+  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0], isBlindMode: false, isCounting: false },
   /** The model, and the one that it is compared with. @type {Model[]} */
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, Prediction>[]} */

@@ -119,6 +119,7 @@
  * @property {number} conflicts
  * @property {number} outside
  * @property {boolean} isBlindMode
+ * @property {boolean} isCounting Whether the counts may still be too low.
  * @property {[corrected: number, reviewed: number]} recent Of the viewer's last cases.
  */
 

@@ -5,7 +5,7 @@ import { call, download, messageOf, url, visitor } from "../core/api.js";
 import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { delivered } from "../core/labelling.js";
 import { show } from "../core/list.js";
-import { changed, context, onChange, store } from "../core/store.js";
+import { changed, context, onChange, store, toast } from "../core/store.js";
 import { findingWords, megabytes, plural } from "../core/words.js";
 
 export const datasetDialog = { open: () => {} };
@@ -63,13 +63,23 @@ export function mountDatasetDialog(parts) {
     parts["problems-section"].hidden = !dataset.problemCount;
     parts.opener.hidden = store.you.role !== "owner";
     parts.downloader.hidden = store.you.isBlind;
-    parts["open-form"].hidden = !store.you.isTrusted;
+    parts["open-form"].hidden = parts["push-form"].hidden = !store.you.isTrusted;
   }
 
   parts["dataset-button"].onclick = datasetDialog.open = () => dialog.showModal();
   parts["open-form"].onsubmit = (event) => {
     event.preventDefault();
     attempt(async () => show({ data: await call("open", { path: parts["open-form"].path.value.trim() }) }));
+  };
+  parts["push-form"].onsubmit = (event) => {
+    event.preventDefault();
+    const { repo, pr } = parts["push-form"];
+    attempt(async () => {
+      await delivered();
+      const { url, title, conflicts } = await call("push", { ...context(), repo: repo.value.trim(), pr: pr.checked });
+      const left = conflicts ? ` Left out: ${plural(conflicts, "conflict")}.` : "";
+      toast((url ? `${title}: ${url}` : "The Hub has all of this already.") + left, conflicts > 0);
+    });
   };
   parts.upload.onchange = () => {
     const files = [...parts.upload.files ?? []];

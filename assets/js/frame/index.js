@@ -70,8 +70,20 @@ function drawSaveButton(button) {
   const deed = isSandbox
     ? `Download with ${plural(pending, "correction")}`
     : `Write ${plural(pending, "correction")} to file`;
-  setText(button, store.isSaving ? "Writing…" : pending ? deed : isSandbox ? "No corrections yet" : "Nothing to write");
-  button.disabled = store.isSaving || !pending;
+  const { isCounting } = store.counts;
+  setText(
+    button,
+    store.isSaving
+      ? "Writing…"
+      : isCounting
+      ? "Write the corrections to file"
+      : pending
+      ? deed
+      : isSandbox
+      ? "No corrections yet"
+      : "Nothing to write",
+  );
+  button.disabled = store.isSaving || !(pending || isCounting);
   button.hidden = Boolean(store.dataset) && store.you.role !== "owner";
   button.onclick = isSandbox ? datasetDialog.open : () => runAside(save);
 }

@@ -40,7 +40,11 @@ export class QuestionEditor {
       fill(this.#problems, problems.map((text) => text && el("p", "notice bad", text.replace(/`([^`]*)`/g, "“$1”"))));
       const isRecorded = Boolean(played?.now?.isRecorded || played?.before?.isRecorded);
       this.element.classList.toggle("recorded", Boolean(played?.now?.isRecorded));
-      if (isRecorded) this.#problems.append(el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`));
+      if (isRecorded) {
+        this.#problems.append(
+          el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`),
+        );
+      }
       for (const [n, { bars, numbers }] of this.#rows.entries()) {
         for (const [slot, side] of [played?.now, played?.before].entries()) {
           const p = side?.answer?.p?.[side.keys.indexOf(played?.now?.keys[n] ?? "")];

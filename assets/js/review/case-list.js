@@ -5,6 +5,7 @@ import { caseAt, marksOf } from "../core/cases.js";
 import { el, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { run } from "../core/keys.js";
 import { goTo, refresh, show } from "../core/list.js";
+import { fetchMembers } from "../core/members.js";
 import { changed, context, onChange, store } from "../core/store.js";
 import { findingWords, number, plural } from "../core/words.js";
 import { datasetDialog } from "../frame/dataset-dialog.js";
@@ -27,24 +28,27 @@ export function mountCaseList(parts) {
     run(() => show({ sort, near: "" }));
   };
 
-  const recount = whenChanged();
   onChange(() => {
     const { dataset, members, cursor, counts } = store;
     if (!dataset) return;
-    const place = `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}`;
+    const place = `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}${
+      store.list.isSearching ? " so far" : ""
+    }`;
     setText(parts.counts, store.isListing ? "Searching…" : place);
     if (!store.isListing) parts.sort.value = store.sort;
     parts["correct-all"].hidden = !members.length || store.you.role === "viewer" || store.you.isBlind;
     const [corrected, reviewed] = counts.recent;
     showText(parts.recent, reviewed ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
-    recount([members, store.revision], () => {
-      const done = members.filter((ref) => store.marks.get(ref)?.includes("reviewed")).length;
-      Object.assign(parts.progress, { max: members.length || 1, value: done });
-      setText(
-        parts.reviewed,
-        `${store.sort === "queue" ? "" : `${plural(store.decisions, "decision")} · `}${number(done)} reviewed`,
-      );
-    });
+    const { decisions, reviewed: done, indexing, isSearching } = store.list;
+    Object.assign(
+      parts.progress,
+      indexing === null ? { max: members.length || 1, value: done } : { max: 1, value: indexing },
+    );
+    const totals = `${store.sort === "queue" ? "" : `${plural(decisions, "decision")} · `}${number(done)} reviewed`;
+    setText(
+      parts.reviewed,
+      indexing !== null ? `indexing, ${Math.floor(100 * indexing)}%…` : isSearching ? "searching…" : totals,
+    );
     const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
     showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));
     const disputes = [
@@ -66,7 +70,7 @@ function mountRows(scroller, space) {
   let [top, height, isFetching, isRevealing] = [0, 800, false, false];
   /** The rows in view, by what they show. @type {Map<string, HTMLElement>} */
   let drawn = new Map();
-  const [reset, reveal] = [whenChanged(), whenChanged()];
+  const [reset, resize, reveal] = [whenChanged(), whenChanged(), whenChanged()];
   const fullHeight = () => store.members.length * ROW_HEIGHT;
   /** How many pixels of list one pixel of scrolling stands for. */
   const scale = () => fullHeight() > MAX_HEIGHT ? (fullHeight() - height) / (MAX_HEIGHT - height) : 1;
@@ -95,8 +99,8 @@ function mountRows(scroller, space) {
     const { members, cursor } = store;
     reset([members], () => {
       if (store.sort !== "queue") rows = new Map();
-      space.style.height = `${Math.min(fullHeight(), MAX_HEIGHT)}px`;
     });
+    resize([members.length], () => space.style.height = `${Math.min(fullHeight(), MAX_HEIGHT)}px`);
     reveal([members, cursor], () => {
       const lowest = Math.min((cursor + 3) * ROW_HEIGHT, fullHeight()) - height;
       top = Math.max(0, lowest, Math.min(top, (cursor - 1) * ROW_HEIGHT, fullHeight() - height));
@@ -108,7 +112,7 @@ function mountRows(scroller, space) {
     });
     const [first, count] = [Math.floor(top / ROW_HEIGHT), Math.ceil(height / ROW_HEIGHT) + 1];
     const rowAt = (/** @type {string} */ ref) => caseAt(ref) ?? rows.get(ref);
-    const inView = members.slice(first, first + count).map((ref) => ({ row: rowAt(ref), marks: marksOf(ref) }));
+    const inView = Array.from(members.slice(first, first + count), (ref) => ({ row: rowAt(ref), marks: marksOf(ref) }));
     const shift = top / scale() - top;
     const before = drawn;
     let above;
@@ -124,7 +128,9 @@ function mountRows(scroller, space) {
       drawn.set(key, element);
     }
     for (const [key, element] of before) if (!drawn.has(key)) element.remove();
-    if (!isFetching && inView.some(({ row }) => !row)) {
+    const filling = !store.trouble && !isFetching && fetchMembers(first - MARGIN, first + count + MARGIN);
+    if (filling) filling.then((isKnown) => isKnown || run(refresh), () => {});
+    else if (!isFetching && members.slice(first, first + count).some((ref) => !rowAt(ref))) {
       fetchRows(members.slice(Math.max(first - MARGIN, 0), first + count + MARGIN).filter((ref) => !rowAt(ref)));
     }
   });

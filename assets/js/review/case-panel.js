@@ -59,15 +59,18 @@ export function mountCasePanel(parts) {
     });
     setText(parts.id, shown?.id ?? (store.dataset ? "No case to show" : store.trouble || "Opening…"));
     const whole = fetched?.fingerprint === shown?.fingerprint ? fetched?.node : undefined;
-    onState([shown?.ref, shown?.fingerprint, whole, isRaw, !shown && store.members], () => {
-      parts.raw.ariaPressed = String(isRaw);
-      parts.readable.ariaPressed = String(!isRaw);
-      if (shown && isRaw && !whole) unfold();
-      const state = whole
-        ? stateElement(whole, null)
-        : shown && !shown.isGone && !isRaw && stateElement(shown.state, unfold);
-      fill(parts.state, [shown ? state : store.dataset && el("p", "quiet", emptyAdvice())]);
-    });
+    onState(
+      [shown?.ref, shown?.fingerprint, whole, isRaw, !shown && store.members, !shown && store.list.isSearching],
+      () => {
+        parts.raw.ariaPressed = String(isRaw);
+        parts.readable.ariaPressed = String(!isRaw);
+        if (shown && isRaw && !whole) unfold();
+        const state = whole
+          ? stateElement(whole, null)
+          : shown && !shown.isGone && !isRaw && stateElement(shown.state, unfold);
+        fill(parts.state, [shown ? state : store.dataset && el("p", "quiet", emptyAdvice())]);
+      },
+    );
     onMarks([
       JSON.stringify(
         shown &&
@@ -86,6 +89,7 @@ export function mountCasePanel(parts) {
 }
 
 function emptyAdvice() {
+  if (store.list.isSearching) return "Searching. The first match shows here.";
   if (store.sort === "queue") return "No case is free for you now. One shows here as soon as it is, or press R.";
   if (store.where) return "No case matches this search. Press / to change it.";
   return store.dataset?.problemCount

@@ -49,7 +49,9 @@ export class QuestionCard {
       "article",
       "panel card",
       el("div", "card-head", title, this.#badges),
-      this.#options, this.#recorded, this.#doubt,
+      this.#options,
+      this.#recorded,
+      this.#doubt,
       this.#foot,
     );
     this.element.onpointerdown = () => this.#act(() => {});
@@ -60,7 +62,10 @@ export class QuestionCard {
     showText(this.#doubt, question.corrected ? "" : doubt);
     const [live, second] = store.predictions.map((known) => known.get(question.input));
     const prediction = live ?? question.recorded ?? undefined;
-    showText(this.#recorded, prediction && !live ? `Recorded earlier with ${store.recordedBy}, until the live model answers.` : "");
+    showText(
+      this.#recorded,
+      prediction && !live ? `Recorded earlier with ${store.recordedBy}, until the live model answers.` : "",
+    );
     this.element.classList.toggle("recorded", Boolean(prediction && !live));
     const isFocused = store.focus === this.#position;
     this.#question = question;

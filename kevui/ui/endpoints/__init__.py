@@ -7,11 +7,24 @@ import json
 from dataclasses import replace
 
 from kevui.errors import KevuiError, first_line
-from kevui.ui.endpoints import audit, labels, playground, review, settings, team, tokens
+from kevui.ui.endpoints import audit, labels, lists, playground, review, settings, team, tokens
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.payloads import Viewer
 
-__all__ = ["ENDPOINTS", "Ask", "Site", "answer", "audit", "labels", "playground", "review", "settings", "team", "tokens"]
+__all__ = [
+    "ENDPOINTS",
+    "Ask",
+    "Site",
+    "answer",
+    "audit",
+    "labels",
+    "lists",
+    "playground",
+    "review",
+    "settings",
+    "team",
+    "tokens",
+]
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:

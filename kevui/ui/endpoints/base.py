@@ -19,8 +19,9 @@ from kevui.storage.entry import Address
 from kevui.storage.standing import CaseStanding
 from kevui.ui.doors.base import Allowance
 from kevui.ui.payloads import Known, Viewer, address_of
-from kevui.workspace.dataset import Dataset, Revision
+from kevui.workspace.dataset import Dataset
 from kevui.workspace.desk import Desk
+from kevui.workspace.marks import Revision
 from kevui.workspace.query.fields import Table
 
 Request = dict[str, Json]

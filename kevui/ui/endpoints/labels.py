@@ -6,7 +6,7 @@ from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
 from kevui.ui.endpoints.base import Ask, Request, endpoint
 from kevui.ui.payloads import address_of, ref_of
-from kevui.workspace import outbox, saving, undo
+from kevui.workspace import outbox, pushing, saving, undo
 from kevui.workspace.actions import Seen
 
 
@@ -53,6 +53,14 @@ def download(ask: Ask) -> Json:
     with path.open("wb") as file:
         saving.export(ask.dataset, name, file)
     return str(path)
+
+
+@endpoint("push", "owner")
+def push(ask: Ask) -> Json:
+    """It uses the server's own token, so a demo's visitor may not."""
+    ask.require_trust("push to the Hub")
+    pushed = pushing.push(ask.dataset, ask.get("repo") or None, pr=bool(ask.get("pr")))
+    return {"url": pushed.url, "title": pushed.title, "conflicts": len(pushed.conflicts)}
 
 
 def _action(sent: Request) -> outbox.Action:

@@ -1,6 +1,5 @@
 """The Playground."""
 
-from kevui.workspace.live import PLAYING
 import re
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from kevui.models.cache import answer_key, input_key
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
 from kevui.workspace import new_cases, playground
+from kevui.workspace.live import PLAYING
 
 _PREDICTED = 32
 
@@ -48,7 +48,11 @@ def play(ask: Ask) -> Json:
         answer = answers.get(answer_key(decision))
         recorded = None if answer else ask.desk.recorded(decision)
         shown = answer or recorded
-        return {"keys": decision.case.questions[name].keys, "answer": shown and ask.viewer.prediction(shown), "isRecorded": bool(recorded)}
+        return {
+            "keys": decision.case.questions[name].keys,
+            "answer": shown and ask.viewer.prediction(shown),
+            "isRecorded": bool(recorded),
+        }
 
     return {
         "stateProblem": draft.state_problem,

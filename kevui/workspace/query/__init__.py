@@ -1,16 +1,24 @@
 """The query language of the search box and of `--where`."""
 
-from collections.abc import Iterator
-from itertools import chain
+import contextlib
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import chain, compress, islice
 
+from kevui.storage import search_text
 from kevui.storage.entry import Address
-from kevui.storage.standing import CaseStanding
+from kevui.storage.index import FACETS, Mask, both, mask_of, negated
+from kevui.storage.snapshot import Snapshot
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.query import fields, syntax
-from kevui.workspace.query.facts import Facts, Found, facts_frame, found_by, no_facts
+from kevui.workspace.query.facts import Facts, facts_frame, no_facts
+from kevui.workspace.query.matching import Matcher
+from kevui.workspace.query.runs import InFile, Named, Run
 from kevui.workspace.query.syntax import Term
 
-__all__ = ["Facts", "Query", "facts_frame", "parse", "select"]
+__all__ = ["Facts", "Query", "Run", "facts_frame", "parse", "select"]
+
+_READ_AT_ONCE = 64
 
 
 def parse(query: str) -> list[Term]:
@@ -24,75 +32,109 @@ def select(dataset: Dataset, query: str = "", split: str | None = None, facts: F
     return Query(dataset, query, split, facts).addresses()
 
 
-class Query:
-    """Terms about a decision must all hold for the same one. A negated term holds for none of the case's."""
+class Query(Matcher):
+    """Finds the matching cases of a dataset."""
 
     def __init__(self, dataset: Dataset, query: str, split: str | None = None, facts: Facts = no_facts) -> None:
-        self._dataset, self._terms, self._split = dataset, parse(query), split
-        known = [*fields.FIELDS, *(name for snapshot in dataset.snapshots() for name in snapshot.index.fields)]
-        for its in self._terms:
+        self._dataset, self._split, terms = dataset, split, parse(query)
+        indexes = [snapshot.index for snapshot in dataset.early_snapshots()]
+        known = [*fields.FIELDS, *(name for index in indexes for name in index.fields)]
+        for its in () if any(index.is_partial for index in indexes) else terms:
             if its.field and its.field not in known and its.field.removeprefix("meta.").partition(".")[0] not in known:
                 raise its.unknown("field that a case has", its.field, dict.fromkeys(known))
-        self._found: dict[Term, Found] = {t: found_by(t, facts) for t in self._terms if fields.tables_for(t)}
+        super().__init__(terms, facts)
 
     def addresses(self) -> Iterator[Address]:
-        """The matching cases, in file order. A case is read only if the index and the tables cannot settle it."""
-        dataset, additions = self._dataset, self._dataset.additions()
-        leaving = {case.address for case in additions}
-        candidates = (address for address in self._by_index() if address not in leaving and self._by_tables(address))
-        if not all(fields.is_indexed(its) or self._is_tabled(its) for its in self._terms):
-            candidates = (case.address for case in dataset.standings(candidates) if self._holds(case))
-        new = (c for c in additions if c.addition == "add" and self._split in (None, c.case.split) and self._holds(c))
-        return chain(candidates, (case.address for case in new))
+        """The matching cases, in file order."""
+        return chain.from_iterable(self.runs())
 
-    def questions(self, case: CaseStanding) -> list[str]:
-        """Those of a matching case's questions that the query is about."""
-        terms = [its for its in self._terms if fields.is_about_decisions(its) and not its.negated]
-        return [name for name in case.case.questions if all(self._holds_for(its, case, name) for its in terms)]
+    def runs(self) -> Iterator[Run]:
+        """The same in stretches, some of them empty, so that a caller can show the first and can stop."""
+        dataset = self._dataset
+        for file in dataset.files.values():
+            snapshot = file.early() if dataset.is_early else file.snapshot()
+            yield from self._in_file(snapshot, 0)
+            if snapshot.index.is_partial:
+                yield from self._in_file(file.snapshot(), len(snapshot.index.ids))
+        new = [
+            c
+            for c in dataset.additions()
+            if c.addition == "add" and self._split in (None, c.case.split) and self._holds(c)
+        ]
+        yield Named([case.address for case in new], sum(len(case.case.questions) for case in new))
 
-    def _holds(self, case: CaseStanding) -> bool:
+    def _in_file(self, snapshot: Snapshot, start: int) -> Iterator[Run]:
+        """A case is read only if the index, the tables and the search text cannot settle the matter."""
+        index, name = snapshot.index, snapshot.path.name
+        mask = bytes(start) + index.columns["split"].mask(lambda its: self._split in (None, its))[start:]
+        leaving = (
+            self._mask_of((case.address for case in self._dataset.additions()), snapshot)
+            if self._dataset.ledger.new_cases
+            else None
+        )
+        unsettled = []
         for its in self._terms:
-            if not fields.is_about_decisions(its):
-                if fields.holds_for_case(its, case) == its.negated:
-                    return False
-            elif its.negated and any(self._holds_for(its, case, name) for name in case.case.questions):
-                return False
-        return bool(self.questions(case)) or not any(
-            fields.is_about_decisions(t) and not t.negated for t in self._terms
-        )
+            if (hits := self._hits(its, snapshot)) is None:
+                unsettled.append(its)
+            else:
+                mask = both(mask, negated(hits) if its.negated else hits)
+        mask = both(mask, negated(leaving)) if leaving else mask
+        words = [its for its in unsettled if its.field is None]
+        for positions, doubtful in self._by_words(snapshot, mask, words):
+            if len(unsettled) > len(words) or doubtful is None:
+                positions = iter(sorted([*positions, *doubtful])) if doubtful else positions
+                for some in iter(lambda: list(islice(positions, _READ_AT_ONCE)), []):  # noqa: B023
+                    yield InFile(name, index, self._confirmed(snapshot, some))
+            else:
+                yield InFile(
+                    name, index, sorted([*positions, *self._confirmed(snapshot, doubtful)]) if doubtful else positions
+                )
 
-    def _holds_for(self, its: Term, case: CaseStanding, question: str) -> bool:
-        return question in self._found.get(its, {}).get(case.address, ()) or fields.holds_for_decision(
-            its, case, question
-        )
+    def _by_words(
+        self, snapshot: Snapshot, mask: Mask, words: list[Term]
+    ) -> Iterator[tuple[Iterator[int], list[int] | None]]:
+        """Stretches of positions that match, each with those that have a note and so must be read. None: all must."""
+        done, count = 0, len(mask)
+        if not words:
+            yield compress(range(count), mask), []
+            return
+        with self._dataset.lock:
+            noted = self._mask_of(self._dataset.ledger.noted, snapshot)
+        with contextlib.suppress(search_text.Damaged):
+            for hits in snapshot.search([search_text.folded(its.values[0]) for its in words]):
+                here = range(done, done + len(hits[0]))
+                open_here, with_note = mask[here.start : here.stop], noted[here.start : here.stop]
+                matching = reduce(
+                    both, (negated(m) if t.negated else m for t, m in zip(words, hits, strict=True)), open_here
+                )
+                yield (
+                    compress(here, both(matching, negated(with_note))),
+                    list(compress(here, both(open_here, with_note))),
+                )
+                done = here.stop
+        yield compress(range(done, count), mask[done:]), None
 
-    def _is_tabled(self, its: Term) -> bool:
-        return its in self._found and (
-            its.field not in ("is", "has") or all((its.field, v) in fields.FLAGS for v in its.values)
-        )
+    def _confirmed(self, snapshot: Snapshot, positions: list[int]) -> Iterator[int]:
+        cases = self._dataset.standings(Address(snapshot.path.name, snapshot.index.anchors[at]) for at in positions)
+        return compress(positions, map(self._holds, cases))
 
-    def _by_tables(self, address: Address) -> bool:
-        questions: set[str] | None = None
-        for its in filter(self._is_tabled, self._found):
-            found = self._found[its].get(address, set())
-            if not its.negated:
-                questions = found if questions is None else questions & found
-            elif found:
-                return False
-        return questions is None or bool(questions)
+    def _hits(self, its: Term, snapshot: Snapshot) -> Mask | None:
+        index = snapshot.index
+        if self._is_tabled(its):
+            found = self._found[its]
+            others = [self._found[t] for t in self._found if self._is_tabled(t) and not t.negated and not its.negated]
+            return self._mask_of((a for a in found if found[a].intersection(*(o.get(a, ()) for o in others))), snapshot)
+        if its.field == "id":
+            return bytes(map(its.admits, index.ids))
+        if its.field in ("is", "by") and fields.is_indexed(its):
+            marks = self._dataset.marks(complete=not index.is_partial)
+            return self._mask_of(
+                (address for address in marks if fields.holds_for_marks(its, marks[address])), snapshot
+            )
+        name = its.field if its.field in FACETS or its.field not in fields.FIELDS else None
+        column = index.columns.get((name or "").removeprefix("meta.")) if name else None
+        return column.mask(lambda value: (value or name in FACETS) and its.admits(value)) if column else None
 
-    def _by_index(self) -> Iterator[Address]:
-        terms = list(filter(fields.is_indexed, self._terms))
-        marks = self._dataset.marks() if any(its.field in ("is", "by") for its in terms) else {}
-        for snapshot in self._dataset.snapshots():
-            index, name = snapshot.index, snapshot.path.name
-            positions = [position for position, its in enumerate(index.facets["split"]) if self._split in (None, its)]
-            for its in terms:
-                if its.field in ("is", "by"):
-                    hits = {a.anchor for a, m in marks.items() if a.file == name and fields.holds_for_marks(its, m)}
-                    column = index.anchors
-                else:
-                    column = index.facets.get(its.field or "", index.ids)
-                    hits = set(filter(its.admits, set(column)))
-                positions = [position for position in positions if (column[position] in hits) != its.negated]
-            yield from (Address(name, index.anchors[position]) for position in positions)
+    def _mask_of(self, addresses: Iterable[Address], snapshot: Snapshot) -> Mask:
+        index, name = snapshot.index, snapshot.path.name
+        return mask_of((index.by_anchor.get(anchor) for file, anchor in addresses if file == name), len(index.ids))

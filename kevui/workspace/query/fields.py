@@ -1,16 +1,17 @@
 """What a term can ask of a case or of a decision."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Literal
 
 from kevui.analysis import tokens, twins
-from kevui.decision import Case, Json, as_text
+from kevui.decision import Case, Json
 from kevui.errors import CODES
 from kevui.formats.values import number
 from kevui.storage.index import FACETS
 from kevui.storage.indexing import facets_of
+from kevui.storage.search_text import folded, searched, texts_in
 from kevui.storage.standing import CaseStanding
-from kevui.workspace.dataset import Marks
+from kevui.workspace.marks import Marks
 from kevui.workspace.query.syntax import Term
 
 Table = Literal["tokens", "twins", "audit"]
@@ -97,15 +98,14 @@ def holds_for_marks(term: Term, marks: Marks) -> bool:
 def holds_for_case(term: Term, standing: CaseStanding) -> bool:
     case = standing.case
     if term.field is None:
-        asked = [[question.instructions, question.criteria] for question in case.questions.values()]
-        notes = [entry.note for entry in standing.live]
-        return any(term.values[0] in text.casefold() for text in _texts([case.id, case.state, asked, notes]))
+        notes = (folded(entry.note) for entry in standing.live if entry.note)
+        return any(folded(term.values[0]) in text for text in (searched(case, case.id), *notes))
     if term.field in ("is", "by"):
         return holds_for_marks(term, Marks.of(standing))
     if term.field == "has":
         return any(finding.code in term.values for finding in case.findings)
     own = {"id": case.id, **facets_of(case, standing.has_id)} if is_indexed(term) else case.meta
-    return any(map(term.admits, _texts(_at(own, term.field.removeprefix("meta.")))))
+    return any(map(term.admits, texts_in(_at(own, term.field.removeprefix("meta.")))))
 
 
 def _at(value: Json, path: str) -> Json:
@@ -114,13 +114,3 @@ def _at(value: Json, path: str) -> Json:
         return value.get(path) if isinstance(value, dict) else None
     name, _, rest = path.partition(".")
     return _at(value.get(name), rest)
-
-
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from _texts([*value, *value.values()])
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
-    elif value is not None:
-        yield as_text(value)

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kevui.storage.entry import Address
-from kevui.workspace.dataset import Dataset, Marks
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.listing import Listing
+from kevui.workspace.marks import Marks
 
 AHEAD = 4
 _LEASE = 45
@@ -25,10 +27,13 @@ class _Seat:
 
     author: str
     is_blind: bool
-    candidates: Sequence[Address]
+    asked: list[Address]
+    """The cases that answers are wanted for, which come before the rest."""
+    rest: Listing
     finished: int = 0
     """How many of the first candidates need nothing more from this labeler."""
     seen: set[Address] = field(default_factory=set)
+    queue: list[Address] = field(default_factory=list)
     current: Address | None = None
     moved_at: float = field(default_factory=time.monotonic)
     asked_at: float = field(default_factory=time.monotonic)
@@ -41,18 +46,21 @@ class Pool:
         self._leases: defaultdict[Address, dict[str, float]] = defaultdict(dict)
         self._held: defaultdict[str, list[Address]] = defaultdict(list)
 
-    def join(self, page: str, author: str, is_blind: bool, candidates: Sequence[Address]) -> list[Address]:
+    def join(self, page: str, author: str, is_blind: bool, candidates: Listing) -> list[Address]:
         """Start a queue over these cases, those that answers are wanted for first."""
-        marks = self._dataset.marks()
-        asked = {address for address, its in marks.items() if its.demands}
-        ordered = sorted(candidates, key=lambda address: address not in asked) if asked else candidates
+        places = (
+            (candidates.place_of(address), address)
+            for address, its in self._dataset.marks(complete=bool(self._dataset.ledger.entries)).items()
+            if its.demands
+        )
+        asked = sorted((place, address) for place, address in places if place is not None)
         with self._lock:
             for old in [name for name, seat in self._seats.items() if time.monotonic() - seat.asked_at > 6 * _IDLE]:
                 self._hold(old, [], 0)
                 del self._seats[old], self._held[old]
             for other in [name for name, seat in self._seats.items() if seat.author == author]:  # As after a reload.
                 self._hold(other, [], 0)
-            self._seats[page] = _Seat(author, is_blind, ordered)
+            self._seats[page] = _Seat(author, is_blind, [address for _, address in asked], candidates)
         return self.claim(page, []) or []
 
     def claim(self, page: str, holding: Sequence[Address]) -> list[Address] | None:
@@ -65,7 +73,8 @@ class Pool:
             if holding and holding[0] != seat.current:
                 seat.current, seat.moved_at = holding[0], now
             seat.asked_at = now
-            seat.seen.update(holding[:1])
+            passed = seat.queue[: seat.queue.index(holding[0])] if holding and holding[0] in seat.queue else []
+            seat.seen.update(passed, holding[:1])
             if now - seat.moved_at > _IDLE and holding:
                 self._hold(page, [], 0)
                 return list(holding[:1])
@@ -76,6 +85,7 @@ class Pool:
                     if len(kept) > AHEAD:
                         break
             self._hold(page, kept[: AHEAD + 1], _GRACE)
+            seat.queue = kept
             return kept
 
     def leave(self, page: str) -> None:
@@ -94,8 +104,8 @@ class Pool:
             )
 
     def _unseen(self, seat: _Seat) -> Iterator[Address]:
-        for n in range(seat.finished, len(seat.candidates)):
-            address = seat.candidates[n]
+        for n in range(seat.finished, len(seat.asked) + len(seat.rest.grow(enough=0))):
+            address = seat.asked[n] if n < len(seat.asked) else seat.rest[n - len(seat.asked)]
             if address not in seat.seen and self._places(address, seat):
                 yield address
             elif n == seat.finished:

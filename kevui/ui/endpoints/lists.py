@@ -1,0 +1,133 @@
+"""Lists of cases. A page gets a window of a long one, and is told as it grows."""
+
+from typing import NamedTuple
+
+from kevui.decision import Json
+from kevui.errors import KevuiError
+from kevui.storage.entry import Address
+from kevui.storage.index import FACETS
+from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.payloads import address_of, ref_of
+from kevui.workspace import query
+from kevui.workspace.listing import Listing
+from kevui.workspace.query.runs import Named
+
+_AHEAD = 16
+_WINDOW = 2000
+_MOMENT = 0.12
+"""How long a list is given to finish, before its first cases are sent."""
+
+
+class _View(NamedTuple):
+    split: str | None
+    where: str
+    sort: str
+    """`suspect`, `queue`, or empty for file order."""
+
+
+@endpoint("list", "viewer", blind=True)
+def list_cases(ask: Ask) -> Json:
+    """With `case` or `ref`, the list is one that has that case, even if the split, query or order must give way.
+
+    With `near`, the cursor stays on that case if the list has it.
+    """
+    desk, viewer = ask.desk, ask.viewer
+    if desk.look_for_new_files(ask.handle):
+        vars(ask).pop("dataset", None)
+    dataset, is_first = ask.dataset, ask.handle == desk.first
+    split = ask.get("split", desk.split if is_first and desk.split else dataset.splits(early=True)[0])
+    sort = ask.get("sort", "queue" if viewer.role == "labeler" and not ask.get("case") else "")
+    view = _View(dataset.split_named(split) if split else None, ask.get("where", desk.where if is_first else ""), sort)
+    listing, notice = _listing(ask, view)
+    wanted = address_of(ask["ref"]) if ask.get("ref") else None
+    if ask.get("case") and sort != "queue":
+        found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in (view.split, None))
+        wanted = next(filter(None, found), [None])[0]
+        notice = notice if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
+    if (
+        wanted
+        and _place(listing, wanted) is None
+        and (its := dataset.standing(wanted)).stored
+        and its.addition != "remove"
+    ):
+        for where in dict.fromkeys([view.where, ""]):
+            listing = _listing(ask, view := _View(view.split and its.case.split, where, ""))[0]
+            if _place(listing, wanted) is not None:
+                break
+    desk.listings.keep(ask.page, listing)
+    cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
+    size = _size(ask, listing)
+    return size | {
+        "dataset": viewer.dataset(dataset, ask.handle, view.split),
+        "isFirst": is_first,
+        "you": viewer.own(),
+        "recordedBy": desk.shipped and viewer.name(desk.shipped.model) + " (stand-in)" * bool(desk.shipped.stand_in),
+        "keeping": desk.keeping(dataset),
+        **view._replace(split=view.split or "")._asdict(),
+        "notice": notice,
+        "start": (start := max(cursor - _WINDOW // 2, 0)),
+        "members": list(map(ref_of, listing.window(start, min(_WINDOW, size["count"] - start)))),
+        "cursor": cursor,
+        "news": ask.news(),
+        "cases": ask.cases(dataset.standings(listing.window(cursor, _AHEAD))),
+        "models": ask.models(),
+    }
+
+
+@endpoint("members", "viewer", blind=True)
+def members(ask: Ask) -> Json:
+    """Null if the server no longer has the list."""
+    listing = ask.desk.listings.get(ask.page, ask["listing"])
+    return None if listing is None else list(map(ref_of, listing.window(ask["start"], _WINDOW)))
+
+
+def growth(ask: Ask) -> Json:
+    """For a poll. Once the list is whole, the dataset's counts are too."""
+    listing, split = ask.desk.listings.get(ask.page, ask["listing"]), ask["split"] or None
+    if listing is None:
+        return None
+    size = _size(ask, listing.grow(enough=0))
+    return size if size["isGrowing"] else size | {"dataset": ask.viewer.dataset(ask.dataset, ask.handle, split)}
+
+
+def _size(ask: Ask, listing: Listing) -> dict[str, Json]:
+    indexing = ask.dataset.indexing()
+    is_growing = listing.is_growing or indexing is not None or not ask.dataset.is_marked
+    done = (a for a, marks in ask.dataset.marks(complete=False).items() if ask.viewer.counts_as_reviewed(marks))
+    return {
+        "listing": listing.id,
+        "isGrowing": is_growing,
+        "isSearching": listing.is_growing,
+        "indexing": indexing,
+        "count": len(listing),
+        "decisions": listing.decisions,
+        "reviewed": listing.count_among(done),
+    }
+
+
+def _place(listing: Listing, address: Address) -> int | None:
+    place = listing.place_of(address)
+    return listing.grow().place_of(address) if place is None else place
+
+
+def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
+    """The cases in their order, and what the viewer should know about that."""
+    dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
+    if viewer.is_blind and (sort == "suspect" or any(its.field not in (*FACETS, "id") for its in query.parse(where))):
+        raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
+    listing = Listing(query.Query(dataset, where, split, ask.facts(split)).runs())
+    if sort == "queue" and viewer.can("labeler"):
+        listing.grow(_MOMENT, enough=None if dataset.ledger.entries else 1)
+        return _of(ask.desk.pool(dataset).join(ask.page, viewer.author, viewer.is_blind, listing), 0), None
+    if sort != "suspect":
+        return listing.grow(0 if dataset.indexing() is not None else _MOMENT, enough=1, at_most=2), None
+    audit = ask.desk.auditor.result(dataset, split, may_score=True)
+    matching = set(listing.grow().window(0, len(listing)))
+    ranked = [address for address in audit.queue if address in matching]
+    missing = f"{audit.unpredicted:,} decisions have no prediction yet" if audit.models else "No model is ready"
+    notice = f"{missing}, so this order goes by votes and twins there. Press R once the split is scored."
+    return _of(ranked, dataset.count_decisions(ranked)), notice if audit.unpredicted or not audit.models else None
+
+
+def _of(addresses: list[Address], decisions: int) -> Listing:
+    return Listing(iter([Named(addresses, decisions)])).grow()
