@@ -36,14 +36,14 @@ def running(folder: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
 def browser_page() -> Iterator[Page]:
     with sync_playwright() as playwright:
         page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(60_000)
         yield page
 
 
 def call(client: httpx.Client, url: str, endpoint: str, **request: object) -> Any:
     reply = client.post(
         f"{url}gradio_api/run/{endpoint}",
-        json={"data": [json.dumps(request)], "session_hash": "benchmark"},
+        json={"data": [json.dumps(request)]},
         timeout=600,
     )
     return json.loads(reply.raise_for_status().json()["data"][0])["value"]

@@ -50,7 +50,7 @@ def measure(page: Page, model: str, cases: int) -> list[float]:
         write_cases(Path(folder, "train.jsonl"), cases)
         with running(folder, "--model", model) as (url, _):
             page.goto(url)
-            page.wait_for_selector('[data-phase="ready"], [data-phase="off"]')
+            page.wait_for_selector('[data-phase="ready"], [data-phase="off"]', timeout=600_000)
             page.wait_for_selector(".strip .marker")
             times = press_times(page)
             page.goto("about:blank")

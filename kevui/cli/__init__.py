@@ -1,5 +1,6 @@
 """The command line: thin commands over the workspace."""
 
+import gc
 import os
 import re
 import sys
@@ -40,6 +41,7 @@ def main(arguments: list[str] | None = None) -> None:
 
         print(f"kevui {version('kevui')}")
         return
+    gc.freeze()  # What has been imported stays, so there is no need to search it for cycles, now or at the exit.
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]
     try:

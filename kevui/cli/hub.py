@@ -7,8 +7,8 @@ from typer import Argument, Exit, Option
 
 from kevui.cli.options import PATH_HELP, DataPath, Format
 from kevui.cli.output import TerminalReporter, emit, plural, say
+from kevui.models.shipped import RECORDED_CASES
 from kevui.storage import sources
-from kevui.workspace import deploying, pushing
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.spacefile import Mode, Spacefile
 
@@ -38,7 +38,7 @@ def deploy(
     ] = None,
     record: Annotated[
         int, Option(metavar="N", min=0, max=10_000, help="Ship predictions for the first N cases. 0 ships none.")
-    ] = deploying.RECORDED_CASES,
+    ] = RECORDED_CASES,
     dry_run: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and not to the Hub.")] = None,
 ) -> None:
     """Create or update a Hugging Face Space that runs kevui.
@@ -46,6 +46,8 @@ def deploy(
     Example: kevui deploy acme/labels --data data/ --mode team --owner ada --journal acme/labels-journal
     """
     owners, labelers, viewers = (tuple(names or ()) for names in (owner, labeler, viewer))
+    from kevui.workspace import deploying
+
     done = deploying.deploy(
         space,
         Spacefile(data, model, title.strip() or "kevui", mode, owners, labelers, viewers, journal),
@@ -78,6 +80,8 @@ def push(
     dataset = Dataset(sources.locate(path, progress=TerminalReporter().downloading), format)
     for note in dataset.source.notes:
         say(note)
+    from kevui.workspace import pushing
+
     pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)
     emit([{"repo": pushed.repo, "url": pushed.url, "title": pushed.title, "files": pushed.files}])
     say(f"{pushed.title}: {pushed.url}" if pushed.url else f"{pushed.title}.")

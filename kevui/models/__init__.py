@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import probe, python_function, recorded, server
+from kevui.models import probe
 from kevui.models.base import Model, Source
-from kevui.models.checkpoint import Checkpoint
 from kevui.storage.hub import Unavailable
 
 DEFAULT = "convaiinnovations/laya-typed-decisions"
@@ -35,7 +34,10 @@ Listener = Callable[[Found | Downloading], None]
 
 
 def find(name: str, examples: probe.Examples | None = None) -> Source:
-    """Nothing large is downloaded."""
+    """Nothing large is downloaded. The kinds are imported only now, so that other commands start sooner."""
+    from kevui.models import python_function, recorded, server
+    from kevui.models.checkpoint import Checkpoint
+
     if probe.is_named(name):
         return probe.Probe(name, examples)
     if name.startswith(server.PREFIXES):
@@ -49,6 +51,8 @@ def find(name: str, examples: probe.Examples | None = None) -> Source:
 
 def check_name(name: str | None) -> None:
     """Refuse, before it can be shown anywhere, an address that holds a key."""
+    from kevui.models import server
+
     if name and name.startswith(server.PREFIXES):
         server.Server(name)
 

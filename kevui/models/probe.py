@@ -10,7 +10,6 @@ from kevui.errors import KevuiError
 from kevui.formats.text import indented, option_texts, script
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
-from kevui.models.embeddings import Embedder
 from kevui.storage.hub import Progress
 
 NAME = "probe"
@@ -40,6 +39,8 @@ class Probe:
         self._classifiers: dict[str, list[Any]] = {}
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
+        from kevui.models.embeddings import Embedder
+
         if self._examples is None:
             raise KevuiError("The probe learns from a whole dataset, so it cannot run here. Leave out --ray.")
         self._embedder, examples = Embedder(self._encoder, progress), self._examples()

@@ -10,6 +10,7 @@ from kevui.errors import KevuiError, first_line
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import input_key
 
+RECORDED_CASES = 100
 VERSION = 1
 
 _REMEDY = "Deploy again, or remove `predictions` from the Spacefile."

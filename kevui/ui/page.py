@@ -1,16 +1,12 @@
 """The page. Each part is a static template from `assets/html/`, brought to life by a module in `assets/js/`."""
 
 import json
-from collections.abc import Callable
-from typing import cast
 
 import gradio as gr
-from gradio.events import api
 
 from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints
 from kevui.ui.guard import VIEWER
-from kevui.ui.payloads import Viewer
 
 TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground", "team": "Team"}
 
@@ -26,8 +22,6 @@ def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) ->
             _gpu_button(site)
         if has_hub_sign_in:  # Gradio adds its OAuth routes only to a page that has this button.
             gr.LoginButton(visible=False)
-        for name in endpoints.ENDPOINTS:
-            api(_handler(site, name), api_name=name, queue=False, api_visibility="undocumented")
     return page  # type: ignore[no-any-return]
 
 
@@ -39,18 +33,12 @@ def head() -> str:
     return "".join([*styles, *(f'<link rel="modulepreload" href="kevui/{script}">' for script in scripts)])
 
 
-def _handler(site: endpoints.Site, name: str) -> Callable[[str, gr.Request], str]:
-    def handle(request: str, http: gr.Request) -> str:
-        return endpoints.answer(site, _viewer(http), name, request)
-
-    return handle
-
-
 def _gpu_button(site: endpoints.Site) -> None:
     """`assets/js/core/gpu.js` presses it. The event only does work that the same viewer's polls have asked for."""
 
     def work(page: str, http: gr.Request) -> None:
-        site.desk.models[0].work_for(endpoints.Ask(site, _viewer(http), {"viewer": page}).page)
+        assert http.request is not None
+        site.desk.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"viewer": page}).page)
 
     gr.Button(elem_id="kevui-gpu").click(
         work,
@@ -72,8 +60,3 @@ def _part(name: str, *arguments: str) -> gr.HTML:
         apply_default_css=False,
         elem_id=f"kevui-{name}",
     )
-
-
-def _viewer(http: gr.Request) -> Viewer:
-    assert http.request is not None
-    return cast(Viewer, http.request.scope[VIEWER])

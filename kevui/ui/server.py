@@ -1,7 +1,10 @@
 """Starts the app, and keeps it up until it is interrupted."""
 
 import contextlib
+import gc
+import json
 import signal
+import sys
 import tempfile
 import time
 import webbrowser
@@ -10,8 +13,10 @@ from pathlib import Path
 
 import gradio as gr
 from gradio.utils import get_upload_folder
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
-from starlette.responses import FileResponse
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -20,11 +25,12 @@ from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints, page
 from kevui.ui.doors.choosing import Access
 from kevui.ui.doors.space import DemoDoor, HuggingFaceDoor
-from kevui.ui.guard import Guard
+from kevui.ui.guard import VIEWER, Guard
 from kevui.workspace.desk import Desk
 from kevui.workspace.sandboxes import UPLOAD_BYTES
 
 _PUBLIC_UPLOAD_LIMIT = "100mb"
+_LARGEST_REQUEST = 64 * 2**20
 
 
 def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_browser: bool) -> None:
@@ -32,7 +38,11 @@ def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_brow
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
         site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
         blocks = page.build(site, title, has_hub_sign_in=isinstance(access.door, HuggingFaceDoor))
-        url = _launch(blocks, access, port, downloads)
+        url = _launch(blocks, site, access, port)
+        sys.setswitchinterval(
+            0.001
+        )  # Otherwise a request waits 5 ms for a busy thread, after each of its system calls.
+        gc.freeze()  # Gradio's many objects are there for good, and need not be searched for cycles again and again.
         print(url, flush=True)
         if open_browser and not on_space:
             webbrowser.open(url)
@@ -43,7 +53,7 @@ def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_brow
         blocks.close(verbose=False)
 
 
-def _launch(blocks: gr.Blocks, access: Access, port: int | None, downloads: str) -> str:
+def _launch(blocks: gr.Blocks, site: endpoints.Site, access: Access, port: int | None) -> str:
     host, door = access.host, access.door
     guard = Middleware(Guard, is_local=access.is_local, door=door, is_framed=access.on_space)
     upload_limit = UPLOAD_BYTES if isinstance(door, DemoDoor) else None if access.is_local else _PUBLIC_UPLOAD_LIMIT
@@ -61,14 +71,35 @@ def _launch(blocks: gr.Blocks, access: Access, port: int | None, downloads: str)
             footer_links=[],
             head=page.head(),
             favicon_path=assets_folder() / "html" / "icon.svg",
-            allowed_paths=[downloads],
+            allowed_paths=[str(site.downloads)],
             max_file_size=upload_limit,
-            app_kwargs={"routes": _static_routes(), "middleware": [guard]},
+            app_kwargs={"routes": [_endpoint_route(site), *_static_routes()], "middleware": [guard]},
         )
     except OSError:
         where = f"{host}, port {port}" if port else host
         raise KevuiError(f"Cannot listen on {where}. Choose a free port with --port, or another --host.") from None
     return str(url)
+
+
+def _endpoint_route(site: endpoints.Site) -> BaseRoute:
+    """At the address and in the shape of Gradio's own API, whose handling costs more than most endpoints do."""
+
+    async def run(request: Request) -> Response:
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > _LARGEST_REQUEST:
+                return Response("The request is too large.", 413)
+        try:
+            name, (text,) = request.path_params["name"], json.loads(body)["data"]
+        except (ValueError, TypeError, KeyError):
+            return Response('Send {"data": [a JSON string]}.', 400)
+        if name not in endpoints.ENDPOINTS:
+            return Response("There is no such endpoint.", 404)
+        reply = await run_in_threadpool(endpoints.answer, site, request.scope[VIEWER], name, text)
+        return Response(json.dumps({"data": [reply]}), media_type="application/json")
+
+    return Route("/gradio_api/run/{name}", run, methods=["POST"])
 
 
 def _static_routes() -> list[BaseRoute]:

@@ -16,7 +16,7 @@ from kevui.models import probe, python_function, recorded, server
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import CachedModel
 from kevui.models.checkpoint import Checkpoint
-from kevui.models.shipped import Shipped
+from kevui.models.shipped import RECORDED_CASES, Shipped
 from kevui.storage import hub_journal, hub_space, manifest, sources
 from kevui.storage.hub_remote import Content, Remote, Revision
 from kevui.workspace import playground, query
@@ -25,7 +25,6 @@ from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
 from kevui.workspace.spacefile import Spacefile
 
-RECORDED_CASES = 100
 ZERO_GPU = "zero-a10g"
 
 _PREDICTIONS = "predictions.json"

@@ -10,6 +10,7 @@ import pytest
 
 import kevui
 from kevui.storage.accounts import ROLES
+from kevui.ui.endpoints import ENDPOINTS
 from tests.support import processes
 from tests.support.people import PASSWORD, PEOPLE, action, signed_in
 from tests.support.processes import App
@@ -58,7 +59,9 @@ def app(folder, accounts_file):
 
 
 def exposed(app):
-    return {its["api_name"] for its in json.loads(app.get("config", app.people["ada"])[1])["dependencies"]}
+    """kevui's own table, and any event that the page gives Gradio."""
+    events = json.loads(app.get("config", app.people["ada"])[1])["dependencies"]
+    return {*ENDPOINTS, *(its["api_name"] for its in events)}
 
 
 def test_every_endpoint_as_each_role_and_signed_out(app):

@@ -11,7 +11,7 @@ const TURNED_AWAY = /** @type {Record<number, string>} */ ({
 });
 const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
 
-/** Without one, Gradio builds a new session for every request. */
+/** Tells the server which of a viewer's pages asks. */
 export const pageId = newId();
 
 /** In a demo, this names the browser's sandbox. */
@@ -36,7 +36,7 @@ export async function call(name, request) {
     const response = await fetch(url(`gradio_api/run/${name}`), {
       method: "POST",
       headers: { "Content-Type": "application/json", ...visitor },
-      body: JSON.stringify({ data: [JSON.stringify(request)], session_hash: pageId }),
+      body: JSON.stringify({ data: [JSON.stringify(request)] }),
       keepalive: name === "claim",
       signal: patience ? AbortSignal.timeout(patience) : null,
     });

@@ -107,6 +107,9 @@ export function onKey(event) {
     if (!event.repeat) run(() => void runAside(label.save));
     return;
   }
+  if (
+    name === "Escape" && document.activeElement?.matches("main :is(textarea, input, select):not(dialog *, .review *)")
+  ) blur();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || isForAnother(event)) return;
   if (typedAhead !== null) {
     event.preventDefault();

@@ -88,7 +88,7 @@ function mark(kind, fields = {}, about = current()) {
 export function reviewAndGoOn() {
   const isAnswering = current()?.questions.some((question) => question.isAnswering);
   if (!isAnswering && store.you.role !== "viewer") mark("confirmation");
-  if (store.cursor === store.members.length - 1) {
+  if (store.cursor === store.members.length - 1 && !store.list.isSearching) {
     toast(
       store.sort === "queue"
         ? "No other case is free for you now. Press R to look again."

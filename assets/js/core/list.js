@@ -84,6 +84,9 @@ export async function showFromAddress() {
 /** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position @returns {Promise<unknown> | void} */
 export function goTo(position) {
   const { members } = store;
+  if (position === members.length && store.list.isSearching) {
+    return grown(position).then((is) => is ? goTo(position) : null);
+  }
   if (position < 0 || position >= members.length || position === store.cursor) return;
   const filling = fetchMembers(position, position + 1);
   if (filling) return filling.then((isKnown) => isKnown ? goTo(position) : refresh());
@@ -94,6 +97,14 @@ export function goTo(position) {
   return cases.caseAt(members[position])
     ? arrive()
     : cases.load(members.slice(position, position + 4).flat()).then(arrive);
+}
+
+/** Gives a list that is still growing a few seconds to reach a position. @param {number} position */
+async function grown(position) {
+  for (let n = 0; n < 60 && store.list.isSearching && position >= store.members.length; n++) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  return position < store.members.length;
 }
 
 /** A case opens on the question that it is listed for. */

@@ -10,6 +10,7 @@ export const TABS = ["review", "tokens", "audit", "playground", "team"];
 export function openTab(name) {
   const button = document.querySelector(`#tabs [role="tab"][data-tab-id="${CSS.escape(name)}"]`);
   if (button instanceof HTMLElement) button.click();
+  store.tab = name; // So that a key pressed at once already counts from there.
 }
 
 /** Calls `draw` after every change while the tab shows. @param {string} name @param {HTMLElement} root @param {() => void} [draw] */

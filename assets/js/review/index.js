@@ -4,7 +4,7 @@ import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged }
 import { run, screen } from "../core/keys.js";
 import { reviewAndGoOn } from "../core/labelling.js";
 import { goTo } from "../core/list.js";
-import { onChange, store } from "../core/store.js";
+import { changed, onChange, store } from "../core/store.js";
 import { watchTab } from "../core/tabs.js";
 import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
@@ -16,6 +16,9 @@ import { mountCorrectAll } from "./correct-all.js";
 import { mountPrompts } from "./prompts.js";
 import { QuestionCard } from "./question-card.js";
 import { mountSearch } from "./search.js";
+
+/** Of a case with many questions, the rest are built as they come near. */
+const FIRST_CARDS = 12;
 
 /** @typedef {Record<string, import("../core/dom.js").Part>} Parts */
 
@@ -40,16 +43,26 @@ export function mount(root) {
 function mountQuestions(parts) {
   /** @type {QuestionCard[]} */
   let cards = [];
-  let revealed = cards;
+  let [revealed, wanted] = [cards, FIRST_CARDS];
+  parts["cards-scroller"].onscroll = () => {
+    const { scrollTop, scrollHeight, clientHeight } = parts["cards-scroller"];
+    if (scrollTop + 2 * clientHeight > scrollHeight) wanted = cards.length + FIRST_CARDS;
+    changed();
+  };
+  parts.screen.onscroll = () => (wanted = Infinity, changed()); // On a phone the whole screen scrolls instead.
   const [rebuild, reveal] = [whenChanged(), whenChanged()];
   onChange(() => {
     const shown = current();
     const { models: [model, second], focus } = store;
     rebuild([store.dataset?.handle, shown?.ref, shown?.fingerprint], () => {
-      cards = (shown?.questions ?? []).map((question, n) => new QuestionCard(question, n));
-      fill(parts.cards, cards.map((card) => card.element));
+      [cards, wanted] = [[], FIRST_CARDS];
+      fill(parts.cards, []);
     });
-    shown?.questions.forEach((question, n) => {
+    for (const question of shown?.questions.slice(cards.length, Math.max(wanted, focus + FIRST_CARDS)) ?? []) {
+      cards.push(new QuestionCard(question, cards.length));
+      parts.cards.append(cards[cards.length - 1].element);
+    }
+    shown?.questions.slice(0, cards.length).forEach((question, n) => {
       const doubt = store.sort === "suspect" || store.where.includes("suspect")
         ? shown.doubts.find(([id]) => id === question.id)?.[1]
         : undefined;

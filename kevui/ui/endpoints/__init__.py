@@ -1,7 +1,4 @@
-"""What a browser can ask for. Each endpoint takes one JSON string and returns one.
-
-Strings, because Gradio would take a dict that looks like its own file record for a file to serve.
-"""
+"""What a browser can ask for. Each endpoint takes one JSON string and returns one."""
 
 import json
 from dataclasses import replace
