@@ -9,7 +9,8 @@ from kevui.cli.output import TerminalReporter
 from kevui.errors import KevuiError, first_line
 from kevui.formats import FORMATS
 from kevui.layouts import LAYOUTS
-from kevui.workspace.api import TokenOptions, Workspace
+from kevui.workspace.api import Workspace
+from kevui.workspace.token_options import TokenOptions
 
 PATH_HELP = "A split file, a folder of splits, hf://datasets/ORG/NAME[@REVISION], or `demo`."
 MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded:FILE or python:MODULE:FUNCTION."

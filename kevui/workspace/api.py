@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from kevui import formats, layouts, models
 from kevui.analysis import batches
@@ -31,6 +31,7 @@ from kevui.workspace.query.fields import Table
 from kevui.workspace.reporter import Reporter
 from kevui.workspace.survey import survey
 from kevui.workspace.team import importing, progress
+from kevui.workspace.token_options import ModelOptions, TokenOptions, Tokens, any_given, encoder_for
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -38,37 +39,6 @@ if TYPE_CHECKING:
 _WINDOWS = 24
 """How many of a model's batches are sorted by length together."""
 _CLUSTER_WINDOW = 64
-
-
-class ModelOptions(TypedDict, total=False):
-    """What may differ from a checkpoint's own way to make tokens."""
-
-    max_length: int | None
-    state_length: int | None
-    truncate: Literal["error", "right"] | None
-    template: str | None
-
-
-class TokenOptions(ModelOptions, total=False):
-    """How to make tokens. What is left out comes from the model, else from the layout."""
-
-    model: str | None
-    layout: str | None
-    tokenizer: str | None
-    head_length: int | None
-    view: Literal["served", "trained"] | None
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """One decision's token ids, or why its layout turns it down."""
-
-    case: str
-    question: str
-    ids: list[int] | None = None
-    markers: list[int] | None = None
-    decide: int | None = None
-    error: str | None = None
 
 
 class Workspace:
@@ -176,18 +146,21 @@ class Workspace:
 
         `ray` is the address of a Ray cluster, or `local`.
         """
-        chosen = Settings(**options)
+        chosen, dataset = Settings(**options), self._dataset
+        dataset.refresh()
+        addresses = list(self._addresses())
+        cases = (standing.case for standing in self._selected(addresses))
         if ray:
             name = model or models.DEFAULT
             name = str(Path(name).absolute()) if Path(name).is_dir() else name
             run = partial(cluster.predict, ray, name, chosen, exact, cache)
-            answers = predicting.stream(self.cases(), _CLUSTER_WINDOW, run)
+            answers = predicting.stream(cases, _CLUSTER_WINDOW, run)
         else:
             loaded = self._load(model, exact, chosen)
             info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
-            answers = predicting.stream(self.cases(), size, partial(map, loaded.predict))
-        pace = predicting.Pace(self._dataset.count_decisions(self._addresses()))
+            answers = predicting.stream(cases, size, partial(map, loaded.predict))
+        pace = predicting.Pace(dataset.count_decisions(addresses))
         failed = 0
         for answer in answers:
             yield answer
@@ -230,8 +203,8 @@ class Workspace:
         file_errors = sum(
             f.severity == "error" and f.code != "conflict" for f in checking.file_findings(self._dataset, self._split)
         )
-        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": _any_given(options)}
-        if _any_given(options):
+        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": any_given(options)}
+        if any_given(options):
             summary["lengths"] = check.lengths.summary()
         if micro_batch is not None:
             splits = ["train"] if "train" in summary["by"]["split"] else list(summary["by"]["split"])
@@ -316,7 +289,7 @@ class Workspace:
         settings = self._token_settings or layouts.completed(Settings(), None, self._dataset.layout())
         return finished(survey(self._dataset, self._split, settings)).facts
 
-    def _selected(self) -> Iterator[CaseStanding]:
+    def _selected(self, addresses: Iterable[Address] | None = None) -> Iterator[CaseStanding]:
         dataset = self._dataset
         dataset.refresh()
         skipped = dataset.skipped()
@@ -324,7 +297,7 @@ class Workspace:
             raise KevuiError(f"No row can be read. {skipped[0]}")
         self._reporter.skipped(skipped)
         counts: Counter[str] = Counter()
-        for standing in dataset.standings(self._addresses()):
+        for standing in dataset.standings(self._addresses() if addresses is None else addresses):
             if standing.stored:
                 counts.update(cases=1, faulty=any(finding.severity == "error" for finding in standing.case.findings))
                 yield standing
@@ -341,26 +314,9 @@ class Workspace:
         return self._dataset.only(id, self._split)
 
     def _case_check(self, options: TokenOptions) -> checking.CaseCheck:
-        return checking.CaseCheck(self._dataset, self._encoder(options) if _any_given(options) else None)
+        return checking.CaseCheck(self._dataset, self._encoder(options) if any_given(options) else None)
 
     def _encoder(self, options: TokenOptions) -> layouts.Encoder:
-        given = options.copy()
-        model = given.pop("model", None)
-        chosen = Settings(**given)  # type: ignore[misc]
-        of_model = models.find(model).settings if model and model != models.NONE else None
-        if model and model != models.NONE and of_model is None:
-            self._reporter.warn("This model's own tokens cannot be seen. These are reconstructed.")
-        encoder = layouts.Encoder(layouts.completed(chosen, of_model, self._dataset.layout()))
+        encoder = encoder_for(options, self._dataset.layout(), self._reporter)
         self._token_settings = encoder.settings
-        for name, value in given.items():
-            if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
-                self._reporter.warn(
-                    f"The {name.replace('_', ' ')} has no effect on the {encoder.settings.layout} layout."
-                )
-        for notice in encoder.notices:
-            self._reporter.warn(notice)
         return encoder
-
-
-def _any_given(options: TokenOptions) -> bool:
-    return any(value is not None for value in options.values())

@@ -9,7 +9,7 @@ from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
-from kevui.workspace.live import Trial
+from kevui.workspace.resident import Trial
 
 
 def salience_trials(case: Case, question: str) -> list[Trial]:

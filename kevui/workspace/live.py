@@ -6,23 +6,22 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from kevui import models
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models.base import Decision, Model, ModelInfo, Prediction
+from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache, answer_key
-from kevui.models.token_model import TokenModel
-from kevui.models.worker import Emit, Worker, WorkerDied
+from kevui.models.worker import Worker, WorkerDied
 from kevui.storage.entry import new_id
-from kevui.storage.sources import Source
-from kevui.workspace import auditing
+from kevui.workspace import resident
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import PATIENCE
 from kevui.workspace.predicting import Pace
+from kevui.workspace.resident import Trial
 
 Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled", "failed"]
 
@@ -56,12 +55,6 @@ class Scoring:
     pace: Pace
     state: Literal["running", "done", "stopped"] = "running"
     errors: int = 0
-
-
-class Trial(NamedTuple):
-    decision: Decision
-    settings: Settings | None = None
-    """How to make its tokens, if not in the model's own way."""
 
 
 @dataclass
@@ -192,7 +185,7 @@ class LiveModel:
 
     def _run(self, worker: Worker) -> None:
         try:
-            info = worker.call(self._on_event, load_here, self.asked_for, self._data)
+            info = worker.call(self._on_event, resident.load, self.asked_for, self._data)
             self._become_ready(info)
             while (job := self._next(info.at_once)) is not None:
                 if isinstance(job, Scoring):
@@ -226,7 +219,7 @@ class LiveModel:
     def _try_some(self, worker: Worker, experiment: Experiment, count: int) -> None:
         trials = experiment.trials[len(experiment.answers) :][:count]
         try:
-            experiment.answers += worker.call(self._on_event, try_here, self.status.name, trials)
+            experiment.answers += worker.call(self._on_event, resident.try_out, self.status.name, trials)
         except WorkerDied:
             raise
         except KevuiError as error:
@@ -250,7 +243,7 @@ class LiveModel:
         answers = {key: answer for key, decision in jobs.items() if (answer := self._known(key, decision))}
         if missing := {key: decision for key, decision in jobs.items() if key not in answers}:
             started = time.perf_counter()
-            answers |= zip(missing, worker.call(self._on_event, predict_here, list(missing.values())), strict=True)
+            answers |= zip(missing, worker.call(self._on_event, resident.predict, list(missing.values())), strict=True)
             self._update(seconds=(time.perf_counter() - started) / len(missing))
         self._keep(missing, answers)
         return not missing
@@ -275,28 +268,3 @@ class LiveModel:
             if self.status.phase not in ("off", "cancelled"):
                 self.status = replace(self.status, **changes)  # type: ignore[arg-type]
             self._changed.notify()
-
-
-_in_worker: list[Model] = []
-
-
-def load_here(emit: Emit, name: str | None, data: tuple[Source, str | None] | None, exact: bool = False) -> ModelInfo:
-    _in_worker.append(
-        models.load(name, emit, exact=exact, examples=data and (lambda: auditing.examples(Dataset(*data))))
-    )
-    return _in_worker[0].info
-
-
-def predict_here(_: Emit, decisions: list[Decision]) -> list[Prediction]:
-    return _in_worker[0].predict(decisions)
-
-
-def try_here(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
-    """A model that runs in fewer bits is loaded a second time, in fp32."""
-    if _in_worker[-1].info.precision in ("bf16", "fp16"):
-        _in_worker.append(models.load(name, lambda _: None, exact=True))
-    model = _in_worker[-1]
-    if trials[0].settings and isinstance(model, TokenModel):
-        runs = groupby(trials, lambda trial: trial.settings or Settings())
-        return [a for settings, run in runs for a in model.reading(settings).predict([trial.decision for trial in run])]
-    return model.predict([trial.decision for trial in trials])

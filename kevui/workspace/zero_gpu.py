@@ -11,9 +11,10 @@ import spaces
 
 from kevui.errors import KevuiError, first_line
 from kevui.models.base import Decision, Prediction
-from kevui.workspace import live
+from kevui.workspace import live, resident
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.live import LiveModel, Scoring, Trial
+from kevui.workspace.live import LiveModel, Scoring
+from kevui.workspace.resident import Trial
 
 _SECONDS = 20
 _REST = 60
@@ -25,7 +26,7 @@ def _on_gpu(name: str, decisions: list[Decision], experiments: list[Sequence[Tri
     def ignore(_: object) -> None:
         pass
 
-    return [live.predict_here(ignore, decisions), *(live.try_here(ignore, name, trials) for trials in experiments)]
+    return [resident.predict(ignore, decisions), *(resident.try_out(ignore, name, trials) for trials in experiments)]
 
 
 class GpuModel(LiveModel):
@@ -79,7 +80,7 @@ class GpuModel(LiveModel):
     def _start(self) -> None:
         """In fp32, which serves experiments too: a second copy could not be moved to the GPU later."""
         try:
-            self._become_ready(live.load_here(self._on_event, self.asked_for, self._data, exact=True))
+            self._become_ready(resident.load(self._on_event, self.asked_for, self._data, exact=True))
         except KevuiError as error:
             self._update(phase="failed", error=str(error))
 

@@ -11,8 +11,9 @@ from kevui.errors import KevuiError
 from kevui.models.cache import input_key
 from kevui.ui.endpoints.base import Ask, Later, endpoint
 from kevui.workspace import experiments
-from kevui.workspace.live import Experiment, Trial
+from kevui.workspace.live import Experiment
 from kevui.workspace.reproducing import python_for
+from kevui.workspace.resident import Trial
 from kevui.workspace.survey import survey
 
 
