@@ -98,7 +98,7 @@ def weights_like(question: Question, gold: Distribution, old: Json) -> Json:
     for spelling, value in old.items() if isinstance(old, dict) else ():
         if (key := question.key(spelling)) in left:
             written[spelling] = left.pop(key)
-        elif not value:  # Under a stray key, only a weight would distort the gold.
+        elif value is None or number(value) == 0:  # Under a stray key, anything else would spoil the gold.
             written[spelling] = value
     return written | left
 

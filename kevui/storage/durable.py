@@ -28,6 +28,10 @@ class Stamp(NamedTuple):
         changed = 0 if sys.platform == "win32" else status.st_ctime_ns
         return cls(status.st_ino, status.st_size, status.st_mtime_ns, changed)
 
+    def is_renamed(self, before: "Stamp") -> bool:
+        """Whether this is that file, untouched but for its name."""
+        return self._replace(changed=0) == before._replace(changed=0)
+
 
 def sync(file: IO[bytes]) -> None:
     file.flush()

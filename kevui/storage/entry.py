@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeVar
 
 from kevui.decision import Distribution, Json
+from kevui.formats.values import parse
 from kevui.storage import jsontext
 from kevui.storage.rewrite import RawGold
 
@@ -118,8 +119,10 @@ class Entry:
         always = ("question", "note", "gold", "base")
         return {name: value for name, value in values.items() if name in always or value not in (None, (), [])}
 
-    def line(self) -> bytes:
-        return jsontext.dumps(self.to_json()).encode() + b"\n"
+    def line(self, until: str | None = None) -> bytes:
+        """With `until`, the line has no effect unless the journal also has the entry with that id."""
+        awaited = {"until": until} if until not in (None, self.id) else {}
+        return jsontext.dumps(self.to_json() | awaited).encode() + b"\n"
 
     @classmethod
     def from_json(cls, values: dict[str, Json]) -> "Entry":
@@ -155,13 +158,26 @@ def _texts(values: Json) -> tuple[str, ...]:
 
 
 def _raws(values: Json) -> tuple[RawGold, ...]:
-    return tuple([RawGold(_texts(raw["place"]), raw["text"], raw.get("position"), raw.get("depth")) for raw in values])
+    raws = tuple([RawGold(_texts(raw["place"]), raw["text"], raw.get("position"), raw.get("depth")) for raw in values])
+    for place, text, position, depth in raws:
+        is_placed = type(position) in _INTEGER and type(depth) in _INTEGER and 0 <= (depth or 0) < len(place)
+        if not (is_placed and (text is None or type(text) is str)):
+            raise TypeError("its raw gold is malformed")
+    return raws
 
 
+def _rows(values: Json) -> tuple[str, ...]:
+    if not all(isinstance(parse(row, "a row"), dict) for row in _texts(values)):
+        raise TypeError("a row is not an object")
+    return tuple(values)
+
+
+_INTEGER = (int, type(None))
 _NEEDED = {"id", "kind", "author", "split", "file", "case", "anchor", "time"}
 _READERS: dict[str, Callable[[Json], Json]] = {
     **dict.fromkeys(("gold", "base", "answer"), Distribution),
-    **dict.fromkeys(("supersedes", "prior", "saves", "rows", "golds"), _texts),
+    **dict.fromkeys(("supersedes", "prior", "saves", "golds"), _texts),
+    "rows": _rows,
     **dict.fromkeys(("old", "restore"), _raws),
     **dict.fromkeys(("flagged", "settles"), bool),
     **dict.fromkeys(("seq", "wanted"), int),

@@ -29,7 +29,9 @@ class _Progress:
     lines: int = 0
     tail: bytes = b""
     """The line before `offset`. If it has changed, the file was rewritten, as by git."""
-    damage: list[Finding] = field(default_factory=list)
+    loose: bytes = b""
+    """A last line with no line end. It may still be growing, and is read again."""
+    damage: dict[int, Finding] = field(default_factory=dict)
 
 
 class _Rewritten(Exception):
@@ -42,12 +44,16 @@ class Journal:
     def __init__(self, dataset_folder: Path) -> None:
         self._home = dataset_folder / ".kevui"
         self.folder = self._home / "journal"
+        self.intent = self._home / "locks" / "save.intent"
         self._progress: dict[Path, _Progress] = {}
+        self._held: dict[str, dict[str, Entry]] = {}
+        """The entries of unfinished actions, by the id of the entry that is to end them."""
+        self._ends: set[str] = set()
         self._listed: tuple[list[str], list[Path]] = [], []
 
     @property
     def damage(self) -> list[Finding]:
-        return [finding for progress in self._progress.values() for finding in progress.damage]
+        return [finding for progress in self._progress.values() for finding in progress.damage.values()]
 
     def read(self) -> tuple[list[Entry], bool]:
         """The entries since the last call, and whether they are in fact all of them, read afresh."""
@@ -57,10 +63,10 @@ class Journal:
             with contextlib.suppress(_Rewritten):
                 if self._progress.keys() <= set(paths):
                     return [entry for path in paths for entry in self._read_on(path)], afresh
-            self._progress = {}
+            self._forget()
             return [entry for path in paths for entry in self._read_on(path)], True
         except (OSError, KevuiError) as error:
-            self._progress = {}  # What this call had read so far reached nobody.
+            self._forget()  # What this call had read so far reached nobody.
             if isinstance(error, OSError):
                 raise KevuiError(f"Cannot read the journal in {self.folder}: {first_line(error)}.") from None
             raise
@@ -68,25 +74,29 @@ class Journal:
     def append(self, author: str, entries: Sequence[Entry]) -> None:
         """Returns once the entries are on disk. With none, it makes sure of those appended before."""
         path = self.folder / f"{_file_name(author)}@{_file_name(socket.gethostname())}.jsonl"
+        last = {entry.action: entry.id for entry in entries}  # Half of a bulk action must not take effect.
+        data, outcome = b"".join(entry.line(until=last[entry.action]) for entry in entries), "Nothing was recorded."
         try:
             with self.lock(path.stem, "writing to the journal"), path.open("a+b", buffering=0) as file:
                 size = file.seek(0, os.SEEK_END)
+                if size == 0:  # First, because no later append would make up for it after a crash.
+                    for folder in (self.folder, self._home, self._home.parent):
+                        durable.sync_folder(folder)
                 file.seek(max(size - 1, 0))
-                data = (b"" if file.read(1) in (b"", b"\n") else b"\n") + b"".join(map(Entry.line, entries))
+                data = data if file.read(1) in (b"", b"\n") else b"\n" + data
+                outcome, untouched = "The action may not last: `kevui history` shows whether it is there.", outcome
                 try:
                     while data:
                         data = data[file.write(data) :]
                     durable.sync(file)
                 except OSError:
-                    with contextlib.suppress(OSError):  # Half of a bulk action must not take effect.
+                    with contextlib.suppress(OSError):
                         file.truncate(size)
+                        outcome = untouched
                     raise
-                if size == 0:
-                    for folder in (self.folder, self._home, self._home.parent):
-                        durable.sync_folder(folder)
         except OSError as error:
-            remedy = "Nothing was recorded. Free some space or mend the permissions, and try again."
-            raise KevuiError(f"Cannot write to the journal {path}: {first_line(error)}. {remedy}") from None
+            remedy = "Free some space or mend the permissions, and try again."
+            raise KevuiError(f"Cannot write to the journal {path}: {first_line(error)}. {outcome} {remedy}") from None
 
     @contextlib.contextmanager
     def lock(self, name: str, activity: str) -> Iterator[None]:
@@ -111,30 +121,48 @@ class Journal:
             return
         with path.open("rb") as file:
             stamp = Stamp.of(file.fileno())
+            known = progress.tail + progress.loose
             file.seek(progress.offset - len(progress.tail))
-            if (progress.stamp or stamp).inode != stamp.inode or file.read(len(progress.tail)) != progress.tail:
+            if (progress.stamp or stamp).inode != stamp.inode or file.read(len(known)) != known:
                 raise _Rewritten
-            progress.stamp = stamp
+            file.seek(progress.offset)
+            progress.stamp, progress.loose = stamp, b""
             for line in file:
-                try:
-                    entry = _parse(line, path)
-                except (ValueError, TypeError, KeyError, AttributeError) as error:
-                    message = f"This entry is damaged ({first_line(error)}) and has no effect. Mend or remove it."
-                    progress.damage.append(Finding("journal", "warning", message, str(path), progress.lines + 1))
-                    entry = None
-                if entry:
-                    yield entry
-                if line.endswith(b"\n"):  # Otherwise it may still be growing, and is read again.
-                    progress.offset += len(line)
-                    progress.lines += 1
-                    progress.tail = line
+                yield from self._take(line, path, progress)
+                if not line.endswith(b"\n"):
+                    progress.loose = line
+                    break  # Reading on could give the rest of this line as a line of its own.
+                progress.offset += len(line)
+                progress.lines += 1
+                progress.tail = line
+
+    def _take(self, line: bytes, path: Path, progress: _Progress) -> Sequence[Entry]:
+        """The entries that take effect with this line."""
+        try:
+            values = _loads(line)
+        except (ValueError, RecursionError):
+            return ()  # Torn by a crash, so it was never called kept.
+        entries: list[Entry] = []
+        try:
+            if "until" not in values:  # Even if it is damaged, the rest of its action was written whole.
+                self._ends.add(name := str(values.get("id")))
+                entries += self._held.pop(name, {}).values()
+            entry = _entry(values, path)
+            if "until" in values and values["until"] not in self._ends:
+                self._held.setdefault(values["until"], {})[entry.id] = entry
+            else:
+                entries.append(entry)
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+            remedy = "Mend it. Removing the last entry of a bulk action takes back the whole action."
+            message = f"This entry is damaged ({first_line(error)}) and has no effect. {remedy}"
+            progress.damage[progress.lines] = Finding("journal", "warning", message, str(path), progress.lines + 1)
+        return entries
+
+    def _forget(self) -> None:
+        self._progress, self._held, self._ends = {}, {}, set()
 
 
-def _parse(line: bytes, path: Path) -> Entry | None:
-    try:
-        values = _loads(line)
-    except (ValueError, RecursionError):
-        return None  # Torn by a crash, so it was never called kept.
+def _entry(values: Json, path: Path) -> Entry:
     if values["v"] > VERSION:
         versions = f"journal format {values['v']}, and this kevui reads up to {VERSION}"
         raise KevuiError(f"{path} has {versions}. Upgrade kevui to open this dataset.")

@@ -5,7 +5,7 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
-from kevui.errors import Finding
+from kevui.errors import Finding, first_line
 from kevui.storage import durable, jsontext
 from kevui.storage.durable import Stamp
 
@@ -20,12 +20,16 @@ def update(split: Path) -> None:
             content = manifest.read_bytes().decode()
             text = content.removeprefix("\ufeff")
             changed = content.removesuffix(text) + jsontext.put(text, ("files", file.name, "sha256"), actual)
+            durable.remove_drafts(manifest.resolve())
             with durable.replacing(manifest.resolve()) as out:
                 out.write(changed.encode())
 
 
 def check(split: Path) -> Finding | None:
-    listed = _listed_hash(split)
+    try:
+        listed = _listed_hash(split)
+    except OSError as error:
+        return Finding("manifest", "error", f"{NAME} cannot be read ({first_line(error)}). Mend that.", str(split))
     if listed is None or not split.exists() or listed == (actual := _hash(split)):
         return None
     message = (
@@ -37,7 +41,7 @@ def check(split: Path) -> Finding | None:
 def _listed_hash(split: Path) -> str | None:
     try:
         return str(json.loads(split.with_name(NAME).read_bytes().decode("utf-8-sig"))["files"][split.name]["sha256"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError, RecursionError):
         return None
 
 

@@ -55,8 +55,8 @@ class Packing:
                 yield chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
             decoder.decode(b"", final=True)
 
-    def pack(self, chunks: Iterator[bytes], file: IO[bytes], like: Path) -> None:
-        """Write UTF-8 content in this packing, with the gzip header of the file that it replaces."""
+    def pack(self, chunks: Iterator[bytes], file: IO[bytes], like: bytes) -> None:
+        """Write UTF-8 content in this packing, with the gzip header of the file that starts with `like`."""
         if self.encoding != "utf-8":
             chunks = (text.encode(self.encoding) for text in codecs.iterdecode(chunks, "utf-8"))
         file.writelines(_gzipped(chunks, like) if self.gzip else chunks)
@@ -82,11 +82,9 @@ def _consumed(file: IO[bytes]) -> int:
     return cast(IO[bytes], cast(gzip.GzipFile, file).fileobj).tell()
 
 
-def _gzipped(chunks: Iterator[bytes], like: Path) -> Iterator[bytes]:
+def _gzipped(chunks: Iterator[bytes], head: bytes) -> Iterator[bytes]:
     """Keeping the name, time and level means that an undone correction usually restores the archive too."""
-    with like.open("rb") as file:
-        head = file.read(4096)
-    has_name_only = head[3] == gzip.FNAME
+    has_name_only = head[3] == gzip.FNAME and b"\0" in head[10:]
     header = head[: head.index(b"\0", 10) + 1] if has_name_only else head[:3] + b"\0" + head[4:10]
     packer = zlib.compressobj({2: 9, 4: 1}.get(head[8], 6), wbits=-zlib.MAX_WBITS)
     checksum = size = 0

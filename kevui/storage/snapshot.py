@@ -1,7 +1,8 @@
 """One version of a split file. States stay on disk, and are read by the index's byte spans."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import IO
@@ -50,6 +51,13 @@ class Snapshot:
     packing: Packing
     index: Index
     cache: Path | None = None
+    _sound: set[Stamp] = field(default_factory=set, compare=False)
+    """The versions of the unpacked copy that are known to be right. Each process writes its own over the last."""
+
+    def __post_init__(self) -> None:
+        if not self.packing.is_plain:
+            with contextlib.suppress(FileNotFoundError):
+                self._sound.add(Stamp.of(self.plain))
 
     def search(self, needles: list[bytes]) -> Iterator[list[bytes]]:
         """See `search_text.scan`. Raises `Damaged` where the cases have to be read instead."""
@@ -73,7 +81,7 @@ class Snapshot:
     def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
         if not positions:  # There may be no file to open.
             return
-        with self._open() as file:
+        with self.open() as file:
             rows = [[Record(span, _read_span(file, span)) for span in self.index.spans(at)] for at in positions]
             self._check(file)
         for position, its in zip(positions, rows, strict=True):
@@ -81,7 +89,7 @@ class Snapshot:
 
     def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
         """The whole content, with some rows replaced."""
-        with self._open() as file:
+        with self.open() as file:
             for span in sorted(rows):
                 while chunk := file.read(min(CHUNK, span.offset - file.tell())):
                     yield chunk
@@ -89,20 +97,42 @@ class Snapshot:
                 yield rows[span]
             while chunk := file.read(CHUNK):
                 yield chunk
-            self._check(file)
+            self._check(file, in_full=True)  # Decay changes no stamp, and must not get from the cache into the file.
+
+    def packed_head(self) -> bytes:
+        """The first bytes of the file itself."""
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
+            head = file.read(4096)
+            if Stamp.of(file.fileno()) == self.index.stamp:
+                return head
+        raise FileChanged(self.path)
 
     def locate(self, finding: Finding) -> Finding:
         return replace(finding, file=str(self.path))
 
-    def _open(self) -> IO[bytes]:
+    def open(self) -> IO[bytes]:
         try:
             return self.plain.open("rb")
         except FileNotFoundError:
             raise FileChanged(self.path) from None
 
-    def _check(self, file: IO[bytes]) -> None:
-        if self.packing.is_plain and Stamp.of(file.fileno()) != self.index.stamp:
-            raise FileChanged(self.path)
+    def _check(self, file: IO[bytes], *, in_full: bool = False) -> None:
+        stamp = Stamp.of(file.fileno())
+        if self.packing.is_plain:
+            if stamp != self.index.stamp:
+                raise FileChanged(self.path)
+        elif (in_full or stamp not in self._sound) and not self.index.is_partial:
+            if not self._is_true_copy(file):
+                self.plain.unlink(missing_ok=True)  # So the next snapshot unpacks it again.
+                raise FileChanged(self.path)
+            self._sound.add(stamp)
+
+    def _is_true_copy(self, copy: IO[bytes]) -> bool:
+        copy.seek(0)
+        try:
+            return all(copy.read(len(chunk)) == chunk for chunk in self.packing.unpack(self.path)) and not copy.read(1)
+        except (FileNotFoundError, KevuiError):
+            return False
 
     def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
         parts = [self.format.read(row.row()) for row in rows]

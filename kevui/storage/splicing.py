@@ -15,7 +15,7 @@ def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span
     """Taking out the rows that were added gives the original bytes back."""
     if not added and not removed:
         return {}
-    with snapshot.plain.open("rb") as file:
+    with snapshot.open() as file:
         head = file.read(2**20)
         array, newline = _ARRAY.match(head), b"\r\n" if b"\r\n" in head else b"\n"
         filler, gap = (b" \t\r\n,", b"," + newline) if array else (b" \t\r\n", newline)

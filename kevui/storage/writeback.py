@@ -42,14 +42,13 @@ def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding]) -> Edits:
 
 
 def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
-    snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.path)
+    snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.packed_head())
 
 
 @contextlib.contextmanager
 def drafted(snapshot: Snapshot, rows: Mapping[Span, bytes]) -> Iterator[Path]:
     """The whole corrected file, synced and closed, beside the one that it is to replace."""
     target = snapshot.path.resolve()
-    durable.remove_drafts(target)
     with durable.draft_of(target) as draft:
         with durable.create_like(draft, target) as file:
             write(snapshot, rows, file)
@@ -64,7 +63,7 @@ def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
         raise FileChanged(snapshot.path)
     durable.publish(draft, target)
     stamp = Stamp.of(target)
-    return stamp if stamp._replace(changed=0) == written._replace(changed=0) else None
+    return stamp if stamp.is_renamed(written) else None
 
 
 def _corrected_rows(case: CaseStanding) -> dict[Span, bytes]:

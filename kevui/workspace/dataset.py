@@ -1,6 +1,7 @@
 """Split files and their journal, read together."""
 
 import contextlib
+import os
 import threading
 import time
 from collections import defaultdict
@@ -297,7 +298,8 @@ class Dataset:
             for name, file in self.files.items():
                 heirs[file.split].append(name)
             heir = heirs[split_name(entry.file)]
-            if not (self.source.folder / entry.file).exists():
+            # `Path.exists` can raise, and entries that have been read would then never reach the ledger.
+            if entry.file not in self.files and not os.path.exists(self.source.folder / entry.file):  # noqa: PTH110
                 self._gone.add(entry.file)
             self._homes[entry.file] = heir[0] if len(heir) == 1 and entry.file in self._gone else entry.file
         return Address(self._homes[entry.file], entry.anchor)

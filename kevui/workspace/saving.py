@@ -1,5 +1,6 @@
 """Save: from pending corrections in the journal to gold in the split files."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,8 +9,10 @@ from typing import IO
 
 from kevui.decision import Distribution, same_gold
 from kevui.errors import Finding, KevuiError, first_line
-from kevui.storage import manifest, sources, writeback
+from kevui.storage import durable, manifest, sources, writeback
+from kevui.storage.durable import Stamp
 from kevui.storage.entry import Entry
+from kevui.storage.intent import Intent
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.split_file import SplitFile
 from kevui.storage.standing import CaseStanding, Standing, as_held, needs_receipt
@@ -56,7 +59,9 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
         return report
     try:
         with dataset.journal.lock("save", "saving this dataset"):
+            _finish(dataset)
             for file in dataset.files.values():
+                durable.remove_drafts(file.path.resolve())
                 _save_patiently(dataset, file, author, is_chosen, report)
     except OSError as error:
         remedy = "The corrections are safe in the journal. Mend the cause, and save again."
@@ -66,6 +71,14 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
     for case in filter(is_chosen, dataset.standings(dataset.awaiting_save(None))):
         report.conflicts.extend(disputes(dataset, case))
     return report
+
+
+def recover(dataset: Dataset) -> None:
+    """Finish a save that was cut short after its rename. Call it without `dataset.lock`, which a saver takes second."""
+    with contextlib.suppress(OSError):  # The next save explains it.
+        if dataset.journal.intent.exists():
+            with dataset.journal.lock("save", "saving this dataset"):
+                _finish(dataset)
 
 
 def export(dataset: Dataset, name: str, out: IO[bytes]) -> None:
@@ -95,11 +108,30 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
                 yield Finding("changed-outside", "warning", message, *place)
 
 
+def _finish(dataset: Dataset) -> None:
+    intent = Intent.read(dataset.journal.intent)
+    if intent and intent.is_published(dataset.source.folder):
+        path = dataset.source.folder / intent.file
+        durable.sync_folder(path.resolve().parent)
+        dataset.refresh()
+        _record(dataset, path, [entry for entry in intent.receipts if entry.id not in dataset.ledger.entries])
+    dataset.journal.intent.unlink(missing_ok=True)
+
+
+def _record(dataset: Dataset, path: Path, receipts: list[Entry]) -> None:
+    manifest.update(path)
+    try:
+        if receipts:
+            dataset.record(receipts[0].author, [receipts])
+    except KevuiError as error:
+        raise KevuiError(f"{path} is saved, but the journal does not say so yet. {error}") from None
+
+
 def _save_patiently(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
             return _save_file(dataset, file, author, is_chosen, report)
-        except FileChanged:
+        except (FileChanged, FileNotFoundError):
             if not attempts_left:
                 raise
     return None
@@ -110,23 +142,25 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     cases = list(filter(is_chosen, cases))
     decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
     receipts = [_receipt(author, *decision) for decision in decisions if needs_receipt(dataset.ledger, decision[2])]
-    receipts += [_receipt_for_row(dataset, author, case) for case in cases if case.addition]
+    receipts += [_receipt_for_row(author, case) for case in cases if case.addition]
     rows, keeps_cases = writeback.edits_for(snapshot, cases)
     if rows and not sources.can_replace(file.path):
+        if not file.path.exists():
+            raise FileChanged(file.path)
         message = "The file is read-only, so its corrections stay in the journal. Make it writable, and save again."
         report.conflicts.append(Finding("read-only", "error", message, str(file.path)))
         return
     if rows:
         # Labelling goes on while the draft is written, and waits only for the rename and its record.
         with writeback.drafted(snapshot, rows) as draft, dataset.lock:
+            Intent(file.name, Stamp.of(draft), receipts).write(dataset.journal.intent)
             if (stamp := writeback.publish(draft, snapshot)) and keeps_cases:
                 file.adopt(snapshot, rows, stamp)
                 dataset.saved(file, snapshot.index.stamp)
-            manifest.update(file.path)
-            dataset.record(author, [receipts])
+            _record(dataset, file.path, receipts)
+        dataset.journal.intent.unlink()
     elif receipts:
-        manifest.update(file.path)
-        dataset.record(author, [receipts])
+        _record(dataset, file.path, receipts)
     report.written.extend(_written(file, *decision) for decision in decisions if decision[2].status == "pending")
     for case in (case for case in cases if case.addition in _ROW_NOTES):
         note = _ROW_NOTES[case.addition]
@@ -149,9 +183,11 @@ def _receipt(author: str, case: CaseStanding, question: str, standing: Standing)
     return replace(actions.entry("saved", author, case, question), saves=saves)
 
 
-def _receipt_for_row(dataset: Dataset, author: str, case: CaseStanding) -> Entry:
-    entry = dataset.ledger.new_cases[case.address]
-    return replace(actions.entry("saved", author, case), saves=(entry.id, dataset.ledger.last_word(entry).id))
+def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
+    """It goes by the entries that the case was read with, since the ledger may have gained an undo by now."""
+    entry = next(its for its in reversed(case.entries) if its.rows)
+    last_word = next((its for its in reversed(case.entries) if its.undoes == entry.action), entry)
+    return replace(actions.entry("saved", author, case), saves=(entry.id, last_word.id))
 
 
 def _written(file: SplitFile, case: CaseStanding, question: str, standing: Standing) -> Written:

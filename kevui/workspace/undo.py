@@ -8,7 +8,7 @@ from kevui.errors import KevuiError
 from kevui.storage.entry import Change, Entry, Kind, new_id
 from kevui.storage.ledger import Ledger
 from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions
+from kevui.workspace import actions, saving
 from kevui.workspace.dataset import Dataset
 
 _REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening")
@@ -18,6 +18,7 @@ def undo(
     dataset: Dataset, author: str, named: str | None = None, split: str | None = None, *, own_only: bool = False
 ) -> list[Entry]:
     """Take back the author's last action, or a named one. Naming an undo redoes what it undid."""
+    saving.recover(dataset)
     with dataset.lock:
         dataset.refresh()
         ledger = dataset.ledger
@@ -41,6 +42,7 @@ def undo(
 
 def redo(dataset: Dataset, author: str, split: str | None = None) -> list[Entry]:
     """Bring back the author's last undone action, unless they have done something new since."""
+    saving.recover(dataset)
     with dataset.lock:
         dataset.refresh()
         for entry in reversed(_own(dataset, author, split)):

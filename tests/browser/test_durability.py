@@ -6,7 +6,17 @@ from playwright.sync_api import expect
 
 import kevui
 from tests.support.checkpoints import T5
-from tests.support.rows import DEMO, PUBLIC, compact, copy_of, gold_on_file, needs_public_data, split_row, write
+from tests.support.rows import (
+    DEMO,
+    PUBLIC,
+    compact,
+    copy_of,
+    gold_on_file,
+    needs_public_data,
+    nested_row,
+    split_row,
+    write,
+)
 
 
 def sarcasm(folder):
@@ -127,3 +137,87 @@ def test_a_weight_being_typed_is_saved_too(train, show):
     screen.card(0).locator("input").first.fill("0.25")
     screen.save()
     assert gold_on_file(train, "a", "refund") == {"false": 0.25, "true": 0.75}
+
+
+def journalled(train):
+    return [(entry["case"], entry["gold"]["true"]) for entry in kevui.open(train).history()]
+
+
+def test_a_request_that_fails_is_sent_again_in_order_and_holds_back_a_save(train, show):
+    screen, original = show(train), train.read_bytes()
+    screen.page.route("**/run/act", lambda route: route.fulfill(status=500))
+    screen.press("y", "ArrowUp", "n", "ArrowRight", "y", "Control+s")
+    expect(screen.part("toast")).to_contain_text("wait in this browser")
+    expect(screen.part("status")).to_contain_text(re.compile("3 actions not yet saved.*HTTP 500"))
+    assert journalled(train) == [] and train.read_bytes() == original
+    screen.page.unroute_all(behavior="wait")
+    screen.kept()
+    assert journalled(train) == [("a", 1), ("a", 0), ("b", 1)]
+
+
+def test_a_reload_delivers_the_outbox_though_the_clock_went_back_and_one_item_is_damaged(train, show):
+    screen = show(train)
+    screen.page.route("**/run/act", lambda route: route.abort())
+    screen.press("y", "ArrowRight", "y")
+    expect(screen.part("status")).to_contain_text("2 actions not yet saved")
+    screen.page.evaluate("localStorage['kevui.outbox.torn'] = '{\"id'")
+    screen.page.add_init_script("{ const now = Date.now; Date.now = () => now() - 3_600_000; }")
+    screen.page.reload()
+    screen.shows("b")
+    expect(screen.part("status")).to_contain_text("2 actions not yet saved")
+    screen.press("ArrowUp", "n")
+    screen.page.unroute_all(behavior="wait")
+    screen.kept()
+    assert journalled(train) == [("a", 1), ("b", 1), ("b", 0)] and kevui.open(train).save().conflicts == []
+
+
+def test_two_tabs_that_both_deliver_an_answer_keep_it_once(train, show):
+    first = show(train)
+    first.page.route("**/run/act", lambda route: route.abort())
+    first.press("y")
+    expect(first.part("status")).to_contain_text("1 action not yet saved")
+    second = show(train)
+    expect(second.part("save")).to_have_text("Write 1 correction to file")
+    second.press("n")
+    second.kept()
+    first.page.unroute_all(behavior="wait")
+    first.kept()
+    assert journalled(train) == [("a", 1), ("a", 0)] and kevui.open(train).save().conflicts == []
+
+
+def test_half_a_character_and_an_object_as_a_criterion_show_and_are_labelled(tmp_path, show):
+    questions = {"q": {"type": "choice", "instructions": "?", "criteria": {"a": {"means": ["a parcel"]}, "b": None}}}
+    path = write(tmp_path / "train.jsonl", [nested_row("seven", "cut \ud83d short", questions, {})])
+    screen = show(path)
+    expect(screen.part("state")).to_contain_text(re.compile("cut .+ short"))
+    expect(screen.card(0)).to_contain_text(re.compile("means.*a parcel"))
+    screen.press("2")
+    screen.save()
+    assert gold_on_file(path, "seven", "q") == {"a": 0, "b": 1} and b"cut \\ud83d short" in path.read_bytes()
+
+
+def test_predictions_that_do_not_come_hold_up_no_case(tmp_path, show):
+    """They come by polls. `tests/workspace/test_live.py` shows that a slow model holds up no request."""
+    screen, held = show(write(tmp_path / "train.jsonl", [split_row(f"c{n}") for n in range(20)])), []
+    screen.page.route("**/run/poll", lambda route: held.append(route))
+    while not held:
+        screen.page.wait_for_timeout(20)
+    screen.press(*["ArrowRight"] * 19, "y")
+    screen.shows("c19")
+    expect(screen.part("save")).to_have_text("Write 1 correction to file")
+    for route in held:
+        route.abort()
+
+
+def test_the_page_warns_before_the_first_answer_where_a_restart_would_lose_it(train, show):
+    """`tests/ui/test_access.py` has the Space that says so."""
+    screen = show(train)
+
+    def as_on_a_space(route):
+        reply = route.fetch()
+        route.fulfill(response=reply, body=reply.text().replace('\\"disk\\"', '\\"fleeting\\"'))
+
+    screen.page.route("**/run/*", as_on_a_space)
+    screen.page.reload()
+    expect(screen.page.get_by_text("a restart loses every correction")).to_be_visible()
+    screen.page.unroute_all(behavior="ignoreErrors")

@@ -53,7 +53,8 @@ export async function flush() {
 export function adopt(olderThanMs) {
   const known = new Set(outbox.waiting.map((action) => action.id));
   const own = stored().filter((action) => action.author === store.you.name); // Others may use this browser too.
-  const left = own.filter((action) => !known.has(action.id) && Date.now() - action.order >= olderThanMs);
+  // After the clock is set back, an action seems to come from the future.
+  const left = own.filter((action) => !known.has(action.id) && Math.abs(Date.now() - action.order) >= olderThanMs);
   if (!left.length) return;
   outbox.waiting = [...outbox.waiting, ...left].sort((a, b) => a.order - b.order);
   lastOrder = Math.max(lastOrder, ...left.map((action) => action.order));
@@ -85,7 +86,16 @@ async function sendAll() {
 /** @returns {Action[]} */
 function stored() {
   try {
-    return Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX)).map(([, text]) => JSON.parse(text));
+    return Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX)).flatMap(([, text]) => parsed(text));
+  } catch {
+    return [];
+  }
+}
+
+/** One that is damaged must not hide the others. @param {string} text @returns {Action[]} */
+function parsed(text) {
+  try {
+    return [JSON.parse(text)].filter((action) => action?.id);
   } catch {
     return [];
   }

@@ -1,0 +1,150 @@
+"""Faults at the n-th call to the system, in the manner of SQLite's crash tests."""
+
+import builtins
+import contextlib
+import errno
+import fcntl
+import io
+import os
+import shutil
+import signal
+import threading
+import traceback
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+KILLED = 9
+CHANGES = {"create", "write", "write the rest", "truncate", "replace", "unlink", "mkdir", "chmod", "chown", "utime"}
+"""A kill at any other call leaves what a kill at the next of these would."""
+TAKES_SPACE = {"create", "write", "write the rest", "mkdir", "fsync", "replace"}
+
+
+class Call(NamedTuple):
+    name: str
+    path: Path
+
+
+@contextlib.contextmanager
+def intercepted(folder, before):
+    """Tell `before` of each call that this thread makes about a file under `folder`. A write goes in pieces."""
+    paths, inside, thread, real_open = {}, [], threading.get_ident(), io.open
+
+    def step(name, file):
+        path = paths.get(file) if isinstance(file, int) else Path(os.fsdecode(file))
+        if path and path.is_relative_to(folder) and not inside and threading.get_ident() == thread:
+            inside.append(name)
+            try:
+                before(Call(name, path))
+            finally:
+                inside.pop()
+
+    class File(io.FileIO):
+        def write(self, data):
+            data, done = bytes(data), 0
+            is_journal = "journal" in paths[self.fileno()].parts
+            ends = [n + 1 for n, byte in enumerate(data) if byte == ord("\n")] if is_journal else []
+            for cut in sorted({len(data) // 2, *ends, *(end - 1 for end in ends), len(data)} - {0}):
+                step("write the rest" if done else "write", self.fileno())
+                done += super().write(data[done:cut])
+            return done
+
+    def watch(name):
+        def method(self, *arguments):
+            step("truncate" if name == "truncate" else "read", self.fileno())
+            return getattr(io.FileIO, name)(self, *arguments)
+
+        setattr(File, name, method)
+
+    for name in ("read", "readall", "readinto", "truncate"):
+        watch(name)
+
+    def open_file(file, mode="r", buffering=-1, *arguments, **options):
+        if isinstance(file, int) or "b" not in mode or not Path(file).is_relative_to(folder):
+            return real_open(file, mode, buffering, *arguments, **options)
+        step("open" if "r" in mode else "create", file)
+        raw = File(file, mode.replace("b", ""))
+        paths[raw.fileno()] = Path(file)
+        return raw if buffering == 0 else (io.BufferedReader if "r" in mode else io.BufferedWriter)(raw)
+
+    def open_descriptor(file, flags, *arguments, real=os.open, **options):
+        step("create" if flags & os.O_CREAT else "open", file)
+        descriptor = real(file, flags, *arguments, **options)
+        paths[descriptor] = Path(os.fsdecode(file))
+        return descriptor
+
+    def watched(name, real):
+        return lambda file, *arguments, **options: step(name, file) or real(file, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(io, "open", open_file)
+        patch.setattr(builtins, "open", open_file)
+        patch.setattr(os, "open", open_descriptor)
+        patch.setattr(fcntl, "flock", watched("flock", fcntl.flock))
+        for name in ("fsync", "replace", "unlink", "mkdir", "chmod", "chown", "utime", "stat", "fstat", "listdir"):
+            patch.setattr(os, name, watched(name, getattr(os, name)))
+        yield
+
+
+def calls_of(folder, work):
+    calls = []
+    with intercepted(folder, calls.append):
+        work()
+    return calls
+
+
+def at(n, fault, *, lasts=False):
+    """For `intercepted`: the fault comes at call `n`, and if it `lasts`, at every later one."""
+    seen = []
+
+    def before(call):
+        seen.append(call)
+        if len(seen) == n + 1 or (lasts and len(seen) > n):
+            fault(call)
+
+    return before
+
+
+def kill(_):
+    os._exit(KILLED)
+
+
+def io_error(call):
+    raise OSError(errno.EIO, os.strerror(errno.EIO), str(call.path))
+
+
+def full_disk(call):
+    if call.name in TAKES_SPACE and not (call.name == "mkdir" and call.path.exists()):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(call.path))
+
+
+def in_a_child(folder, before, work):
+    """The exit code of a fork that does the work. No `finally` runs there after a kill, and no buffer is flushed."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Other tests leave threads.
+        child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(120)  # Another thread may have held a lock at the fork.
+            with intercepted(folder, before):
+                work()
+            os._exit(0)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def rewinder(folder):
+    """A function that puts the folder back as it is now."""
+    kept = {path: None if path.is_dir() else path.read_bytes() for path in sorted(folder.rglob("*"))}
+
+    def rewind():
+        shutil.rmtree(folder)
+        folder.mkdir()
+        for path, content in kept.items():
+            path.mkdir() if content is None else path.write_bytes(content)
+
+    return rewind
