@@ -8,6 +8,7 @@ from typer import Argument, Option
 from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
 from kevui.cli.output import TerminalReporter
 from kevui.layouts.base import Settings
+from kevui.storage.apart import few_collections
 from kevui.workspace.actions import default_author
 from kevui.workspace.spacefile import Spacefile
 
@@ -62,6 +63,7 @@ def open_app(
             reporter.warn(note)
         reporter.skipped(dataset.skipped())
 
-        from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
+        with few_collections():
+            from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
 
         server.serve(desk, stated.title, access, port, open_browser=not no_browser)

@@ -39,9 +39,7 @@ def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_brow
         site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
         blocks = page.build(site, title, has_hub_sign_in=isinstance(access.door, HuggingFaceDoor))
         url = _launch(blocks, site, access, port)
-        sys.setswitchinterval(
-            0.001
-        )  # Otherwise a request waits 5 ms for a busy thread, after each of its system calls.
+        sys.setswitchinterval(0.001)  # Otherwise a request waits 5 ms for a busy thread, after each system call.
         gc.freeze()  # Gradio's many objects are there for good, and need not be searched for cycles again and again.
         print(url, flush=True)
         if open_browser and not on_space:

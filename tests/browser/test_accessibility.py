@@ -75,7 +75,7 @@ def test_each_tab_works_by_keyboard_alone(app, visit):
     expect(screen.part("token")).to_contain_text("[CLS]")
     reach(screen.part("survey").get_by_role("row", name="trained and served").get_by_role("button"))
     screen.press("Enter")
-    screen.shows("summer-desk-0031")
+    expect(screen.page.get_by_role("searchbox")).to_have_value("has:train-serve-skew")
     screen.press("t", "t")
     reach(screen.page.locator(".suspects-sheet td button").first)
     screen.press("Enter")

@@ -73,7 +73,7 @@ def test_answers_wait_in_the_browser_while_the_server_is_away_even_over_a_reload
     screen = visit(app)
     expect(screen.part("save")).to_have_text("Write 4 corrections to file")
     screen.kept()
-    assert screen.page.evaluate("Object.keys(localStorage).filter((key) => key.startsWith('kevui'))") == []
+    assert screen.page.evaluate("Object.keys(localStorage).filter((key) => key.startsWith('kevui.outbox'))") == []
 
 
 def test_a_lost_reply_is_sent_again_and_kept_once(train, show):

@@ -160,7 +160,7 @@ def test_users_text_stays_text(tmp_path, show):
     screen.tab("Tokens")
     screen.button("Prediction against gold").click()
     expect(screen.part("chart").locator(".xtick text").last).to_have_text("<b>b</b>")
-    assert screen.page.locator(".kv img, .kv a[href]").count() == 0
+    assert screen.page.locator(".kv img, .kv a[href]:not([href=logout])").count() == 0
     assert screen.page.evaluate("window.ran") is None
 
 

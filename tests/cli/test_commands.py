@@ -27,7 +27,8 @@ def test_an_unreadable_line_is_reported_and_survives_a_save(tmp_path, cli):
     assert f"{path}:2" in listed.err and "not valid JSON" in listed.err
     checked = cli("check", path, "--json")
     (finding,) = checked.lines[0]["findings"]
-    assert checked.code == 1 and set(finding) == {"code", "severity", "file", "line", "case", "question", "message"}
+    assert checked.code == 1
+    assert set(finding) == {"code", "severity", "file", "line", "case", "question", "message", "twin"}
     cli("label", path, "b", "team", "other"), cli("save", path)
     assert path.read_bytes().split(b"\n")[1] == b'{"case_id": "cut off'
 

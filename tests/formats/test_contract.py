@@ -94,7 +94,7 @@ def test_a_save_changes_one_gold_only_and_an_undo_restores_every_byte(style, dra
         ]
         lines = zip(original.split(ending.encode()), path.read_bytes().split(ending.encode()), strict=True)
         assert {n for n, (old, new) in enumerate(lines) if old != new} <= {chosen}
-        assert [finding.code for finding in file_alone(path).check()] == found
+        assert [finding.code for finding in faults(file_alone(path))] == found
 
         data.undo(), data.save()
         assert path.read_bytes() == original

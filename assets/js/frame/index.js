@@ -37,7 +37,7 @@ export function mount(root, title) {
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);
   addEventListener("pointerdown", closeIfOutside);
-  parts["keys-dialog"].onkeydown = ({ key }) => key === "?" && parts["keys-dialog"].close();
+  parts["keys-dialog"].onkeydown = ({ key }) => void (key === "?" && parts["keys-dialog"].close());
   let isCatchingUp = false;
   const catchUp = () => {
     isCatchingUp = false;
