@@ -40,7 +40,7 @@ class Line:
         if self._streams is None or time.monotonic() - self._used > 4:  # The server closes idle ones.
             self._streams = await asyncio.open_connection(self._address.hostname, self._address.port)
         reader, writer = self._streams
-        body = json.dumps({"data": [json.dumps(request | {"viewer": self._name})]})
+        body = json.dumps({"data": [json.dumps(request | {"page": self._name})]})
         head = f"Host: {self._address.netloc}\r\nCookie: {self._cookie}\r\nContent-Type: application/json"
         writer.write(
             f"POST /gradio_api/run/{endpoint} HTTP/1.1\r\n{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()

@@ -129,7 +129,7 @@ def measure(folder: Path, count: int, page: Page, client: httpx.Client) -> dict[
         start = time.perf_counter()
         results["first case"] = open_in(page, url, path)
         results["key press, while indexing"] = key_median(page)
-        ask = partial(call, client, url, data=call(client, url, "open", path=str(path)), viewer="benchmark")
+        ask = partial(call, client, url, data=call(client, url, "open", path=str(path)), page="benchmark")
         whole(ask, ask("list"))
         results["indexed, at the latest (s)"] = time.perf_counter() - start
         results["key press"] = key_median(page)
@@ -145,7 +145,7 @@ def measure(folder: Path, count: int, page: Page, client: httpx.Client) -> dict[
     with running(folder / "demo", "--model", "none") as (url, _):
         page.goto(url)
         page.wait_for_selector(".strip .marker")
-        ask = partial(call, client, url, viewer="benchmark")
+        ask = partial(call, client, url, page="benchmark")
 
         def again() -> None:
             own = partial(ask, data=ask("open", path=str(path)))

@@ -28,6 +28,9 @@ class Settings:
     variant: str | None = None
     """A checkpoint's departure from its layout, which that layout names."""
 
+    CHOSEN: ClassVar = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
+    """Those that a user sets in the app."""
+
     def __post_init__(self) -> None:
         for name in ("max_length", "head_length", "state_length"):
             length = getattr(self, name)

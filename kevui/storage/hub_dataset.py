@@ -30,14 +30,14 @@ _SPLIT_WORD = re.compile(r"(?:^|[-_./])(train|validation|valid|val|dev|test)(?=[
 
 
 @dataclass(frozen=True)
-class Address:
+class HubAddress:
     id: str
     revision: str
     part: str
     """A config, a folder or a file. Empty for the default config."""
 
     @classmethod
-    def parse(cls, given: str) -> "Address":
+    def parse(cls, given: str) -> "HubAddress":
         match = _ADDRESS.fullmatch(given.removeprefix(PREFIX)) if given.startswith(PREFIX) else None
         if match is None or ".." in given:
             raise KevuiError(f"`{given}` is not a dataset's address. Write {PREFIX}ORG/NAME[@REVISION][/CONFIG].")

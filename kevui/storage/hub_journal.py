@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeVar
 
 from kevui.storage.entry import Entry, new_id
-from kevui.storage.hub_remote import HubFailure, Remote, Revision, hashes
+from kevui.storage.hub_remote import HubFailure, HubRevision, Remote, hashes
 from kevui.storage.journal import Journal
 
 T = TypeVar("T")
@@ -41,13 +41,13 @@ class HubJournal:
         """The entries that are known to be on the Hub."""
         return set[str]().union(*(file.ids for file in self._files.values()))
 
-    def look(self) -> Revision:
+    def look(self) -> HubRevision:
         """Forget any file that is no longer as it was, so that its entries are read or sent again."""
         head = self._remote.head() or self._in_time(self._remote.create)
         self._files = {path: file for path, file in self._files.items() if head.files.get(path) in file.hashes}
         return head
 
-    def read(self, head: Revision, keep: Callable[[list[Entry]], None]) -> None:
+    def read(self, head: HubRevision, keep: Callable[[list[Entry]], None]) -> None:
         """Hand `keep` the entries of all the files that are new or changed. If it raises, they come again."""
         files, entries = {}, []
         for path in filter(_is_journal, head.files.keys() - self._files.keys()):

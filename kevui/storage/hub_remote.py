@@ -37,7 +37,7 @@ class HubFailure(KevuiError):
 
 
 @dataclass(frozen=True)
-class Revision:
+class HubRevision:
     commit: str
     files: Mapping[str, str]
     """For each path, one of its content's `hashes`."""
@@ -68,7 +68,7 @@ class Remote:
         if not is_repo_id(self.id):
             raise KevuiError(f"`{self.id}` is not a Hub id. Write ORG/NAME.")
 
-    def head(self) -> Revision | None:
+    def head(self) -> HubRevision | None:
         """None if there is no such repository, or none that this token may see."""
         from huggingface_hub.errors import RepositoryNotFoundError
 
@@ -80,9 +80,9 @@ class Remote:
             except RepositoryNotFoundError:
                 return None
         files = {file.rfilename: file.lfs.sha256 if file.lfs else file.blob_id for file in info.siblings or ()}
-        return Revision(info.sha, files, bool(info.private))
+        return HubRevision(info.sha, files, bool(info.private))
 
-    def create(self, hardware: str | None = None) -> Revision:
+    def create(self, hardware: str | None = None) -> HubRevision:
         """Always private. One that exists is left as it is."""
         space: dict[str, Any] = {"space_sdk": "gradio", "space_hardware": hardware} if self.type == "space" else {}
         with self._asking("create") as api:
@@ -91,7 +91,7 @@ class Remote:
             raise HubFailure(f"Cannot read the {self._noun} {self.id}: this token may not see it. {_SIGN_IN}")
         return head
 
-    def download(self, revision: Revision, path: str, folder: Path) -> Path:
+    def download(self, revision: HubRevision, path: str, folder: Path) -> Path:
         with self._asking("read") as api:
             api.hf_hub_download(self.id, path, repo_type=self.type, revision=revision.commit, local_dir=folder)
         return folder / path
@@ -103,7 +103,7 @@ class Remote:
         body: str = "",
         *,
         delete: Iterable[str] = (),
-        parent: Revision | None = None,
+        parent: HubRevision | None = None,
         as_pull_request: bool = False,
     ) -> str:
         """Returns its address. With a `parent`, the Hub refuses it if the branch has moved on."""

@@ -13,6 +13,8 @@ class Ledger:
         self.new_cases: dict[Address, Entry] = {}
         self.noted: set[Address] = set()
         self.seq = 0
+        self.directions = 0
+        """How many requests and reopenings there are."""
         self._blind: Entry | None = None
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -37,8 +39,9 @@ class Ledger:
             self._by_action[entry.action].append(entry)
             own = self._by_author[entry.by or entry.author]
             if own and entry.seq <= own[-1].seq:
-                self._unsorted.add(entry.author)
+                self._unsorted.add(entry.by or entry.author)
             own.append(entry)
+            self.directions += entry.kind in ("request", "reopening")
             self._saved.update(entry.saves)
             if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
                 self._reversals[entry.undoes] = entry

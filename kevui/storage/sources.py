@@ -111,7 +111,7 @@ def _from_disk(path: Path, read_only: bool) -> Source:
 
 
 def _from_hub(given: str, progress: hub.Progress | None) -> Source:
-    address = hub_dataset.Address.parse(given)
+    address = hub_dataset.HubAddress.parse(given)
     home = data_folder() / "hub" / quote(address.repo.replace("/", "--"), safe="@")
     try:
         repo = hub.open_repo(address.repo, "dataset")

@@ -13,6 +13,7 @@ from kevui.storage.ledger import Ledger
 from kevui.storage.snapshot import Snapshot, StoredCase
 
 Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
+DISPUTED = ("conflict", "outside")
 Addition = Literal["add", "remove", "added"]
 """What a save still owes a new case: its row, the removal of its row, or only the record that it is written."""
 
@@ -85,7 +86,7 @@ class CaseStanding:
         return next((bool(entry.flagged) for entry in reversed(self.live) if entry.kind == "flag"), False)
 
     @cached_property
-    def answered(self) -> frozenset[str | None]:
+    def reviewed_questions(self) -> frozenset[str | None]:
         """The questions that someone confirmed or corrected as they are now. None stands for the whole case."""
         return frozenset(
             entry.question
@@ -97,7 +98,9 @@ class CaseStanding:
 
     @property
     def reviewed(self) -> bool:
-        return None in self.answered or (bool(self.answered) and self.answered >= self.case.questions.keys())
+        return None in self.reviewed_questions or (
+            bool(self.reviewed_questions) and self.reviewed_questions >= self.case.questions.keys()
+        )
 
     @cached_property
     def answers(self) -> dict[str, dict[str, Entry]]:
@@ -138,7 +141,7 @@ class CaseStanding:
 
     def is_settled(self, question: str) -> bool:
         """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
-        if not self.live or self.answered.isdisjoint([None, question]):
+        if not self.live or self.reviewed_questions.isdisjoint([None, question]):
             return False
         standing, mark = self.decisions[question], gold_mark(self.case, question)
         confirmations = (

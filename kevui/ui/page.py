@@ -38,7 +38,7 @@ def _gpu_button(site: endpoints.Site) -> None:
 
     def work(page: str, http: gr.Request) -> None:
         assert http.request is not None
-        site.desk.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"viewer": page}).page)
+        site.desk.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"page": page}).page)
 
     gr.Button(elem_id="kevui-gpu").click(
         work,

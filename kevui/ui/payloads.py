@@ -1,4 +1,4 @@
-"""Everything that goes to a browser is built here, for one viewer. `assets/js/core/types.js` gives the shapes."""
+"""Datasets, cases, news and models as one viewer may see them. `assets/js/core/types.js` gives the shapes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,7 @@ from kevui.models.cache import answer_key
 from kevui.storage.accounts import ROLES, Role
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
-from kevui.storage.standing import CaseStanding, Status
+from kevui.storage.standing import DISPUTED, CaseStanding, Status
 from kevui.ui import state_view
 from kevui.workspace import checking
 from kevui.workspace.auditing import Pair, Repeats
@@ -118,11 +118,13 @@ class Viewer:
         return {"ref": ref_of(standing.address), "id": standing.case.id, "preview": preview}
 
     def case(self, standing: CaseStanding, known: Known) -> Json:
+        doubts = known.audit.reasons(standing.address) if known.audit and not self.is_blind else []
         if self.is_blind:
             standing, known = blinding.blinded(standing, self.author), Known(None, None, lambda _: None)
         elif self.role == "labeler":
+            doubts = [its for its in doubts if its[0] not in blinding.unanswered(standing, self.author)]
             standing = blinding.before_answering(standing, self.author)
-        case, (audit, repeats, recorded) = standing.case, known
+        case, (_, repeats, recorded) = standing.case, known
         facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
             "split": case.split,
@@ -139,7 +141,7 @@ class Viewer:
             ],
             "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
             "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
-            "doubts": audit.reasons(standing.address) if audit else [],
+            "doubts": doubts,
             "twins": [
                 _twin(pair, standing.address)
                 for pair in (repeats.by_case.get(standing.address, [])[:5] if repeats else ())
@@ -199,14 +201,8 @@ class Viewer:
             "isReconstructed": of_model is None and model.phase in ("loading", "ready"),
             "layouts": list(LAYOUTS),
             "adjustable": LAYOUTS[settings.layout or ""].adjustable,
-            "settings": {
-                "layout": settings.layout,
-                "tokenizer": "from the model" if is_models else self.name(settings.tokenizer or ""),
-                **{
-                    name: getattr(settings, name)
-                    for name in ("max_length", "head_length", "state_length", "truncate", "view")
-                },
-            },
+            "settings": {name: getattr(settings, name) for name in Settings.CHOSEN}
+            | {"tokenizer": "from the model" if is_models else self.name(settings.tokenizer or "")},
             "views": list(views),
         }
 
@@ -221,9 +217,8 @@ class Viewer:
     def _mark_names(self, marks: Marks) -> list[str]:
         if self.is_blind:
             return ["reviewed"] * self.counts_as_reviewed(marks)
-        disputed = "conflict" in marks.statuses or "outside" in marks.statuses
         named = {
-            "conflict": disputed,
+            "conflict": marks.is_disputed,
             "flagged": marks.flagged,
             "corrected": marks.corrected,
             "reviewed": self.counts_as_reviewed(marks),
@@ -236,7 +231,7 @@ class Viewer:
 
     def _question(self, case: CaseStanding, question: Question, recorded: Prediction | None) -> Json:
         standing, answers = case.decisions[question.id], case.answers.get(question.id, {})
-        is_disputed = standing.status in ("conflict", "outside")
+        is_disputed = standing.status in DISPUTED
         return {
             "id": question.id,
             "type": question.type,
@@ -262,7 +257,7 @@ class Viewer:
             "mine": _aligned(question, answers[self.author].answer) if self.author in answers else None,
             "answers": [[who, _aligned(question, entry.answer)] for who, entry in islice(answers.items(), _MOST)],
             "corrected": standing.is_corrected,
-            "answered": question.id in case.answered,
+            "reviewed": question.id in case.reviewed_questions,
         }
 
     def _entry(self, case: CaseStanding, entry: Entry) -> Json:
@@ -276,8 +271,8 @@ class Viewer:
                 for name in ("id", "kind", "question", "note", "time", "flagged", "model", "wanted")
             },
             "author": "you" if entry.author == self.author else entry.author,
-            "change": change and [_spoken(question, before), _spoken(question, change.gold)],
-            "answer": entry.answer and _spoken(question, entry.answer),
+            "change": change and [spoken(question, before), spoken(question, change.gold)],
+            "answer": entry.answer and spoken(question, entry.answer),
             "undone": entry not in case.live,
         }
 
@@ -298,7 +293,7 @@ def _aligned(question: Question, gold: Distribution | None) -> list[float] | Non
     return [gold.get(key, 0.0) for key in question.keys]
 
 
-def _spoken(question: Question | None, gold: Distribution | None) -> str:
+def spoken(question: Question | None, gold: Distribution | None) -> str:
     if gold is None:
         return "no gold"
     names = NOUL_NAMES if question and question.type == "noul" else {}

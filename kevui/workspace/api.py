@@ -1,4 +1,4 @@
-"""The Python API. Each command of the command line is one method here."""
+"""The Python API. Each command that reads or corrects a dataset is one method here."""
 
 import os
 from collections import Counter
@@ -73,6 +73,10 @@ class Workspace:
         dataset = self._writable()
         with dataset.lock:
             standing = self._find(case)
+            if self._where and standing.address not in self._addresses():
+                raise KevuiError(
+                    f"The case `{case}` does not match `{self._where}`. Leave the query out, or change it."
+                )
             gold = actions.gold_from(actions.question_named(standing, question), value)
             if not gold.is_hard and not standing.case.holds_soft_gold:
                 self._reporter.warn(

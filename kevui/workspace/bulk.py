@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from kevui.decision import Distribution, Json, digest, same_gold
+from kevui.decision import Distribution, Json, Question, digest, same_gold
 from kevui.errors import KevuiError
 from kevui.storage.entry import Entry
-from kevui.storage.standing import CaseStanding
+from kevui.storage.standing import DISPUTED, CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.query import Query
@@ -20,6 +20,8 @@ Choose = Callable[[CaseStanding, str], Distribution]
 class Plan:
     entries: list[Entry] = field(default_factory=list)
     changes: list[dict[str, Json]] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    """The question of each change."""
     unchanged: int = 0
     confirmations: list[Entry] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -59,22 +61,16 @@ def plan(
                 made.skipped[str(error)] += 1
                 continue
             standing = case.decisions[name]
-            if same_gold(gold, standing.gold) and standing.status not in ("conflict", "outside"):
+            if same_gold(gold, standing.gold) and standing.status not in DISPUTED:
                 made.unchanged += 1
                 made.confirmations += [actions.entry("confirmation", author, case, name)] * (
                     confirms and case.awaits_ruling(name)
                 )
             else:
                 made.entries.append(replace(actions.correction(author, case, name, gold), note=note or None))
-                made.changes.append(
-                    {
-                        "case": case.case.id,
-                        "split": case.case.split,
-                        "question": name,
-                        "old": standing.gold,
-                        "new": gold,
-                    }
-                )
+                about = {"case": case.case.id, "split": case.case.split, "question": name}
+                made.changes.append(about | {"old": standing.gold, "new": gold})
+                made.questions.append(case.case.questions[name])
     if not made.entries and not made.unchanged:
         raise KevuiError(
             next(iter(made.skipped), f"The query finds no decision{f' of `{question}`' * bool(question)}. Change it.")
@@ -82,6 +78,6 @@ def plan(
     return made
 
 
-def apply(dataset: Dataset, author: str, made: Plan) -> list[Entry]:
-    entries = [*made.entries, *made.confirmations]
-    return dataset.record(author, [entries]) if entries else []
+def apply(dataset: Dataset, author: str, made: Plan) -> None:
+    if entries := [*made.entries, *made.confirmations]:
+        dataset.record(author, [entries])

@@ -18,7 +18,7 @@ from kevui.models.cache import CachedModel
 from kevui.models.checkpoint import Checkpoint
 from kevui.models.shipped import RECORDED_CASES, Shipped
 from kevui.storage import hub_journal, hub_space, manifest, sources
-from kevui.storage.hub_remote import Content, Remote, Revision
+from kevui.storage.hub_remote import Content, HubRevision, Remote
 from kevui.workspace import playground, query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.predicting import Pace
@@ -98,7 +98,7 @@ def deploy(
 
 def _upload(
     remote: Remote,
-    existing: Revision | None,
+    existing: HubRevision | None,
     files: Mapping[str, Content],
     hardware: str | None,
     public: bool | None,
@@ -120,7 +120,7 @@ def _upload(
 
 
 def _check_update(
-    remote: Remote, head: Revision, wanted: Spacefile, files: Mapping[str, Content], public: bool | None
+    remote: Remote, head: HubRevision, wanted: Spacefile, files: Mapping[str, Content], public: bool | None
 ) -> None:
     """An option that was forgotten must not publish anything, or drop a team's work from view."""
     if not head.is_private and public is None and any(path.startswith(_USERS_OWN) for path in files):
@@ -164,7 +164,8 @@ def _data(given: str, dataset: Dataset) -> tuple[str, dict[str, Content]]:
     files: dict[str, Content] = {f"{folder}/{path.name}": path for path in source.files}
     files |= {f"{folder}/{path.name}": path for path in source.folder.glob(manifest.NAME)}
     # A journal is shared by all the splits of its folder, and holds text from those that were not named.
-    own = [entry for entry in dataset.ledger.in_order() if dataset.covers(dataset.ledger.address_of(entry).file)]
+    ledger = dataset.ledger
+    own = [its for its in ledger.in_order() if its.kind == "blind" or dataset.covers(ledger.address_of(its).file)]
     if own:
         files[f"{folder}/{hub_journal.FOLDER}/deployed.jsonl"] = b"".join(entry.line() for entry in own)
     return folder if source.is_whole else f"{folder}/{source.files[0].name}", files

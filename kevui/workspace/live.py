@@ -129,27 +129,27 @@ class LiveModel:
             self.scoring = scoring or self.scoring
             self._changed.notify()
 
-    def answers(self, viewer: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
-        """What is ready, by `answer_key`. The rest replaces the viewer's earlier wishes, and is done in order."""
+    def answers(self, page: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
+        """What is ready, by `answer_key`. The rest replaces the page's earlier wishes, and is done in order."""
         if self.status.phase == "off":
             return {}
         keyed = {answer_key(decision): decision for decision in wanted}
         ready = {key: answer for key, decision in keyed.items() if (answer := self._known(key, decision))}
         with self._changed:
-            self._wanted.pop(viewer, None)
-            self._owed.discard(viewer)
+            self._wanted.pop(page, None)
+            self._owed.discard(page)
             if len(ready) < len(keyed) and self.status.phase not in ("cancelled", "failed"):
-                self._owed.add(viewer)
-                self._wanted[viewer] = {key: decision for key, decision in keyed.items() if key not in ready}
+                self._owed.add(page)
+                self._wanted[page] = {key: decision for key, decision in keyed.items() if key not in ready}
                 self._changed.notify()
         return ready
 
-    def owes(self, viewer: str) -> bool:
-        """Whether the viewer's last `answers` left out some that are to come."""
-        return viewer in self._owed
+    def owes(self, page: str) -> bool:
+        """Whether the page's last `answers` left out some that are to come."""
+        return page in self._owed
 
     def experiment(
-        self, key: str, trials: Callable[[], Sequence[Trial]], *, viewer: str = "", cancel: bool = False
+        self, key: str, trials: Callable[[], Sequence[Trial]], *, page: str = "", cancel: bool = False
     ) -> Experiment:
         """It goes on for as long as it is asked for. One that was cancelled goes on from where it was."""
         if self.status.phase in ("off", "cancelled", "failed"):
@@ -159,17 +159,17 @@ class LiveModel:
             if experiment.error:
                 raise KevuiError(experiment.error)
             experiment.asked_at, self._experiments[key] = 0 if cancel else time.monotonic(), experiment
-            experiment.asked_by = viewer
+            experiment.asked_by = page
             for old in list(self._experiments)[:-_EXPERIMENTS]:
                 del self._experiments[old]
             self._changed.notify()
         return experiment
 
-    def wants_gpu(self, viewer: str) -> bool | str:
+    def wants_gpu(self, page: str) -> bool | str:
         return False
 
-    def work_for(self, viewer: str) -> None:
-        """For a model that works only inside a viewer's own request."""
+    def work_for(self, page: str) -> None:
+        """For a model that works only inside a page's own request."""
 
     def _start(self) -> None:
         self._worker = Worker(niceness=15)
@@ -204,9 +204,9 @@ class LiveModel:
         with self._changed:
             while self.status.phase == "ready":
                 if self._wanted:
-                    viewer = next(iter(self._wanted))
-                    if left := {key: job for key, job in self._wanted.pop(viewer).items() if key not in self._answers}:
-                        self._wanted[viewer], case = left, next(iter(left.values())).case
+                    page = next(iter(self._wanted))
+                    if left := {key: job for key, job in self._wanted.pop(page).items() if key not in self._answers}:
+                        self._wanted[page], case = left, next(iter(left.values())).case
                         return {key: job for key, job in islice(left.items(), count) if job.case is case}
                 elif experiment := next((e for e in self._experiments.values() if e.is_wanted), None):
                     return experiment

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kevui.storage.entry import Address, new_id
-from kevui.storage.standing import CaseStanding, Demand, Status
+from kevui.storage.standing import DISPUTED, CaseStanding, Demand, Status
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ class Marks:
     demands: tuple[Demand, ...] = ()
     workers: frozenset[str] = frozenset()
     """Who has answered, corrected or confirmed something."""
+
+    @property
+    def is_disputed(self) -> bool:
+        return any(status in DISPUTED for status in self.statuses)
 
     @classmethod
     def of(cls, case: CaseStanding, awaits_save: bool = False) -> "Marks":

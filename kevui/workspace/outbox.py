@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from kevui.decision import Distribution
+from kevui.decision import Distribution, same_gold
 from kevui.storage.entry import Address, Entry
+from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
@@ -40,11 +41,9 @@ def deliver(dataset: Dataset, author: str, batch: Sequence[Action], *, may_settl
 
 def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> Entry:
     case = dataset.standing(action.address)
-    if action.kind == "correction" and action.question is not None:
+    if action.question is not None and (action.kind == "correction" or _confirms_a_former_gold(case, action)):
         seen, standing = action.seen, case.decisions.get(action.question)
-        if (
-            standing and standing.status == "conflict" and not may_settle
-        ):  # It joins the conflict, for an owner to settle.
+        if standing and standing.status == "conflict" and not may_settle:  # It joins the conflict.
             others = {head.entry.id for head in standing.heads if head.entry.author != author}
             seen = replace(seen, heads=tuple(head for head in seen.heads if head not in others))
         entry = actions.correction(author, case, action.question, action.gold, seen, action.id)
@@ -54,3 +53,12 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> E
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}
     return replace(entry, id=action.id, fingerprint=action.seen.fingerprint, **given)  # type: ignore[arg-type]
+
+
+def _confirms_a_former_gold(case: CaseStanding, action: Action) -> bool:
+    """Its author chose the gold that they saw, and not the one that someone has put in its place since."""
+    name = action.question or ""
+    if action.kind != "confirmation" or not action.gold or name not in case.case.questions:
+        return False
+    standing, is_as_asked = case.decisions[name], action.seen.fingerprint == case.case.fingerprint(name)
+    return is_as_asked and standing.head_ids != action.seen.heads and not same_gold(action.gold, standing.gold)

@@ -14,13 +14,13 @@ from kevui.storage import copies, durable, hub_dataset, hub_diff, hub_parquet, m
 from kevui.storage.folders import cache_folder
 from kevui.storage.hub import Repo
 from kevui.storage.hub_diff import Difference
-from kevui.storage.hub_remote import Remote, Revision, hashes
+from kevui.storage.hub_remote import HubRevision, Remote, hashes
 from kevui.storage.split_file import SplitFile
 from kevui.workspace import saving
 from kevui.workspace.dataset import Dataset
 
 _LISTED = 50
-_NOTHING = Revision("", {}, is_private=True)
+_NOTHING = HubRevision("", {}, is_private=True)
 _ELSEWHERE = "Push to a new dataset."
 
 
@@ -85,8 +85,8 @@ def push(
 def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
     """The repository, and the config or folder in it."""
     origin = dataset.source.copy_of or ""
-    own = hub_dataset.Address.parse(origin) if origin.startswith(hub_dataset.PREFIX) else None
-    address = hub_dataset.Address.parse(hub_dataset.PREFIX + repo.removeprefix(hub_dataset.PREFIX)) if repo else own
+    own = hub_dataset.HubAddress.parse(origin) if origin.startswith(hub_dataset.PREFIX) else None
+    address = hub_dataset.HubAddress.parse(hub_dataset.PREFIX + repo.removeprefix(hub_dataset.PREFIX)) if repo else own
     if address is None:
         raise KevuiError(f"{dataset.source.name} did not come from the Hub. Name the dataset to push to, as ORG/NAME.")
     is_branch = address.revision and not re.fullmatch(r"[0-9a-f]{40}", address.revision)
@@ -94,7 +94,7 @@ def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
     return Remote(address.id, "dataset", address.revision if is_branch else "main"), part
 
 
-def _paths(dataset: Dataset, remote: Remote, head: Revision, part: str) -> dict[str, str]:
+def _paths(dataset: Dataset, remote: Remote, head: HubRevision, part: str) -> dict[str, str]:
     """Where each split file goes: over the Hub's file of that split, else beside the others."""
     repo = Repo(remote.id, tuple(head.files), id=remote.id, commit=head.commit, type="dataset")
     if not any(map(hub_dataset.is_data, head.files)):
@@ -118,7 +118,7 @@ def _paths(dataset: Dataset, remote: Remote, head: Revision, part: str) -> dict[
 
 
 def _stage(
-    dataset: Dataset, name: str, remote: Remote, head: Revision, path: str, scratch: Path, since: int
+    dataset: Dataset, name: str, remote: Remote, head: HubRevision, path: str, scratch: Path, since: int
 ) -> Difference:
     """Write the corrected split to `out/`, in the form of the Hub's file, and compare the two."""
     ours, out = scratch / "ours" / name, scratch / "out" / path
@@ -147,7 +147,7 @@ def _stage(
 
 
 def _manifests(
-    dataset: Dataset, remote: Remote, head: Revision, files: Mapping[str, Path], scratch: Path
+    dataset: Dataset, remote: Remote, head: HubRevision, files: Mapping[str, Path], scratch: Path
 ) -> dict[str, Path]:
     """A loader refuses a split whose hash is not the one in the manifest beside it."""
     found, local = {}, dataset.source.folder / manifest.NAME
@@ -160,7 +160,7 @@ def _manifests(
     return {path: copy for path, copy in found.items() if head.files.get(path) not in hashes(copy)}
 
 
-def _newer(remote: Remote, head: Revision, path: str, difference: Difference) -> KevuiError:
+def _newer(remote: Remote, head: HubRevision, path: str, difference: Difference) -> KevuiError:
     return KevuiError(
         f"{remote.id} may have a newer revision of {path}: {difference.foreign[0]}, and no correction here did that. "
         "Nothing was sent. Put the Hub's version in your file's place and push again, or replace it with "

@@ -4,8 +4,6 @@ from kevui.decision import term
 from kevui.layouts.base import Settings
 from kevui.storage.standing import CaseStanding
 
-_OPTIONS = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
-
 
 def python_for(
     path: str, format: str | None, case: CaseStanding, question: str | None, model: str | None, settings: Settings
@@ -13,7 +11,7 @@ def python_for(
     """With no `question`, for the packed case. Every value is written by `repr`, so a user's text stays text."""
     id = case.case.id
     opened = {"split": case.case.split, "where": term("id", id), "format": format}
-    options = {"model": model} | {name: getattr(settings, name) for name in _OPTIONS}
+    options = {"model": model} | {name: getattr(settings, name) for name in Settings.CHOSEN}
     if question is None:
         found = f"next(row for row in data.encode_packed(**options) if row['case'] == {id!r})['ids']"
     else:

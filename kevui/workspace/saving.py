@@ -15,7 +15,7 @@ from kevui.storage.entry import Entry
 from kevui.storage.intent import Intent
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.split_file import SplitFile
-from kevui.storage.standing import CaseStanding, Standing, as_held, needs_receipt
+from kevui.storage.standing import DISPUTED, CaseStanding, Standing, as_held, needs_receipt
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
@@ -94,7 +94,7 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
         message = f"This new case is not in the file. To write it again, undo entry {entry.id} and redo it."
         yield Finding("changed-outside", "warning", message, str(dataset.source.folder / entry.file), case=entry.case)
     for question, standing in case.decisions.items():
-        if standing.status in ("conflict", "outside"):
+        if standing.status in DISPUTED:
             golds = "; ".join(
                 f"{e.author} chose {change.gold or 'no gold'} (entry {e.id})" for e, change in standing.heads
             )

@@ -18,7 +18,7 @@ from kevui.workspace.resident import Trial
 
 _SECONDS = 20
 _REST = 60
-"""After a failure, most likely a spent quota, a viewer's page waits this long before it asks again."""
+"""After a failure, most likely a spent quota, a page waits this long before it asks again."""
 
 
 @spaces.GPU(duration=_SECONDS)  # type: ignore[untyped-decorator]
@@ -40,38 +40,38 @@ class GpuModel(LiveModel):
         if scoring:
             raise KevuiError("ZeroGPU predicts only what a visitor looks at. Score a split on other hardware.")
 
-    def answers(self, viewer: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
+    def answers(self, page: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
         """The cases ahead wait for a call that the case on screen needs, so that one call serves several."""
-        ready = super().answers(viewer, wanted)
+        ready = super().answers(page, wanted)
         with self._changed:
-            if all(
-                job.case is not wanted[0].case for job in self._wanted.get(viewer, {}).values()
-            ) and self._is_browsing(viewer):
-                self._wanted.pop(viewer, None)
-                self._owed.discard(viewer)
+            if all(job.case is not wanted[0].case for job in self._wanted.get(page, {}).values()) and self._is_browsing(
+                page
+            ):
+                self._wanted.pop(page, None)
+                self._owed.discard(page)
         return ready
 
-    def wants_gpu(self, viewer: str) -> bool | str:
-        """Whether the viewer's page should ask for a GPU, or why it just failed."""
-        when, why = self._failures.get(viewer, (-_REST, ""))
+    def wants_gpu(self, page: str) -> bool | str:
+        """Whether the page should ask for a GPU, or why it just failed."""
+        when, why = self._failures.get(page, (-_REST, ""))
         with self._changed:
-            has_work = any(name.startswith(viewer) for name in self._wanted) or bool(self._experiments_of(viewer))
+            has_work = any(name.startswith(page) for name in self._wanted) or bool(self._experiments_of(page))
         return has_work and (why if time.monotonic() - when < _REST else self.status.phase == "ready")
 
-    def work_for(self, viewer: str) -> None:
+    def work_for(self, page: str) -> None:
         with self._changed:
             jobs = {
                 key: job
                 for name in list(self._wanted)
-                if name.startswith(viewer)
+                if name.startswith(page)
                 for key, job in self._wanted.pop(name).items()
             }
-            experiments = self._experiments_of(viewer)
+            experiments = self._experiments_of(page)
         if jobs or experiments:
             try:
                 answers, *tried = _on_gpu(self.status.name, list(jobs.values()), [its.trials for its in experiments])
             except Exception as error:  # `spaces` raises Gradio's own error when a quota is spent.
-                self._failures[viewer] = time.monotonic(), f"No GPU was given: {first_line(error)}."
+                self._failures[page] = time.monotonic(), f"No GPU was given: {first_line(error)}."
                 return
             self._keep(jobs, dict(zip(jobs, answers, strict=True)))
             for experiment, its in zip(experiments, tried, strict=True):
@@ -84,8 +84,8 @@ class GpuModel(LiveModel):
         except KevuiError as error:
             self._update(phase="failed", error=str(error))
 
-    def _experiments_of(self, viewer: str) -> list[live.Experiment]:
-        return [its for its in self._experiments.values() if its.is_wanted and its.asked_by == viewer]
+    def _experiments_of(self, page: str) -> list[live.Experiment]:
+        return [its for its in self._experiments.values() if its.is_wanted and its.asked_by == page]
 
-    def _is_browsing(self, viewer: str) -> bool:
-        return not viewer.endswith(live.PLAYING)
+    def _is_browsing(self, page: str) -> bool:
+        return not page.endswith(live.PLAYING)

@@ -32,7 +32,7 @@ BLANK = {
     "questions": ["team"],
     "split": "train",
     "where": "",
-    "viewer": "page",
+    "page": "one",
     "listing": "",
     "holding": [],
     "actions": [],
@@ -103,6 +103,27 @@ def test_the_server_names_the_author_and_a_labeler_neither_undoes_others_nor_set
         assert case["questions"][0]["status"] == status
 
 
+def test_a_confirmation_of_a_gold_that_has_been_corrected_meanwhile_is_a_conflict(app):
+    bo, cy = app.people["bo"], app.people["cy"]
+    (seen,) = app.call("cases", bo, refs=["train.jsonl/b"])["value"]
+    confirmation = action(seen, 0, "", "confirmation") | {"gold": action(seen, 0, "")["base"]}
+    statuses = [
+        app.call("act", who, actions=[sent])["value"]["cases"][0]["questions"][0]["status"]
+        for who, sent in (
+            (bo, confirmation | {"id": "while-it-held"}),
+            (cy, action(seen, 0, "other")),
+            (bo, confirmation),
+        )
+    ]
+    assert statuses == ["untouched", "pending", "conflict"]
+
+
+def test_only_a_labeler_has_a_queue_and_keeps_it_when_sent_to_a_case(app):
+    assert app.call("list", app.people["vi"], sort="queue")["value"]["sort"] == ""
+    listed = app.call("list", app.people["bo"], ref="train.jsonl/b")["value"]
+    assert (listed["sort"], listed["cases"][0]["id"]) == ("queue", "b")
+
+
 def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app):
     bo, cy, ada = (app.people[name] for name in ("bo", "cy", "ada"))
     (case,) = app.call("cases", cy, refs=["train.jsonl/a"])["value"]
@@ -135,6 +156,7 @@ def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app)
             {"sort": "suspect"},
         ):
             assert "blind" in app.call("list", bo, **probe)["error"]
+        assert "train.jsonl/a" not in dict(app.call("list", bo)["value"]["news"]["marks"])
         (case,) = app.call("act", bo, actions=[action(case, 0, "depot", "answer")])["value"]["cases"]
         assert case["questions"][0]["answers"] == [["bo", [0, 1, 0]]] and case["twins"] == case["doubts"] == []
     finally:

@@ -15,9 +15,11 @@ import kevui
 from kevui import KevuiError, models
 from kevui.models.base import Decision
 from kevui.models.shipped import Shipped
-from kevui.storage import hub_space
+from kevui.storage import hub_space, sources
 from kevui.workspace import playground
+from kevui.workspace.dataset import Dataset
 from kevui.workspace.spacefile import Spacefile
+from kevui.workspace.team import directing
 from tests.support import processes
 from tests.support.hub import Fault
 from tests.support.rows import ROOT, edit, split_row, write
@@ -119,6 +121,12 @@ def test_local_data_ships_with_its_own_corrections_alone(deploy, hub, train, tmp
     assert [case.gold["team"].top for case in shipped.cases()] == ["billing", "other", "depot"]
     files = [path for path in (tmp_path / "space" / "data").rglob("*") if path.is_file()]
     assert hub.requests == [] and not [f for f in files if f.name == other.name or b"held-out" in f.read_bytes()]
+
+
+def test_blind_data_stays_blind(deploy, train, tmp_path):
+    directing.set_blind(Dataset(sources.locate(train)), "ada", True)
+    deploy("--data", train, "--dry-run", tmp_path / "space")
+    assert Dataset(sources.locate(Spacefile.read(tmp_path / "space" / "Spacefile").dataset)).ledger.is_blind
 
 
 def test_shipped_predictions_are_the_models_own(small_laya, deploy, train, tmp_path):

@@ -1,6 +1,9 @@
 import pytest
 
 import kevui
+from kevui.storage import sources
+from kevui.workspace import query
+from kevui.workspace.dataset import Dataset
 from tests.support.rows import nested_row, write
 
 HEX = "0123456789abcdef"
@@ -85,3 +88,15 @@ def test_comparisons_nested_fields_and_terms_about_one_decision(tmp_path, where,
 def test_a_mistake_is_pointed_at(train, where, message):
     with pytest.raises(kevui.KevuiError, match=message):
         list(kevui.open(train, where=where).cases())
+
+
+def test_a_conflict_is_found_though_its_case_has_gone(train):
+    kevui.open(train).label("b", "team", "other")
+    train.write_bytes(b"".join(train.read_bytes().splitlines(keepends=True)[::2]))
+    assert [address.anchor for address in query.select(Dataset(sources.locate(train)), "is:conflict")] == ["b"]
+    assert list(kevui.open(train, where="is:conflict").cases()) == []
+
+
+def test_a_case_outside_the_query_is_not_labelled(train):
+    with pytest.raises(kevui.KevuiError, match="does not match"):
+        kevui.open(train, where="id:a").label("b", "team", "other")

@@ -120,6 +120,16 @@ def test_a_decision_goes_to_as_many_people_as_are_asked_for_and_can_go_round_aga
     assert join("bo") == [7, 0, 1, 2, 3] and kevui.open(path).agreement()["asked"] == {"wanted": 2, "given": 0}
 
 
+def test_an_open_queue_takes_in_what_an_owner_asks_for(desk):
+    path, dataset, shared, join, _ = desk
+    kevui.open(path).label("0", "team", "depot")
+    assert join("bo") == [1, 2, 3, 4, 5]
+    directing.ask(dataset, "ada", Query(dataset, "id:11"), 2)
+    directing.send_round_again(dataset, "ada", Query(dataset, ""))
+    holding = list(Query(dataset, "id:3,4,5").addresses())
+    assert [int(address.anchor) for address in shared.claim("bo", holding)] == [3, 4, 5, 11, 0]
+
+
 def test_journals_of_two_machines_merge_to_the_same_result_in_either_order(train, tmp_path):
     def git(folder, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

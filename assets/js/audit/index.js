@@ -5,7 +5,7 @@
 import { call, download } from "../core/api.js";
 import { Asker } from "../core/asker.js";
 import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { acceptModels } from "../core/feed.js";
+import { acceptModels } from "../core/poll.js";
 import { runAside } from "../core/keys.js";
 import { mountPlot } from "../core/plot.js";
 import { sheetElement } from "../core/sheet.js";

@@ -1,4 +1,4 @@
-/** Requests to `kevui/ui/endpoints.py`. */
+/** Requests to `kevui/ui/endpoints/`. */
 
 /** The server heard the request, and turned it down. Any other error means that it was not reached. */
 export class Refused extends Error {}

@@ -13,6 +13,8 @@ const HELD = 300;
 
 /** `asOf` orders replies, which may overtake each other. @type {Map<string, {value: Case, asOf: number, isStale: boolean}>} */
 const held = new Map();
+/** When the page last heard that a case had changed. @type {Map<string, number>} */
+const revised = new Map();
 let [clock, staleAsOf, isPrefetching] = [0, 0, false];
 
 export const now = () => ++clock;
@@ -22,7 +24,7 @@ export function accept(cases, asOf) {
   for (const value of cases) {
     if ((held.get(value.ref)?.asOf ?? 0) > asOf) continue;
     held.delete(value.ref);
-    held.set(value.ref, { value, asOf, isStale: asOf < staleAsOf });
+    held.set(value.ref, { value, asOf, isStale: asOf < Math.max(staleAsOf, revised.get(value.ref) ?? 0) });
   }
   for (const ref of held.keys()) {
     if (held.size > HELD && ref !== store.members[store.cursor]) held.delete(ref);
@@ -36,12 +38,14 @@ export function acceptNews({ revision, isWhole, marks, ...counts }) {
   const before = store.marks;
   if (isWhole) {
     store.marks = new Map();
+    revised.clear();
     outdate(now());
   }
   for (const [ref, names] of marks) {
     const gained = Number(names.includes("reviewed")) - Number(before.get(ref)?.includes("reviewed") ?? false);
     if (places.has(ref)) store.list.reviewed += gained;
     store.marks.set(ref, names);
+    if (!isWhole) revised.set(ref, now());
     const entry = held.get(ref);
     if (entry) entry.isStale = true;
   }
@@ -90,13 +94,15 @@ function forAnswering(value) {
       isAnswering: true,
     };
     const questions = value.questions.map((its) =>
-      its.isAsked ? { ...its, ...blank, gold: its.mine, answered: Boolean(its.mine) } : its
+      its.isAsked ? { ...its, ...blank, gold: its.mine, reviewed: Boolean(its.mine) } : its
     );
     const isAsked = questions.some((its) => its.isAsked);
     const history = value.history.filter(({ author }) => author === "you");
     answering.set(
       value,
-      isAsked ? { ...value, questions, history, findings: [], meta: [], twins: [], reviewed: false } : value,
+      isAsked
+        ? { ...value, questions, history, findings: [], meta: [], twins: [], doubts: [], reviewed: false }
+        : value,
     );
   }
   return answering.get(value) ?? value;
@@ -145,23 +151,23 @@ function applied(before, action) {
   let answer = "";
   const questions = before.questions.map((question) => {
     if (question.id !== action.question || question.fingerprint !== action.fingerprint) return question;
-    if (!action.gold) return { ...question, answered: true };
+    if (action.kind === "confirmation" || !action.gold) return { ...question, reviewed: true };
     const gold = action.gold.map(([, p]) => p);
     if (action.kind === "answer") {
       answer = goldWords(question, gold);
-      return { ...question, gold, answered: true };
+      return { ...question, gold, reviewed: true };
     }
     change = [goldWords(question, question.gold), goldWords(question, gold)];
     const corrected = question.status === "saved" || !same(gold, question.base);
     const status = /** @type {const} */ ("pending");
-    return { ...question, gold, status, heads: [action.id], rivals: [], corrected, answered: true };
+    return { ...question, gold, status, heads: [action.id], rivals: [], corrected, reviewed: true };
   });
   const isReviewed = action.kind === "confirmation" && action.question === undefined;
   return {
     ...before,
     questions,
     flagged: action.flagged ?? before.flagged,
-    reviewed: before.reviewed || isReviewed || questions.every((question) => question.answered),
+    reviewed: before.reviewed || isReviewed || questions.every((question) => question.reviewed),
     history: [...before.history, { ...action, author: "you", time: "", change, answer }],
   };
 }

@@ -6,7 +6,6 @@ import { focusOn, goTo, jumpTo, show } from "./list.js";
 import { flush, outbox, post } from "./outbox.js";
 import { changed, context, store, toast } from "./store.js";
 import { even, same, tops } from "./weights.js";
-import { plural } from "./words.js";
 
 /** The even split being built. It lasts while its correction is the case's latest entry. */
 let split = { entry: "", question: "", chosen: /** @type {number[]} */ ([]) };
@@ -15,15 +14,14 @@ export const focused = () => current()?.questions[store.focus];
 
 /** @param {Question} question @param {number[]} gold @param {string} [model] */
 export function correct(question, gold, model, ref = store.members[store.cursor]) {
+  return send({ kind: question.isAnswering ? "answer" : "correction", ref, model, ...asSeen(question, gold) });
+}
+
+/** The screen may be older than the journal, so an action says what it was made on. @param {Question} question @param {number[]} gold */
+function asSeen({ id, keys, fingerprint, heads, base }, gold) {
   const keyed = (/** @type {number[]} */ weights) =>
-    weights.map((p, n) => /** @type {[string, number]} */ ([question.keys[n], p]));
-  const { id, fingerprint, heads, base } = question;
-  const about = { ref, question: id, fingerprint, gold: keyed(gold) };
-  return send(
-    question.isAnswering
-      ? { kind: "answer", ...about }
-      : { kind: "correction", ...about, heads, base: base && keyed(base), model },
-  );
+    weights.map((p, n) => /** @type {[string, number]} */ ([keys[n], p]));
+  return { question: id, fingerprint, gold: keyed(gold), heads, base: base && keyed(base) };
 }
 
 /** Keeping the gold that shows is a confirmation, unless it settles a dispute. @param {Question} question @param {number[]} gold */
@@ -31,7 +29,7 @@ export function choose(question, gold, ref = store.members[store.cursor]) {
   if (!same(gold, question.gold) || question.rivals.length || question.isAnswering) {
     return correct(question, gold, undefined, ref);
   }
-  return send({ kind: "confirmation", ref, question: question.id, fingerprint: question.fingerprint });
+  return send({ kind: "confirmation", ref, ...asSeen(question, gold) });
 }
 
 /** @param {Parameters<typeof post>[0]} fields */
@@ -121,8 +119,7 @@ export async function save() {
     await delivered();
     const reply = await call("save", context());
     acceptChange(reply);
-    const left = reply.conflicts ? ` Not written: ${plural(reply.conflicts, "conflict")} to settle first.` : "";
-    toast(reply.told + left, reply.conflicts > 0);
+    toast(reply.told, !reply.isWhole);
   } finally {
     store.isSaving = false;
     changed();

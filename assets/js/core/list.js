@@ -2,7 +2,7 @@
 import { given, keepInAddress } from "./address.js";
 import { call, messageOf, pageId, Refused } from "./api.js";
 import * as cases from "./cases.js";
-import { acceptModels } from "./feed.js";
+import { acceptModels } from "./poll.js";
 import { acceptSize, fetchMembers, places, setMembers } from "./members.js";
 import { changed, store, toast } from "./store.js";
 import { feed } from "./token-feed.js";
@@ -19,7 +19,7 @@ export async function show(wish) {
   const kept = dataset && !wish.data ? { data: dataset.handle, split, where, sort, near } : {};
   store.isListing = true;
   changed();
-  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen, viewer: pageId }).finally(() => {
+  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen, page: pageId }).finally(() => {
     if (asOf === latest) store.isListing = false;
     changed();
   });
@@ -38,7 +38,6 @@ export async function show(wish) {
       "split",
       "where",
       "sort",
-
       "cursor",
     ])
   ) {

@@ -35,7 +35,7 @@ export function fetchMembers(from, to) {
   if (start >= Math.min(to, members.length)) return;
   if (fetching) return fetching.then(() => fetchMembers(from, to) ?? true);
   start = Math.max(start - REACH, 0);
-  return fetching = call("members", { ...context(), viewer: pageId, listing, start }).then((refs) => {
+  return fetching = call("members", { ...context(), page: pageId, listing, start }).then((refs) => {
     if (refs && members === store.members) put(refs.slice(0, members.length - start), start);
     changed();
     return refs !== null;

@@ -18,6 +18,8 @@ export const outbox = {
   error: "",
   /** False once the browser has refused to store an action, which then lives in this tab alone. */
   isStored: true,
+  /** What this browser holds for people who are not signed in now. @type {Action[]} */
+  ofOthers: [],
   /** @type {(reply: unknown) => void} */
   onDelivered: () => {},
 };
@@ -52,7 +54,9 @@ export async function flush() {
 /** Take over what a closed or reloaded tab left behind. @param {number} olderThanMs */
 export function adopt(olderThanMs) {
   const known = new Set(outbox.waiting.map((action) => action.id));
-  const own = stored().filter((action) => action.author === store.you.name); // Others may use this browser too.
+  const all = stored();
+  const own = all.filter(isOwn);
+  outbox.ofOthers = all.filter((action) => !isOwn(action));
   // After the clock is set back, an action seems to come from the future.
   const left = own.filter((action) => !known.has(action.id) && Math.abs(Date.now() - action.order) >= olderThanMs);
   if (!left.length) return;
@@ -61,10 +65,16 @@ export function adopt(olderThanMs) {
   flush();
 }
 
+const isOwn = (/** @type {Action} */ action) => action.author === store.you.name;
+
 /** A dataset that fails does not hold up the others. */
 async function sendAll() {
   /** @type {Map<string, string>} */
   const failures = new Map();
+  if (outbox.isStored && !outbox.waiting.every(isOwn)) {
+    outbox.waiting = outbox.waiting.filter(isOwn);
+    outbox.ofOthers = stored().filter((action) => !isOwn(action));
+  }
   for (let next; (next = outbox.waiting.find((action) => !failures.has(action.data)));) {
     const { data } = next;
     const actions = outbox.waiting.filter((action) => action.data === data).slice(0, BATCH);

@@ -26,7 +26,7 @@ export function settingsForAddress(chosen, prefix = "") {
   return Object.fromEntries(SETTINGS.map((name) => [prefix + name, chosen[name]]));
 }
 
-export class TokenFeed {
+class TokenFeed {
   /** What the user chose. The rest comes from the model, else from the format. @type {TokenSettings} */
   chosen = settingsFromAddress();
   /** @type {About | null} */

@@ -26,7 +26,7 @@
  * @property {number[] | null} mine
  * @property {[labeler: string, answer: number[] | null][]} answers
  * @property {boolean} corrected
- * @property {boolean} answered
+ * @property {boolean} reviewed
  */
 
 /**

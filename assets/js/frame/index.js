@@ -2,7 +2,7 @@
 import { updateAddress } from "../core/address.js";
 import * as cases from "../core/cases.js";
 import { afterPaint, blur, el, fill, partsOf, setText, showText } from "../core/dom.js";
-import { follow } from "../core/feed.js";
+import { follow } from "../core/poll.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
 import { save } from "../core/labelling.js";
 import { showFromAddress } from "../core/list.js";

@@ -3,7 +3,7 @@
 /** @import {Model, Scoring} from "../core/types.js" */
 import { call, messageOf } from "../core/api.js";
 import { partsOf, setText, showText } from "../core/dom.js";
-import { acceptModels } from "../core/feed.js";
+import { acceptModels } from "../core/poll.js";
 import { context, onChange, store } from "../core/store.js";
 import { megabytes, modelName, number, plural } from "../core/words.js";
 

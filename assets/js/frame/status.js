@@ -34,6 +34,13 @@ function words() {
   }
   if (waiting > elsewhere) return [`saving ${plural(waiting, "action")}…`, "quiet"];
   if (elsewhere) return [`⚠ ${plural(elsewhere, "action")} for another dataset not yet saved. Open it again.`, "bad"];
+  if (outbox.ofOthers.length) {
+    const { length, 0: { author } } = outbox.ofOthers;
+    return [
+      `⚠ ${plural(length, "action")} by ${author} not yet saved. Open kevui in this browser as ${author}.`,
+      "bad",
+    ];
+  }
   if (store.trouble) {
     return [`⚠ ${store.trouble}${kind === "disk" ? " Every correction so far is on disk." : ""}`, "bad"];
   }

@@ -30,7 +30,7 @@ export function mount(root) {
     original: draft.original,
     id: draft.id,
     focus: draft.focus,
-    viewer: pageId,
+    page: pageId,
   });
   parts["copy-request"].onclick = () =>
     runAside(async () => {

@@ -20,7 +20,7 @@ export function mountCaseList(parts) {
   mountRows(parts.rows, parts["row-space"]);
   parts.refresh.onclick = () => run(refresh);
   parts.problem.onclick = parts.copy.onclick = () => datasetDialog.open();
-  parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict" }));
+  parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict", sort: "" }));
 
   parts.sort.onchange = () => {
     const sort = parts.sort.value;

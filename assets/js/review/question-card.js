@@ -231,7 +231,7 @@ function drawBar(bar, p) {
 }
 
 /** @param {Question} question @param {number[] | null} gold @param {number[] | null} predicted @param {number[] | null} [second] */
-function badges({ type, values, status, corrected, answered, isAnswering }, gold, predicted, second) {
+function badges({ type, values, status, corrected, reviewed, isAnswering }, gold, predicted, second) {
   const meanOf = (/** @type {string} */ name, /** @type {number[] | null} */ weights) =>
     el("span", name, weights ? mean(weights, values).toFixed(2) : "–");
   const disagrees = gold && predicted && !tops(gold).includes(tops(predicted)[0]);
@@ -241,7 +241,7 @@ function badges({ type, values, status, corrected, answered, isAnswering }, gold
     [status === "conflict", "bad", "conflict"],
     [status === "outside", "bad", "changed outside"],
     [corrected, "good", "corrected"],
-    [answered, "good", "confirmed"],
+    [reviewed, "good", "confirmed"],
     [!gold, "", "no gold"],
     [disagrees, "bad", "model disagrees"],
   ];

@@ -14,7 +14,7 @@ from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.storage.accounts import Accounts
 from kevui.storage.durable import Stamp
-from kevui.ui.doors.base import Allowance, Door, address_of, turned_away
+from kevui.ui.doors.base import Allowance, Door, place_of, turned_away
 from kevui.ui.payloads import Viewer
 
 _SESSION = 30 * 24 * 3600
@@ -76,7 +76,7 @@ class AccountsDoor(Door):
         fields = parse_qs(body.decode(errors="replace"))
         name, password = fields.get("username", [""])[0].strip(), fields.get("password", [""])[0]
         # Each try is paid for first, so that many at once cannot all get through. A good one is paid back.
-        place = address_of(request)
+        place = place_of(request)
         limits = [(self._by_both, f"{place} {name}"), (self._by_place, place), (self._by_name, name)]
         if not all(allowance.take(key) for allowance, key in limits):
             return self._form(request, "Too many failed sign-ins. Wait a minute, and try again.", 429)

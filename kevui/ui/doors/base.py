@@ -61,5 +61,5 @@ def turned_away(request: Request, form: str, message: str = "", status: int = 40
     return HTMLResponse(page.substitute(style=style, form=form, notice=notice), status, {"Cache-Control": "no-store"})
 
 
-def address_of(request: Request) -> str:
+def place_of(request: Request) -> str:
     return request.client.host if request.client else ""

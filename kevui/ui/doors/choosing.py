@@ -43,7 +43,7 @@ def choose(
     if accounts_file:  # A proxy may pass on its own name for a loopback address, and a password guards it anyway.
         door, is_local = AccountsDoor(accounts_file), False
     elif anyone_can_write or (is_local and not sandbox):
-        door = OpenDoor(Viewer(author, "owner", is_trusted=is_local))
+        door = OpenDoor(Viewer(author, "owner", is_trusted=is_local and not anyone_can_write))
     elif on_space and stated.mode == "team" and not sandbox:
         if not os.environ.get("OAUTH_CLIENT_ID"):
             raise KevuiError("A team signs in with Hugging Face. Put `hf_oauth: true` in the README's front matter.")

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from kevui.storage.accounts import ROLES, Role
-from kevui.ui.doors.base import Allowance, Door, address_of, turned_away
+from kevui.ui.doors.base import Allowance, Door, place_of, turned_away
 from kevui.ui.payloads import Viewer
 
 _SIGN_IN = '<p><a href="login/huggingface" target="_blank">Sign in with Hugging Face</a></p>'
@@ -54,7 +54,7 @@ class DemoDoor(Door):
     async def admit(self, request: Request) -> Viewer | Response:
         visitor = request.headers.get("x-kevui-visitor", "")
         # The last address is the one that the Space's own proxy added.
-        place = request.headers.get("x-forwarded-for", address_of(request)).rpartition(",")[2].strip()
+        place = request.headers.get("x-forwarded-for", place_of(request)).rpartition(",")[2].strip()
         if request.method == "POST":
             is_allowed = self._by_place.take(place) and self._by_visitor.take(visitor or place)
             if not is_allowed or (request.url.path.endswith("/upload") and not self._uploads.take(place)):

@@ -1,16 +1,12 @@
-"""The Audit tab, and corrections of a whole query."""
+"""The Audit tab."""
 
-from collections import Counter
 from dataclasses import asdict
 
 from kevui.analysis.figures import audit as figures
-from kevui.decision import Distribution, Json
-from kevui.errors import KevuiError
-from kevui.storage.standing import CaseStanding
+from kevui.decision import Json
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
-from kevui.workspace import bulk, sheets
-from kevui.workspace.query import Query
+from kevui.workspace import sheets
 
 _ROWS = 50
 _QUESTIONS = 500
@@ -48,52 +44,9 @@ def audit_question(ask: Ask) -> Json:
 @endpoint("audit_file", "viewer")
 def audit_file(ask: Ask) -> Json:
     """One table as CSV, else the report."""
-    result, folder = (
-        ask.desk.auditor.result(ask.dataset, ask["split"] or None),
-        ask.site.download_folder(),
-    )
+    result, folder = ask.desk.auditor.result(ask.dataset, ask["split"] or None), ask.site.download_folder()
     if sheet := next((sheet for sheet in sheets.of(result, None) if sheet.name == ask.get("sheet")), None):
         (folder / f"{sheet.name}.csv").write_bytes(sheet.csv().encode("utf-8-sig"))
     else:
         result.report(folder / "audit.html")
     return str(next(folder.iterdir()))
-
-
-@endpoint("bulk", "labeler", writes=True)
-def correct_all(ask: Ask) -> Json:
-    """A preview. With its `digest`, the corrections are made, provided that they are still the same."""
-    dataset, split, author = ask.dataset, ask["split"] or None, ask.viewer.author
-    query = Query(dataset, ask["where"], split, ask.facts(split))
-    return planned(
-        ask,
-        bulk.plan(
-            dataset, author, query, ask["question"], _unless_disputed(ask, bulk.to_value(ask["value"])), ask.get("note")
-        ),
-    )
-
-
-def planned(ask: Ask, plan: bulk.Plan) -> Json:
-    if ask.get("digest") is None:
-        moves = Counter((str(change["old"] or "no gold"), str(change["new"])) for change in plan.changes)
-        return {
-            "digest": plan.digest,
-            "changes": len(plan.changes),
-            "moves": moves.most_common(8),
-            "cases": [change["case"] for change in plan.changes[:8]],
-            "unchanged": plan.unchanged,
-            "confirms": len(plan.confirmations),
-            "skipped": plan.skipped.most_common(3),
-        }
-    if ask["digest"] != plan.digest:
-        raise KevuiError("The cases have changed since the preview, so nothing was corrected. Look at it again.")
-    bulk.apply(ask.dataset, ask.viewer.author, plan)
-    return ask.after([]) | {"changes": len(plan.changes)}
-
-
-def _unless_disputed(ask: Ask, choose: bulk.Choose) -> bulk.Choose:
-    def guarded(case: CaseStanding, question: str) -> Distribution:
-        if case.decisions[question].status == "conflict" and not ask.viewer.can("owner"):
-            raise KevuiError("A conflict is for an owner to settle.")
-        return choose(case, question)
-
-    return guarded

@@ -26,7 +26,6 @@ from kevui.workspace.query.fields import Table
 
 Request = dict[str, Json]
 
-_SETTINGS = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
 _DOWNLOADS = 30
 
 
@@ -85,7 +84,7 @@ class Ask:
     @property
     def page(self) -> str:
         """Names one open page of this viewer."""
-        return f"{self.viewer.author} {self.get('viewer')};"
+        return f"{self.viewer.author} {self.get('page')};"
 
     def sandbox(self) -> str:
         visitor, sandboxes = self.viewer.sandbox or "", self.desk.sandboxes
@@ -104,7 +103,7 @@ class Ask:
         return self.standings[0], self["question"]
 
     def chosen(self, name: str = "settings") -> Settings:
-        chosen = Settings(**{its: self.get(name, {}).get(its) for its in _SETTINGS})
+        chosen = Settings(**{its: self.get(name, {}).get(its) for its in Settings.CHOSEN})
         if chosen.tokenizer not in (None, *(layout.defaults.tokenizer for layout in LAYOUTS.values())):
             self.require_trust("name a tokenizer")
         return chosen
@@ -120,6 +119,10 @@ class Ask:
 
     def news(self) -> Json:
         news = self.dataset.news(Revision(*self["revision"]) if self.get("revision") else None)
+        if self.viewer.is_blind:  # That someone else has touched a case is a hint.
+            entries, author = self.dataset.ledger.of_case, self.viewer.author
+            own = {a: marks for a, marks in news.marks.items() if any(its.author == author for its in entries(a))}
+            news = news._replace(marks=own)
         return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author))
 
     def cases(self, standings: Iterable[CaseStanding]) -> Json:

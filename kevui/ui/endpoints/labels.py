@@ -1,6 +1,7 @@
 """Writing: actions, undo and saving."""
 
 import re
+from pathlib import Path
 
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
@@ -41,7 +42,10 @@ def save(ask: Ask) -> Json:
     if ask.desk.sandboxes:
         raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
     report = saving.save(ask.dataset, ask.viewer.author)
-    return ask.after([]) | {"told": report.describe(), "conflicts": len(report.conflicts)}
+    count = sum(finding.code == "conflict" for finding in report.conflicts)
+    left = [f"{Path(its.file or '').name}: {its.message}" for its in report.conflicts if its.code != "conflict"]
+    left += [f"Not written: {count:,} conflict{'s' * (count != 1)} to settle first."] * bool(count)
+    return ask.after([]) | {"told": " ".join([report.describe(), *left]), "isWhole": not left}
 
 
 @endpoint("download", "viewer")

@@ -7,7 +7,7 @@ from kevui.errors import KevuiError
 from kevui.storage.entry import Address
 from kevui.storage.index import FACETS
 from kevui.ui.endpoints.base import Ask, endpoint
-from kevui.ui.payloads import address_of, ref_of
+from kevui.ui.payloads import Viewer, address_of, ref_of
 from kevui.workspace import query
 from kevui.workspace.listing import Listing
 from kevui.workspace.query.runs import Named
@@ -37,23 +37,17 @@ def list_cases(ask: Ask) -> Json:
     dataset, is_first = ask.dataset, ask.handle == desk.first
     split = ask.get("split", desk.split if is_first and desk.split else dataset.splits(early=True)[0])
     sort = ask.get("sort", "queue" if viewer.role == "labeler" and not ask.get("case") else "")
-    view = _View(dataset.split_named(split) if split else None, ask.get("where", desk.where if is_first else ""), sort)
+    sort = "" if sort == "queue" and not viewer.can("labeler") else sort
+    where = ask.get("where", desk.where if is_first and _may_search(viewer, desk.where) else "")
+    view = _View(dataset.split_named(split) if split else None, where, sort)
     listing, notice = _listing(ask, view)
     wanted = address_of(ask["ref"]) if ask.get("ref") else None
     if ask.get("case") and sort != "queue":
         found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in (view.split, None))
         wanted = next(filter(None, found), [None])[0]
         notice = notice if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
-    if (
-        wanted
-        and _place(listing, wanted) is None
-        and (its := dataset.standing(wanted)).stored
-        and its.addition != "remove"
-    ):
-        for where in dict.fromkeys([view.where, ""]):
-            listing = _listing(ask, view := _View(view.split and its.case.split, where, ""))[0]
-            if _place(listing, wanted) is not None:
-                break
+    if wanted and _place(listing, wanted) is None:
+        listing, view = _widened(ask, listing, view, wanted)
     desk.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
     size = _size(ask, listing)
@@ -110,13 +104,31 @@ def _place(listing: Listing, address: Address) -> int | None:
     return listing.grow().place_of(address) if place is None else place
 
 
+def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address) -> tuple[Listing, _View]:
+    """A queue stays one, since there the keys may give answers where elsewhere they correct."""
+    standing = ask.dataset.standing(wanted)
+    if not standing.stored or standing.addition == "remove":
+        return listing, view
+    if view.sort == "queue":
+        return _of([wanted, *listing.window(0, len(listing))], 0), view
+    for where in dict.fromkeys([view.where, ""]):
+        listing = _listing(ask, view := _View(view.split and standing.case.split, where, ""))[0]
+        if _place(listing, wanted) is not None:
+            break
+    return listing, view
+
+
+def _may_search(viewer: Viewer, where: str) -> bool:
+    return not viewer.is_blind or all(its.field in (*FACETS, "id") for its in query.parse(where))
+
+
 def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     """The cases in their order, and what the viewer should know about that."""
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
-    if viewer.is_blind and (sort == "suspect" or any(its.field not in (*FACETS, "id") for its in query.parse(where))):
+    if (viewer.is_blind and sort == "suspect") or not _may_search(viewer, where):
         raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
     listing = Listing(query.Query(dataset, where, split, ask.facts(split)).runs())
-    if sort == "queue" and viewer.can("labeler"):
+    if sort == "queue":
         listing.grow(_MOMENT, enough=None if dataset.ledger.entries else 1)
         return _of(ask.desk.pool(dataset).join(ask.page, viewer.author, viewer.is_blind, listing), 0), None
     if sort != "suspect":

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from kevui.decision import Json
-from kevui.ui.endpoints.audit import planned
 from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.endpoints.bulk import planned
 from kevui.ui.payloads import address_of, ref_of
 from kevui.workspace import bulk
 from kevui.workspace.query import Query

@@ -123,7 +123,7 @@ def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> E
     def as_shown() -> list[Trial]:
         return [trial._replace(settings=trial.settings or shown) for trial in trials()]
 
-    run = model.experiment(key, as_shown, viewer=ask.page, cancel=bool(ask.get("cancel")))
+    run = model.experiment(key, as_shown, page=ask.page, cancel=bool(ask.get("cancel")))
     return replace(run, answers=list(run.answers))  # The model goes on adding to the original.
 
 

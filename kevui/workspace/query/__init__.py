@@ -62,6 +62,14 @@ class Query(Matcher):
             if c.addition == "add" and self._split in (None, c.case.split) and self._holds(c)
         ]
         yield Named([case.address for case in new], sum(len(case.case.questions) for case in new))
+        if any(its.field == "is" and not its.negated and its.admits("conflict") for its in self._terms):
+            yield Named(self._vanished(), 0)
+
+    def _vanished(self) -> list[Address]:
+        """Cases that are no longer in their file, and have a correction that is still to be settled."""
+        disputed = sorted(address for address, marks in self._dataset.marks().items() if marks.is_disputed)
+        gone = (case for case in self._dataset.standings(disputed) if not case.stored)
+        return [case.address for case in gone if self._split in (None, case.case.split) and self._holds(case)]
 
     def _in_file(self, snapshot: Snapshot, start: int) -> Iterator[Run]:
         """A case is read only if the index, the tables and the search text cannot settle the matter."""

@@ -22,7 +22,7 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
     "corrected": lambda marks: marks.corrected,
     "flagged": lambda marks: marks.flagged,
     "pending": lambda marks: "pending" in marks.statuses,
-    "conflict": lambda marks: "conflict" in marks.statuses or "outside" in marks.statuses,
+    "conflict": lambda marks: marks.is_disputed,
 }
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,

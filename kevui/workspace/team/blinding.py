@@ -25,10 +25,14 @@ def blinded(standing: CaseStanding, author: str) -> CaseStanding:
     )
 
 
+def unanswered(standing: CaseStanding, author: str) -> set[str]:
+    """The questions that await this labeler's independent answer."""
+    return {name for name in standing.demands if author not in standing.answers.get(name, ())}
+
+
 def before_answering(standing: CaseStanding, author: str) -> CaseStanding:
     """An answer is independent only if its labeler has not seen the others."""
-    unanswered = {name for name in standing.demands if author not in standing.answers.get(name, ())}
-    if not unanswered:
+    if not (hidden := unanswered(standing, author)):
         return standing
-    entries = [e for e in standing.entries if e.kind != "answer" or e.question not in unanswered or e.author == author]
+    entries = [e for e in standing.entries if e.kind != "answer" or e.question not in hidden or e.author == author]
     return replace(standing, entries=entries, live=[e for e in standing.live if e in entries])

@@ -27,9 +27,11 @@ class _Seat:
 
     author: str
     is_blind: bool
-    asked: list[Address]
-    """The cases that answers are wanted for, which come before the rest."""
     rest: Listing
+    asked: list[Address] = field(default_factory=list)
+    """The cases that answers are wanted for, which come before the rest."""
+    directions: int = -1
+    """As `Ledger.directions`, when `asked` and `finished` were last right."""
     finished: int = 0
     """How many of the first candidates need nothing more from this labeler."""
     seen: set[Address] = field(default_factory=set)
@@ -48,24 +50,20 @@ class Pool:
 
     def join(self, page: str, author: str, is_blind: bool, candidates: Listing) -> list[Address]:
         """Start a queue over these cases, those that answers are wanted for first."""
-        places = (
-            (candidates.place_of(address), address)
-            for address, its in self._dataset.marks(complete=bool(self._dataset.ledger.entries)).items()
-            if its.demands
-        )
-        asked = sorted((place, address) for place, address in places if place is not None)
         with self._lock:
             for old in [name for name, seat in self._seats.items() if time.monotonic() - seat.asked_at > 6 * _IDLE]:
                 self._hold(old, [], 0)
                 del self._seats[old], self._held[old]
             for other in [name for name, seat in self._seats.items() if seat.author == author]:  # As after a reload.
                 self._hold(other, [], 0)
-            self._seats[page] = _Seat(author, is_blind, [address for _, address in asked], candidates)
+            self._seats[page] = _Seat(author, is_blind, candidates)
         return self.claim(page, []) or []
 
     def claim(self, page: str, holding: Sequence[Address]) -> list[Address] | None:
         """`holding` is the case on screen and those after it. Returns them as they now are. None: `join` first."""
         self._dataset.remark()
+        if (seat := self._seats.get(page)) and seat.directions != self._dataset.ledger.directions:
+            self._follow_directions(seat)
         with self._lock:
             seat, now = self._seats.get(page), time.monotonic()
             if seat is None:
@@ -102,6 +100,14 @@ class Pool:
                 for page, end in its.items()
                 if end > now and page in self._seats
             )
+
+    def _follow_directions(self, seat: _Seat) -> None:
+        ledger = self._dataset.ledger
+        directions, marks = ledger.directions, self._dataset.marks(complete=bool(ledger.entries))
+        places = ((seat.rest.place_of(address), address) for address, its in marks.items() if its.demands)
+        asked = sorted((place, address) for place, address in places if place is not None)
+        with self._lock:
+            seat.asked, seat.finished, seat.directions = [address for _, address in asked], 0, directions
 
     def _unseen(self, seat: _Seat) -> Iterator[Address]:
         for n in range(seat.finished, len(seat.asked) + len(seat.rest.grow(enough=0))):

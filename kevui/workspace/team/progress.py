@@ -10,7 +10,7 @@ from itertools import pairwise
 from kevui.analysis import agreement
 from kevui.decision import Json, term
 from kevui.storage.entry import Address, Entry
-from kevui.storage.standing import CaseStanding
+from kevui.storage.standing import DISPUTED, CaseStanding
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Steps
 from kevui.workspace.sheets import Row, Sheet
@@ -92,7 +92,7 @@ def sheets_of(summary: dict[str, Json], most: int) -> list[Sheet]:
 
 
 def _urgency(case: CaseStanding, name: str) -> float | None:
-    if case.decisions[name].status in ("conflict", "outside"):
+    if case.decisions[name].status in DISPUTED:
         return 2
     if not case.awaits_ruling(name):
         return None

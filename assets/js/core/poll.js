@@ -43,7 +43,7 @@ function acceptQueue(queue, at) {
 }
 
 addEventListener("pagehide", () => {
-  if (store.sort === "queue") call("claim", { ...context(), viewer: pageId, leave: true }).catch(() => {});
+  if (store.sort === "queue") call("claim", { ...context(), page: pageId, leave: true }).catch(() => {});
 });
 
 /** Poll soon if the labeler has moved on. */
@@ -64,7 +64,7 @@ async function poll() {
     const reply = await call("poll", {
       ...asked,
       ...wish(),
-      viewer: pageId,
+      page: pageId,
       ...growing,
       isQueue,
       holding: isQueue ? members.slice(at) : [],

@@ -1,0 +1,50 @@
+"""Corrections of a whole query."""
+
+from collections import Counter
+
+from kevui.decision import Distribution, Json
+from kevui.errors import KevuiError
+from kevui.storage.standing import CaseStanding
+from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.payloads import spoken
+from kevui.workspace import bulk
+from kevui.workspace.query import Query
+
+
+@endpoint("bulk", "labeler", writes=True)
+def correct_all(ask: Ask) -> Json:
+    """A preview. With its `digest`, the corrections are made, provided that they are still the same."""
+    dataset, split, author = ask.dataset, ask["split"] or None, ask.viewer.author
+    query = Query(dataset, ask["where"], split, ask.facts(split))
+    choose = _unless_disputed(ask, bulk.to_value(ask["value"]))
+    return planned(ask, bulk.plan(dataset, author, query, ask["question"], choose, ask.get("note")))
+
+
+def planned(ask: Ask, plan: bulk.Plan) -> Json:
+    if ask.get("digest") is None:
+        moves = Counter(
+            (spoken(question, change["old"]), spoken(question, change["new"]))
+            for question, change in zip(plan.questions, plan.changes, strict=True)
+        )
+        return {
+            "digest": plan.digest,
+            "changes": len(plan.changes),
+            "moves": moves.most_common(8),
+            "cases": [change["case"] for change in plan.changes[:8]],
+            "unchanged": plan.unchanged,
+            "confirms": len(plan.confirmations),
+            "skipped": plan.skipped.most_common(3),
+        }
+    if ask["digest"] != plan.digest:
+        raise KevuiError("The cases have changed since the preview, so nothing was corrected. Look at it again.")
+    bulk.apply(ask.dataset, ask.viewer.author, plan)
+    return ask.after([]) | {"changes": len(plan.changes)}
+
+
+def _unless_disputed(ask: Ask, choose: bulk.Choose) -> bulk.Choose:
+    def guarded(case: CaseStanding, question: str) -> Distribution:
+        if case.decisions[question].status == "conflict" and not ask.viewer.can("owner"):
+            raise KevuiError("A conflict is for an owner to settle.")
+        return choose(case, question)
+
+    return guarded
