@@ -1,20 +1,23 @@
 """One line of the journal. `docs/storage.md` describes the fields."""
 
+import math
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
 
 from kevui.decision import Distribution, Json
+from kevui.errors import KevuiError
 from kevui.formats.values import parse
 from kevui.storage import jsontext
 from kevui.storage.rewrite import RawGold
 
 VERSION = 1
 
-T = TypeVar("T")
-
+Weights = dict[str, Annotated[float, msgspec.Meta(ge=0)]]
 Kind = Literal[
     "correction",
     "confirmation",
@@ -42,10 +45,6 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 @dataclass(frozen=True)
 class Change:
     """What an entry does to one gold."""
@@ -67,8 +66,11 @@ class Change:
     """Raw text to write in place of a newly formatted `gold`."""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """Its fields are those of the line, so that msgspec reads and checks a long journal at the speed of C."""
+
+    v: int
+    id: str
     kind: Kind
     author: str
     split: str
@@ -78,7 +80,6 @@ class Entry:
     question: str | None = None
     note: str | None = None
     fingerprint: str | None = None
-    change: Change | None = None
     model: str | None = None
     """The model whose prediction a correction took."""
     format: str | None = None
@@ -96,95 +97,82 @@ class Entry:
     """For a confirmation: the `gold_mark` of each decision that it confirms."""
     rows: tuple[str, ...] = ()
     """A new case's text, as its file is to hold it."""
-    id: str = field(default_factory=new_id)
     action: str = ""
     """Shared by the entries that are undone as one."""
+    until: str | None = None
+    """As it was read: the line had no effect until the journal also had the entry with this id."""
     seq: int = 0
     """Above that of every entry that the author had seen, whatever the clocks say."""
-    time: str = field(default_factory=_now)
+    time: str
+
+    # Read these through `change`, and set them with `changing`.
+    gold: Weights | msgspec.UnsetType | None = msgspec.UNSET
+    base: Weights | None = None
+    supersedes: tuple[str, ...] = ()
+    origin: str | None = None
+    old: tuple[RawGold, ...] = ()
+    prior: tuple[str, ...] = ()
+    settles: bool | None = None
+    restore: tuple[RawGold, ...] = ()
+
+    def __post_init__(self) -> None:
+        for weights in (self.gold, self.base):
+            if type(weights) is dict and not 0 < sum(weights.values()) < math.inf:
+                raise ValueError("its weights have no sum")
+        if self.rows and not all(isinstance(parse(row, "a row"), dict) for row in self.rows):
+            raise ValueError("a row is not an object")
+
+    @classmethod
+    def new(cls, kind: Kind, author: str, split: str, case: str, address: Address, **more: Any) -> "Entry":
+        about = {"kind": kind, "author": author, "split": split, "case": case, **address._asdict()}
+        return cls(v=VERSION, id=new_id(), time=datetime.now(UTC).isoformat(timespec="seconds"), **about, **more)
+
+    def but(self, **changes: Any) -> "Entry":
+        return msgspec.structs.replace(self, **changes)
+
+    @cached_property
+    def change(self) -> Change | None:
+        if self.gold is msgspec.UNSET:
+            return None
+        gold, base = (Distribution(weights) if weights else None for weights in (self.gold, self.base))
+        return Change(gold, base, self.supersedes, self.origin, self.old, self.prior, bool(self.settles), self.restore)
+
+    def changing(self, change: Change) -> "Entry":
+        gold, base = (weights and dict(weights) for weights in (change.gold, change.base))
+        return self.but(**vars(change) | {"gold": gold, "base": base, "settles": change.settles or None})
 
     @property
     def order(self) -> tuple[int, str]:
         return self.seq, self.id
 
     def to_json(self) -> dict[str, Json]:
-        values: dict[str, Json] = {"v": VERSION, "id": self.id}
-        values |= {f.name: getattr(self, f.name) for f in fields(self)}
-        if change := values.pop("change"):
-            values |= {f.name: getattr(change, f.name) for f in fields(change)}
-            values |= {name: values[name] and dict(values[name]) for name in ("gold", "base")}
-            values |= {name: [raw._asdict() for raw in values[name]] for name in ("old", "restore")}
-            values["settles"] = values["settles"] or None
-        values["answer"] = self.answer and dict(self.answer)
-        always = ("question", "note", "gold", "base")
-        return {name: value for name, value in values.items() if name in always or value not in (None, (), [])}
+        values: dict[str, Json] = msgspec.structs.asdict(self)
+        values |= {"until": None, "answer": self.answer and dict(self.answer)}
+        values |= {name: list(map(msgspec.structs.asdict, values[name])) for name in ("old", "restore")}
+        always = ("question", "note", *(() if self.gold is msgspec.UNSET else ("gold", "base")))
+        return {name: value for name, value in values.items() if name in always or value not in _NOTHING}
 
     def line(self, until: str | None = None) -> bytes:
-        """With `until`, the line has no effect unless the journal also has the entry with that id."""
         awaited = {"until": until} if until not in (None, self.id) else {}
         return jsontext.dumps(self.to_json() | awaited).encode() + b"\n"
 
     @classmethod
-    def from_json(cls, values: dict[str, Json]) -> "Entry":
+    def from_json(cls, values: Json) -> "Entry":
         """Fields from a later kevui are passed over. A damaged entry raises."""
-        own: dict[str, Json] = {}
-        change: dict[str, Json] = {}
-        for name, value in values.items():
-            if value is not None and (known := _FIELDS.get(name)):
-                is_of_change, read = known
-                (change if is_of_change else own)[name] = value if type(value) is str and read is _text else read(value)
-        if "gold" in values:
-            own["change"] = _filled(Change, {"gold": None, "base": None} | change)
-        if missing := _NEEDED - own.keys():
-            raise ValueError(f"it has no {min(missing)}")
-        return _filled(cls, own)
+        return msgspec.convert(values, cls, dec_hook=_distribution)
 
 
-def _filled(kind: type[T], values: dict[str, Json]) -> T:
-    """Several times as fast as a frozen dataclass's own `__init__`. What is left out has the class's default."""
-    made = object.__new__(kind)
-    object.__setattr__(made, "__dict__", values)
-    return made
+def from_line(line: bytes) -> Entry | None:
+    """None if the line needs a closer look: it is torn or damaged, or a user's text in it holds a lone surrogate."""
+    try:
+        return _DECODER.decode(line)
+    except (ValueError, RecursionError, KevuiError):
+        return None
 
 
-def _text(value: Json) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{value!r} is not text")
-    return value
+def _distribution(_: type, weights: Json) -> Distribution:
+    return Distribution(msgspec.convert(weights, Weights))
 
 
-def _texts(values: Json) -> tuple[str, ...]:
-    return tuple(map(_text, values))
-
-
-def _raws(values: Json) -> tuple[RawGold, ...]:
-    raws = tuple([RawGold(_texts(raw["place"]), raw["text"], raw.get("position"), raw.get("depth")) for raw in values])
-    for place, text, position, depth in raws:
-        is_placed = type(position) in _INTEGER and type(depth) in _INTEGER and 0 <= (depth or 0) < len(place)
-        if not (is_placed and (text is None or type(text) is str)):
-            raise TypeError("its raw gold is malformed")
-    return raws
-
-
-def _rows(values: Json) -> tuple[str, ...]:
-    if not all(isinstance(parse(row, "a row"), dict) for row in _texts(values)):
-        raise TypeError("a row is not an object")
-    return tuple(values)
-
-
-_INTEGER = (int, type(None))
-_NEEDED = {"id", "kind", "author", "split", "file", "case", "anchor", "time"}
-_READERS: dict[str, Callable[[Json], Json]] = {
-    **dict.fromkeys(("gold", "base", "answer"), Distribution),
-    **dict.fromkeys(("supersedes", "prior", "saves", "golds"), _texts),
-    "rows": _rows,
-    **dict.fromkeys(("old", "restore"), _raws),
-    **dict.fromkeys(("flagged", "settles"), bool),
-    **dict.fromkeys(("seq", "wanted"), int),
-}
-_FIELDS = {
-    name: (kind is Change, _READERS.get(name, _text))
-    for kind in (Entry, Change)
-    for name in kind.__dataclass_fields__
-    if name != "change"
-}
+_NOTHING: tuple[object, ...] = (None, (), [], msgspec.UNSET)
+_DECODER = msgspec.json.Decoder(Entry, dec_hook=_distribution)

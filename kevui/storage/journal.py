@@ -9,13 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import orjson
-
-from kevui.decision import Json, digest
+from kevui.decision import digest
 from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable
 from kevui.storage.durable import Stamp
-from kevui.storage.entry import VERSION, Entry
+from kevui.storage.entry import VERSION, Entry, from_line
 
 _GIT_FILES = {".gitignore": b"/locks/\n/copied/\n", "journal/.gitattributes": b"*.jsonl merge=union\n"}
 
@@ -138,45 +136,42 @@ class Journal:
 
     def _take(self, line: bytes, path: Path, progress: _Progress) -> Sequence[Entry]:
         """The entries that take effect with this line."""
+        entry = from_line(line)
+        if entry is None or entry.v > VERSION:
+            return self._take_with_care(line, path, progress)
+        return self._placed(entry)
+
+    def _take_with_care(self, line: bytes, path: Path, progress: _Progress) -> Sequence[Entry]:
         try:
-            values = _loads(line)
+            values = json.loads(line)
         except (ValueError, RecursionError):
             return ()  # Torn by a crash, so it was never called kept.
-        entries: list[Entry] = []
+        known = values if isinstance(values, dict) else {}
+        if isinstance(version := known.get("v"), int) and version > VERSION:
+            versions = f"journal format {version}, and this kevui reads up to {VERSION}"
+            raise KevuiError(f"{path} has {versions}. Upgrade kevui to open this dataset.")
         try:
-            if "until" not in values:  # Even if it is damaged, the rest of its action was written whole.
-                self._ends.add(name := str(values.get("id")))
-                entries += self._held.pop(name, {}).values()
-            entry = _entry(values, path)
-            if "until" in values and values["until"] not in self._ends:
-                self._held.setdefault(values["until"], {})[entry.id] = entry
-            else:
-                entries.append(entry)
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+            return self._placed(Entry.from_json(values))
+        except (ValueError, RecursionError, OverflowError, KevuiError) as error:
             remedy = "Mend it. Removing the last entry of a bulk action takes back the whole action."
             message = f"This entry is damaged ({first_line(error)}) and has no effect. {remedy}"
             progress.damage[progress.lines] = Finding("journal", "warning", message, str(path), progress.lines + 1)
-        return entries
+            return () if "until" in known else self._ended(str(known.get("id")))  # The rest was written whole.
+
+    def _placed(self, entry: Entry) -> Sequence[Entry]:
+        if entry.until is None:
+            return [*self._ended(entry.id), entry]
+        if entry.until in self._ends:
+            return [entry]
+        self._held.setdefault(entry.until, {})[entry.id] = entry
+        return ()
+
+    def _ended(self, last: str) -> Sequence[Entry]:
+        self._ends.add(last)
+        return list(self._held.pop(last).values()) if last in self._held else ()
 
     def _forget(self) -> None:
         self._progress, self._held, self._ends = {}, {}, set()
-
-
-def _entry(values: Json, path: Path) -> Entry:
-    if values["v"] > VERSION:
-        versions = f"journal format {values['v']}, and this kevui reads up to {VERSION}"
-        raise KevuiError(f"{path} has {versions}. Upgrade kevui to open this dataset.")
-    try:
-        return Entry.from_json(values)
-    except KevuiError as error:
-        raise ValueError(error) from None
-
-
-def _loads(line: bytes) -> Json:
-    try:
-        return orjson.loads(line)
-    except ValueError:  # It turns down a lone surrogate, which a user's text may hold.
-        return json.loads(line)
 
 
 def _file_name(text: str) -> str:

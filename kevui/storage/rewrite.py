@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from kevui.decision import Distribution, Question
 from kevui.errors import Unreadable
@@ -10,7 +11,7 @@ from kevui.formats.base import REMOVE, Format, Place
 from kevui.storage import jsontext
 
 
-class RawGold(NamedTuple):
+class RawGold(msgspec.Struct, frozen=True, gc=False):
     """What stood at one of a gold's places, exactly as the row had it."""
 
     place: Place
@@ -20,6 +21,10 @@ class RawGold(NamedTuple):
     """Its rank among its object's members."""
     depth: int | None = None
     """If an enclosing object was missing too, how many keys lead to it. `text` is then what stood for it."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.depth or 0) < len(self.place):
+            raise ValueError("its raw gold is malformed")
 
 
 def capture(row: str, format: Format, question: Question) -> tuple[RawGold, ...]:

@@ -4,7 +4,7 @@ import getpass
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from kevui.decision import Distribution, Question, same_gold
 from kevui.errors import KevuiError
@@ -34,13 +34,12 @@ def default_author() -> str:
 
 def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = None, note: str | None = None) -> Entry:
     is_known = case.stored is not None and question in (None, *case.case.questions)
-    return Entry(
+    return Entry.new(
         kind,
         author,
-        split=case.case.split,
-        file=case.address.file,
-        case=case.case.id,
-        anchor=case.address.anchor,
+        case.case.split,
+        case.case.id,
+        case.address,
         question=question,
         note=note or None,
         fingerprint=case.case.fingerprint(question) if is_known else None,
@@ -65,7 +64,7 @@ def correction(
         old = rewrite.in_the_light_of(old, [raw for e in case.entries if e.change for raw in e.change.old])
     heads = standing.head_ids
     if seen:
-        made, heads = replace(made, fingerprint=seen.fingerprint), seen.heads
+        made, heads = made.but(fingerprint=seen.fingerprint), seen.heads
         if not _explains(case, question, seen.base, base):
             base, old = seen.base, ()
     # A correction that only repeats the file's gold is in force too: undo must pass through it to reach earlier ones.
@@ -73,7 +72,7 @@ def correction(
     prior = tuple(name for name in heads if in_force and name in standing.head_ids)
     settles = standing.status == "conflict"
     change = Change(gold and gold.rounded(), base, heads, origin=id, old=old, prior=prior, settles=settles)
-    return replace(made, id=id, change=change)
+    return made.but(id=id).changing(change)
 
 
 def question_named(case: CaseStanding, name: str) -> Question:

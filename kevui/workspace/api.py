@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -82,7 +81,7 @@ class Workspace:
                 self._reporter.warn(
                     "This row holds one label. A save writes the top option; the journal keeps the rest."
                 )
-            entry = replace(actions.correction(self._author, standing, question, gold), note=note or None)
+            entry = actions.correction(self._author, standing, question, gold).but(note=note or None)
             return dataset.record(self._author, [[entry]])[0].to_json()
 
     def save(self) -> saving.SaveReport:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from kevui.decision import Distribution, Json, Question, digest, same_gold
 from kevui.errors import KevuiError
@@ -67,7 +67,7 @@ def plan(
                     confirms and case.awaits_ruling(name)
                 )
             else:
-                made.entries.append(replace(actions.correction(author, case, name, gold), note=note or None))
+                made.entries.append(actions.correction(author, case, name, gold).but(note=note or None))
                 about = {"case": case.case.id, "split": case.case.split, "question": name}
                 made.changes.append(about | {"old": standing.gold, "new": gold})
                 made.questions.append(case.case.questions[name])

@@ -6,7 +6,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby, islice
 
 from kevui import formats
@@ -68,7 +67,7 @@ class Dataset:
             for action in actions:
                 for entry in action:
                     entries.append(
-                        replace(entry, action=action[0].id, seq=self.ledger.seq + len(entries) + 1, format=self.format)
+                        entry.but(action=action[0].id, seq=self.ledger.seq + len(entries) + 1, format=self.format)
                     )
             self.journal.append(author, entries)
             self.refresh()

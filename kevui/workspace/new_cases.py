@@ -8,7 +8,7 @@ from kevui.decision import Case
 from kevui.errors import KevuiError
 from kevui.formats.losses import LOSSES
 from kevui.storage import jsontext
-from kevui.storage.entry import Entry, new_id
+from kevui.storage.entry import Address, Entry, new_id
 from kevui.storage.records import MAX_ROW_BYTES
 from kevui.workspace.dataset import Dataset
 
@@ -35,8 +35,10 @@ def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry
                     else "Its id comes from its wording: change that, or leave it out."
                 )
                 raise KevuiError(f"The split {case.split} already has a case `{name}`. {remedy}")
-            made = Entry("new-case", author, case.split, snapshot.path.name, name, name, rows=tuple(its_rows))
+            made = Entry.new(
+                "new-case", author, case.split, name, Address(snapshot.path.name, name), rows=tuple(its_rows)
+            )
             read = snapshot.unwritten(made).case
             lost |= {finding.code: finding.message for finding in read.findings if finding.severity == "error"}
-            entries.append(replace(made, id=new_id() if entries else id, fingerprint=read.fingerprint()))
+            entries.append(made.but(id=new_id() if entries else id, fingerprint=read.fingerprint()))
         return dataset.record(author, [entries]), list(lost.values())

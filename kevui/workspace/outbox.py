@@ -48,11 +48,11 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> E
             seen = replace(seen, heads=tuple(head for head in seen.heads if head not in others))
         entry = actions.correction(author, case, action.question, action.gold, seen, action.id)
     elif action.kind == "answer" and action.gold:
-        entry = replace(actions.entry("answer", author, case, action.question), answer=action.gold.rounded())
+        entry = actions.entry("answer", author, case, action.question).but(answer=action.gold.rounded())
     else:
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}
-    return replace(entry, id=action.id, fingerprint=action.seen.fingerprint, **given)  # type: ignore[arg-type]
+    return entry.but(id=action.id, fingerprint=action.seen.fingerprint, **given)
 
 
 def _confirms_a_former_gold(case: CaseStanding, action: Action) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -180,14 +180,14 @@ def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[Case
 
 def _receipt(author: str, case: CaseStanding, question: str, standing: Standing) -> Entry:
     saves = tuple(entry.id for entry, change in standing.heads if same_gold(change.gold, standing.gold))
-    return replace(actions.entry("saved", author, case, question), saves=saves)
+    return actions.entry("saved", author, case, question).but(saves=saves)
 
 
 def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
     """It goes by the entries that the case was read with, since the ledger may have gained an undo by now."""
     entry = next(its for its in reversed(case.entries) if its.rows)
     last_word = next((its for its in reversed(case.entries) if its.undoes == entry.action), entry)
-    return replace(actions.entry("saved", author, case), saves=(entry.id, last_word.id))
+    return actions.entry("saved", author, case).but(saves=(entry.id, last_word.id))
 
 
 def _written(file: SplitFile, case: CaseStanding, question: str, standing: Standing) -> Written:

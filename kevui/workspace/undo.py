@@ -64,9 +64,9 @@ def _reverse(dataset: Dataset, author: str, kind: Kind, action: str) -> list[Ent
     entries = []
     for done in dataset.ledger.of_action(action):
         case = dataset.standing(dataset.ledger.address_of(done))
-        made = replace(actions.entry(kind, author, case, done.question), undoes=action)
+        made = actions.entry(kind, author, case, done.question).but(undoes=action)
         changes = (_undone if kind == "undo" else _redone)(dataset.ledger, case, done)
-        entries += [replace(made, id=new_id(), fingerprint=seen, change=change) for seen, change in changes] or [made]
+        entries += [made.but(id=new_id(), fingerprint=seen).changing(change) for seen, change in changes] or [made]
     return dataset.record(author, [entries])
 
 

@@ -95,7 +95,7 @@ def correct(dataset, address, value):
     case = dataset.standing(address)
     name, question = [*case.case.questions.items()][-2:][0]
     entry = actions.correction("ada", case, name, actions.gold_from(question, value))
-    dataset.record("ada", [[replace(entry, note="A remark.")]])
+    dataset.record("ada", [[entry.but(note="A remark.")]])
 
 
 def found(dataset):

@@ -10,7 +10,7 @@ import pytest
 
 import kevui
 from kevui.storage import writeback
-from kevui.storage.entry import Entry
+from kevui.storage.entry import Address, Entry
 from kevui.storage.journal import Journal
 from kevui.workspace import new_cases
 from tests.support import faults
@@ -168,7 +168,7 @@ def test_a_clock_set_back_hides_no_edit_and_reorders_no_action(train):
 
 
 def test_a_reader_sees_a_growing_action_whole_or_not_at_all_and_sees_it_taken_back(tmp_path):
-    entries = [Entry("note", "ada", "train", "train.jsonl", case, case, action="one") for case in "abc"]
+    entries = [Entry.new("note", "ada", "train", case, Address("train.jsonl", case), action="one") for case in "abc"]
     Journal(tmp_path).append("ada", entries)
     (path,) = Journal(tmp_path).folder.glob("*.jsonl")
     whole, reader = path.read_bytes(), Journal(tmp_path)

@@ -1,10 +1,9 @@
 """What an owner decides: which decisions need answers, whether labelers are blind, and what the gold becomes."""
 
-from dataclasses import replace
 
 from kevui.decision import Distribution
 from kevui.errors import KevuiError
-from kevui.storage.entry import Entry
+from kevui.storage.entry import Address, Entry
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.bulk import Choose
@@ -19,7 +18,7 @@ def ask(dataset: Dataset, author: str, query: Query, wanted: int) -> int:
     if type(wanted) is not int or not 0 <= wanted <= MOST_ANSWERS:
         raise KevuiError(f"Ask for a whole number of answers, from 0 to {MOST_ANSWERS}.")
     entries = [
-        replace(actions.entry("request", author, case, name), wanted=wanted)
+        actions.entry("request", author, case, name).but(wanted=wanted)
         for case in dataset.standings(query.addresses())
         for name in query.questions(case)
         if wanted or name in case.demands
@@ -35,7 +34,7 @@ def send_round_again(dataset: Dataset, author: str, query: Query) -> int:
 
 
 def set_blind(dataset: Dataset, author: str, is_blind: bool) -> None:
-    dataset.record(author, [[Entry("blind", author, "", "", "", "", flagged=is_blind)]])
+    dataset.record(author, [[Entry.new("blind", author, "", "", Address("", ""), flagged=is_blind)]])
 
 
 def ruling(by: str, labeler: str | None = None) -> Choose:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -35,13 +34,13 @@ def import_answers(dataset: Dataset, author: str, path: Path, split: str | None)
             entry.split, entry.anchor, entry.question, entry.fingerprint, entry.author, dict(entry.answer or {})
         )
         seen[content] += 1
-        entries.append(replace(entry, id=digest(content, seen[content])[:16], by=author))
+        entries.append(entry.but(id=digest(content, seen[content])[:16], by=author))
     with dataset.lock:
         dataset.refresh()
         ledger, new = dataset.ledger, []
         for entry in entries:
             while entry.id in ledger.entries and ledger.is_undone(ledger.entries[entry.id]):  # It may come back.
-                entry = replace(entry, id=digest(entry.id)[:16])
+                entry = entry.but(id=digest(entry.id)[:16])
             new += [entry] * (entry.id not in ledger.entries)
         return len(dataset.record(author, [new])) if new else 0
 
@@ -54,7 +53,7 @@ def _entry(row: Json, find: Callable[[str, str | None], CaseStanding], split: st
         as_text(row["question"]),
     )
     answer = actions.gold_from(actions.question_named(case, name), row["answer"]).rounded()
-    return replace(actions.entry("answer", as_text(row["labeler"]), case, name), answer=answer)
+    return actions.entry("answer", as_text(row["labeler"]), case, name).but(answer=answer)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
