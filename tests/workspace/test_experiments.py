@@ -5,6 +5,7 @@ import pytest
 import kevui
 from kevui import KevuiError
 from kevui.models.base import Decision
+from kevui.models.device import has_cpu_bf16
 from kevui.workspace import experiments
 from kevui.workspace.live import LiveModel
 from tests.support.rows import nested_row, write
@@ -19,12 +20,13 @@ def until(holds):
 
 
 def test_an_experiment_is_exact_beside_a_fast_model_and_stops_when_cancelled(small_causal, tmp_path, monkeypatch):
-    monkeypatch.setenv("KEVUI_PRECISION", "bf16")
+    precision = "bf16" if has_cpu_bf16() else "fp32"
+    monkeypatch.setenv("KEVUI_PRECISION", precision)
     data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", "A long sentence about a parcel. " * 60)]))
     case, model = data.case("a"), LiveModel(str(small_causal))
     try:
         until(lambda: model.answers("viewer", [Decision(case, "team")]))
-        assert model.status.info.precision == "bf16"
+        assert model.status.info.precision == precision
 
         def ask(**options):
             return model.experiment("key", lambda: experiments.salience_trials(case, "team"), **options)
