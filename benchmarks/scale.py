@@ -92,13 +92,7 @@ def save_against_copy(ask: Call, path: Path, listed: Any) -> tuple[float, float]
         return timed(lambda: ask("save"))
 
     ask("save")
-    times = [
-        (
-            save(turn),
-            timed(synced_copy),
-        )
-        for turn in range(3)
-    ]
+    times = [(save(turn), timed(synced_copy)) for turn in range(3)]
     path.with_suffix(".copy").unlink()
     return statistics.median(its[0] for its in times), statistics.median(its[1] for its in times)
 
@@ -122,6 +116,7 @@ def measure(folder: Path, count: int, page: Page, client: httpx.Client) -> dict[
     path, results = folder / str(count) / "train.jsonl", {}
     path.parent.mkdir()
     cases.write(path, count, 400)
+    os.sync()
     with running(folder / "demo", "--model", "none") as (url, pid):
         page.goto(url)
         page.wait_for_selector(".strip .marker")

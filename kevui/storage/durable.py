@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from filelock import FileLock, Timeout
-
 from kevui.errors import KevuiError
 
 
@@ -101,6 +99,8 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
 @contextlib.contextmanager
 def locked(path: Path, activity: str, patience: float = 30) -> Iterator[None]:
     """Hold a lock across threads and processes. The system frees it if its holder dies."""
+    from filelock import FileLock, Timeout
+
     lock = FileLock(path)
     try:
         lock.acquire(timeout=patience, poll_interval=0.005)
