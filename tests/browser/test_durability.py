@@ -171,6 +171,16 @@ def test_a_reload_delivers_the_outbox_though_the_clock_went_back_and_one_item_is
     assert journalled(train) == [("a", 1), ("b", 1), ("b", 0)] and kevui.open(train).save().conflicts == []
 
 
+def test_what_waits_under_another_name_is_shown_and_holds_nothing_up(train, show):
+    screen = show(train)
+    screen.page.evaluate("localStorage['kevui.outbox.left'] = JSON.stringify({id: 'left', author: 'bo', order: 0})")
+    screen.page.reload()
+    expect(screen.part("status")).to_contain_text("1 action by bo not yet saved")
+    screen.press("y")
+    screen.save()
+    assert journalled(train) == [("a", 1)]
+
+
 def test_two_tabs_that_both_deliver_an_answer_keep_it_once(train, show):
     first = show(train)
     first.page.route("**/run/act", lambda route: route.abort())
