@@ -5,6 +5,7 @@ import json
 import os
 import re
 import socket
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,8 @@ from kevui.storage.durable import Stamp
 from kevui.storage.entry import VERSION, Entry, from_line
 
 _GIT_FILES = {".gitignore": b"/locks/\n/copied/\n", "journal/.gitattributes": b"*.jsonl merge=union\n"}
+_FEW = 8
+_LATELY = 0.25
 
 
 @dataclass
@@ -48,15 +51,25 @@ class Journal:
         """The entries of unfinished actions, by the id of the entry that is to end them."""
         self._ends: set[str] = set()
         self._listed: tuple[list[str], list[Path]] = [], []
+        self._appended: set[Path] = set()
+        self._looked_at = 0.0
 
     @property
     def damage(self) -> list[Finding]:
         return [finding for progress in self._progress.values() for finding in progress.damage.values()]
 
-    def read(self) -> tuple[list[Entry], bool]:
-        """The entries since the last call, and whether they are in fact all of them, read afresh."""
+    def read(self, *, hurry: bool = False) -> tuple[list[Entry], bool]:
+        """The entries since the last call, and whether they are in fact all of them, read afresh.
+
+        In a `hurry`, a large team's files are looked at only now and then, apart from those appended to through here.
+        """
         try:
-            paths = self._paths()
+            appended, self._appended = self._appended, set()
+            if hurry and len(self._progress) > _FEW and time.monotonic() - self._looked_at < _LATELY:
+                with contextlib.suppress(_Rewritten, FileNotFoundError):
+                    return [entry for path in appended for entry in self._read_on(path)], False
+                self._forget()
+            paths, self._looked_at = self._paths(), time.monotonic()
             afresh = not self._progress
             with contextlib.suppress(_Rewritten):
                 if self._progress.keys() <= set(paths):
@@ -74,6 +87,7 @@ class Journal:
         path = self.folder / f"{_file_name(author)}@{_file_name(socket.gethostname())}.jsonl"
         last = {entry.action: entry.id for entry in entries}  # Half of a bulk action must not take effect.
         data, outcome = b"".join(entry.line(until=last[entry.action]) for entry in entries), "Nothing was recorded."
+        self._appended.add(path)
         try:
             with self.lock(path.stem, "writing to the journal"), path.open("a+b", buffering=0) as file:
                 size = file.seek(0, os.SEEK_END)
@@ -98,12 +112,14 @@ class Journal:
 
     @contextlib.contextmanager
     def lock(self, name: str, activity: str) -> Iterator[None]:
-        for git_file, content in _GIT_FILES.items():
-            if not (self._home / git_file).exists():
-                with durable.replacing(self._home / git_file) as file:
-                    file.write(content)
-        (self._home / "locks").mkdir(exist_ok=True)
-        with durable.locked(self._home / "locks" / f"{name}.lock", activity):
+        path = self._home / "locks" / f"{name}.lock"
+        if not (path.exists() and self.folder.exists()):
+            for git_file, content in _GIT_FILES.items():
+                if not (self._home / git_file).exists():
+                    with durable.replacing(self._home / git_file) as file:
+                        file.write(content)
+            path.parent.mkdir(exist_ok=True)
+        with durable.locked(path, activity):
             yield
 
     def _paths(self) -> list[Path]:

@@ -45,10 +45,10 @@ class Dataset:
         self._marker: threading.Thread | None = None
         self.refresh()
 
-    def refresh(self) -> None:
-        """Take in what other processes, or git, have added to the journal."""
+    def refresh(self, *, hurry: bool = False) -> None:
+        """Take in what other processes, or git, have added to the journal. In a `hurry`, that may be a moment old."""
         with self.lock, few_collections():
-            entries, afresh = self.journal.read()
+            entries, afresh = self.journal.read(hurry=hurry)
             if afresh and self.ledger.entries:
                 self.ledger, self._book = Ledger(self._address_of), MarkBook()
             was_blind = self.ledger.is_blind
@@ -70,7 +70,7 @@ class Dataset:
                         entry.but(action=action[0].id, seq=self.ledger.seq + len(entries) + 1, format=self.format)
                     )
             self.journal.append(author, entries)
-            self.refresh()
+            self.refresh(hurry=True)
             return entries
 
     def snapshots(self) -> list[Snapshot]:

@@ -134,7 +134,7 @@ class LiveModel:
         if self.status.phase == "off":
             return {}
         keyed = {answer_key(decision): decision for decision in wanted}
-        ready = {key: answer for key, decision in keyed.items() if (answer := self._known(key, decision))}
+        ready = self._known(keyed)
         with self._changed:
             self._wanted.pop(page, None)
             self._owed.discard(page)
@@ -180,8 +180,11 @@ class LiveModel:
         self._cache = RunCache(self.cache_spec) if self.status.info else None
         self._update(phase="ready")
 
-    def _known(self, key: str, decision: Decision) -> Prediction | None:
-        return self._answers.get(key) or (self._cache.get_all([decision])[0] if self._cache else None)
+    def _known(self, keyed: dict[str, Decision]) -> dict[str, Prediction]:
+        known = {key: self._answers.get(key) for key in keyed}
+        if self._cache and (rest := [key for key, answer in known.items() if answer is None]):
+            known |= zip(rest, self._cache.get_all([keyed[key] for key in rest]), strict=True)
+        return {key: answer for key, answer in known.items() if answer}
 
     def _run(self, worker: Worker) -> None:
         try:
@@ -240,7 +243,7 @@ class LiveModel:
 
     def _answer(self, worker: Worker, jobs: dict[str, Decision]) -> bool:
         """Returns whether all were known already."""
-        answers = {key: answer for key, decision in jobs.items() if (answer := self._known(key, decision))}
+        answers = self._known(jobs)
         if missing := {key: decision for key, decision in jobs.items() if key not in answers}:
             started = time.perf_counter()
             answers |= zip(missing, worker.call(self._on_event, resident.predict, list(missing.values())), strict=True)

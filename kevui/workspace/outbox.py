@@ -27,7 +27,7 @@ class Action:
 def deliver(dataset: Dataset, author: str, batch: Sequence[Action], *, may_settle: bool = True) -> None:
     """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict."""
     with dataset.lock:
-        dataset.refresh()
+        dataset.refresh(hurry=True)
         waiting: dict[Address, Entry] = {}
         for action in batch:
             if action.address in waiting:  # This action builds on one that is still to be recorded.

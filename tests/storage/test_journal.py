@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kevui
-from kevui.storage import durable
+from kevui.storage import durable, journal
+from kevui.storage.entry import Address, Entry
 from tests.support import processes
 from tests.support.rows import ROOT, copy_of, gold_on_file, split_row, write
 
@@ -135,3 +136,22 @@ def test_a_journal_of_version_1_opens_whole(tmp_path):
     assert [case.id for case in kevui.open(train, where="is:flagged is:reviewed second look").cases()] == ["c"]
     assert [written.case for written in data.save().written] == ["b"]
     assert gold_on_file(train, "b", "team")["other"] == 1
+
+
+def test_a_hurried_read_of_a_large_team_has_its_own_entries_at_once_and_the_others_soon(tmp_path, monkeypatch):
+    here, elsewhere = journal.Journal(tmp_path), journal.Journal(tmp_path)
+
+    def append(through, author):
+        entry = Entry.new("note", author, "train", "a", Address("train.jsonl", "a"), note="odd")
+        through.append(author, [entry])
+        return entry.id
+
+    def hurried():
+        return [entry.id for entry in here.read(hurry=True)[0]]
+
+    monkeypatch.setattr(journal, "_LATELY", 3600)
+    assert sorted(append(elsewhere, f"labeler{n}") for n in range(20)) == sorted(hurried())
+    theirs, ours = append(elsewhere, "labeler1"), [append(here, "labeler2"), append(here, "newcomer")]
+    assert sorted(hurried()) == sorted(ours)
+    monkeypatch.setattr(journal, "_LATELY", 0)
+    assert hurried() == [theirs]

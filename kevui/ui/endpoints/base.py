@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,6 +56,9 @@ class Ask:
     request: Request
     writing: int | None = None
     """The size of the request, if it may write."""
+    # In Python 3.11 a `cached_property` has one lock for all instances, so one slow request would hold up the rest.
+    _dataset: Dataset | None = None
+    _standings: list[CaseStanding] | None = None
 
     def __getitem__(self, name: str) -> Json:
         return self.request[name]
@@ -72,14 +74,19 @@ class Ask:
     def handle(self) -> str:
         return str(self.get("data") or self.desk.first)
 
-    @cached_property
+    @property
     def dataset(self) -> Dataset:
-        if self.desk.sandboxes:
-            dataset = self.desk.sandboxes.dataset(self.sandbox(), self.handle, writing=self.writing)
-        else:
-            dataset = self.desk.dataset(self.handle, any_path=self.viewer.is_trusted)
-        dataset.refresh()
-        return dataset
+        if self._dataset is None:
+            if self.desk.sandboxes:
+                self._dataset = self.desk.sandboxes.dataset(self.sandbox(), self.handle, writing=self.writing)
+            else:
+                self._dataset = self.desk.dataset(self.handle, any_path=self.viewer.is_trusted)
+            self._dataset.refresh(hurry=True)
+        return self._dataset
+
+    def look_for_new_files(self) -> None:
+        if self.desk.look_for_new_files(self.handle):
+            self._dataset = None
 
     @property
     def page(self) -> str:
@@ -93,9 +100,11 @@ class Ask:
             raise KevuiError("Too many sandboxes have been made from your address. Try again later.")
         return visitor
 
-    @cached_property
+    @property
     def standings(self) -> list[CaseStanding]:
-        return list(self.dataset.standings(map(address_of, islice(self["refs"], 200))))
+        if self._standings is None:
+            self._standings = list(self.dataset.standings(map(address_of, islice(self["refs"], 200))))
+        return self._standings
 
     def decision(self) -> tuple[CaseStanding, str]:
         if self["question"] not in self.standings[0].case.questions:

@@ -32,8 +32,7 @@ def list_cases(ask: Ask) -> Json:
     With `near`, the cursor stays on that case if the list has it.
     """
     desk, viewer = ask.desk, ask.viewer
-    if desk.look_for_new_files(ask.handle):
-        vars(ask).pop("dataset", None)
+    ask.look_for_new_files()
     dataset, is_first = ask.dataset, ask.handle == desk.first
     split = ask.get("split", desk.split if is_first and desk.split else dataset.splits(early=True)[0])
     sort = ask.get("sort", "queue" if viewer.role == "labeler" and not ask.get("case") else "")

@@ -1,6 +1,5 @@
 """What an owner decides: which decisions need answers, whether labelers are blind, and what the gold becomes."""
 
-
 from kevui.decision import Distribution
 from kevui.errors import KevuiError
 from kevui.storage.entry import Address, Entry
