@@ -178,7 +178,8 @@ def test_what_waits_under_another_name_is_shown_and_holds_nothing_up(train, show
     expect(screen.part("status")).to_contain_text("1 action by bo not yet saved")
     screen.press("y")
     screen.save()
-    assert journalled(train) == [("a", 1)]
+    assert gold_on_file(train, "a", "refund") == {"false": 0, "true": 1}
+    assert screen.page.evaluate("localStorage['kevui.outbox.left']")
 
 
 def test_two_tabs_that_both_deliver_an_answer_keep_it_once(train, show):
