@@ -4,6 +4,8 @@ import json
 import math
 import re
 
+import msgspec
+
 from kevui.decision import Json, as_text
 from kevui.errors import Unreadable
 from kevui.formats.base import Row
@@ -20,10 +22,10 @@ _ORIGINAL_ID = re.compile(r"[0-9a-f]{16}")
 
 
 def parse(text: str, subject: str) -> Json:
-    """Parse JSON. `json` is used because faster parsers lose NaN, lone surrogates and large integers."""
+    """Parse JSON as Python's `json` does, which is what trainers use."""
     too_deep = f"{subject} is nested deeper than the limit of {MAX_NESTING} levels. Flatten it."
     try:
-        value = json.loads(text)
+        value = _loads(text)
     except RecursionError:
         raise Unreadable("limit", too_deep) from None
     except json.JSONDecodeError as error:
@@ -36,6 +38,13 @@ def parse(text: str, subject: str) -> Json:
     if len(text) > 2 * MAX_NESTING and text.count("{") + text.count("[") > MAX_NESTING and _depth(value) > MAX_NESTING:
         raise Unreadable("limit", too_deep)
     return value
+
+
+def _loads(text: str) -> Json:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.MsgspecError, ValueError):  # It refuses NaN and lone surrogates, and explains less.
+        return json.loads(text)
 
 
 def _depth(value: Json) -> int:
