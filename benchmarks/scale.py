@@ -79,21 +79,29 @@ def key_median(page: Page) -> float:
 
 
 def save_against_copy(ask: Call, path: Path, listed: Any) -> tuple[float, float]:
+    def rested(deed: Callable[[], object]) -> float:
+        time.sleep(5)  # A virtual machine writes several times as fast into memory that the other has just freed.
+        return timed(deed)
+
     def synced_copy() -> None:
-        with path.open("rb") as source, path.with_suffix(".copy").open("wb") as copy:
+        with path.open("rb") as source, path.with_suffix(".copy").open("xb") as copy:
             shutil.copyfileobj(source, copy, 2**20)
             os.fsync(copy.fileno())
+
+    def copy() -> float:
+        taken = rested(synced_copy)
+        path.with_suffix(".copy").unlink()
+        return taken
 
     def save(turn: int) -> float:
         refs = [
             ask("members", listing=listed["listing"], start=n * listed["count"] // 100 + 50)[turn] for n in range(100)
         ]
         ask("act", actions=list(map(correction, ask("cases", refs=refs))))
-        return timed(lambda: ask("save"))
+        return rested(lambda: ask("save"))
 
     ask("save")
-    times = [(save(turn), timed(synced_copy)) for turn in range(3)]
-    path.with_suffix(".copy").unlink()
+    times = [(save(turn), copy()) for turn in range(5)]
     return statistics.median(its[0] for its in times), statistics.median(its[1] for its in times)
 
 
