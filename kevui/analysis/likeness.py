@@ -16,8 +16,8 @@ HASHES = 64
 _BAND = 4
 _LIKELY = 0.55
 _LONGEST = 40_000
-_APART = re.compile("([\u0e00-\u0eff\u2e80-\u2fff\u3040-\u9fff\U0001f000-\U0001faff])|[\u2000-\u206f\u3000-\u303f]")
-"""Each character of a script without spaces is a word, and so is an emoji. Wide punctuation is a space."""
+_APART = re.compile("[\u0e00-\u0eff\u2000-\u206f\u2e80-\u9fff\U0001f000-\U0001faff]")
+"""Each character of a script without spaces is a word, and so is an emoji. One class scans faster than two would."""
 _WORD_BYTES = bytes(byte if byte > 0x7F or chr(byte).isalnum() else 0x20 for byte in range(256))
 _MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=(HASHES, 1), dtype=np.uint32) | 1
 
@@ -66,10 +66,15 @@ def _shared(a: str, b: str) -> float:
 def _features(text: str) -> NDArray[np.uint32]:
     """Hashes of the words, and of each two that follow one another. Of a very long text, its start and end."""
     text = (text if len(text) <= _LONGEST else text[: _LONGEST // 2] + text[-_LONGEST // 2 :]).casefold()
-    spaced = text if text.isascii() else _APART.sub(r" \1 ", text)
+    spaced = text if text.isascii() else _APART.sub(_set_apart, text)
     words = spaced.encode(errors="replace").translate(_WORD_BYTES).split()
     hashes = np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
     return np.concatenate([hashes, hashes[:-1] * np.uint32(0x9E3779B1) + hashes[1:]])
+
+
+def _set_apart(found: re.Match[str]) -> str:
+    is_punctuation = "\u2000" <= found[0] <= "\u206f" or "\u3000" <= found[0] <= "\u303f"
+    return " " if is_punctuation else f" {found[0]} "
 
 
 def _fields(value: Json, path: str = "") -> Iterator[tuple[str, str]]:

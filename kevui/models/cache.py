@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from kevui.decision import Case, Distribution, digest
 from kevui.errors import KevuiError
+from kevui.formats.values import parse
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage.folders import cache_folder
 
@@ -141,9 +142,11 @@ def _encoded(prediction: Prediction) -> str:
 
 
 def _decoded(decision: Decision, text: str | None) -> Prediction | None:
+    if text is None:
+        return None
     case, question = decision
     try:
-        weights, error, fed = json.loads(text or "")
+        weights, error, fed = parse(text, "A cached prediction")
         keyed = None if error else Distribution(dict(zip(case.questions[question].keys, weights, strict=True)))
     except (ValueError, TypeError, KevuiError):
         return None
