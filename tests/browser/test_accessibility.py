@@ -15,6 +15,9 @@ TABS = {
     "playground": '[data-part="now-tokens"] .marker',
     "team": ".dispute",
 }
+SPILLING = """parts => parts
+  .filter(part => getComputedStyle(part).overflowY === 'visible' && part.scrollHeight > part.clientHeight + 2)
+  .map(part => ['spills', part.className])"""
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +53,7 @@ def test_each_tab_has_no_serious_finding_and_fits_the_screen(app, visit, theme, 
         screen.page.wait_for_selector(sign)
         too_wide = screen.page.locator("main.screen:visible").evaluate("main => main.scrollWidth - main.clientWidth")
         faults[name] = serious(screen.page) + [("too wide by", too_wide)] * (too_wide > 0)
+        faults[name] += screen.page.locator(".panel:visible").evaluate_all(SPILLING)
         screen.press("t")
     for name in ("dataset-button", "model-button", "keys-button", "filter-button", "correct-all"):
         screen.part(name).click()
