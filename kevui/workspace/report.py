@@ -76,14 +76,14 @@ def _charts(titled: list[tuple[str, Json]]) -> Iterator[str]:
 
 
 def _table(sheet: sheets.Sheet) -> str:
-    def cell(value: Json) -> str:
-        return f'<td dir="auto" class="{"text" * isinstance(value, str)}">{escape(sheets.shown(value))}</td>'
+    shown = [row.cells for row in sheet.rows[:_ROWS]]
+    kinds = ["text" * any(isinstance(value, str) for value in column) for column in zip(*shown, strict=True)]
 
-    head = "".join(
-        f'<th class="{"text" * isinstance(value, str)}">{escape(name)}</th>'
-        for name, value in zip(sheet.columns, sheet.rows[0].cells, strict=True)
-    )
-    rows = "".join(f"<tr>{''.join(map(cell, row.cells))}</tr>" for row in sheet.rows[:_ROWS])
+    def cell(value: Json, kind: str) -> str:
+        return f'<td dir="auto" class="{kind}">{escape(sheets.shown(value))}</td>'
+
+    head = "".join(f'<th class="{kind}">{escape(name)}</th>' for name, kind in zip(sheet.columns, kinds, strict=True))
+    rows = "".join(f"<tr>{''.join(map(cell, cells, kinds))}</tr>" for cells in shown)
     data = base64.b64encode(sheet.csv().encode("utf-8-sig")).decode()
     count = f"the first {_ROWS} of {sheet.total:,} · " * (sheet.total > _ROWS)
     link = f'<a download="{sheet.name}.csv" href="data:text/csv;base64,{data}">CSV</a>'

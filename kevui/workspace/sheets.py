@@ -143,9 +143,10 @@ def headlines(audit: "Audit") -> list[tuple[str, str, str]]:
     """The few figures to read first, each with its query."""
     overall, frame = audit.metrics["overall"], audit.decisions
     codes = Counter(finding.code for finding in audit.findings)
+    scored = overall["decisions"]
     lines = [
         ("labelled decisions", len(frame), "gold.weight>0"),
-        ("accuracy", overall.get("accuracy"), "is:mispredicted"),
+        ("accuracy" + f" on {scored:,} of them" * (scored < len(frame)), overall.get("accuracy"), "is:mispredicted"),
         ("more likely wrong than right", int(frame["suspect"].sum()), "is:suspect"),
         ("duplicates", codes["duplicate"] + codes["near-duplicate"], "has:duplicate,near-duplicate"),
         ("with conflicting gold", codes["conflicting-gold"], "has:conflicting-gold"),

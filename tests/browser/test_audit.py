@@ -102,3 +102,14 @@ def test_the_most_suspect_comes_first_and_a_query_is_corrected_and_undone(world,
     expect(screen.part("save")).to_have_text("Write 7 corrections to file")
     screen.press("u")
     expect(screen.part("save")).to_have_text("Write 2 corrections to file")
+
+
+def test_a_report_on_part_of_one_slice_says_so(browser, tmp_path):
+    rows = [nested_row(f"c-{n}", f"state {n}", {"team": TEAM["team"]}, {"team": {KEYS[0]: 1}}) for n in range(3)]
+    model = f"recorded:{write(tmp_path / 'p.jsonl', [{'case': 'c-0', 'question': 'team', 'p': [8, 1, 1]}])}"
+    kevui.open(write(tmp_path / "data" / "train.jsonl", rows)).audit(model).report(tmp_path / "audit.html")
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "audit.html").as_uri())
+    expect(page.locator(".tiles")).to_contain_text("1.000accuracy on 1 of them")
+    expect(page.locator(".annotation")).to_contain_text("none to compare")
+    page.close()

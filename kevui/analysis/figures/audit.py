@@ -46,6 +46,9 @@ def _coverage(frame: Any) -> Json:
 
 def _worst(frame: Any) -> Json:
     frame = frame[frame.groupby("by")["value"].transform("size") > 1].head(_WORST)[::-1]
+    if frame.empty:
+        note = {"text": "All decisions are in the same slices,<br>so there are none to compare.", "showarrow": False}
+        return figure([], {"visible": False}, {"visible": False}, annotations=[note])
     names = [label(f"{by}: {value}", 24) for by, value in frame[["by", "value"]].to_numpy()]
     places = frame.assign(place=range(len(frame)), wrong=1 - frame["accuracy"])
     bars = _points(
