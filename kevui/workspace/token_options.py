@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 
 from kevui import layouts, models
 from kevui.layouts.base import Settings
+from kevui.storage.hub import Unavailable
 from kevui.workspace.reporter import Reporter
 
 
@@ -46,7 +47,12 @@ def encoder_for(options: TokenOptions, usual_layout: str, reporter: Reporter) ->
     of_model = models.find(model).settings if model and model != models.NONE else None
     if model and model != models.NONE and of_model is None:
         reporter.warn("This model's own tokens cannot be seen. These are reconstructed.")
-    encoder = layouts.Encoder(layouts.completed(chosen, of_model, usual_layout))
+    try:
+        encoder = layouts.Encoder(layouts.completed(chosen, of_model, usual_layout))
+    except Unavailable as error:
+        if chosen.tokenizer:
+            raise
+        raise Unavailable(error.args[0], error.cause, "Name your trainer's tokenizer with --tokenizer.") from None
     for name, value in given.items():
         if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
             reporter.warn(f"The {name.replace('_', ' ')} has no effect on the {encoder.settings.layout} layout.")

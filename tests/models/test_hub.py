@@ -25,3 +25,8 @@ def test_the_default_falls_back_and_says_why_but_a_named_model_does_not(hub, sma
     named = run("predict", train, "--model", models.DEFAULT, env=hub.env)
     assert (named.code, named.out) == (2, "")
     assert "token" not in (fallen.err + named.err).lower()
+
+
+def test_a_layouts_own_tokenizer_that_cannot_be_had_points_to_the_option(hub, train):
+    refused = run("check", train, "--layout", "kev", env=hub.env | {"HF_HUB_CACHE": str(train.parent / "empty")})
+    assert refused.code == 2 and "--tokenizer" in refused.err

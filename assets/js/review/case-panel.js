@@ -90,7 +90,9 @@ export function mountCasePanel(parts) {
 
 function emptyAdvice() {
   if (store.list.isSearching) return "Searching. The first match shows here.";
-  if (store.sort === "queue") return "No case is free for you now. One shows here as soon as it is, or press R.";
+  if (store.sort === "queue") {
+    return "Every case is finished, skipped or with someone else. Press R to see those you skipped, or ask an owner to send more.";
+  }
   if (store.where) return "No case matches this search. Press / to change it.";
   return store.dataset?.problemCount
     ? "No row could be read. The notice beside this says why."

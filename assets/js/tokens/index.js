@@ -68,7 +68,9 @@ export function mount(root) {
     });
     onSource([encoding], () => {
       source.show(encoding?.pieces.find((piece) => piece.role === "state"));
-      fill(parts.token, [el("tr", "", el("td", "quiet", "Point at a token or the state. The [ and ] keys step through."))]);
+      fill(parts.token, [
+        el("tr", "", el("td", "quiet", "Point at a token or the state. The [ and ] keys step through.")),
+      ]);
     });
     const salience = drawSalience(decision, question, version, encoding);
     const allWeights = isPacked ? String(shown?.questions.map((_, n) => weightsOf(n + 1))) : weights;
