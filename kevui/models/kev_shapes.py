@@ -41,8 +41,9 @@ def read(repo: Repo) -> KevShape | None:
 def _upstream(repo: Repo) -> KevShape:
     import torch
 
+    path = _file(repo, "head.pt")
     try:
-        saved = torch.load(_file(repo, "head.pt"), map_location="cpu", weights_only=True)
+        saved = torch.load(path, map_location="cpu", weights_only=True)
     except Exception:  # torch's own message advises loading it unsafely.
         raise KevuiError(
             f"head.pt of {repo.name} is damaged, or holds code, which kevui never runs. Save it again."

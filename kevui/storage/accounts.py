@@ -53,8 +53,9 @@ class Accounts:
         except FileNotFoundError:
             raise KevuiError(f"There is no accounts file {path}. Make it with `kevui users add`.") from None
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            cause = first_line(error) if isinstance(error, OSError | ValueError) else "a key is missing or mistyped"
             raise KevuiError(
-                f"Cannot read the accounts in {path}: {first_line(error)}. Restore the file, or make it anew."
+                f"Cannot read the accounts in {path}: {cause}. Restore the file, or make it anew."
             ) from None
 
     def write(self, path: Path) -> None:

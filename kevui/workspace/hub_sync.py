@@ -20,7 +20,6 @@ _LONGEST_WAIT = 3600
 
 @dataclass(frozen=True)
 class SyncStatus:
-    repo: str
     is_current: bool
     """Every entry that is now on this disk is on the Hub."""
     error: str | None = None
@@ -47,7 +46,7 @@ class HubSync:
         self._dataset.refresh()
         ledger = self._dataset.ledger
         is_current = not ledger.entries or self._sent == (ledger, len(ledger.entries))
-        return SyncStatus(self._repo, is_current, self._error, self._is_restored)
+        return SyncStatus(is_current, self._error, self._is_restored)
 
     @property
     def pause(self) -> float:

@@ -2,6 +2,7 @@
 
 from kevui import models
 from kevui.storage.hub import PINNED
+from tests.support.hub import Fault
 from tests.support.processes import run
 
 
@@ -28,5 +29,12 @@ def test_the_default_falls_back_and_says_why_but_a_named_model_does_not(hub, sma
 
 
 def test_a_layouts_own_tokenizer_that_cannot_be_had_points_to_the_option(hub, train):
-    refused = run("check", train, "--layout", "kev", env=hub.env | {"HF_HUB_CACHE": str(train.parent / "empty")})
+    refused = run("check", train, "--layout", "kev", env=hub.env)
     assert refused.code == 2 and "--tokenizer" in refused.err
+
+
+def test_a_head_that_does_not_arrive_is_not_called_damaged(hub, train):
+    hub.add("org/kev", {"head.pt": b"never arrives"})
+    hub.fault = Fault("head.pt", 403)
+    refused = run("predict", train, "--model", "org/kev", env=hub.env)
+    assert refused.code == 2 and "Cannot download" in refused.err

@@ -61,7 +61,7 @@ def commits(hub):
 
 def test_the_status_is_true_and_a_round_makes_one_commit_at_most(boot, hub):
     run = boot()
-    assert hub.head(REPO).settings["private"] and run.sync.status == SyncStatus(REPO, True)
+    assert hub.head(REPO).settings["private"] and run.sync.status == SyncStatus(True)
     run.data.label("a", "team", "billing"), run.data.label("b", "team", "other")
     assert not run.sync.status.is_current
     run.sync.flush(), run.sync.flush()
@@ -83,7 +83,7 @@ def test_saved_and_pending_work_is_in_force_after_a_restart_on_an_empty_disk(boo
     monkeypatch.setattr(socket, "gethostname", lambda: host)
     second = boot()
     assert second.view() == first.view() and second.file.read_bytes() == first.file.read_bytes()
-    assert second.sync.status == SyncStatus(REPO, True) and second.top("a") == "other"
+    assert second.sync.status == SyncStatus(True) and second.top("a") == "other"
     second.data.save(), second.sync.stop()
 
     third = boot()
@@ -135,7 +135,7 @@ def test_a_run_that_could_not_read_the_hub_overwrites_nothing_and_catches_up(boo
 
     hub.fault = None
     second.sync.flush()
-    assert second.sync.status == SyncStatus(REPO, True) and kept.items() <= hub.head(REPO).files.items()
+    assert second.sync.status == SyncStatus(True) and kept.items() <= hub.head(REPO).files.items()
     assert [(run.top("a"), run.top("b")) for run in (second, boot())] == [("billing", "other")] * 2
 
 
