@@ -50,7 +50,13 @@ def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file,
     ada.page.get_by_label("Ask for").fill("2")
     ada.button("Ask").click()
     expect(ada.part("team-state")).to_contain_text("0 of 4 answers")
+    held = []
+    ada.page.route("**/run/blind", lambda route: held.append(route), times=1)
     ada.part("blind").check()
+    for _ in range(3):  # News from before the request must not flip the box back.
+        ada.page.wait_for_event("response", lambda response: response.url.endswith("/poll"))
+    assert ada.part("blind").is_checked()
+    held[0].continue_()
     for screen, keys in ((bo, "12"), (cy, "22")):
         expect(screen.part("your-name")).to_contain_text("blind")
         screen.shows("10")

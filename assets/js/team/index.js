@@ -31,6 +31,8 @@ const FOLLOW_MS = 4000;
 
 /** The figures follow the journal. The disputes hold still until they are asked for again, so that none moves under the pointer. */
 const page = { skip: 0, round: Date.now(), wantsDisputes: true };
+/** While any is on its way, the box shows what was asked, and not what the server last said. */
+let blindRequests = 0;
 
 function refresh(skip = page.skip) {
   runAside(async () => {
@@ -65,7 +67,7 @@ export function mount(root) {
     if (parts.owner.hidden || !store.dataset) return;
     const answer = asker.get({ split: store.split, skip: page.skip, round: page.round });
     team = answer?.isBusy ? team : answer ?? team;
-    parts.blind.checked = store.counts.isBlindMode;
+    if (!blindRequests) parts.blind.checked = store.counts.isBlindMode;
     onError([asker.error], () => fill(parts["team-error"], [asker.failure()]));
     onTeam([team], () => team ? draw(parts, team) : setText(parts["team-state"], "Counting…"));
   });
@@ -121,13 +123,17 @@ function mountDirecting(parts) {
   };
   parts.again.onclick = () => direct("send_again", {}, (count) => `Sent ${plural(count, "case")} round again.`);
   parts.blind.onchange = () => {
-    const isBlind = store.counts.isBlindMode = parts.blind.checked;
-    store.revision = null; // Whatever becomes of the request, the next news puts the box right.
-    direct(
-      "blind",
-      { isBlind },
-      () => isBlind ? "Labelers are blind now." : "Labelers see gold and predictions again.",
-    );
+    const isBlind = parts.blind.checked;
+    blindRequests += 1;
+    runAside(async () => {
+      try {
+        acceptChange(await call("blind", { ...context(), isBlind }));
+        toast(isBlind ? "Labelers are blind now." : "Labelers see gold and predictions again.");
+      } finally {
+        blindRequests -= 1;
+        changed();
+      }
+    });
   };
   parts["rule-all"].onclick = () => {
     const [by, ...name] = parts.ruling.value.split(" ");
