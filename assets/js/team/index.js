@@ -104,7 +104,7 @@ function mountDirecting(parts) {
 
   /** @param {string} endpoint @param {object} request @param {(count: number) => string} told */
   function direct(endpoint, request, told) {
-    runAside(async () => {
+    return runAside(async () => {
       const reply = await call(endpoint, { ...context(), ...scope(), ...request }).finally(changed);
       acceptChange(reply);
       toast(told(reply.count));
@@ -122,18 +122,13 @@ function mountDirecting(parts) {
     );
   };
   parts.again.onclick = () => direct("send_again", {}, (count) => `Sent ${plural(count, "case")} round again.`);
-  parts.blind.onchange = () => {
+  parts.blind.onchange = async () => {
     const isBlind = parts.blind.checked;
+    const told = isBlind ? "Labelers are blind now." : "Labelers see gold and predictions again.";
     blindRequests += 1;
-    runAside(async () => {
-      try {
-        acceptChange(await call("blind", { ...context(), isBlind }));
-        toast(isBlind ? "Labelers are blind now." : "Labelers see gold and predictions again.");
-      } finally {
-        blindRequests -= 1;
-        changed();
-      }
-    });
+    await direct("blind", { isBlind }, () => told);
+    blindRequests -= 1;
+    changed();
   };
   parts["rule-all"].onclick = () => {
     const [by, ...name] = parts.ruling.value.split(" ");
