@@ -179,6 +179,7 @@ def test_what_waits_under_another_name_is_shown_and_holds_nothing_up(train, show
     screen.press("y")
     screen.save()
     assert gold_on_file(train, "a", "refund") == {"false": 0, "true": 1}
+    assert [(its["kind"], its["case"]) for its in kevui.open(train).history()] == [("correction", "a"), ("saved", "a")]
     assert screen.page.evaluate("localStorage['kevui.outbox.left']")
 
 
