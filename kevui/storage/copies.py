@@ -4,9 +4,8 @@ import contextlib
 import hashlib
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
 
 from kevui.decision import digest
 from kevui.storage import durable, jsontext, names, parquet, spreadsheet
@@ -58,24 +57,31 @@ def _follow(original: Path, copy: Path) -> list[str]:
     version = _version(original)
     if copy.exists() and version == was_original:
         return notes
-    if copy.exists() and _version(copy) != was_copy:
-        stale = f"{original.name} has changed, but its working copy has saved changes and stays as it is."
-        return [*notes, f"{stale} To take the new version, move {copy} away."]
-    with durable.replacing(copy) as file:
-        notes = _write(original, file)
+    new_notes: list[str] = []
+    with contextlib.closing(_content(original, new_notes.append)) as content:
+        if not copy.exists() or _version(copy) == was_copy:
+            with durable.replacing(copy) as file:
+                file.writelines(content)
+        elif not _holds(copy, content):  # It does once its saved changes have reached the original, as by a push.
+            stale = f"{original.name} has changed, but its working copy has saved changes and stays as it is."
+            return [*notes, f"{stale} To take the new version, move {copy} away."]
     with durable.replacing(record) as file:
-        file.write(json.dumps([version, _version(copy), notes]).encode())
-    return notes
+        file.write(json.dumps([version, _version(copy), new_notes]).encode())
+    return new_notes
 
 
-def _write(original: Path, out: IO[bytes]) -> list[str]:
-    notes: list[str] = []
+def _content(original: Path, note: Callable[[str], None]) -> Generator[bytes, None, None]:
+    """What a fresh copy would hold, in pieces."""
     if read := _READERS.get(kind_of(original)):
-        out.writelines(jsontext.dumps(row).encode() + b"\n" for row in read(original, notes.append))
+        yield from (jsontext.dumps(row).encode() + b"\n" for row in read(original, note))
     else:
-        with original.open("rb") as content:
-            shutil.copyfileobj(content, out)
-    return notes
+        with original.open("rb") as file:
+            yield from iter(lambda: file.read(2**20), b"")
+
+
+def _holds(copy: Path, content: Iterable[bytes]) -> bool:
+    with copy.open("rb") as file:
+        return all(file.read(len(piece)) == piece for piece in content) and not file.read(1)
 
 
 def _version(path: Path) -> list[int]:

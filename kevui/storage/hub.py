@@ -31,10 +31,14 @@ class Unavailable(KevuiError):
 
     def __init__(self, name: str, cause: str, remedy: str) -> None:
         super().__init__(name, cause, remedy)
-        self.cause = cause
+        self.name, self.cause, self.remedy = name, cause, remedy
 
     def __str__(self) -> str:
-        return "Cannot download {}: {}. {}".format(*self.args)
+        return f"Cannot download {self.name}: {self.cause}. {self.remedy}"
+
+
+class Withheld(Unavailable):
+    """The Hub has answered no, so trying again does not help."""
 
 
 @dataclass(frozen=True)
@@ -135,13 +139,13 @@ def _explained(name: str) -> Iterator[None]:
     except errors.HFValidationError:
         raise KevuiError(f"`{name}` is neither a folder nor a Hub id such as ORG/NAME. Check the name.") from None
     except errors.RevisionNotFoundError:
-        raise Unavailable(name, "the Hub has no such revision", "Check what follows the `@`.") from None
+        raise Withheld(name, "the Hub has no such revision", "Check what follows the `@`.") from None
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status in (401, 403, 404):
             remedy = "Check the name, or give a local folder."
             remedy += " If it is private, sign in with `hf auth login`." * (status == 401)
-            raise Unavailable(name, f"the Hub does not offer it to this machine (HTTP {status})", remedy) from None
+            raise Withheld(name, f"the Hub does not offer it to this machine (HTTP {status})", remedy) from None
         raise Unavailable(name, f"the Hub answered HTTP {status}", "Try again later.") from None
     except Exception as error:  # The client's transports have error classes of their own.
         if isinstance(error, OSError) and error.filename:

@@ -113,11 +113,11 @@ class Journal:
     @contextlib.contextmanager
     def lock(self, name: str, activity: str) -> Iterator[None]:
         path = self._home / "locks" / f"{name}.lock"
-        if not (path.exists() and self.folder.exists()):
-            for git_file, content in _GIT_FILES.items():
-                if not (self._home / git_file).exists():
-                    with durable.replacing(self._home / git_file) as file:
-                        file.write(content)
+        for git_file, content in _GIT_FILES.items():
+            if not (self._home / git_file).exists():
+                with durable.replacing(self._home / git_file) as file:
+                    file.write(content)
+        if not path.exists():
             path.parent.mkdir(exist_ok=True)
         with durable.locked(path, activity):
             yield

@@ -43,7 +43,7 @@ class HubSync:
     @property
     def status(self) -> SyncStatus:
         """Never waits for the Hub."""
-        self._dataset.refresh()
+        self._dataset.refresh(hurry=True)
         ledger = self._dataset.ledger
         is_current = not ledger.entries or self._sent == (ledger, len(ledger.entries))
         return SyncStatus(is_current, self._error, self._is_restored)

@@ -65,6 +65,12 @@ class Listing:
             raise self.error
         return self
 
+    def reach(self, address: Address, at_most: float) -> None:
+        """Wait for one member, or for the end."""
+        deadline = time.monotonic() + at_most
+        while self.is_growing and self.place_of(address) is None and (left := deadline - time.monotonic()) > 0:
+            self.grow(0.02, enough=0, at_most=left)
+
     def stop(self) -> None:
         self._asked_at = -_ABANDONED
 

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from kevui import layouts, models
 from kevui.layouts.base import Settings
-from kevui.storage.hub import Unavailable
+from kevui.storage.hub import Unavailable, Withheld
 from kevui.workspace.reporter import Reporter
 
 
@@ -52,7 +52,8 @@ def encoder_for(options: TokenOptions, usual_layout: str, reporter: Reporter) ->
     except Unavailable as error:
         if chosen.tokenizer:
             raise
-        raise Unavailable(error.args[0], error.cause, "Name your trainer's tokenizer with --tokenizer.") from None
+        remedy = "Name" if isinstance(error, Withheld) else f"{error.remedy} Or name"
+        raise Unavailable(error.name, error.cause, f"{remedy} your trainer's tokenizer with --tokenizer.") from None
     for name, value in given.items():
         if value is not None and name not in ("layout", "tokenizer", *encoder.layout.adjustable):
             reporter.warn(f"The {name.replace('_', ' ')} has no effect on the {encoder.settings.layout} layout.")

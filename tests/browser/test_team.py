@@ -44,6 +44,10 @@ def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file,
     expect(ada.card(0).locator("input").first).to_have_value("1.00")
     bo.press("u")
     expect(ada.part("save")).to_have_text("Nothing to write")
+    for where, state in (("id:nobody", "matches this search"), ("", "Parcel")):
+        bo.part("search").fill(where)
+        bo.press("Enter")
+        expect(bo.part("state")).to_contain_text(state)
 
     ada.tab("Team")
     ada.part("team-where").fill("id:10,11")

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,8 @@ from kevui.storage import apart, indexing, search_text, sources
 from kevui.storage.entry import Address
 from kevui.workspace import actions, new_cases, query, saving, undo
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.listing import Listing
+from kevui.workspace.query.runs import Named
 from tests.support.rows import QUESTIONS, compact, split_row, write
 from tests.support.styles import STYLES
 
@@ -141,6 +144,34 @@ def test_a_save_while_indexing_writes_corrections_from_beyond_the_start(tmp_path
     assert dataset.marks(complete=False).keys() == {late._replace(anchor="c1")} and dataset.indexing() is not None
     assert [written.case for written in saving.save(dataset, "ada").written] == ["c1", "c50"]
     assert dataset.source.files[0].read_bytes() == small.source.files[0].read_bytes()
+
+
+def test_a_search_foresees_its_members_without_waiting_for_the_index(tmp_path, large):
+    small = opened(tmp_path / "small", FILES["lines"]())
+    addresses = [*query.select(small), Address("train.jsonl", "gone"), Address("", "")]
+    correct(small, addresses[3], "other")
+    for text, expected in found(small).items():
+        assert list(filter(query.Query(small, text).is_to_have, addresses)) == expected
+    dataset = large(FILES["lines"]())
+    assert list(filter(query.Query(dataset, "").is_to_have, addresses)) == addresses[:10]
+    assert dataset.indexing() is not None
+
+
+def test_a_slow_list_waits_for_the_case_on_screen_and_no_longer():
+    addresses, gate = [Address("train.jsonl", id) for id in "abc"], threading.Event()
+
+    def runs():
+        yield Named(addresses[:1], 1)
+        time.sleep(0.2)
+        yield Named(addresses[1:2], 1)
+        gate.wait(60)
+        yield Named(addresses[2:], 1)
+
+    listing = Listing(runs())
+    listing.reach(addresses[1], 60)
+    listing.reach(addresses[2], 0.1)
+    assert listing.window(0, 3) == addresses[:2] and listing.is_growing
+    gate.set()
 
 
 @pytest.mark.parametrize("name", ["index", "*.search"])

@@ -30,7 +30,10 @@ def test_the_default_falls_back_and_says_why_but_a_named_model_does_not(hub, sma
 
 def test_a_layouts_own_tokenizer_that_cannot_be_had_points_to_the_option(hub, train):
     refused = run("check", train, "--layout", "kev", env=hub.env)
-    assert refused.code == 2 and "--tokenizer" in refused.err
+    assert refused.code == 2 and "(HTTP 403). Name your trainer's tokenizer with --tokenizer." in refused.err
+    hub.stop()
+    offline = run("check", train, "--layout", "kev", env=hub.env)
+    assert offline.code == 2 and "Check the connection" in offline.err and "--tokenizer" in offline.err
 
 
 def test_a_head_that_does_not_arrive_is_not_called_damaged(hub, train):

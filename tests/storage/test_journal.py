@@ -23,6 +23,16 @@ def test_reading_leaves_nothing_beside_the_split(train):
     assert list(train.parent.iterdir()) == [train]
 
 
+@pytest.mark.parametrize("name", [".gitignore", "journal/.gitattributes"])
+def test_a_deleted_git_file_comes_back_with_the_next_entry(train, name):
+    data, path = kevui.open(train), train.parent / ".kevui" / name
+    data.label("a", "team", "billing")
+    content = path.read_bytes()
+    path.unlink()
+    data.label("b", "team", "billing")
+    assert path.read_bytes() == content
+
+
 def test_an_entry_says_who_did_what_and_keeps_the_old_text(train):
     kevui.open(train).label("b", "team", "billing", note="a double charge")
     entry = json.loads(journal_of(train).read_text())

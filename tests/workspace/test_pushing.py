@@ -15,7 +15,7 @@ from kevui.storage.entry import new_id
 from kevui.workspace import new_cases
 from kevui.workspace.dataset import Dataset
 from tests.support.hub import Fault
-from tests.support.rows import compact, edit, nested_row, split_row
+from tests.support.rows import compact, edit, nested_row, read, split_row
 
 REPO = "acme/tickets"
 ADDRESS = f"hf://datasets/{REPO}"
@@ -115,6 +115,22 @@ def test_parquet_stays_parquet_with_its_schema(cli, hub, row):
     )
     assert new.schema == old.schema and new.drop_columns("gold") == old.drop_columns("gold")
     assert kevui.open(f"{ADDRESS}@{hub.head(REPO).commit}", split="train").case("b").gold["team"].top == "billing"
+
+
+@pytest.mark.parametrize("name", ["train.jsonl", "train.parquet"])
+def test_a_working_copy_follows_the_hub_again_once_its_saves_are_pushed(cli, hub, name):
+    def content(rows):
+        return parquet(rows) if name.endswith("parquet") else "".join(f"{compact(row)}\n" for row in rows).encode()
+
+    hub.add(REPO, {name: content([split_row("a")])})
+    kevui.open(ADDRESS).label("a", "team", "billing")
+    (written,) = kevui.open(ADDRESS).save().written
+    assert cli("push", ADDRESS).code == 0 and "has changed" not in cli("cases", ADDRESS).err
+    hub.commit(REPO, {name: content([*read(written.file), split_row("b")])})
+    assert [(case.id, case.gold["team"].top) for case in kevui.open(ADDRESS).cases()] == [
+        ("a", "billing"),
+        ("b", "depot"),
+    ]
 
 
 def test_what_the_hubs_files_cannot_take_is_refused(train, cli, hub):

@@ -90,6 +90,9 @@ export function mountCasePanel(parts) {
 
 function emptyAdvice() {
   if (store.list.isSearching) return "Searching. The first match shows here.";
+  if (store.sort === "queue" && store.where) {
+    return "No case that is free for you matches this search. Press / to change it.";
+  }
   if (store.sort === "queue") {
     return "Every case is finished, skipped or with someone else. Press R to see those you skipped, or ask an owner to send more.";
   }

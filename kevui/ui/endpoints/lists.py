@@ -16,6 +16,8 @@ _AHEAD = 16
 _WINDOW = 2000
 _MOMENT = 0.12
 """How long a list is given to finish, before its first cases are sent."""
+_PATIENCE = 2
+"""How long it is given to find its first case, or the one that is on screen."""
 
 
 class _View(NamedTuple):
@@ -126,12 +128,16 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
     if (viewer.is_blind and sort == "suspect") or not _may_search(viewer, where):
         raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
-    listing = Listing(query.Query(dataset, where, split, ask.facts(split)).runs())
+    found = query.Query(dataset, where, split, ask.facts(split))
+    listing = Listing(found.runs())
     if sort == "queue":
         listing.grow(_MOMENT, enough=None if dataset.ledger.entries else 1)
         return _of(ask.desk.pool(dataset).join(ask.page, viewer.author, viewer.is_blind, listing), 0), None
     if sort != "suspect":
-        return listing.grow(0 if dataset.indexing() is not None else _MOMENT, enough=1, at_most=2), None
+        listing.grow(0 if dataset.indexing() is not None else _MOMENT, enough=1, at_most=_PATIENCE)
+        if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):
+            listing.reach(near, _PATIENCE)
+        return listing, None
     audit = ask.desk.auditor.result(dataset, split, may_score=True)
     matching = set(listing.grow().window(0, len(listing)))
     ranked = [address for address in audit.queue if address in matching]

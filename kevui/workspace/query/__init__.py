@@ -65,6 +65,14 @@ class Query(Matcher):
         if any(its.field == "is" and not its.negated and its.admits("conflict") for its in self._terms):
             yield Named(self._vanished(), 0)
 
+    def is_to_have(self, address: Address) -> bool:
+        """Reads this case alone. False for one that is not indexed yet."""
+        index = next((s.index for s in self._dataset.early_snapshots() if s.path.name == address.file), None)
+        if index is None or (index.is_partial and address.anchor not in index.by_anchor):
+            return False
+        case = self._dataset.standing(address)
+        return case.stored is not None and self._split in (None, case.case.split) and self._holds(case)
+
     def _vanished(self) -> list[Address]:
         """Cases that are no longer in their file, and have a correction that is still to be settled."""
         disputed = sorted(address for address, marks in self._dataset.marks().items() if marks.is_disputed)
