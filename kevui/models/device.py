@@ -13,8 +13,12 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 def best_device() -> str:
+    """Ready for use."""
     import torch
 
+    # If threads race to an MKL function's first call, one may get a rough result (pytorch/pytorch#188792).
+    for function in (torch.cos, torch.sin, torch.exp, torch.log, torch.sqrt, torch.tanh, torch.erf):
+        function(torch.ones(1, device="cpu"))
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
