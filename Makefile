@@ -5,14 +5,17 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH_TESTED := torch==2.13.0
 
-.PHONY: run test lint format
+.PHONY: run test browser lint format
 
 run: .venv/installed
 	$(BIN)/python app.py $(ARGS)
 
-test: lint
-	$(BIN)/python -m tests.chromium
+test: .venv/installed-test
+	$(MAKE) --no-print-directory --jobs 2 lint browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+browser: .venv/installed-test
+	$(BIN)/python -m tests.chromium
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

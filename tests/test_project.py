@@ -40,6 +40,10 @@ def test_the_demo_is_clean_but_for_what_is_planted():
     assert "summer-desk-0031" in {f.case for f in data.check(layout="laya") if f.code == "train-serve-skew"}
 
 
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*.*")}
+
+
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_installed_outside_the_checkout_it_has_its_assets_and_demo(tmp_path, start_app, route):
     source = tmp_path / "source"
@@ -66,7 +70,9 @@ def test_installed_outside_the_checkout_it_has_its_assets_and_demo(tmp_path, sta
 
     command = [shutil.which("kevui", path=scripts)]
     assert len(processes.run("cases", "demo", command=command, cwd=tmp_path).lines) == 80
-    started = start_app("--model", "none", command=command, cwd=tmp_path)
-    assert started.call("list")["value"]["cases"][0]["id"] == "spring-desk-0001"
-    for asset in ("css/base.css", "js/review/index.js", "plotly.js"):
-        assert started.get(f"kevui/{asset}")[0] == 200
+    assert files_in(Path(paths["purelib"]) / "kevui" / "_assets") == files_in(ROOT / "assets")
+    if route == "wheel":
+        started = start_app("--model", "none", command=command, cwd=tmp_path)
+        assert started.call("list")["value"]["cases"][0]["id"] == "spring-desk-0001"
+        for asset in ("css/base.css", "js/review/index.js", "plotly.js"):
+            assert started.get(f"kevui/{asset}")[0] == 200

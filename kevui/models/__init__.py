@@ -7,6 +7,7 @@ from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models import probe
 from kevui.models.base import Model, Source
+from kevui.storage.apart import few_collections
 from kevui.storage.hub import Unavailable
 
 DEFAULT = "convaiinnovations/laya-typed-decisions"
@@ -67,6 +68,7 @@ def load(
 ) -> Model:
     """With no name, the default or else its stand-in. A model that was named never falls back."""
 
+    @few_collections()  # Importing torch and transformers is most of a small model's loading.
     def attempt(name: str, stand_in: str | None = None) -> Model:
         source = find(name, examples)
         listener(Found(name, source.settings, stand_in))

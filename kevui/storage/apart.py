@@ -44,6 +44,8 @@ def reply_channel() -> IO[bytes]:
 
 def give_way(niceness: int) -> None:
     """In the child: let the browser and the app have the processor first."""
+    if os.environ.get("KEVUI_FULL_PRIORITY") == "1":
+        return
     with contextlib.suppress(AttributeError, OSError):
         os.nice(niceness)
         Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares time between sessions first.

@@ -15,6 +15,7 @@ from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
 from kevui.models.worker import Emit, Standby, WorkerDied
+from kevui.storage.apart import few_collections
 from kevui.storage.hub import Unavailable
 
 CUT_SHOWN = 2000
@@ -59,6 +60,7 @@ def tools_for(settings: Settings) -> tuple[Encoder, TokenCheck]:
     return encoder, TokenCheck(encoder)
 
 
+@few_collections()
 def _import_libraries(_: Emit) -> None:
     tokenizers.import_transformers().AutoTokenizer  # noqa: B018  The attribute is what imports it.
 

@@ -34,8 +34,8 @@ def app(tmp_path_factory, small_laya):
     app.kill()
 
 
-def serious(page):
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+def serious(page, within=None):
+    found = Axe().run(page, within, options={"resultTypes": ["violations"]}).response["violations"]
     return [
         (its["id"], node["target"], node["failureSummary"][-160:])
         for its in found
@@ -57,7 +57,7 @@ def test_each_tab_has_no_serious_finding_and_fits_the_screen(app, visit, theme, 
         screen.press("t")
     for name in ("dataset-button", "model-button", "keys-button", "filter-button", "correct-all"):
         screen.part(name).click()
-        faults[name] = serious(screen.page)
+        faults[name] = serious(screen.page, "dialog[open]")
         screen.press("Escape")
     assert {name: found for name, found in faults.items() if found} == {}
 

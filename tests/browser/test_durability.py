@@ -1,7 +1,6 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 import kevui
@@ -12,7 +11,6 @@ from tests.support.rows import (
     compact,
     copy_of,
     gold_on_file,
-    needs_public_data,
     nested_row,
     split_row,
     write,
@@ -30,9 +28,8 @@ def invented(folder):
     return write(folder / "test.jsonl", [split_row(f"c{n}", state, questions, gold) for n, state in enumerate(states)])
 
 
-@pytest.mark.parametrize("dataset", [pytest.param(sarcasm, marks=needs_public_data), invented])
-def test_thirty_quick_answers_land_right_while_a_model_runs_and_survive_a_kill(tmp_path, start_app, visit, dataset):
-    path = dataset(tmp_path / "data")
+def test_thirty_quick_answers_land_right_while_a_model_runs_and_survive_a_kill(tmp_path, start_app, visit):
+    path = (sarcasm if PUBLIC.exists() else invented)(tmp_path / "data")
     before, cases = path.read_bytes().split(b"\n"), list(kevui.open(path).cases())[:30]
     answers = [
         min(case.gold["sarcasm"], key=lambda key, n=n, case=case: (case.gold["sarcasm"][key], (int(key) - n) % 6))

@@ -56,3 +56,8 @@ def dying():
         return batch["option_positions"] / 10
 
     return tokenizer(str(folder)), "sections", forward
+
+
+def niceness(_):
+    """For a worker to call."""
+    return os.nice(0)
