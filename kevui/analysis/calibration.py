@@ -36,6 +36,8 @@ class _Shape:
     sharpness: bool = False
     leaning: bool = False
     confusion: bool = False
+    habit: bool = False
+    """Each key slips mostly to one other, as to its neighbour in a list. This shows in less data than `confusion`."""
 
 
 def expectation(predictions: Floats, gold: Floats, *, shares_keys: bool, is_soft: bool) -> Expectation:
@@ -55,6 +57,8 @@ def expectation(predictions: Floats, gold: Floats, *, shares_keys: bool, is_soft
         elif shares_keys and keys <= _MOST_KEYS:
             # Never a leaning alone: it would explain away the very labels that all slip in one direction.
             shapes += [_Shape(confusion=True), _Shape(sharpness=True, confusion=True), _Shape(True, True, True)]
+        if shares_keys and not is_soft and keys > 3:
+            shapes.append(_Shape(sharpness=True, habit=True))
         sample = slice(None, None, -(-count // _SAMPLE))
         _, weights, bias, slips = min(
             (_fit(logs[:, sample], gold[sample], s, is_soft) for s in shapes), key=lambda fit: fit[0]
@@ -70,11 +74,12 @@ def _fit(logs: Floats, gold: Floats, shape: _Shape, is_soft: bool) -> tuple[floa
 
     models, count, keys = logs.shape
     others = 1 - np.eye(keys)
-    sizes = [models * shape.sharpness, keys * shape.leaning, keys * keys * shape.confusion]
+    sizes = [models * shape.sharpness, keys * shape.leaning, keys * keys * shape.confusion + shape.habit]
+    habits = _habits(logs, gold) if shape.habit else 0
 
     def unpack(x: Floats) -> tuple[Floats, Floats, Floats]:
         weights, bias, confusion = np.split(x[1:], np.cumsum(sizes)[:2])
-        odds = others * (x[0] + (confusion.reshape(keys, keys) if shape.confusion else 0))
+        odds = others * (x[0] + (confusion.reshape(keys, keys) if shape.confusion else confusion.sum() * habits))
         return (
             weights + 1 / models if shape.sharpness else np.full(models, 1 / models),
             bias if shape.leaning else np.zeros(keys),
@@ -89,21 +94,32 @@ def _fit(logs: Floats, gold: Floats, shape: _Shape, is_soft: bool) -> tuple[floa
         by_sound, by_slips = pull @ slips.T, sound.T @ pull
         by_logit = sound * (by_sound - (by_sound * sound).sum(1, keepdims=True))
         by_odds = others * slips * (by_slips - (by_slips * slips).sum(1, keepdims=True))
-        parts = [(logs * by_logit).sum((1, 2)), by_logit.sum(0), by_odds.ravel()]
+        by_confusion = [(by_odds * habits).sum()] if shape.habit else by_odds.ravel()
+        parts = [(logs * by_logit).sum((1, 2)), by_logit.sum(0), by_confusion]
         gradient = np.concatenate([[by_odds.sum()], *(part for part, size in zip(parts, sizes, strict=True) if size)])
         prior = np.concatenate([[0], np.zeros(sizes[0]), x[1 + sizes[0] :]]) / 2
         return float(-(gold * np.log(given)).sum() + prior @ prior), gradient + prior
 
     usual = np.log(_SLIP_RATE / (1 - _SLIP_RATE) / (keys - 1))
     rate = (usual, usual + 1) if is_soft else (usual - 3, usual + 1.8)
-    bounds = [rate, *[(0.02 - 1 / models, 8)] * sizes[0], *[(-30, 30)] * sizes[1], *[(-3, 2.5)] * sizes[2]]
+    slip = (0, 6) if shape.habit else (-3, 2.5)
+    bounds = [rate, *[(0.02 - 1 / models, 8)] * sizes[0], *[(-30, 30)] * sizes[1], *[slip] * sizes[2]]
     start = np.concatenate([[usual], np.zeros(sum(sizes))])
     with _libraries().limit(limits=1):  # On arrays this small, threads cost more than they give.
         result = minimize(
             loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6}
         )
-    free = sizes[0] + (keys - 1) * shape.leaning + (keys * keys - keys - 1) * shape.confusion
-    return 2 * result.fun + free * np.log(count), *unpack(result.x)
+    free = sizes[0] + (keys - 1) * shape.leaning + (keys * keys - keys - 1) * shape.confusion + shape.habit
+    chosen = 2 * keys * np.log(keys - 1) * shape.habit  # The habits were picked from this same data.
+    return 2 * result.fun + free * np.log(count) + chosen, *unpack(result.x)
+
+
+def _habits(logs: Floats, gold: Floats) -> Floats:
+    """A row for each key, with 1 at the other key that gold most often has where the models say this one."""
+    count, keys = gold.shape
+    together = -count * np.eye(keys)
+    np.add.at(together, logs.mean(0).argmax(1), gold)
+    return np.equal.outer(together.argmax(1), np.arange(keys)).astype(np.float64)
 
 
 @cache

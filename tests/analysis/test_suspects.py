@@ -4,7 +4,10 @@ import random
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
+from sklearn.model_selection import cross_val_predict
 
 import kevui
 from tests.support.rows import PUBLIC, QUESTIONS, copy_of, edit, needs_public_data, nested_row, read, write
@@ -53,6 +56,21 @@ def test_planted_errors_are_found_at_least_as_well_as_by_the_labels_own_probabil
     ours = average_precision_score(is_wrong, audit.decisions["model.suspicion"])
     plain = average_precision_score(is_wrong, -predicted[np.arange(count), given])
     assert ours > plain + {"even slips": -0.005, "soft gold": -0.02}.get(kind, 0.01)
+
+
+def test_slips_to_the_next_of_ten_keys_are_found_by_a_classifier_that_was_fitted_to_them(tmp_path):
+    pixels, digits = load_digits(return_X_y=True)
+    count, keys = len(digits), [f"k{n}" for n in range(10)]
+    is_wrong = np.random.default_rng(0).random(count) < 0.1
+    given = (digits + is_wrong) % len(keys)
+    predicted = cross_val_predict(LogisticRegression(max_iter=500), pixels / 16, given, method="predict_proba")
+    questions = {"team": TEAM["team"] | {"criteria": keys}}
+    rows = [nested_row(str(n), f"s{n}", questions, {"team": {keys[k]: 1}}) for n, k in enumerate(given)]
+    model = recorded(tmp_path, {str(n): p.tolist() for n, p in enumerate(predicted)})
+    ours = kevui.open(write(tmp_path / "train.jsonl", rows)).audit(model).decisions["model.suspicion"]
+    own = predicted[np.arange(count), given]
+    best = max(average_precision_score(is_wrong, its) for its in (-own, predicted.max(1) - own))
+    assert average_precision_score(is_wrong, ours) > best
 
 
 def test_twins_and_a_second_model_are_evidence_and_each_reason_says_so(tmp_path):
