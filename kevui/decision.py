@@ -189,6 +189,15 @@ class Question:
         return frozenset(self.keys)
 
 
+def option_names(question: Question) -> tuple[str, ...]:
+    """What people call each option. A level's key counts from 0, and the digit that chooses it from 1."""
+    if question.type == "noul":
+        return tuple(NOUL_NAMES[key] for key in question.keys)
+    if question.type == "choice" and not question.text_only:
+        return question.keys
+    return tuple(its.key if its.description in (None, "") else as_text(its.description) for its in question.options)
+
+
 @dataclass(frozen=True)
 class Case:
     """A state with questions about it. A question with no gold is absent from `gold`."""

@@ -119,7 +119,9 @@ def _habits(logs: Floats, gold: Floats) -> Floats:
     count, keys = gold.shape
     together = -count * np.eye(keys)
     np.add.at(together, logs.mean(0).argmax(1), gold)
-    return np.equal.outer(together.argmax(1), np.arange(keys)).astype(np.float64)
+    habits = np.zeros((keys, keys))
+    habits[np.arange(keys), together.argmax(1)] = 1
+    return habits
 
 
 @cache

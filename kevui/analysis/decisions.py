@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kevui.analysis.calibration import Floats
-from kevui.decision import TIE, Distribution, Question
+from kevui.decision import TIE, Distribution, Question, option_names
 
 Ints = NDArray[np.int64]
 
 SLICES = ("split", "site", "workflow", "build", "question", "type")
 COLUMNS = ("file", "anchor", "case", *SLICES, "settled")
+
+_NAME_LENGTH = 40
 
 
 class Kind(NamedTuple):
@@ -36,6 +38,8 @@ class Decisions:
     frame: Any
     kinds: list[Kind]
     kind: Ints
+    names: list[tuple[str, ...]]
+    """For each decision, what its options are called."""
     starts: Ints
     gold: Floats
     before: Floats
@@ -89,7 +93,8 @@ class Gatherer:
     def __init__(self, models: int) -> None:
         self._rows: list[tuple[Any, ...]] = []
         self._kinds: dict[Kind, int] = {}
-        self._known: dict[tuple[str, str], int] = {}
+        self._known: dict[tuple[str, str], tuple[int, tuple[str, ...]]] = {}
+        self._names: list[tuple[str, ...]] = []
         self._kind, self._flat = array("q"), [array("d") for _ in range(3 + models)]
 
     def add(
@@ -100,11 +105,13 @@ class Gatherer:
         if named not in self._known:
             values = question.values or range(len(keys)) if question.type == "score" else ()
             is_list = question.text_only and question.type == "choice" and keys[0] == "0"
-            self._known[named] = self._kinds.setdefault(
-                Kind(question.id, keys, tuple(values), not is_list), len(self._kinds)
-            )
+            kind = self._kinds.setdefault(Kind(question.id, keys, tuple(values), not is_list), len(self._kinds))
+            short = (name[:_NAME_LENGTH] + "…" * (len(name) > _NAME_LENGTH) for name in option_names(question))
+            self._known[named] = kind, tuple(short)
+        kind, names = self._known[named]
         self._rows.append(row)
-        self._kind.append(self._known[named])
+        self._kind.append(kind)
+        self._names.append(names)
         for flat, given in zip(self._flat, weights, strict=True):
             flat.extend(given.values() if given else (np.nan,) * len(keys))
 
@@ -115,4 +122,4 @@ class Gatherer:
         sizes = np.array([len(its.keys) for its in kinds], np.int64)[kind]
         gold, before, votes, *predictions = map(np.array, self._flat)
         frame = pd.DataFrame(self._rows, columns=COLUMNS, dtype=object).astype({"settled": bool})
-        return Decisions(frame, kinds, kind, np.cumsum(sizes) - sizes, gold, before, votes, predictions)
+        return Decisions(frame, kinds, kind, self._names, np.cumsum(sizes) - sizes, gold, before, votes, predictions)

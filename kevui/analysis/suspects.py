@@ -9,7 +9,6 @@ import numpy as np
 from kevui.analysis import calibration
 from kevui.analysis.calibration import Floats
 from kevui.analysis.decisions import Decisions, Ints
-from kevui.decision import NOUL_NAMES
 
 _OWN_FIT = 30
 """A question with fewer decisions is fitted together with the others that have as many options."""
@@ -68,8 +67,8 @@ class Suspects:
         return " ".join(words)
 
     def _name(self, place: int) -> str:
-        kind, key = self.decisions.frame["type"].iat[self.decisions.owner[place]], self.decisions.keys[place]
-        return f"level {key}" if kind == "score" else f"“{NOUL_NAMES[key] if kind == 'noul' else key}”"
+        row = self.decisions.owner[place]
+        return f"“{self.decisions.names[row][place - self.decisions.starts[row]]}”"
 
 
 def find(decisions: Decisions, twins: Mapping[int, Sequence[int]]) -> Suspects:

@@ -53,6 +53,7 @@ class Probe:
                 if name in case.gold:
                     self._labelled[_task(question)].append(Decision(case, name))
                     self._wordings[_task(question)].add(indented(question.instructions))
+        self._classifiers = {task: self._fitted(its) for task, its in self._labelled.items() if len(its) >= _FEWEST}
         return self
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
@@ -74,24 +75,22 @@ class Probe:
 
         question = case.questions[name]
         if self._is_shared(question):
-            fold, classifiers = self._folds.get(case.fingerprint(name)) if case.id else None, self._fitted(question)
+            fold = self._folds.get(case.fingerprint(name)) if case.id else None
+            classifiers = self._classifiers[_task(question)]
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:
             weights = _softmax(_SHARPNESS * self._embedder.vectors(option_texts(question)) @ vector)
         return Prediction(case.id, name, Distribution(dict(zip(question.keys, weights.tolist(), strict=True))))
 
-    def _fitted(self, question: Question) -> list[Any]:
+    def _fitted(self, examples: Sequence[Decision]) -> list[Any]:
+        """A classifier for each fold."""
         import numpy as np
 
-        task = _task(question)
-        if task not in self._classifiers:
-            examples = self._labelled[task]
-            vectors = self._embedder.vectors([self._text(*example) for example in examples])
-            gold = np.array([list(case.gold[name].values()) for case, name in examples])
-            folds = np.array([self._folds[case.fingerprint(name)] for case, name in examples])
-            self._classifiers[task] = [_classifier(vectors[folds != n], gold[folds != n]) for n in range(_FOLDS)]
-        return self._classifiers[task]
+        vectors = self._embedder.vectors([self._text(*example) for example in examples])
+        gold = np.array([list(case.gold[name].values()) for case, name in examples])
+        folds = np.array([self._folds[case.fingerprint(name)] for case, name in examples])
+        return [_classifier(vectors[folds != n], gold[folds != n]) for n in range(_FOLDS)]
 
 
 def _task(question: Question) -> str:

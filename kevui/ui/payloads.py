@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kevui import layouts
-from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
+from kevui.decision import Distribution, Json, Question, as_text, option_names
 from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
@@ -296,8 +296,7 @@ def _aligned(question: Question, gold: Distribution | None) -> list[float] | Non
 def spoken(question: Question | None, gold: Distribution | None) -> str:
     if gold is None:
         return "no gold"
-    names = NOUL_NAMES if question and question.type == "noul" else {}
-    if question and (question.type == "score" or (question.text_only and question.type == "choice")):
-        names = {option.key: _text(option.description)[:24] or option.key for option in question.options}
+    pairs = zip(question.keys, option_names(question), strict=True) if question else ()
+    names = {key: name[:24] for key, name in pairs if name != key}
     shares = [names.get(key, key) + ("" if gold.is_hard else f" {p:.2f}") for key, p in gold.items() if p]
     return ", ".join(islice(shares, 6)) + (", …" if len(shares) > 6 else "")

@@ -26,7 +26,7 @@ from kevui.workspace.auditor import scope_of
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import finished
 from kevui.workspace.query.facts import no_facts
-from kevui.workspace.query.fields import Table
+from kevui.workspace.query.fields import Table, tables_for
 from kevui.workspace.reporter import Reporter
 from kevui.workspace.survey import survey
 from kevui.workspace.team import importing, progress
@@ -178,14 +178,21 @@ class Workspace:
         check, dataset = self._case_check(options), self._dataset
         dataset.refresh()
         chosen, finder = set(self._addresses()) if self._where or self._split else None, auditing.RepeatFinder(dataset)
-        findings = list(checking.file_findings(dataset, self._split))
+        findings, unlabelled = list(checking.file_findings(dataset, self._split)), 0
         for case in dataset.standings(query.select(dataset)):
             finder.add(case)
-            findings += check.findings(case) if chosen is None or case.address in chosen else ()
+            if chosen is None or case.address in chosen:
+                findings += check.findings(case)
+                unlabelled += len(case.case.questions) - len(case.case.gold)
         pairs = finished(finder.finish()).pairs
         findings += (pair.finding for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
         if lengths := check.lengths.sentence():
             self._reporter.tell(lengths)
+        if unlabelled:
+            self._reporter.tell(
+                f"There is no gold for {unlabelled:,} of the decisions, so no trainer learns from them."
+                " `--where is:unlabelled` finds their cases."
+            )
         return list(dict.fromkeys(findings))
 
     def stats(
@@ -206,8 +213,8 @@ class Workspace:
         file_errors = sum(
             f.severity == "error" and f.code != "conflict" for f in checking.file_findings(self._dataset, self._split)
         )
-        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": any_given(options)}
-        if any_given(options):
+        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": check.reads_tokens}
+        if check.reads_tokens:
             summary["lengths"] = check.lengths.summary()
         if micro_batch is not None:
             splits = ["train"] if "train" in summary["by"]["split"] else list(summary["by"]["split"])
@@ -317,7 +324,8 @@ class Workspace:
         return self._dataset.only(id, self._split)
 
     def _case_check(self, options: TokenOptions) -> checking.CaseCheck:
-        return checking.CaseCheck(self._dataset, self._encoder(options) if any_given(options) else None)
+        asks = any_given(options) or any("tokens" in tables_for(its) for its in query.parse(self._where))
+        return checking.CaseCheck(self._dataset, self._encoder(options) if asks else None)
 
     def _encoder(self, options: TokenOptions) -> layouts.Encoder:
         encoder = encoder_for(options, self._dataset.layout(), self._reporter)

@@ -20,7 +20,7 @@ from kevui.storage.entry import Address
 from kevui.workspace.auditing import NOT_PREDICTED, Repeats
 
 TRAINED_ON_GOLD = (
-    "A model agrees with the mistakes that it was trained on. If it has seen these cases, use the model `probe`."
+    "A model agrees with the mistakes that it was trained on. If it has seen these cases, the model `probe` is safer."
 )
 
 

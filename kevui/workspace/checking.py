@@ -34,7 +34,7 @@ class CaseCheck:
 
     def __init__(self, dataset: Dataset, encoder: Encoder | None) -> None:
         self._dataset, self._encoder, self._tokens = dataset, encoder, encoder and TokenCheck(encoder)
-        self.lengths = Lengths()
+        self.lengths, self.reads_tokens = Lengths(), encoder is not None
 
     def findings(self, standing: CaseStanding) -> Iterator[Finding]:
         case = standing.case

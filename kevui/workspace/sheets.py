@@ -148,7 +148,7 @@ def headlines(audit: "Audit") -> list[tuple[str, str, str]]:
         ("labelled decisions", len(frame), "gold.weight>0"),
         ("accuracy" + f" on {scored:,} of them" * (scored < len(frame)), overall.get("accuracy"), "is:mispredicted"),
         ("more likely wrong than right", int(frame["suspect"].sum()), "is:suspect"),
-        ("duplicates", codes["duplicate"] + codes["near-duplicate"], "has:duplicate,near-duplicate"),
+        ("exact or near duplicates", codes["duplicate"] + codes["near-duplicate"], "has:duplicate,near-duplicate"),
         ("with conflicting gold", codes["conflicting-gold"], "has:conflicting-gold"),
         ("leaks", codes["leak"], "has:leak"),
     ]

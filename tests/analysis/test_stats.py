@@ -40,6 +40,13 @@ def test_with_a_tokenizer_what_does_not_fit_is_dropped(tmp_path):
     assert (data.stats()["trainer"]["kept"], data.stats(tokenizer=BERT)["trainer"]["dropped"]) == (3, {"refused": 1})
 
 
+def test_check_counts_missing_gold_and_reads_tokens_if_its_query_is_about_them(tmp_path, cli):
+    path = write(tmp_path / "train.jsonl", [split_row("long", "word " * 600), split_row("bare", gold={})])
+    plain, about_tokens = cli("check", path), cli("check", path, "--where", "has:state-cut")
+    assert (plain.code, plain.lines) == (0, []) and "no gold for 3 of the decisions" in plain.err
+    assert {line["code"] for line in about_tokens.lines} == {"state-cut"} and "no gold" not in about_tokens.err
+
+
 def test_a_short_last_group_counts_in_full_and_still_steps():
     plan = batches.plan(23, micro_batch=4, grad_accum=4)
     assert (plan.micro_batches, plan.optimizer_steps, plan.never_stepped) == (6, 2, 0)

@@ -94,6 +94,14 @@ def test_twins_and_a_second_model_are_evidence_and_each_reason_says_so(tmp_path)
     assert next(kevui.open(path).audit(first, second).suspects())["case"] == "d"
 
 
+def test_a_reason_calls_a_level_by_its_name_and_not_by_its_number(tmp_path):
+    row = nested_row("a", "s", {"urgency": QUESTIONS["urgency"]}, {"urgency": {"2": 1}})
+    model = write(tmp_path / "models" / "p.jsonl", [{"case": "a", "question": "urgency", "p": [0.1, 0.8, 0.1]}])
+    (line,) = kevui.open(write(tmp_path / "train.jsonl", [row])).audit(f"recorded:{model}").suspects()
+    assert line["option"] == "2"
+    assert line["reason"] == "Gold is “today”. The model gives it 0.10, and prefers “this week” (0.80)."
+
+
 def test_a_settled_decision_leaves_the_queue_until_its_case_changes(train, start_app):
     app = start_app(train, "--model", "none")
 

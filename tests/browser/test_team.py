@@ -87,6 +87,19 @@ def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file,
     expect(ada.part("save")).to_have_text("Write 1 correction to file")
 
 
+def test_a_visitors_first_action_keeps_the_count_of_a_long_journal(tmp_path, start_app, person):
+    path = write(
+        tmp_path / "data" / "train.jsonl",
+        [nested_row(str(n), None, {"team": QUESTIONS["team"]}, {}) for n in range(400)],
+    )
+    kevui.open(path, where="-id:0").relabel("team", "other")
+    screen = person(start_app(path, "--model", "none", "--sandbox"))
+    expect(screen.part("reviewed")).to_have_text("400 decisions · 399 reviewed")
+    screen.press("1")
+    expect(screen.part("save")).to_have_text("Download with 400 corrections")
+    expect(screen.part("reviewed")).to_have_text("400 decisions · 400 reviewed")
+
+
 def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start_app, person):
     app, original = start_app(train, "--model", "none", "--sandbox"), train.read_bytes()
     one, other = person(app), person(app)

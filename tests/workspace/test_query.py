@@ -38,6 +38,7 @@ def path(tmp_path):
         ("-is:corrected", ["spring-1", "autumn-2"]),
         ("is:unlabelled", ["autumn-2"]),
         ("id:autumn-2", ["autumn-2"]),
+        ('gold:"This Week"', ["spring-1", HEX]),
     ],
 )
 def test_a_query_finds_its_cases(path, query, expected):

@@ -84,7 +84,8 @@ function modelWords(model) {
 function notices(audit) {
   const texts = [
     store.models[0].phase === "off" &&
-    "With no model, suspects go by votes and twins alone. Load a model, or “probe”, from the menu at the top.",
+    "With no model, suspects go by votes and twins alone." +
+      (store.you.isTrusted ? " Load a model, or “probe”, from the menu at the top." : ""),
     audit && !audit.questions.length && "No decision here has gold. Label some in Review, and come back.",
     ...audit?.warnings.map((text) => text.replace(/`([^`]*)`/g, "“$1”")) ?? [],
   ];

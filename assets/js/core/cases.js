@@ -15,6 +15,8 @@ const HELD = 300;
 const held = new Map();
 /** When the page last heard that a case had changed. @type {Map<string, number>} */
 const revised = new Map();
+/** Marks from before the server began to count afresh. They stand until it has finished. @type {Set<string>} */
+let unconfirmed = new Set();
 let [clock, staleAsOf, isPrefetching] = [0, 0, false];
 
 export const now = () => ++clock;
@@ -35,22 +37,28 @@ export function accept(cases, asOf) {
 /** @param {News} news */
 export function acceptNews({ revision, isWhole, marks, ...counts }) {
   if (store.revision?.[0] === revision[0] && store.revision[1] > revision[1]) return;
-  const before = store.marks;
   if (isWhole) {
-    store.marks = new Map();
+    unconfirmed = new Set(store.marks.keys());
     revised.clear();
     outdate(now());
   }
   for (const [ref, names] of marks) {
-    const gained = Number(names.includes("reviewed")) - Number(before.get(ref)?.includes("reviewed") ?? false);
-    if (places.has(ref)) store.list.reviewed += gained;
-    store.marks.set(ref, names);
+    mark(ref, names);
     if (!isWhole) revised.set(ref, now());
     const entry = held.get(ref);
     if (entry) entry.isStale = true;
   }
+  if (!counts.isCounting) unconfirmed.forEach((ref) => mark(ref, []));
   Object.assign(store, { revision, counts });
   changed();
+}
+
+/** @param {string} ref @param {string[]} names */
+function mark(ref, names) {
+  const gained = Number(names.includes("reviewed")) - Number(store.marks.get(ref)?.includes("reviewed") ?? false);
+  if (places.has(ref)) store.list.reviewed += gained;
+  store.marks.set(ref, names);
+  unconfirmed.delete(ref);
 }
 
 /** Whatever was asked for before then is fetched again, and shows until it has been. @param {number} asOf */

@@ -96,6 +96,9 @@ function emptyAdvice() {
   if (store.sort === "queue") {
     return "Every case is finished, skipped or with someone else. Press R to see those you skipped, or ask an owner to send more.";
   }
+  if (store.sort === "suspect") {
+    return "This order leaves out cases that are reviewed or have no gold. Choose file order to see those too.";
+  }
   if (store.where) return "No case matches this search. Press / to change it.";
   return store.dataset?.problemCount
     ? "No row could be read. The notice beside this says why."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kevui.analysis.figures import figure, label
-from kevui.decision import NOUL_NAMES, Distribution, Json, Question, as_text
+from kevui.decision import Distribution, Json, Question, option_names
 
 _MOST = 24
 _PROBABILITY = {"range": [-0.02, 1.02], "dtick": 0.25}
@@ -53,12 +53,5 @@ def _options(question: Question, series: dict[Json, Distribution]) -> tuple[Json
     frame = pd.DataFrame({name: [given[key] for key in question.keys] for name, given in series.items()})
     frame = frame.reindex(range(len(question.keys)))
     frame = frame[frame.max(axis="columns").fillna(0).rank(method="first", ascending=False) <= _MOST]
-    return frame, {"tickvals": list(range(len(frame))), "ticktext": [_name(question, n) for n in frame.index]}
-
-
-def _name(question: Question, n: int) -> str:
-    option = question.options[n]
-    if question.type == "noul":
-        return NOUL_NAMES[option.key]
-    is_text = option.description is not None and (question.type == "score" or question.text_only)
-    return label(as_text(option.description) if is_text else option.key)
+    names = option_names(question)
+    return frame, {"tickvals": list(range(len(frame))), "ticktext": [label(names[n]) for n in frame.index]}

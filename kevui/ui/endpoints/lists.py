@@ -1,6 +1,6 @@
 """Lists of cases. A page gets a window of a long one, and is told as it grows."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kevui.decision import Json
 from kevui.errors import KevuiError
@@ -11,6 +11,9 @@ from kevui.ui.payloads import Viewer, address_of, ref_of
 from kevui.workspace import query
 from kevui.workspace.listing import Listing
 from kevui.workspace.query.runs import Named
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit import Audit
 
 _AHEAD = 16
 _WINDOW = 2000
@@ -51,6 +54,8 @@ def list_cases(ask: Ask) -> Json:
         listing, view = _widened(ask, listing, view, wanted)
     desk.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
+    if cursor and view.sort == "suspect" and ask.get("case"):
+        notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
     size = _size(ask, listing)
     return size | {
         "dataset": viewer.dataset(dataset, ask.handle, view.split),
@@ -141,9 +146,18 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     audit = ask.desk.auditor.result(dataset, split, may_score=True)
     matching = set(listing.grow().window(0, len(listing)))
     ranked = [address for address in audit.queue if address in matching]
-    missing = f"{audit.unpredicted:,} decisions have no prediction yet" if audit.models else "No model is ready"
-    notice = f"{missing}, so this order goes by votes and twins there. Press R once the split is scored."
-    return _of(ranked, dataset.count_decisions(ranked)), notice if audit.unpredicted or not audit.models else None
+    return _of(ranked, dataset.count_decisions(ranked)), _missing_evidence(ask, audit)
+
+
+def _missing_evidence(ask: Ask, audit: "Audit") -> str | None:
+    if audit.unpredicted:
+        missing = f"{audit.unpredicted:,} decisions have no prediction yet, and go by votes and twins alone."
+        return f"{missing} Press R once the split is scored."
+    if audit.models:
+        return None
+    if any(model.is_working for model in ask.desk.models):
+        return "Until the model is ready, this order goes by votes and twins alone. Press R then."
+    return "With no model, this order goes by votes and twins alone."
 
 
 def _of(addresses: list[Address], decisions: int) -> Listing:

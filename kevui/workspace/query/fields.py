@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from kevui.analysis import tokens, twins
-from kevui.decision import Case, Json
+from kevui.decision import Case, Json, Question, option_names
 from kevui.errors import CODES
 from kevui.formats.values import number
 from kevui.storage.index import FACETS
@@ -82,11 +82,17 @@ def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> boo
     """As far as the case itself can tell, without any table."""
     if term.field in _OF_DECISION:
         asked = standing.case.questions[question]
-        spellings = [asked.key(value) for value in term.values] if term.field == "gold" else []
+        spellings = [_key_called(value, asked) for value in term.values] if term.field == "gold" else []
         return any(term.admits(text) or text in spellings for text in _OF_DECISION[term.field](standing.case, question))
     if term.field == "is" and any(_STATES[value](standing, question) for value in term.values if value in _STATES):
         return True
     return term.field in ("is", "has") and holds_for_case(term, standing)
+
+
+def _key_called(value: str, question: Question) -> str | None:
+    """A key wins over another option's name."""
+    by_name = zip(option_names(question), question.keys, strict=True)
+    return question.key(value) or next((key for name, key in by_name if name.casefold() == value), None)
 
 
 def holds_for_marks(term: Term, marks: Marks) -> bool:
