@@ -35,6 +35,11 @@ def digest(*values: Json) -> str:
     return hashlib.sha256(_COMPACT(values).encode()).hexdigest()[:20]
 
 
+def shortened(text: str, length: int) -> str:
+    """At most `length` characters, with an ellipsis for what is cut."""
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
 def term(field: str, *values: str) -> str:
     """The text of a query that finds exactly these values."""
     quoted = (v if re.fullmatch(r"[\w.-]+", v) else '"' + v.replace('"', '""') + '"' for v in values)

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kevui.analysis.calibration import Floats
-from kevui.decision import TIE, Distribution, Question, option_names
+from kevui.decision import TIE, Distribution, Question, option_names, shortened
 
 Ints = NDArray[np.int64]
 
 SLICES = ("split", "site", "workflow", "build", "question", "type")
 COLUMNS = ("file", "anchor", "case", *SLICES, "settled")
 
-_NAME_LENGTH = 40
+_NAME_LENGTH = 41
 
 
 class Kind(NamedTuple):
@@ -106,8 +106,7 @@ class Gatherer:
             values = question.values or range(len(keys)) if question.type == "score" else ()
             is_list = question.text_only and question.type == "choice" and keys[0] == "0"
             kind = self._kinds.setdefault(Kind(question.id, keys, tuple(values), not is_list), len(self._kinds))
-            short = (name[:_NAME_LENGTH] + "…" * (len(name) > _NAME_LENGTH) for name in option_names(question))
-            self._known[named] = kind, tuple(short)
+            self._known[named] = kind, tuple(shortened(name, _NAME_LENGTH) for name in option_names(question))
         kind, names = self._known[named]
         self._rows.append(row)
         self._kind.append(kind)

@@ -6,7 +6,7 @@ import re
 
 import msgspec
 
-from kevui.decision import Json, as_text
+from kevui.decision import Json, as_text, shortened
 from kevui.errors import Unreadable
 from kevui.formats.base import Row
 
@@ -74,8 +74,7 @@ def kind_of(value: Json) -> str:
 
 def quote(value: Json) -> str:
     """A user's value, short enough for a message."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 60 else text[:59] + "…"
+    return shortened(json.dumps(value, ensure_ascii=False), 60)
 
 
 def case_id(row: Row) -> str:

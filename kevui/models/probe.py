@@ -34,8 +34,7 @@ class Probe:
         self.info = ModelInfo(name, None, "cpu", at_once=64)
         self._encoder, self._examples = name.partition(":")[2] or ENCODER, examples
         self._folds: dict[str, int] = {}
-        self._labelled: defaultdict[str, list[Decision]] = defaultdict(list)
-        self._wordings: defaultdict[str, set[str]] = defaultdict(set)
+        self._worded_alike: set[str] = set()
         self._classifiers: dict[str, list[Any]] = {}
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
@@ -47,13 +46,17 @@ class Probe:
         groups = list(dict.fromkeys(group for _, group in examples))
         random.Random(0).shuffle(groups)
         folds = {group: n % _FOLDS for n, group in enumerate(groups)}
+        labelled: defaultdict[str, list[Decision]] = defaultdict(list)
         for case, group in examples:
             for name, question in case.questions.items():
                 self._folds[case.fingerprint(name)] = folds[group]
                 if name in case.gold:
-                    self._labelled[_task(question)].append(Decision(case, name))
-                    self._wordings[_task(question)].add(indented(question.instructions))
-        self._classifiers = {task: self._fitted(its) for task, its in self._labelled.items() if len(its) >= _FEWEST}
+                    labelled[_task(question)].append(Decision(case, name))
+        for task, decisions in labelled.items():
+            if len(decisions) >= _FEWEST:
+                if len({indented(case.questions[name].instructions) for case, name in decisions}) == 1:
+                    self._worded_alike.add(task)
+                self._classifiers[task] = self._fitted(decisions)
         return self
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
@@ -63,20 +66,16 @@ class Probe:
     def _text(self, case: Case, name: str) -> str:
         """Instructions that every example shares say nothing, and without them a state is embedded only once."""
         question = case.questions[name]
-        is_usual = self._is_shared(question) and len(self._wordings[_task(question)]) == 1
+        is_usual = _task(question) in self._worded_alike
         return script(case.state) if is_usual else f"{indented(question.instructions)}\n{script(case.state)}"
-
-    def _is_shared(self, question: Question) -> bool:
-        return len(self._labelled.get(_task(question), ())) >= _FEWEST
 
     def _answer(self, case: Case, name: str, vector: Any) -> Prediction:
         """A question with too few examples goes by how like the state each option reads, and so sees no gold."""
         import numpy as np
 
         question = case.questions[name]
-        if self._is_shared(question):
+        if classifiers := self._classifiers.get(_task(question)):
             fold = self._folds.get(case.fingerprint(name)) if case.id else None
-            classifiers = self._classifiers[_task(question)]
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:

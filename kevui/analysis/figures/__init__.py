@@ -7,7 +7,7 @@ cases, the first item of its `customdata` is the query that finds them.
 import html
 from collections.abc import Sequence
 
-from kevui.decision import Json
+from kevui.decision import Json, shortened
 
 _LEGEND = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 
@@ -23,5 +23,5 @@ def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Json) -> Json:
 
 def label(text: str, length: int = 32) -> str:
     """Plotly reads tags, links and `%{fields}` in any text, so users' text is escaped."""
-    short = text if len(text) <= length else text[: length - 1] + "…"
+    short = shortened(text, length)
     return html.escape(short, quote=False).replace("%", "&#37;").replace("$", "&#36;")

@@ -91,8 +91,10 @@ def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> boo
 
 def _key_called(value: str, question: Question) -> str | None:
     """A key wins over another option's name."""
+    if own := question.key(value):
+        return own
     by_name = zip(option_names(question), question.keys, strict=True)
-    return question.key(value) or next((key for name, key in by_name if name.casefold() == value), None)
+    return next((key for name, key in by_name if name.casefold() == value), None)
 
 
 def holds_for_marks(term: Term, marks: Marks) -> bool:
