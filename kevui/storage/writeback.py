@@ -2,17 +2,15 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import IO, NamedTuple
 
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
-from kevui.storage import durable, rewrite, splicing
-from kevui.storage.durable import Stamp
+from kevui.storage import rewrite, splicing
 from kevui.storage.entry import Change
 from kevui.storage.records import Span
-from kevui.storage.snapshot import FileChanged, Snapshot, StoredCase
+from kevui.storage.snapshot import Snapshot, StoredCase
 from kevui.storage.standing import CaseStanding, as_held
 
 
@@ -43,27 +41,6 @@ def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding]) -> Edits:
 
 def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
     snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.packed_head())
-
-
-@contextlib.contextmanager
-def drafted(snapshot: Snapshot, rows: Mapping[Span, bytes]) -> Iterator[Path]:
-    """The whole corrected file, synced and closed, beside the one that it is to replace."""
-    target = snapshot.path.resolve()
-    with durable.draft_of(target) as draft:
-        with durable.create_like(draft, target) as file:
-            write(snapshot, rows, file)
-            durable.sync(file)
-        yield draft
-
-
-def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
-    """Replace the file, unless someone else has changed it. Returns its stamp, if it is still ours."""
-    target, written = snapshot.path.resolve(), Stamp.of(draft)
-    if Stamp.of(target) != snapshot.index.stamp:
-        raise FileChanged(snapshot.path)
-    durable.publish(draft, target)
-    stamp = Stamp.of(target)
-    return stamp if stamp.is_renamed(written) else None
 
 
 def _corrected_rows(case: CaseStanding) -> dict[Span, bytes]:

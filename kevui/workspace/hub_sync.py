@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 
 from kevui.errors import KevuiError, first_line
-from kevui.storage import hub_replay, manifest, writeback
+from kevui.storage import hub_replay, manifest, publishing, writeback
 from kevui.storage.entry import Address, Entry
 from kevui.storage.hub_journal import HubJournal
 from kevui.storage.hub_remote import HubFailure, Remote
@@ -129,6 +129,6 @@ class HubSync:
         dataset, snapshot = self._dataset, file.snapshot()
         cases = (hub_replay.owed(case, dataset.ledger, merged, snapshot) for case in dataset.standings(addresses))
         if snapshot.exists and (rows := writeback.edits_for(snapshot, filter(None, cases)).rows):
-            with writeback.drafted(snapshot, rows) as draft:
-                writeback.publish(draft, snapshot)
+            with publishing.drafted(snapshot, rows) as draft:
+                publishing.publish(draft, snapshot)
             manifest.update(file.path)

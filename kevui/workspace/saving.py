@@ -9,7 +9,7 @@ from typing import IO
 
 from kevui.decision import Distribution, same_gold
 from kevui.errors import Finding, KevuiError, first_line
-from kevui.storage import durable, manifest, sources, writeback
+from kevui.storage import durable, manifest, publishing, sources, writeback
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Entry
 from kevui.storage.intent import Intent
@@ -152,9 +152,9 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
         return
     if rows:
         # Labelling goes on while the draft is written, and waits only for the rename and its record.
-        with writeback.drafted(snapshot, rows) as draft, dataset.lock:
+        with publishing.drafted(snapshot, rows) as draft, dataset.lock:
             Intent(file.name, Stamp.of(draft), receipts).write(dataset.journal.intent)
-            if (stamp := writeback.publish(draft, snapshot)) and keeps_cases:
+            if (stamp := publishing.publish(draft, snapshot)) and keeps_cases:
                 file.adopt(snapshot, rows, stamp)
                 dataset.saved(file, snapshot.index.stamp)
             _record(dataset, file.path, receipts)

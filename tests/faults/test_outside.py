@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 import kevui
-from kevui.storage import writeback
+from kevui.storage import publishing
 from kevui.storage.entry import Address, Entry
 from kevui.storage.journal import Journal
 from kevui.workspace import new_cases
@@ -85,7 +85,7 @@ def test_an_outside_edit_before_or_at_any_step_of_a_save_is_kept_and_so_are_the_
 
 
 def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train, monkeypatch):
-    first, second, reports, real = kevui.open(train), kevui.open(train, author="bo"), [], writeback.publish
+    first, second, reports, real = kevui.open(train), kevui.open(train, author="bo"), [], publishing.publish
     waiting, other = threading.Event(), threading.Thread(target=lambda: reports.append(second.save()))
     first.label("a", "team", "other")
     monkeypatch.setattr("time.sleep", lambda _: waiting.set())  # The lock is polled for.
@@ -97,7 +97,7 @@ def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train
             assert waiting.wait(30)
         return real(*arguments)
 
-    monkeypatch.setattr(writeback, "publish", publish)
+    monkeypatch.setattr(publishing, "publish", publish)
     assert [written.case for written in first.save().written] == ["a"]
     other.join()
     assert [written.case for written in reports[0].written] == ["b"]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kevui
-from kevui.storage import durable, writeback
+from kevui.storage import durable, publishing
 from kevui.workspace.dataset import Dataset
 from tests.support import processes
 from tests.support.rows import compact, gold_on_file, nested_row, split_row, write
@@ -72,16 +72,16 @@ def test_savers_at_once_write_each_correction_once(train):
 
 
 def test_a_row_appended_during_a_save_is_kept(train, monkeypatch):
-    data, real = kevui.open(train), writeback.publish
+    data, real = kevui.open(train), publishing.publish
     data.label("a", "team", "other")
 
     def append_then_publish(draft, snapshot):
-        monkeypatch.setattr(writeback, "publish", real)
+        monkeypatch.setattr(publishing, "publish", real)
         with train.open("a", encoding="utf-8") as file:
             file.write(compact(split_row("late")) + "\n")
         return real(draft, snapshot)
 
-    monkeypatch.setattr(writeback, "publish", append_then_publish)
+    monkeypatch.setattr(publishing, "publish", append_then_publish)
     data.save()
     assert [case.id for case in data.cases()] == ["a", "b", "c", "late"]
     assert gold_on_file(train, "a", "team")["other"] == 1
