@@ -1,33 +1,39 @@
 """Commands that write to the Hugging Face Hub."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from kevui.cli.options import PATH_HELP, DataPath, Format
 from kevui.cli.output import TerminalReporter, emit, plural, say
+from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
 from kevui.storage import sources
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.spacefile import Mode, Spacefile
+from kevui.workspace.spacefile import Mode
 
 _PEOPLE = "A Hugging Face user, or org:NAME. Repeatable."
+_KEYS = {"data": "dataset", "model": "model", "title": "title", "labeler": "labelers", "viewer": "viewers"}
+"""The options that can be taken away, and their keys in the Spacefile."""
 
 
 def deploy(
     space: Annotated[str, Argument(metavar="ORG/NAME", help="The Space to create or update.")],
-    data: Annotated[str, Option(metavar="PATH", help=f"{PATH_HELP} Local data is uploaded.")] = sources.DEMO,
+    data: Annotated[
+        str | None, Option(metavar="PATH", help=f"{PATH_HELP} Local data is uploaded. The demo by default.")
+    ] = None,
     model: Annotated[
         str | None, Option(metavar="M", help="A checkpoint's folder or Hub id, a server's URL, probe or none.")
     ] = None,
-    title: Annotated[str, Option(metavar="TEXT", help="The name in the top bar.")] = "kevui",
+    title: Annotated[str | None, Option(metavar="TEXT", help="The name in the top bar.")] = None,
     mode: Annotated[Mode | None, Option(help="A sandbox for each visitor (the default), or one team.")] = None,
     owner: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may do everything. {_PEOPLE}")] = None,
     labeler: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may label. {_PEOPLE}")] = None,
     viewer: Annotated[list[str] | None, Option(metavar="NAME", help=f"Who may look. {_PEOPLE}")] = None,
     journal: Annotated[
-        str | None, Option(metavar="ORG/NAME", help="The Hub dataset that keeps the team's journal.")
+        str | None,
+        Option(metavar="ORG/NAME", help="The team's private Hub dataset. By default, the Space's id and -journal."),
     ] = None,
     hardware: Annotated[str | None, Option(metavar="NAME", help="zerogpu, or a Hub name such as cpu-upgrade.")] = None,
     public: Annotated[
@@ -37,30 +43,42 @@ def deploy(
         list[str] | None, Option(metavar="NAME", help="Give the Space this environment variable. Repeatable.")
     ] = None,
     record: Annotated[
-        int, Option(metavar="N", min=0, max=10_000, help="Ship predictions for the first N cases. 0 ships none.")
-    ] = RECORDED_CASES,
+        int | None,
+        Option(metavar="N", min=0, max=10_000, help=f"Ship predictions for N cases: {RECORDED_CASES} by default."),
+    ] = None,
+    unset: Annotated[
+        list[str] | None, Option(metavar="OPTION", help=f"Take one away: {', '.join(_KEYS)}. Repeatable.")
+    ] = None,
+    erase_history: Annotated[
+        bool, Option("--erase-history", help="Leave the Space with one commit, and none of its earlier files.")
+    ] = False,
     dry_run: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and not to the Hub.")] = None,
 ) -> None:
-    """Create or update a Hugging Face Space that runs kevui.
+    """Create or update a Hugging Face Space that runs kevui. An update keeps the options that you leave out.
 
-    Example: kevui deploy acme/labels --data data/ --mode team --owner ada --journal acme/labels-journal
+    Example: kevui deploy acme/labels --data data/ --mode team --owner ada --secret HF_TOKEN
     """
-    owners, labelers, viewers = (tuple(names or ()) for names in (owner, labeler, viewer))
+    texts = {"dataset": data, "model": model, "title": title and title.strip(), "mode": mode, "journal": journal}
+    people = {"owners": owner, "labelers": labeler, "viewers": viewer}
+    changes: dict[str, Any] = {key: text for key, text in texts.items() if text}
+    changes |= {role: tuple(names) for role, names in people.items() if names}
+    changes |= _unset(unset or [], changes)
     from kevui.workspace import deploying
 
-    done = deploying.deploy(
-        space,
-        Spacefile(data, model, title.strip() or "kevui", mode, owners, labelers, viewers, journal),
-        hardware=hardware,
-        public=public,
-        secrets=secret or (),
-        recorded_cases=record,
-        dry_run=dry_run,
-        reporter=TerminalReporter(),
-    )
+    options = deploying.Options(changes, hardware, public, secret or (), record, erase_history)
+    done = deploying.deploy(space, options, dry_run=dry_run, reporter=TerminalReporter())
     emit([done])
     outcome = "Nothing went to the Hub." if dry_run else f"The Space is {'private' if done.is_private else 'public'}."
-    say(f"Wrote {plural(done.files, 'file')} and {plural(done.predictions, 'recorded prediction')}. {outcome}")
+    say(f"Wrote {plural(done.files, 'file')} and recorded {plural(done.predictions, 'prediction')}. {outcome}")
+
+
+def _unset(options: list[str], given: dict[str, Any]) -> dict[str, None]:
+    for option in options:
+        if option not in _KEYS:
+            raise KevuiError(f"--unset cannot take away `{option}`. Choose from {', '.join(_KEYS)}.")
+        if _KEYS[option] in given:
+            raise KevuiError(f"--{option} and --unset {option} contradict each other. Give one of them.")
+    return {_KEYS[option]: None for option in options}
 
 
 def push(

@@ -75,8 +75,10 @@ class Repo:
             urls = [hub.hf_hub_url(self.id, path, **where) for path in missing]
             sizes = [hub.get_hf_file_metadata(url, timeout=_TIMEOUT).size or 0 for url in urls]
             for count, path in enumerate(missing):
-                meter = _meter(progress, sum(sizes[:count]), sum(sizes))
+                meter = _meter(progress, sum(sizes[:count]), sizes[count], sum(sizes))
                 hub.hf_hub_download(self.id, path, tqdm_class=meter, **where)
+                if progress:
+                    progress(sum(sizes[: count + 1]), sum(sizes))
         return _cache_of(self.id, self.type) / "snapshots" / self.commit / self.subfolder
 
 
@@ -153,19 +155,34 @@ def _explained(name: str) -> Iterator[None]:
         raise Unavailable(name, "the Hub cannot be reached", "Check the connection, or give a local folder.") from None
 
 
-def _meter(progress: Progress | None, before: int, total: int) -> Any:
-    """A progress bar class for the client that reports on several files as one download."""
+def _meter(progress: Progress | None, before: int, size: int, total: int) -> Any:
+    """A progress bar class for the client that reports on several files as one download.
+
+    Xet counts bytes received apart from bytes written, and makes a second bar unless the class has `update_transfer`.
+    The first count ends short of the file's size or beyond it, and the second lags, so the greater is shown.
+    """
     from huggingface_hub.utils.tqdm import tqdm
 
     class Meter(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
-            self._done = kwargs.get("initial") or 0
-            self.update(0)
+            self._written = self._received = self._shown = kwargs.get("initial") or 0
+            self._report()
 
         def update(self, n: float | None = 1) -> None:
-            self._done += int(n or 0)
-            if progress:
-                progress(min(before + self._done, total), total)
+            self._written += int(n or 0)
+            self._report()
+
+        def update_transfer(self, n: float | None = 1) -> None:
+            self._received += int(n or 0)
+            self._report()
+
+        def set_transfer_postfix_str(self, *_: Any, **__: Any) -> None:
+            """The client gives the speed here, which is not shown."""
+
+        def _report(self) -> None:
+            self._shown = max(self._shown, self._written, self._received)
+            if progress and size:  # The last byte is counted once the file is in its place.
+                progress(before + min(self._shown, size - 1), total)
 
     return Meter

@@ -4,6 +4,7 @@ Each run writes only files that it named itself, at random. So it cannot overwri
 its host is called and whether or not it could read them, nor those of a run that overlaps with it.
 """
 
+import json
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeVar
 
+from kevui.errors import KevuiError
 from kevui.storage.entry import Entry, new_id
 from kevui.storage.hub_remote import HubFailure, HubRevision, Remote, hashes
 from kevui.storage.journal import Journal
@@ -20,6 +22,8 @@ from kevui.storage.journal import Journal
 T = TypeVar("T")
 
 FOLDER = ".kevui/journal"
+DEPLOYED = ".kevui/deployed.json"
+"""Beside a Space's splits: the ids of the entries that they had seen when they were deployed."""
 
 _PATIENCE = 90.0
 _FULL = 2**20
@@ -87,6 +91,29 @@ class HubJournal:
             return outcome.result(_PATIENCE)
         except TimeoutError:
             raise HubFailure(f"The Hub did not answer in time for {self._remote.id}. Try again later.") from None
+
+
+def hand_over(remote: Remote, entries: Sequence[Entry]) -> None:
+    """Send those of the entries that the Hub lacks."""
+    journal = HubJournal(remote)
+    journal.read(journal.look(), lambda _: None)
+    on_hub = journal.ids()
+    if unsent := [entry for entry in entries if entry.id not in on_hub]:
+        journal.write(unsent)
+
+
+def listing(entries: Sequence[Entry]) -> bytes:
+    """The content of `DEPLOYED`."""
+    return json.dumps({"version": 1, "entries": [entry.id for entry in entries]}).encode() + b"\n"
+
+
+def deployed_with(folder: Path) -> set[str]:
+    try:
+        return set(json.loads((folder / DEPLOYED).read_bytes())["entries"])
+    except FileNotFoundError:
+        return set()
+    except (ValueError, KeyError, TypeError):
+        raise KevuiError(f"{folder / DEPLOYED} is damaged. Deploy the data again.") from None
 
 
 def _is_journal(path: str) -> bool:

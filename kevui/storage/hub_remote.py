@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -21,12 +21,16 @@ _TIMEOUT = 15
 _SIGN_IN = "Check the name, and sign in with `hf auth login` or set HF_TOKEN to a token that may write to it."
 _REFUSALS = {
     401: ("the Hub does not know who you are", _SIGN_IN),
-    402: ("the account's plan does not cover it", "Choose other hardware, or change the plan."),
+    402: ("the account's plan does not cover it", "Change the plan."),
     403: ("the Hub does not allow it", _SIGN_IN),
     404: ("the Hub does not have it", _SIGN_IN),
     412: ("someone has just committed a newer revision", "Nothing was overwritten. Try again."),
     429: ("the Hub is limiting requests", "Try again later."),
 }
+_PLANS = (
+    "A Gradio Space takes a paid plan: PRO, or Team or Enterprise for an organization. "
+    "A free account can host two under its own name, with --hardware zerogpu."
+)
 
 
 class HubFailure(KevuiError):
@@ -85,7 +89,7 @@ class Remote:
     def create(self, hardware: str | None = None) -> HubRevision:
         """Always private. One that exists is left as it is."""
         space: dict[str, Any] = {"space_sdk": "gradio", "space_hardware": hardware} if self.type == "space" else {}
-        with self._asking("create") as api:
+        with self._asking("create", takes_plan=self.type == "space") as api:
             api.create_repo(self.id, repo_type=self.type, private=True, exist_ok=True, **space)
         if (head := self.head()) is None:
             raise HubFailure(f"Cannot read the {self._noun} {self.id}: this token may not see it. {_SIGN_IN}")
@@ -123,17 +127,32 @@ class Remote:
             )
         return made.pr_url or made.commit_url
 
+    def history(self) -> Iterator[HubRevision]:
+        """Newest first."""
+        with self._asking("read the history of") as api:
+            commits = api.list_repo_commits(self.id, repo_type=self.type, revision=self.branch)
+        return filter(None, (replace(self, branch=commit.commit_id).head() for commit in commits))
+
+    def erase_history(self, title: str) -> None:
+        """The branch becomes one commit, with the files that it has now."""
+        with self._asking("erase the history of") as api:
+            api.super_squash_history(self.id, repo_type=self.type, branch=self.branch, commit_message=title)
+
     def set_private(self, is_private: bool) -> None:
         with self._asking("change the visibility of") as api:
             api.update_repo_settings(self.id, repo_type=self.type, private=is_private)
 
     def set_hardware(self, hardware: Any) -> None:
-        with self._asking("change the hardware of") as api:
+        with self._asking("change the hardware of", takes_plan=True) as api:
             api.request_space_hardware(self.id, hardware)
 
     def set_secret(self, name: str, value: str) -> None:
         with self._asking(f"set the secret {name} of") as api:
             api.add_space_secret(self.id, name, value)
+
+    def secret_names(self) -> set[str]:
+        with self._asking("list the secrets of") as api:
+            return set(api.get_space_secrets(self.id))
 
     @property
     def url(self) -> str:
@@ -146,7 +165,7 @@ class Remote:
         return "Space" if self.type == "space" else "dataset"
 
     @contextlib.contextmanager
-    def _asking(self, verb: str) -> Iterator["HfApi"]:
+    def _asking(self, verb: str, *, takes_plan: bool = False) -> Iterator["HfApi"]:
         from huggingface_hub import HfApi, errors
 
         cannot = f"Cannot {verb} the {self._noun} {self.id}"
@@ -159,6 +178,8 @@ class Remote:
             said = f"the Hub says: {error.server_message}" if error.server_message else "the Hub refuses it"
             other = ("the Hub is failing", "Try again later.") if status >= 500 else (said, "Mend that, and try again.")
             cause, remedy = _REFUSALS.get(status, other)
+            if takes_plan and status in (402, 403):  # A 403 may be about the token, a quota or a payment method.
+                cause, remedy = said.removesuffix("."), _PLANS if status == 402 else f"{_SIGN_IN} {_PLANS}"
             raise HubFailure(f"{cannot}: {cause} (HTTP {status}). {remedy}", _wait(error.response.headers)) from None
         except Exception as error:  # The client's transports have error classes of their own.
             is_ours = isinstance(error, ValueError) or (isinstance(error, OSError) and error.filename)

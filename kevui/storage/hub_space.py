@@ -1,6 +1,8 @@
 """The files that make kevui a Space, apart from its data and its model."""
 
+import re
 import tomllib
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
@@ -36,14 +38,31 @@ def program() -> dict[str, Content]:
 
 def requirements(*, extra: str | None, zero_gpu: bool) -> bytes:
     """Only libraries: a Space installs these before it has the code."""
+    return "".join(f"{line}\n" for line in [*_libraries(extra), *(_ZERO_GPU if zero_gpu else ())]).encode()
+
+
+def has_zero_gpu(requirements: str) -> bool:
+    return _ZERO_GPU[0] in _names(requirements.splitlines())
+
+
+def extra_in(requirements: str) -> str | None:
+    """The extra that an earlier deploy listed, at whatever versions."""
+    its_own = _names(_libraries("kev")) - _names(_libraries(None))
+    return "kev" if its_own & _names(requirements.splitlines()) else None
+
+
+def _libraries(extra: str | None) -> list[str]:
     if assets_folder().parent == _PACKAGE:
         listed = (line.partition(";") for line in metadata.requires("kevui") or ())
         wanted = ("", f"extra == '{extra}'")
-        lines = [name.strip() for name, _, marker in listed if marker.strip().replace('"', "'") in wanted]
-    else:  # A checkout may not be installed, or may have changed since.
-        project = tomllib.loads((_PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-        lines = [*project["dependencies"], *project["optional-dependencies"].get(extra, ())]
-    return "".join(f"{line}\n" for line in [*lines, *(_ZERO_GPU if zero_gpu else ())]).encode()
+        return [name.strip() for name, _, marker in listed if marker.strip().replace('"', "'") in wanted]
+    # A checkout may not be installed, or may have changed since.
+    project = tomllib.loads((_PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return [*project["dependencies"], *project["optional-dependencies"].get(extra, ())]
+
+
+def _names(lines: Iterable[str]) -> set[str]:
+    return {match[0] for line in lines if (match := re.match(r"[\w.-]+", line))}
 
 
 def readme(title: str, *, is_team: bool) -> bytes:
@@ -60,7 +79,8 @@ def readme(title: str, *, is_team: bool) -> bytes:
         "python_version": "3.12",
         "app_file": "app.py",
         "short_description": "See the tokens, run the model, correct the gold",
-        **({"hf_oauth": True} if is_team else {}),
+        # Without the scope, a sign-in does not tell which organizations the person belongs to.
+        **({"hf_oauth": True, "hf_oauth_scopes": ["read-memberships"]} if is_team else {}),
     }
     body = (
         "`kevui deploy` wrote this Space, and the next deploy replaces its files. The `Spacefile` says what it opens."

@@ -1,38 +1,48 @@
 """Deploy: from a dataset and a model to the files of a Space, and from those to the Hub."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Any
 
-from kevui import models
 from kevui.errors import KevuiError
-from kevui.models import probe, python_function, recorded, server
-from kevui.models.base import Decision, Prediction
-from kevui.models.cache import CachedModel
-from kevui.models.checkpoint import Checkpoint
-from kevui.models.shipped import RECORDED_CASES, Shipped
-from kevui.storage import hub_journal, hub_space, manifest, sources
+from kevui.models.shipped import Shipped
+from kevui.storage import hub_dataset, hub_journal, hub_space, sources
+from kevui.storage.entry import Entry
+from kevui.storage.folders import assets_folder
 from kevui.storage.hub_remote import Content, HubRevision, Remote
-from kevui.workspace import playground, query
+from kevui.workspace import saving, space_data, space_model, space_update
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
-from kevui.workspace.spacefile import Spacefile
+from kevui.workspace.space_data import SpaceData
+from kevui.workspace.space_model import SpaceModel
+from kevui.workspace.space_update import USERS_OWN, Earlier, holds_journal
+from kevui.workspace.spacefile import ROLES
 
 ZERO_GPU = "zero-a10g"
 
+_TOKEN = "HF_TOKEN"
 _PREDICTIONS = "predictions.json"
-_USERS_OWN = ("data/", "model/")
-_OURS = ("kevui/", *_USERS_OWN, _PREDICTIONS)
+_OURS = ("kevui/", *USERS_OWN, _PREDICTIONS)
 """An update removes stale files from these alone, so that a licence added on the Hub stays."""
-_OF_A_NEW_SPACE = {".gitattributes", "README.md"}
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is left out stays as the Space has it."""
+
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """By the Spacefile's keys. None takes one away. The data and the model are named as this machine knows them."""
+    hardware: str | None = None
+    public: bool | None = None
+    secrets: Sequence[str] = ()
+    """The names of environment variables."""
+    recorded_cases: int | None = None
+    erase_history: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,109 +51,192 @@ class Deployed:
     """The Space's address, or the folder of a dry run."""
     files: int
     predictions: int
+    """How many were recorded this time."""
     is_private: bool | None = None
 
 
-def deploy(
-    space: str,
-    wanted: Spacefile,
-    *,
-    hardware: str | None = None,
-    public: bool | None = None,
-    secrets: Sequence[str] = (),
-    recorded_cases: int = RECORDED_CASES,
-    dry_run: Path | None = None,
-    reporter: Reporter | None = None,
-) -> Deployed:
-    """`wanted` names the data and the model as this machine knows them. `secrets` names environment variables."""
-    remote, reporter, hardware = Remote(space, "space"), reporter or Reporter(), _hardware(hardware)
-    if problem := wanted.problem() or _model_problem(wanted.model):
-        raise KevuiError(problem)
-    if unset := [name for name in secrets if not os.environ.get(name)]:
+def deploy(space: str, options: Options, *, dry_run: Path | None = None, reporter: Reporter | None = None) -> Deployed:
+    remote, options = Remote(space, "space"), replace(options, hardware=_hardware(options.hardware))
+    space_model.check(options.changes.get("model"))
+    if unset := [name for name in options.secrets if not os.environ.get(name)]:
         raise KevuiError(f"The secret {unset[0].partition('=')[0]} has no value. Set that environment variable first.")
     if dry_run and dry_run.exists() and (not dry_run.is_dir() or any(dry_run.iterdir())):
         raise KevuiError(f"{dry_run} is not an empty folder, and may hold corrections. Name a new one.")
 
-    dataset = Dataset(sources.locate(wanted.dataset, read_only=True, progress=reporter.downloading))
-    reporter.skipped(dataset.skipped())
-    checkpoint = _checkpoint(wanted.model)
-    data_name, data_files = _data(wanted.dataset, dataset)
-    model_name, model_files = _weights(wanted.model, checkpoint)
-    files = hub_space.program() | data_files | model_files
-    head = None if dry_run else remote.head()
-    if head:  # Before the predictions, which may take minutes.
-        _check_update(remote, head, wanted, files, public)
-
-    shipped = _predict(dataset, wanted.model, model_name, recorded_cases, reporter)
-    stated = replace(wanted, dataset=data_name, model=model_name, predictions=_PREDICTIONS if shipped else None)
-    extra = "kev" if checkpoint and checkpoint.kind == "Kev" else None
-    files["requirements.txt"] = hub_space.requirements(extra=extra, zero_gpu=hardware == ZERO_GPU)
-    files["README.md"] = hub_space.readme(wanted.title, is_team=wanted.mode == "team")
-    files["Spacefile"] = stated.text().encode()
-    if shipped:
-        files[_PREDICTIONS] = shipped.content()
-    if wanted.mode == "team" and not wanted.journal:
-        reporter.warn("This Space has no journal on the Hub, so a restart loses its corrections. Name one: --journal.")
-    elif wanted.mode == "team" and "HF_TOKEN" not in secrets:
-        reporter.warn(f"The Space needs the secret HF_TOKEN to write to {wanted.journal}. See --secret.")
-
-    counts = len(files), len(shipped.answers) if shipped else 0
-    if dry_run:
-        _write(files, dry_run)
-        return Deployed(str(dry_run), *counts)
-    if wanted.mode == "team" and wanted.journal and not Remote(wanted.journal, "dataset").create().is_private:
-        reporter.warn(f"{wanted.journal} is public, so anyone can read the journal. Make it private in its settings.")
-    return Deployed(remote.url, *counts, _upload(remote, head, files, hardware, public, secrets))
+    with tempfile.TemporaryDirectory(prefix="kevui-space-", ignore_cleanup_errors=True) as folder:
+        downloads = Path(folder, "earlier")
+        earlier = Earlier(remote, downloads) if dry_run else Earlier.read(remote, downloads)
+        plan = _Plan(earlier, options, Path(folder, "corrected"), reporter or Reporter())
+        done = _write(plan, dry_run) if dry_run else _send(plan)
+    for role in ROLES:
+        if names := getattr(plan.wanted, role):
+            plan.reporter.tell(f"{role.capitalize()}: {', '.join(names)}.")
+    if plan.wanted.mode == "team":
+        plan.reporter.tell(f"The team's journal is the private dataset {plan.wanted.journal}.")
+    elif earlier.stated.mode == "team" and earlier.stated.journal:
+        plan.reporter.tell(f"The team's corrections stay in {earlier.stated.journal}. The demo does not show them.")
+    return done
 
 
-def _upload(
-    remote: Remote,
-    existing: HubRevision | None,
-    files: Mapping[str, Content],
-    hardware: str | None,
-    public: bool | None,
-    secrets: Sequence[str],
-) -> bool:
-    """Returns whether the Space is private. It closes before the new files arrive, and opens only after."""
-    head = existing or remote.create(hardware)
-    if public is False and not head.is_private:
-        remote.set_private(True)
-    for name in secrets:
-        remote.set_secret(name, os.environ[name])
-    stale = sorted(path for path in head.files if path.startswith(_OURS) and path not in files)
-    remote.commit(files, "Deploy kevui", delete=stale, parent=head)
-    if existing and hardware:
-        remote.set_hardware(hardware)
-    if public and head.is_private:
-        remote.set_private(False)
-    return head.is_private if public is None else not public
+class _Plan:
+    """What the Space is to hold."""
+
+    def __init__(self, earlier: Earlier, options: Options, scratch: Path, reporter: Reporter) -> None:
+        self.earlier, self.options, self.reporter = earlier, options, reporter
+        self.wanted = earlier.changed(options.changes)
+        self.kept: list[str] = []
+        """The Space's files that stay as they are."""
+        self.data, self.model = self._data(scratch), self._model()
+
+    @property
+    def journal(self) -> Remote | None:
+        return Remote(self.wanted.journal, "dataset") if self.wanted.mode == "team" and self.wanted.journal else None
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        name = self.wanted.dataset
+        if not self.options.changes.get("dataset"):  # A local folder that happens to have its name is not it.
+            name = str(assets_folder() / name) if name == sources.DEMO else self.earlier.fetch(name)
+        dataset = Dataset(sources.locate(name, read_only=True, progress=self.reporter.downloading))
+        self.reporter.skipped(dataset.skipped())
+        return dataset
+
+    def finish(self) -> tuple[dict[str, Content], int]:
+        """The files, and how many predictions were recorded for them. That may take minutes."""
+        earlier, options, wanted = self.earlier, self.options, self.wanted
+        cases = earlier.recorded_cases if options.recorded_cases is None else options.recorded_cases
+        shipped, predictions = None, None
+        is_same = options.changes.keys().isdisjoint({"dataset", "model"}) and options.recorded_cases is None
+        if is_same and "Spacefile" in earlier.paths:
+            predictions = earlier.stated.predictions
+            self.kept += earlier.paths_of(predictions)
+        elif cases and space_model.records(wanted.model):
+            shipped, predictions = self._record(cases), _PREDICTIONS
+        stated = replace(wanted, dataset=self.data.name, model=self.model.name, predictions=predictions)
+        zero_gpu = options.hardware == ZERO_GPU if options.hardware else hub_space.has_zero_gpu(earlier.requirements)
+        files = hub_space.program() | self.data.files | self.model.files
+        files["requirements.txt"] = hub_space.requirements(extra=self.model.extra, zero_gpu=zero_gpu)
+        files["README.md"] = hub_space.readme(wanted.title, is_team=wanted.mode == "team")
+        files["Spacefile"] = stated.text().encode()
+        files[space_update.OPTIONS] = space_update.options(cases)
+        if shipped:
+            files[_PREDICTIONS] = shipped.content()
+        return files, len(shipped.answers) if shipped else 0
+
+    def _record(self, cases: int) -> Shipped:
+        name = self.wanted.model
+        if name and "model" not in self.options.changes:
+            name = self.earlier.fetch(name)
+        return space_model.record(self.dataset, name, self.model.name, cases, self.reporter)
+
+    def _data(self, scratch: Path) -> SpaceData:
+        name = self.wanted.dataset
+        if not self.options.changes.get("dataset"):
+            if not holds_journal(paths := self.earlier.paths_of(name)):
+                self.kept += paths
+                return SpaceData(name)
+        elif name.startswith(hub_dataset.PREFIX) or (name == sources.DEMO and not Path(name).exists()):
+            self.dataset.snapshots()  # The Space opens these for itself, and a wrong name is better found here.
+            return SpaceData(name)
+        if self.wanted.mode == "team":
+            return space_data.for_team(self.dataset)
+        for case in self.dataset.standings(self.dataset.named()):
+            for finding in saving.disputes(self.dataset, case):
+                self.reporter.warn(f"The demo gets what the file holds. {finding}")
+        return space_data.for_demo(self.dataset, scratch)
+
+    def _model(self) -> SpaceModel:
+        if "model" in self.options.changes:
+            return SpaceModel.of(self.wanted.model)
+        self.kept += self.earlier.paths_of(self.wanted.model)
+        return SpaceModel(self.wanted.model, extra=hub_space.extra_in(self.earlier.requirements))
 
 
-def _check_update(
-    remote: Remote, head: HubRevision, wanted: Spacefile, files: Mapping[str, Content], public: bool | None
-) -> None:
-    """An option that was forgotten must not publish anything, or drop a team's work from view."""
-    if not head.is_private and public is None and any(path.startswith(_USERS_OWN) for path in files):
-        raise KevuiError(f"{remote.id} is public, and this would publish your own files. Add --public, or --private.")
-    if "Spacefile" not in head.files:
-        if head.files.keys() - _OF_A_NEW_SPACE:
-            raise KevuiError(f"{remote.id} holds another app, with no Spacefile. Choose another name.")
-        return
-    with tempfile.TemporaryDirectory(prefix="kevui-space-") as folder:
-        before = Spacefile.read(remote.download(head, "Spacefile", Path(folder)))
-    if before.mode == "team" and wanted.mode is None:
-        raise KevuiError(f"{remote.id} is a team's. Give --mode team and its people again, or --mode demo to open it.")
-    if before.mode == wanted.mode == "team" and before.journal and not wanted.journal:
-        raise KevuiError(f"{remote.id} keeps its corrections in {before.journal}. Add --journal {before.journal}.")
-
-
-def _write(files: Mapping[str, Content], folder: Path) -> None:
+def _write(plan: _Plan, folder: Path) -> Deployed:
+    files, predictions = plan.finish()
+    if plan.data.entries and not plan.options.public:  # In place of the team's journal, which gets nothing.
+        journal = f"{space_data.folder_of(plan.dataset)}/{hub_journal.FOLDER}/deployed.jsonl"
+        files[journal] = b"".join(map(Entry.line, plan.data.entries))
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, bytes):
             (folder / name).write_bytes(content)
         else:
             shutil.copyfile(content, folder / name)
+    return Deployed(str(folder), len(files), predictions)
+
+
+def _send(plan: _Plan) -> Deployed:
+    """The Space closes before the new files arrive, and opens only after."""
+    remote, options = plan.earlier.remote, plan.options
+    _check_audience(plan)
+    _check_journal(plan)
+    head = _reserve(plan)
+    files, predictions = plan.finish()
+    if plan.journal and plan.data.entries:
+        hub_journal.hand_over(plan.journal, plan.data.entries)
+    if options.public is False and not head.is_private:
+        remote.set_private(True)
+    for name in options.secrets:
+        remote.set_secret(name, os.environ[name])
+    stale = sorted(path for path in head.files.keys() - files.keys() - set(plan.kept) if path.startswith(_OURS))
+    remote.commit(files, "Deploy kevui", delete=stale, parent=head)
+    if options.erase_history:
+        remote.erase_history("Deploy kevui")
+    elif holds_journal(stale):
+        remedy = "Deploy with --erase-history to remove them."
+        plan.reporter.warn(f"An earlier deploy left authors and notes in the history of {remote.id}. {remedy}")
+    if options.public and head.is_private:
+        remote.set_private(False)
+    is_private = head.is_private if options.public is None else not options.public
+    return Deployed(remote.url, len(files) + len(plan.kept), predictions, is_private)
+
+
+def _reserve(plan: _Plan) -> HubRevision:
+    """Ask for whatever the account's plan may not cover, before minutes go into the predictions."""
+    remote, head, hardware = plan.earlier.remote, plan.earlier.head, plan.options.hardware
+    if head and hardware:
+        remote.set_hardware(hardware)
+    head = head or remote.create(hardware)
+    if plan.journal:
+        plan.journal.create()
+    return head
+
+
+def _check_audience(plan: _Plan) -> None:
+    """Nothing new is published unless --public says so, and then only what the Space is now to hold."""
+    earlier, options, name = plan.earlier, plan.options, plan.wanted.dataset
+    if options.public and earlier.head and earlier.head.is_private and not options.erase_history:
+        earlier.check_history(plan.data.files | plan.model.files, plan.kept)
+    if not earlier.is_public or options.public is not None:
+        return
+    is_new, is_demo = options.changes.get("dataset"), plan.wanted.mode != "team"
+    uploads = plan.model.files or (is_new and plan.data.files)
+    opens_a_teams = is_demo and earlier.stated.mode == "team" and name != sources.DEMO
+    if uploads or opens_a_teams or (is_demo and is_new and _is_private_dataset(name)):
+        remedy = "Add --public, or --private."
+        raise KevuiError(f"{earlier.remote.id} is public, and this would publish your own files. {remedy}")
+
+
+def _is_private_dataset(name: str) -> bool:
+    if not name.startswith(hub_dataset.PREFIX):
+        return False
+    head = Remote(hub_dataset.HubAddress.parse(name).id, "dataset").head()
+    return head is None or head.is_private
+
+
+def _check_journal(plan: _Plan) -> None:
+    earlier, journal = plan.earlier, plan.journal
+    if journal is None:
+        return
+    if _TOKEN not in plan.options.secrets and not (earlier.head and _TOKEN in earlier.remote.secret_names()):
+        raise KevuiError(
+            f"A restart wipes a Space's disk, so a team's corrections are kept in the dataset {journal.id}. "
+            f"Set {_TOKEN} to a token that may write there, and add --secret {_TOKEN}."
+        )
+    if (head := journal.head()) and not head.is_private:
+        remedy = "Make it private in its settings, or name another with --journal."
+        raise KevuiError(f"{journal.id} is public, so anyone could read the journal's authors and notes. {remedy}")
 
 
 def _hardware(name: str | None) -> str | None:
@@ -153,70 +246,3 @@ def _hardware(name: str | None) -> str | None:
     if name is not None and name.lower() not in known:
         raise KevuiError(f"There is no hardware `{name}`. Choose from {', '.join(known)}.")
     return name and name.lower().replace("zerogpu", ZERO_GPU)
-
-
-def _data(given: str, dataset: Dataset) -> tuple[str, dict[str, Content]]:
-    """The Space's name for the data, and its files. The Space opens the demo or a Hub dataset for itself."""
-    source = dataset.source
-    if given.startswith("hf://") or (given == sources.DEMO and not Path(given).exists()):
-        return given, {}
-    folder = f"data/{_plain(source.name)}"
-    files: dict[str, Content] = {f"{folder}/{path.name}": path for path in source.files}
-    files |= {f"{folder}/{path.name}": path for path in source.folder.glob(manifest.NAME)}
-    # A journal is shared by all the splits of its folder, and holds text from those that were not named.
-    ledger = dataset.ledger
-    own = [its for its in ledger.in_order() if its.kind == "blind" or dataset.covers(ledger.address_of(its).file)]
-    if own:
-        files[f"{folder}/{hub_journal.FOLDER}/deployed.jsonl"] = b"".join(entry.line() for entry in own)
-    return folder if source.is_whole else f"{folder}/{source.files[0].name}", files
-
-
-def _model_problem(name: str | None) -> str | None:
-    models.check_name(name)
-    is_server = name is not None and name.startswith(server.PREFIXES)
-    if name and (
-        name.startswith((recorded.PREFIX, python_function.PREFIX))
-        or (is_server and _LOOPBACK.fullmatch(urlsplit(name).hostname or ""))
-    ):
-        return f"A Space cannot run `{name}`, which is on this machine alone. Name a checkpoint or a public server."
-    return None
-
-
-def _checkpoint(name: str | None) -> Checkpoint | None:
-    found = models.find(name) if name and name != models.NONE and not probe.is_named(name) else None
-    return found if isinstance(found, Checkpoint) else None
-
-
-def _weights(given: str | None, checkpoint: Checkpoint | None) -> tuple[str | None, dict[str, Content]]:
-    if checkpoint is None or checkpoint.repo.id or checkpoint.repo.folder is None:
-        return given, {}
-    local = checkpoint.repo.folder.resolve()
-    folder = f"model/{_plain(local.name)}"
-    return folder, {f"{folder}/{name}": local / name for name in checkpoint.repo.files}
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[^\w.-]", "_", name).lstrip(".") or "_"
-
-
-def _predict(dataset: Dataset, name: str | None, shown: str | None, cases: int, reporter: Reporter) -> Shipped | None:
-    """None for the probe, which learns from the gold: its answer is not a matter of the input alone."""
-    if not cases or name == models.NONE or probe.is_named(name):
-        return None
-    found: list[models.Found] = []
-
-    def listen(event: models.Found | models.Downloading) -> None:
-        reporter.model_event(event)
-        if isinstance(event, models.Found):
-            found.append(event)
-
-    model = CachedModel(models.load(name, listen))
-    first = [standing.case for standing in dataset.standings(islice(query.select(dataset), cases))]
-    examples = [playground.read(example["form"]).case for example in playground.examples()]
-    decisions = [Decision(case, question) for case in [*first, *examples] for question in case.questions]
-    pace, answers, step = Pace(len(decisions)), list[Prediction](), max(model.info.at_once, 8)
-    for start in range(0, len(decisions), step):
-        answers += model.predict(decisions[start : start + step])
-        pace.advance(len(answers) - pace.done)
-        reporter.predicting(pace)
-    return Shipped.of(shown or found[-1].name, found[-1].stand_in, zip(decisions, answers, strict=True))

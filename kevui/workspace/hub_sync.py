@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 
 from kevui.errors import KevuiError, first_line
-from kevui.storage import hub_replay, manifest, publishing, writeback
+from kevui.storage import hub_journal, hub_replay, manifest, publishing, writeback
 from kevui.storage.entry import Address, Entry
 from kevui.storage.hub_journal import HubJournal
 from kevui.storage.hub_remote import HubFailure, Remote
@@ -105,6 +105,13 @@ class HubSync:
         self._sent = ledger, len(entries)
 
     def _take_in(self, entries: list[Entry]) -> None:
+        """A save from before the deploy is not made again: if the splits lack it, their owner took it out."""
+        if entries:
+            deployed = hub_journal.deployed_with(self._dataset.source.folder)
+            self._merge([entry for entry in entries if entry.id in deployed], saves_again=False)
+            self._merge([entry for entry in entries if entry.id not in deployed], saves_again=True)
+
+    def _merge(self, entries: list[Entry], *, saves_again: bool) -> None:
         """The splits come before the journal, so that after a crash in between the same is done again."""
         dataset = self._dataset
         if not entries:
@@ -120,7 +127,8 @@ class HubSync:
                 own = [entry for entry in fresh if merged.address_of(entry).file == name]
                 for entry in (entry for entry in own if entry.format):
                     file.assume(entry.format)
-                self._save_again(file, sorted({merged.address_of(entry) for entry in own if entry.saves}), merged)
+                if saves_again:
+                    self._save_again(file, sorted({merged.address_of(entry) for entry in own if entry.saves}), merged)
             if fresh:
                 dataset.journal.append("restored", fresh)
                 dataset.refresh()

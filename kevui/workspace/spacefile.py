@@ -36,6 +36,20 @@ class Spacefile:
     @classmethod
     def read(cls, path: Path) -> "Spacefile":
         """Paths in it start from its own folder. A missing file says nothing."""
+        stated = cls.as_written(path)
+
+        def beside(name: str) -> str:
+            return str(path.parent / name) if (path.parent / name).exists() else name
+
+        return replace(
+            stated,
+            dataset=beside(stated.dataset),
+            model=stated.model and beside(stated.model),
+            predictions=stated.predictions and str(path.parent / stated.predictions),
+        )
+
+    @classmethod
+    def as_written(cls, path: Path) -> "Spacefile":
         import yaml
 
         try:
@@ -61,11 +75,10 @@ class Spacefile:
                 values[key] = tuple(value)
             elif not isinstance(value, str) or not value.strip():
                 raise KevuiError(f"`{key}` in {path} is not text. Put its value in quotes, or remove the line.")
-        beside = {key: path.parent / values[key] for key in ("dataset", "model") if key in values}
-        stated = cls(**values | {key: str(found) for key, found in beside.items() if found.exists()})
+        stated = cls(**values)
         if problem := stated.problem():
             raise KevuiError(f"{path}: {problem}")
-        return replace(stated, predictions=stated.predictions and str(path.parent / stated.predictions))
+        return stated
 
     def problem(self) -> str | None:
         people = (*self.owners, *self.labelers, *self.viewers)

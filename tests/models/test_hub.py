@@ -1,7 +1,12 @@
 """Downloads, by the real client from a stand-in Hub."""
 
+from types import SimpleNamespace
+
+from huggingface_hub import file_download
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
+
 from kevui import models
-from kevui.storage.hub import PINNED
+from kevui.storage.hub import PINNED, open_repo
 from tests.support.hub import Fault
 from tests.support.processes import run
 
@@ -34,6 +39,25 @@ def test_a_layouts_own_tokenizer_that_cannot_be_had_points_to_the_option(hub, tr
     hub.stop()
     offline = run("check", train, "--layout", "kev", env=hub.env)
     assert offline.code == 2 and "Check the connection" in offline.err and "--tokenizer" in offline.err
+
+
+def test_a_xet_download_shows_as_one_bar_that_only_grows_and_ends_with_the_last_file(hub, monkeypatch):
+    """The stand-in has no Xet service, so the client's own reporter is given the counts of one."""
+    counts = {100: [(0, 30), (10, 60), (100, 60), (100, 70)], 50: [(0, 20), (10, 55), (50, 55)]}
+
+    def download(url, file, *, expected_size, tqdm_class, **_):
+        with XetDownloadProgressReporter(reconstruction_desc="", log_level=20, tqdm_class=tqdm_class) as reporter:
+            for written, received in counts[expected_size]:
+                rates = {"total_bytes_completion_rate": 1, "total_transfer_bytes_completion_rate": 1}
+                done = {"total_bytes_completed": written, "total_transfer_bytes_completed": received}
+                reporter.update_progress(SimpleNamespace(total_bytes=expected_size, **done, **rates))
+        file.write(bytes(expected_size))
+
+    hub.serve_this_process(monkeypatch).add("org/model", {"a": bytes(100), "b": bytes(50)})
+    monkeypatch.setattr(file_download, "http_get", download)
+    shown = []
+    open_repo("org/model").fetch(["a", "b"], lambda done, total: shown.append(done))
+    assert shown == sorted(shown) and shown.index(150) == len(shown) - 1 and {30, 60, 120} <= set(shown)
 
 
 def test_a_head_that_does_not_arrive_is_not_called_damaged(hub, train):

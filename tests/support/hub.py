@@ -14,7 +14,11 @@ WRITER = "stand-in-writer"
 
 _INFO = re.compile(r"/api/(?:model|dataset|space)s/([^/]+/[^/]+)(?:/revision/(.+))?")
 _FILE = re.compile(r"/(?:datasets/|spaces/)?([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
-_WRITE = re.compile(r"/api/(dataset|space)s/([^/]+/[^/]+)/(preupload|commit|settings|hardware|secrets)(?:/(.+))?")
+_WRITE = re.compile(
+    r"/api/(dataset|space)s/([^/]+/[^/]+)/(preupload|commit|settings|hardware|secrets|super-squash)(?:/(.+))?"
+)
+_LIST = re.compile(r"/api/spaces/([^/]+/[^/]+)/(secrets|commits)(?:/(.+))?")
+_ZERO_GPU = "zero-a10g"
 _MISLEADING = "Make sure your token has the correct permissions."
 
 
@@ -28,6 +32,11 @@ class Repo:
     """`private`, `hardware` and `secrets`. All the versions of a repository share them."""
     header: dict = field(default_factory=dict)
     """What the commit that made this version said."""
+
+    @property
+    def reader(self):
+        """The token that it takes to see it, if any."""
+        return self.token or (WRITER if self.settings.get("private") else None)
 
     @property
     def commit(self):
@@ -55,6 +64,8 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.repos, self.requests = {}, []
         self.fault, self.large = None, {}
+        self.paying = {"acme"}
+        """The accounts with a plan. Any other is a free personal one, which can host two Spaces, on ZeroGPU."""
         self.flowing = threading.Event()
         """While this is cleared, a file over 5 MB stalls after its first megabyte."""
         self.flowing.set()
@@ -84,9 +95,21 @@ class Hub(ThreadingHTTPServer):
         old = self.head(id, revision)
         files = {name: content for name, content in (old.files | changes).items() if content is not None}
         name = f"refs/pr/{len(self.repos[id])}" if as_pull_request else revision
-        commit = hashlib.sha1(f"{id} {len(self.repos[id])}".encode()).hexdigest()
+        commit = hashlib.sha1(f"{id} {old.commit} {len(self.repos[id])}".encode()).hexdigest()
         self.repos[id].insert(0, replace(old, files=files, revisions=[name, commit], header=header or {}))
         return self.repos[id][0]
+
+    def refusal(self, id, hardware):
+        """The answer to a request for a Gradio Space on this hardware, unless it is granted."""
+        account = id.partition("/")[0]
+        others = [self.head(its) for its in self.repos if its.startswith(f"{account}/") and its != id]
+        if account in self.paying:
+            return None
+        if hardware != _ZERO_GPU:
+            return 402, {"error": "Hosting Gradio Spaces on this hardware requires a PRO subscription."}
+        if sum(repo.settings.get("hardware") == _ZERO_GPU for repo in others) >= 2:
+            return 403, {"error": "You have reached your limit of ZeroGPU Spaces."}
+        return None
 
     def serve_this_process(self, monkeypatch):
         """The client reads its environment once, on import. `env` is for other processes."""
@@ -135,9 +158,11 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(fault.status, b"{}", fault.headers) if fault.status else None
 
     def _read(self, path):
+        if listed := _LIST.fullmatch(path):
+            return self._list(*listed.groups())
         match = _INFO.fullmatch(path) or _FILE.fullmatch(path)
         versions = self.server.repos.get(match and match[1], [])
-        versions = [r for r in versions if not r.token or self.headers["Authorization"] == f"Bearer {r.token}"]
+        versions = [r for r in versions if not r.reader or self.headers["Authorization"] == f"Bearer {r.reader}"]
         if not versions and self.headers["Authorization"] == f"Bearer {WRITER}":
             return 404, b"{}", {"X-Error-Code": "RepoNotFound"}
         if not versions:
@@ -154,6 +179,14 @@ class _Handler(BaseHTTPRequestHandler):
         content = repo.files[match[3]]
         return 200, content, {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', "X-Repo-Commit": repo.commit}
 
+    def _list(self, id, what, revision):
+        if self.headers["Authorization"] != f"Bearer {WRITER}":
+            return 401, {}
+        if what == "secrets":
+            return 200, {name: {"key": name} for name in self.server.head(id).settings.get("secrets", ())}
+        about = {"authors": [], "date": "2026-01-01T00:00:00.000Z", "title": "", "message": ""}
+        return 200, [{"id": repo.commit, **about} for repo in self.server.repos[id] if revision in repo.revisions]
+
     def _write(self, path):
         hub, address = self.server, self.server.env["HF_ENDPOINT"]
         if path.startswith("/large/"):
@@ -169,6 +202,8 @@ class _Handler(BaseHTTPRequestHandler):
             return 200, {}
         if path == "/api/repos/create":
             id = f"{asked['organization']}/{asked['name']}"
+            if asked["type"] == "space" and (refusal := hub.refusal(id, asked.get("hardware"))):
+                return refusal
             status = 409 if id in hub.repos else 200
             if status == 200:
                 settings = {"private": asked.get("visibility") == "private", "hardware": asked.get("hardware")}
@@ -182,7 +217,11 @@ class _Handler(BaseHTTPRequestHandler):
         settings = hub.head(id).settings
         if action == "settings":
             settings["private"] = asked["visibility"] == "private"
+        elif action == "super-squash":
+            hub.repos[id] = [hub.commit(id, {}, revision)]
         elif action == "hardware":
+            if refusal := hub.refusal(id, asked["flavor"]):
+                return refusal
             settings["hardware"] = asked["flavor"]
         else:
             settings.setdefault("secrets", {})[asked["key"]] = asked["value"]
