@@ -125,4 +125,4 @@ def _distribution(weights: dict[str, float]) -> Distribution:
 
 
 def _unknown(question: Question, spelling: Json) -> str:
-    return f"{quote(spelling)}, which is not among the keys {quote(list(question.keys))}. Correct the gold."
+    return f"{quote(spelling)}, which is not among the keys {quote(question.keys[:30])}. Correct the gold."

@@ -6,8 +6,10 @@ text, and only the changed stretch is escaped and put back.
 
 import json
 import re
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from kevui.decision import Json
@@ -33,6 +35,14 @@ class Member(NamedTuple):
     key_end: int
     value_start: int
     end: int
+
+
+class Splice(NamedTuple):
+    """Raw text, as it must stand in the row, for a stretch of a node's `text`."""
+
+    start: int
+    end: int
+    raw: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,7 @@ class Node:
 
     def member(self, key: str) -> Member | None:
         """The last member with this key, which is the one that a JSON parser keeps."""
-        return next((member for member in reversed(self.members) if member.key == key), None)
+        return self._by_key.get(key)
 
     def value(self, member: Member) -> Json:
         return json.loads(self.text[member.value_start : member.end])
@@ -84,9 +94,10 @@ class Node:
             return None
         return Node.at(inner, _skip(inner, 0), (self, member), self)
 
+    @cached_property
     def separators(self) -> tuple[str, str]:
         """What stands between members here, and between a key and its value."""
-        inherited = self.parent.separators() if self.parent else (",", ":")
+        inherited = self.parent.separators if self.parent else (",", ":")
         if not self.members:
             return _inline(inherited)
         first, *rest = self.members
@@ -96,8 +107,7 @@ class Node:
         return "," + (self.text[self.start + 1 : first.start] or (" " if colon.endswith(" ") else "")), colon
 
     def dumps(self, value: Json) -> str:
-        ascii_only = self.text.isascii() and _ESCAPED_LETTER.search(self.text) is not None
-        return dumps(value, _inline(self.separators()), ascii_only=ascii_only)
+        return dumps(value, _inline(self.separators), ascii_only=self._is_ascii_only)
 
     def escape(self, text: str) -> str:
         """New text of this level, as it must stand in the row."""
@@ -108,22 +118,24 @@ class Node:
         if self.outer is None:
             return position
         holder, string = self.outer
-        raw = string.value_start + 1 + position
-        for escape in _ESCAPE.finditer(holder.text, string.value_start + 1, string.end):
-            if escape.start() >= raw:
-                break
-            raw += len(escape[0]) - 1
-        return holder.offset(raw)
+        escapes, extra = self._escapes
+        return holder.offset(string.value_start + 1 + position + extra[bisect_left(escapes, position)])
 
-    def splice(self, start: int, end: int, raw: str) -> str:
-        """The whole row, with raw text in place of a stretch of `text`."""
-        root = self
+    def spliced(self, splices: Iterable[Splice]) -> str:
+        """The whole row, with stretches of `text` replaced. They must not overlap."""
+        root, parts, cursor = self, [], 0
         while root.parent:
             root = root.parent
-        return root.text[: self.offset(start)] + raw + root.text[self.offset(end) :]
+        for start, end, raw in sorted(splices):
+            parts += [root.text[cursor : self.offset(start)], raw]
+            cursor = self.offset(end)
+        return "".join([*parts, root.text[cursor:]])
+
+    def splice(self, start: int, end: int, raw: str) -> str:
+        return self.spliced([Splice(start, end, raw)])
 
     def insert(self, key: str, raw: str, position: int | None = None) -> str:
-        comma, colon = self.separators()
+        comma, colon = self.separators
         member = self.escape(self.dumps(key) + colon) + raw
         if not self.members:
             return self.splice(self.start + 1, self.start + 1, member)
@@ -132,11 +144,64 @@ class Node:
             return self.splice(at, at, member + self.escape(comma))
         return self.splice(self.members[-1].end, self.members[-1].end, self.escape(comma) + member)
 
-    def remove(self, member: Member) -> str:
-        index = self.members.index(member)
-        if index > 0:
-            return self.splice(self.members[index - 1].end, member.end, "")
-        return self.splice(member.start, self.members[1].start if len(self.members) > 1 else member.end, "")
+    def remove(self, key: str) -> str:
+        return self.spliced(self._cuts(self._by_key.keys() - {key}))
+
+    def changes(self, member: Member, value: Json) -> Iterator[Splice]:
+        """The least that gives a member this value. All are found in one pass, as an object may have thousands."""
+        old = self.value(member)
+        if old == value and isinstance(old, bool) == isinstance(value, bool):
+            return
+        if isinstance(old, dict) and isinstance(value, dict):
+            yield from Node.at(self.text, member.value_start, self.outer, self)._becoming(value)
+        else:
+            yield Splice(member.value_start, member.end, self.escape(self.dumps(value)))
+
+    def _becoming(self, values: dict[str, Json]) -> Iterator[Splice]:
+        comma, colon = self.separators
+        added = []
+        for key, value in values.items():
+            if member := self.member(key):
+                yield from self.changes(member, value)
+            else:
+                added.append(self.dumps(key) + colon + self.dumps(value))
+        yield from self._cuts(values)
+        if added:
+            end = self.members[-1].end if self.members else self.start + 1
+            follows_kept = len(added) < len(values)
+            yield Splice(end, end, self.escape(comma.join(["", *added] if follows_kept else added)))
+
+    def _cuts(self, kept: Collection[str]) -> Iterator[Splice]:
+        """Take out the other members, each with the comma before it, or if none that stays is before it, after it."""
+        follows_kept = False
+        for n, member in enumerate(self.members):
+            if member.key in kept:
+                follows_kept = True
+            elif follows_kept:
+                yield Splice(self.members[n - 1].end, member.end, "")
+            else:
+                yield Splice(member.start, self.members[n + 1].start if n + 1 < len(self.members) else member.end, "")
+
+    @cached_property
+    def _by_key(self) -> dict[str, Member]:
+        return {member.key: member for member in self.members}
+
+    @cached_property
+    def _is_ascii_only(self) -> bool:
+        if self.parent and self.parent.text is self.text:
+            return self.parent._is_ascii_only
+        return self.text.isascii() and _ESCAPED_LETTER.search(self.text) is not None
+
+    @cached_property
+    def _escapes(self) -> tuple[list[int], list[int]]:
+        """Where `text` has characters that its string escapes, and how much longer that is after none, one, two…"""
+        assert self.outer is not None
+        holder, string = self.outer
+        positions, extra = [], [0]
+        for escape in _ESCAPE.finditer(holder.text, string.value_start + 1, string.end):
+            positions.append(escape.start() - string.value_start - 1 - extra[-1])
+            extra.append(extra[-1] + len(escape[0]) - 1)
+        return positions, extra
 
 
 def descend(row: str, place: Place) -> tuple[Node, Place]:
@@ -169,23 +234,14 @@ def put(row: str, place: Place, value: Json, as_string: Callable[[Place], bool] 
             sibling = next(filter(None, (node.child(m.key) for m in reversed(node.members))), node)
             value = sibling.dumps(value)
     elif member:
-        old = node.value(member)
-        if old == value and isinstance(old, bool) == isinstance(value, bool):
-            return row
-        if isinstance(old, dict) and isinstance(value, dict):
-            for key, item in value.items():
-                row = put(row, (*place, key), item)
-            for key in old.keys() - value.keys():
-                row = remove(row, (*place, key))
-            return row
+        return node.spliced(node.changes(member, value))
     raw = node.escape(node.dumps(value))
     return node.splice(member.value_start, member.end, raw) if member else node.insert(rest[0], raw)
 
 
 def remove(row: str, place: Place) -> str:
-    while found := find(row, place):
-        row = found[0].remove(found[1])
-    return row
+    found = find(row, place)
+    return found[0].remove(found[1].key) if found else row
 
 
 def _skip(text: str, position: int) -> int:

@@ -109,5 +109,5 @@ def _prune(row: str, raw: RawGold) -> str:
         if found and child and not child.members:
             node, member = found
             was_blank = depth == raw.depth and raw.text is not None
-            row = node.splice(member.value_start, member.end, raw.text or "") if was_blank else node.remove(member)
+            row = node.splice(member.value_start, member.end, raw.text or "") if was_blank else node.remove(member.key)
     return row
