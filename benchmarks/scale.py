@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import shutil
 import statistics
@@ -21,10 +22,14 @@ from playwright.sync_api import Page
 import kevui
 from benchmarks import cases, keypress, machine
 from benchmarks.app import browser_page, call, own_folders, running
+from kevui import formats
+from kevui.formats.base import Format
+from kevui.formats.kev import PREPARED
 
 Call = Callable[..., Any]
 
 _PRESSES = 30
+_OPTIONS = (256, 1024, 4096)
 
 
 def timed(deed: Callable[[], object]) -> float:
@@ -229,11 +234,47 @@ def large_cases(folder: Path, page: Page) -> None:
         print(f"{name}: first case {first:.0f} ms, key press {keys:.0f} ms")
 
 
+def many_options(folder: Path) -> None:
+    """One row, whose every weight changes. Four times the options should take four times as long."""
+    print(f"{'ms for one row, by its options':36}", *(f"{count:>10,}" for count in _OPTIONS))
+    styles = formats.TARGETS | {"kev, prepared": formats.named("kev").styled(PREPARED)}
+    for name, format in styles.items():
+        columns = [save_and_undo(folder / f"{name}-{count}" / "train.jsonl", format, count) for count in _OPTIONS]
+        for step in columns[0]:
+            print(f"{f'{name}: {step}':36}", *(f"{column[step]:10.0f}" for column in columns))
+
+
+def save_and_undo(path: Path, format: Format, count: int) -> dict[str, float]:
+    keys = [str(n) for n in range(count)]
+    question = kevui.Question("question", "choice", "Which?", dict.fromkeys(keys))
+    gold = kevui.Distribution({key: 1 + n for n, key in enumerate(keys)})
+    (row,) = format.rows(kevui.Case("a", "s", {"question": question}, {"question": gold}), lambda _: None)
+    path.parent.mkdir()
+    path.write_text(original := json.dumps(row) + "\n")
+    data, weights = kevui.open(path), {key: count - n for n, key in enumerate(keys)}
+    case = next(data.cases()).id
+    times = {
+        "label": timed(lambda: data.label(case, "question", weights)),
+        "save": timed(data.save),
+        "undo and save": timed(lambda: (data.undo(), data.save())),
+    }
+    assert path.read_text() == original
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
-    sizes = parser.parse_args().sizes
+    parser.add_argument("--options-only", action="store_true", help="only save rows with many options")
+    arguments = parser.parse_args()
+    sizes = arguments.sizes
     print(machine.describe())
+    logging.getLogger("kevui").setLevel(logging.ERROR)  # Such rows are more than some trainers take.
+    with tempfile.TemporaryDirectory() as name:
+        os.environ |= own_folders(Path(name))
+        many_options(Path(name))
+    if arguments.options_only:
+        return
     with tempfile.TemporaryDirectory() as name, browser_page() as page, httpx.Client(trust_env=False) as client:
         folder = Path(name)
         shutil.copytree(Path(__file__).parents[1] / "assets" / "demo", folder / "demo")

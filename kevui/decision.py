@@ -22,6 +22,8 @@ TIE = 1e-9
 """Weights that differ by less are equal."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":")).encode
+# Control codes, line separators, the codes that reorder what follows them, and surrogates, which cannot be encoded.
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NOUL_SPELLINGS = {"false": "false", "no": "false", "true": "true", "yes": "true"}
 
 
@@ -38,6 +40,11 @@ def digest(*values: Json) -> str:
 def shortened(text: str, length: int) -> str:
     """At most `length` characters, with an ellipsis for what is cut."""
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal. The escapes are JSON's, so a line of JSON keeps its meaning."""
+    return _STEERING.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def term(field: str, *values: str) -> str:
@@ -149,6 +156,13 @@ class Question:
     """True when a choice's keys are mere ids, which no model reads."""
     values: tuple[float, ...] = ()
     """What a score's levels are worth, if not 0, 1, 2 and so on."""
+    struct_fields: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The keys of `criteria` in a Parquet file that pads them with other rows' options."""
+
+    @property
+    def stored_criteria(self) -> Json:
+        """As the user's file has them. Journals know a question by these, whichever are taken for padding."""
+        return dict.fromkeys(self.struct_fields) | self.criteria if self.struct_fields else self.criteria
 
     @cached_property
     def options(self) -> tuple[Option, ...]:
@@ -222,7 +236,7 @@ class Case:
     def fingerprint(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""
         asked = self.questions.values() if question is None else [self.questions[question]]
-        return digest(self.state_digest, *([q.type, q.instructions, q.criteria] for q in asked))
+        return digest(self.state_digest, *([q.type, q.instructions, q.stored_criteria] for q in asked))
 
     @cached_property
     def state_digest(self) -> str:

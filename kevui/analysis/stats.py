@@ -9,7 +9,7 @@ from kevui.errors import Finding
 
 GROUPS = ("split", "site", "workflow", "build", "type")
 
-_MISREAD = ("unknown-key", "unknown-question", "options-identical", "duplicate-id")
+_MISREAD = ("unknown-key", "unknown-question", "options-identical", "duplicate-id", "duplicate-key")
 """Errors in spite of which a trainer keeps a decision that has gold."""
 
 

@@ -1,6 +1,5 @@
 """Commands that hold a model's predictions against gold."""
 
-import sys
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from kevui.cli import options as o
-from kevui.cli.output import emit, say, show_sheets
+from kevui.cli.output import emit, emit_csv, say, show_sheets
 from kevui.errors import KevuiError
 from kevui.workspace import sheets
 
@@ -38,7 +37,9 @@ def evaluate(
     if as_json:
         emit([audit.metrics])
     elif as_csv:
-        _write(next((sheet.csv() for sheet in sheets.of(audit, None) if sheet.name == "slices"), ""))
+        for sheet in sheets.of(audit, None):
+            if sheet.name == "slices":
+                emit_csv(sheet.columns, (row.cells for row in sheet.rows))
     else:
         show_sheets(sheet for sheet in sheets.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
 
@@ -62,13 +63,7 @@ def suspects(
         say(warning)
     found = islice(audit.suspects(by_option=by_option), limit)
     if as_csv:
-        _write(
-            "".join(
-                sheets.csv_lines(
-                    ("case", "split", "question", "option", "score", "reason"), ([*its.values()] for its in found)
-                )
-            )
-        )
+        emit_csv(("case", "split", "question", "option", "score", "reason"), ([*its.values()] for its in found))
     else:
         emit(found)
 
@@ -89,12 +84,6 @@ def report(
         raise KevuiError(f"{output} exists and is not an HTML file. Name one, as in -o audit.html.")
     o.workspace(path, split, where, format).audit(*_named(model)).report(output)
     say(f"Wrote {output}.")
-
-
-def _write(text: str) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
 
 
 def _named(models: list[str] | None) -> Sequence[str | None]:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from kevui.cli.options import DataPath, Format, Split, Where, workspace
 from kevui.cli.output import emit, plural, say
-from kevui.formats import FORMATS
+from kevui.formats import TARGETS
 
 
 def cases(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
@@ -31,7 +31,7 @@ def cases(path: DataPath, split: Split = None, where: Where = "", format: Format
 def convert(
     path: DataPath,
     out: Annotated[Path, Argument(help="A .jsonl or .jsonl.gz file, or a folder for a file to each split.")],
-    to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(FORMATS)}.")],
+    to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(TARGETS)}.")],
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
     split: Split = None,
     where: Where = "",

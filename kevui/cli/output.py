@@ -1,7 +1,6 @@
 """Data goes to standard output as JSON, and everything else to standard error."""
 
 import contextlib
-import json
 import os
 import re
 import sys
@@ -11,13 +10,13 @@ from dataclasses import fields, is_dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from kevui.decision import Json
+from kevui.decision import Json, printable, shortened
 from kevui.storage import jsontext
 from kevui.workspace.predicting import Pace
 from kevui.workspace.reporter import Reporter
-from kevui.workspace.sheets import Sheet, shown
+from kevui.workspace.sheets import Sheet, csv_lines, shown
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CSV_LINE_ENDS = re.compile(r"(\r?\n|\t)")
 
 
 def emit(values: Iterable[Json]) -> None:
@@ -26,13 +25,23 @@ def emit(values: Iterable[Json]) -> None:
     out = sys.stdout.buffer
     with contextlib.redirect_stdout(sys.stderr):  # Making the values may run a user's function, or Ray, and both print.
         for value in values:
-            out.write(jsontext.dumps(_strict(value), (", ", ": ")).encode() + b"\n")
+            out.write(printable(jsontext.dumps(_strict(value), (", ", ": "))).encode() + b"\n")
             out.flush()
 
 
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return _CONTROL.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), text)
+def emit_csv(columns: Sequence[str], rows: Iterable[Sequence[Json]]) -> None:
+    """A quoted cell may hold line breaks and tabs, except on a terminal, where they could pass for a new row."""
+    is_terminal = sys.stdout.isatty()
+
+    def safe(cell: Json) -> Json:
+        if not isinstance(cell, str):
+            return cell
+        parts = [cell] if is_terminal else _CSV_LINE_ENDS.split(cell)
+        return "".join(part if n % 2 else printable(part) for n, part in enumerate(parts))
+
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(line.encode() for line in csv_lines(columns, ([*map(safe, row)] for row in rows)))
+    sys.stdout.buffer.flush()
 
 
 def show(lines: Iterable[str]) -> None:
@@ -44,7 +53,7 @@ def show(lines: Iterable[str]) -> None:
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[str]:
     """Text goes to the left of its column, and numbers to the right."""
-    lines = [list(columns), *([shown(cell)[:80] for cell in row] for row in rows)]
+    lines = [list(columns), *([shortened(printable(shown(cell)), 80) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sides = ["<" if any(isinstance(cell, str) for cell in column) else ">" for column in zip(*rows, strict=True)]
     return (

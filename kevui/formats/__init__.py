@@ -1,7 +1,7 @@
 """Row formats: how a row stores a case. A new format is one file and one line in `FORMATS`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from kevui.errors import KevuiError
@@ -9,7 +9,7 @@ from kevui.formats.base import Format, Row
 from kevui.formats.candidates import CandidatesFormat
 from kevui.formats.dense import DenseFormat
 from kevui.formats.kev import KevFormat
-from kevui.formats.laya import LayaFormat
+from kevui.formats.laya import EVALUATOR, NESTED_TRAINER, LayaFormat
 from kevui.formats.options import OptionsFormat
 
 FORMATS: dict[str, Format] = {
@@ -20,16 +20,19 @@ FORMATS: dict[str, Format] = {
     "options": OptionsFormat(),
 }
 
+TARGETS = FORMATS | {"laya-train": LayaFormat(NESTED_TRAINER.style), "laya-evals": LayaFormat(EVALUATOR.style)}
+"""What a conversion can write: each format in its usual style, and the styles that other programs need."""
+
 UNLABELLED = "laya"
 """The format of bare requests, which could be in several."""
 
 _VOTERS = 25
 
 
-def named(name: str) -> Format:
-    if name not in FORMATS:
-        raise KevuiError(f"There is no format `{name}`. Choose from {', '.join(FORMATS)}.")
-    return FORMATS[name]
+def named(name: str, among: Mapping[str, Format] = FORMATS) -> Format:
+    if name not in among:
+        raise KevuiError(f"There is no format `{name}`. Choose from {', '.join(among)}.")
+    return among[name]
 
 
 def claimant(row: Row) -> Format | None:

@@ -37,6 +37,10 @@ class Trainer:
     gzip: bool = False
     every_row: bool = True
     """False when only the first row with an id counts."""
+    also_reads: str | None = None
+    """Another style, whose rows may stand among these."""
+    readers: str = ""
+    """Where a format has several programs: which of them take this style, and how to get the others'."""
 
 
 class Format(Protocol):

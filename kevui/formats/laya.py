@@ -3,18 +3,38 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from kevui.decision import DECIMALS, Case, Distribution, Json, Question
+from kevui.decision import DECIMALS, Case, Distribution, Json, Question, noul_key
 from kevui.errors import Unreadable
 from kevui.formats import losses, weights
 from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
 from kevui.formats.typed import SHORT, read_questions
 from kevui.formats.values import case_id, column, kind_of, metadata, number, parse
 
-SPLIT_TRAINER = Trainer("The split-file trainer", "JSON-string columns", every_row=False)
-NESTED_TRAINER = Trainer("Laya's trainer", "nested columns", comments=True, every_row=False)
+SPLIT_TRAINER = Trainer(
+    "The split-file trainer",
+    "JSON-string columns",
+    every_row=False,
+    readers="The split-file trainer reads JSON-string columns. `laya-train` and `laya-evals` do not: "
+    "for them, use `kevui convert` with `--to laya-train` or `--to laya-evals`.",
+)
+EVALUATOR = Trainer(
+    "Laya's trainer",
+    "nested columns with `expected`",
+    comments=True,
+    every_row=False,
+    readers="`laya-train` and `laya-evals` read nested columns with `expected`. The split-file trainer does not: "
+    "for it, use `kevui convert` with `--to laya`.",
+)
+NESTED_TRAINER = replace(
+    EVALUATOR,
+    style="nested columns",
+    also_reads=EVALUATOR.style,
+    readers="`laya-train` reads nested columns. `laya-evals` needs `expected` in every row, and the split-file trainer "
+    "JSON strings: for them, use `kevui convert` with `--to laya-evals` or `--to laya`.",
+)
 
 _PLAIN = {"probabilities"}
 _OF_GOLD = ("probabilities", "type", "label", "probability_true", "score")
@@ -35,7 +55,9 @@ class LayaFormat(Format):
         return "questions" in row and (labelled or _has_string_columns(row))
 
     def trainer(self, row: Row) -> Trainer:
-        return SPLIT_TRAINER if _has_string_columns(row) else NESTED_TRAINER
+        if _has_string_columns(row):
+            return SPLIT_TRAINER
+        return EVALUATOR if isinstance(row.get("expected"), dict) else NESTED_TRAINER
 
     def read(self, row: Row) -> Case:
         questions, findings = _questions(row)
@@ -46,6 +68,8 @@ class LayaFormat(Format):
             try:
                 if entries.get(name) is not None:
                     gold[name] = _read_entry(row, question, entries[name], findings)
+                    if expected.get(name) is not None and weights.label_key(question, expected[name]):
+                        weights.check_label(question, expected[name], gold[name], findings)  # `laya-evals` goes by it.
                 elif expected.get(name) is not None:
                     gold[name] = _read_expected(question, expected[name])
             except Unreadable as error:
@@ -83,20 +107,26 @@ class LayaFormat(Format):
         return edits
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
-        questions, entries = {}, {}
+        questions, entries, expected = {}, {}, {}
         for name, asked in case.questions.items():
             question, gold = losses.typed(asked, case.gold.get(name), lose)
             questions[name] = question.typed()
             if gold:
                 entries[name] = {"probabilities": dict(gold), **case.evidence.get(name, {})}
+                expected[name] = weights.native_label(question, gold.top)
         columns = {"state": case.state, "questions": questions, "gold": entries}
-        meta = losses.spare_metadata(case, columns, lose)
+        taken = [*columns]
+        if self.file_style == EVALUATOR.style:
+            columns["expected"] = expected
+            # `laya-evals` takes a row's `model` for the checkpoint to ask, and stops at `tags` that are no list.
+            taken += ["model"] if isinstance(case.meta.get("tags"), list) else ["model", "tags"]
+        meta = losses.spare_metadata(case, taken, lose)
         row = {
             "case_id": case.id or case.fingerprint()[:16],
             "site": meta.get("source", "unknown"),
             "workflow": "unknown",
         }
-        if self.file_style == NESTED_TRAINER.style:
+        if self.file_style in (NESTED_TRAINER.style, EVALUATOR.style):
             return [row | meta | columns]
         return [row | meta | {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in columns.items()}]
 
@@ -154,13 +184,34 @@ def _read_entry(row: Row, question: Question, entry: Json, findings: Findings) -
         held = "has no `probabilities`" if isinstance(entry, dict) else f"is {kind_of(entry)}"
         raise Unreadable("no-probabilities", f"The gold {held}, so the trainer skips the question. Label it.")
     raw = entry["probabilities"]
+    if question.type == "noul" and isinstance(raw, dict):
+        _require_both_keys(row, raw)
     gold = weights.read_weights(question, raw, findings)
     if entry.get("label") is not None:
         weights.check_label(question, entry["label"], gold, findings)
-    if question.type == "noul" and len(raw) == 1 and not _has_string_columns(row):
-        message = "Laya's own trainer gives a noul's missing key 0.5, not 0. Write both keys."
-        findings.warning("noul-one-key", message, question.id)
     return gold
+
+
+def _require_both_keys(row: Row, raw: dict[str, Json]) -> None:
+    """One trainer takes a noul's missing weight for 0 and the other for 0.5, so neither reading is the gold."""
+    if raw.get("false") is not None and raw.get("true") is not None:
+        return
+    given = {key: number(value) for spelling, value in raw.items() if value is not None and (key := noul_key(spelling))}
+    if len(given) != 1:
+        return
+    ((key, weight),) = given.items()
+    if weight is None or weight < 0:  # It has a finding of its own.
+        return
+    if weight == 1 and (_has_string_columns(row) or None in raw.values()):  # Plain, and `laya-train` cannot read it.
+        return
+    other = "false" if key == "true" else "true"
+    first = f"reads {key} 1" if weight else "drops the question"
+    second = f"{other} {0.5 / (0.5 + weight):.3g} and {key} {weight / (0.5 + weight):.3g}"
+    raise Unreadable(
+        "noul-one-key",
+        f"The gold has no weight for `{other}`, so the split-file trainer {first}, and `laya-train` reads {second}. "
+        "Label the question, or write both keys.",
+    )
 
 
 def _read_expected(question: Question, answer: Json) -> Distribution:

@@ -8,7 +8,11 @@ from kevui.formats.base import Lose
 
 LOSSES = {
     "soft-gold": "The format holds one label, so a soft gold became its top option.",
-    "faulty-gold": "The gold has a finding, and was written as kevui reads it. Run `kevui check` on the source.",
+    "faulty-gold": "A gold with an error was left out, as it would pass for sound. Run `kevui check` on the source.",
+    "label-mismatch": "A label contradicted its weights. The weights were kept, as trainers go by them.",
+    "duplicate-key": "An object had a key more than once, and the last was kept. Run `kevui check` on the source.",
+    "duplicate-id": "The id is already in the new file. Its trainer reads both rows.",
+    "new-id": "The id is already in the new file, and only the first row would count, so this one ends in a number.",
     "no-gold": "The decision has no gold. It was written without, and the trainer may refuse it.",
     "gold-evidence": "The notes and votes beside a gold have no place in the format.",
     "structure": "A state, instructions or description that was JSON became text.",
@@ -19,7 +23,7 @@ LOSSES = {
     "option-ids": "The options' ids became their names, which a model reads.",
     "level-values": "A score's levels are now worth 0, 1, 2 and so on.",
     "metadata": "A field of metadata was left out, because the format uses its name.",
-    "split": "Several splits went into one file.",
+    "split": "Several splits went into one file, so a trainer would learn from all. Each row has its own in `split`.",
     "conflict": "A correction is in conflict, so the file's gold was used.",
     "unreadable": "A row or a question that cannot be read was left out. `kevui check` says why.",
 }

@@ -9,6 +9,8 @@ from kevui.formats.base import Findings
 from kevui.formats.values import MAX_OPTIONS, MAX_QUESTIONS, kind_of, quote
 
 SHORT = 8000
+STRUCT_FIELDS = "struct_fields"
+"""Where a working copy lists the keys that a question's `criteria` has in its Parquet file, padding and all."""
 
 _KNOWN: dict[tuple[str, str], Question] = {}
 
@@ -55,9 +57,11 @@ def read_question(
     else:
         if None in (levels := _levels(criteria)):
             report("null-level", f"Level {levels.index(None)} is null, {consequence}. Describe it.", name)
-    known = {"type", "instructions", "criteria", *labels}
+    known = {"type", "instructions", "criteria", STRUCT_FIELDS, *labels}
     extra = {key: value for key, value in fields.items() if key not in known and value is not None}
-    return Question(name, kind, instructions, criteria, extra)
+    padded = fields.get(STRUCT_FIELDS)
+    struct_fields = tuple(map(str, padded)) if isinstance(padded, list) and isinstance(criteria, dict) else ()
+    return Question(name, kind, instructions, criteria, extra, struct_fields=struct_fields)
 
 
 def _remembered(name: str, fields: Json, findings: Findings, labels: Collection[str], lenient: bool) -> Question:

@@ -19,7 +19,7 @@ from kevui.storage.durable import Stamp
 from kevui.storage.records import Span
 from kevui.storage.search_text import Block
 
-VERSION = 3
+VERSION = 4
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes

@@ -14,6 +14,7 @@ from typing import IO
 from kevui import formats
 from kevui.decision import Case, as_text, digest
 from kevui.errors import Finding, Severity, Unreadable
+from kevui.formats import repeated_keys
 from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.values import MAX_QUESTIONS, build_of
 from kevui.storage import names, search_text
@@ -23,6 +24,8 @@ from kevui.storage.durable import Stamp
 from kevui.storage.index import FACETS, Index
 from kevui.storage.records import Record, Span, has_bom, is_spread, records
 
+_SPLITS = (*names.USUAL, "development", "calibration")
+"""The files whose format a file beside them follows, if its own rows show none. Kev's suites have the last two."""
 _DETECTION_ROWS = 5000
 _STYLE_ROWS = 200
 _START_ROWS = 1000
@@ -64,7 +67,7 @@ def build_start(task: Task, start: bytes) -> Index:
 
 
 def _build(task: Task, file: IO[bytes], texts: search_text.Writer | None, progress: Callable[[int], None]) -> Index:
-    beside = [its for its in sorted(task.original.parent.glob("*.jsonl")) if names.split_name(its.name) in names.USUAL]
+    beside = [its for its in sorted(task.original.parent.glob("*.jsonl")) if names.split_name(its.name) in _SPLITS]
     format = (
         formats.named(task.named)
         if task.named
@@ -81,10 +84,10 @@ def _build(task: Task, file: IO[bytes], texts: search_text.Writer | None, progre
     if is_spread(file):
         builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
     index = builder.finish()
-    if index.trainer and index.trainer.style is None and format.styled("any") is not format:
+    if not (index.trainer and index.trainer.style) and format.styled("any") is not format:
         rows = (row for its in beside if its != task.original for row in islice(_rows_of(its), _STYLE_ROWS))
-        styles = (format.trainer(row).style for row in rows if format.claims(row))
-        index.trainer = replace(index.trainer, style=next(filter(None, styles), None))
+        trainers = (format.trainer(row) for row in rows if format.claims(row))
+        index.trainer = next((trainer for trainer in trainers if trainer.style), index.trainer)
     return index
 
 
@@ -135,6 +138,8 @@ class _Builder:
             self._index.skipped.append(replace(error.finding(), line=line))
             return
         self._trainers.setdefault(trainer.style, trainer)
+        for finding in repeated_keys.findings(record.data, row):
+            self._index.quirks.append(replace(finding, line=line, case=name))
         if trainer.style:
             lines, cases = self._styles.get(trainer.style) or self._styles.setdefault(trainer.style, (array("q"), []))
             lines.append(line)
@@ -152,9 +157,12 @@ class _Builder:
         if self._texts:
             self._texts.flush()
             index.search_blocks = self._texts.blocks
-        usual = max(self._styles, key=lambda style: len(self._styles[style][0]), default=None)
+        sizes: Counter[str | None] = Counter({style: len(lines) for style, (lines, _) in self._styles.items()})
+        usual = max(
+            self._styles, key=lambda style: sizes[style] + sizes[self._trainers[style].also_reads], default=None
+        )
         for style, rows in self._styles.items():
-            for line, name in zip(*rows, strict=True) if style != usual else ():
+            for line, name in zip(*rows, strict=True) if style not in (usual, self._trainers[usual].also_reads) else ():
                 self.quirk(
                     "mixed-style",
                     line,

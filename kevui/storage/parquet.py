@@ -4,18 +4,38 @@ import base64
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from kevui.decision import Json
 from kevui.errors import KevuiError, first_line
 from kevui.formats.base import Row
+from kevui.formats.values import quote
 from kevui.storage.packing import MAX_EXPANSION, too_expansive
+from kevui.storage.struct_padding import Padding
 
 _BATCH = 64
 
 
 def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
+    padding = Padding(takewhile(_nests_questions, _rows(path)))
+    for row in _rows(path):
+        padding.remove(row)
+        yield row
+    if padding.unvouched:
+        note(
+            f"{path.name} stores `criteria` as a struct, and does not record which rows have the options "
+            f"{quote(sorted(padding.unvouched))}. If not all do, export it with `questions` as JSON strings."
+        )
+
+
+def _nests_questions(row: Row) -> bool:
+    """A column has one type, so the first row with text there ends the search for structs."""
+    return not isinstance(row.get("questions"), str)
+
+
+def _rows(path: Path) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 
@@ -24,18 +44,11 @@ def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
             allowed, total = MAX_EXPANSION * path.stat().st_size, 0
             if sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)) > allowed:
                 raise too_expansive(path)
-            has_warned = False
             for batch in file.iter_batches(_BATCH):
                 total += batch.nbytes  # A dictionary can repeat a value far beyond the stated size.
                 if total > allowed:
                     raise too_expansive(path)
-                for row in map(_plain, batch.to_pylist(maps_as_pydicts="strict")):
-                    if not has_warned and (has_warned := _may_be_padded(row)):
-                        note(
-                            f"{path.name} stores `criteria` as a struct, which gives each row the options of all, "
-                            "in one order. Options with no description may not be a row's own: check them."
-                        )
-                    yield row
+                yield from map(_plain, batch.to_pylist(maps_as_pydicts="strict"))
     except (pyarrow.ArrowException, OSError, KeyError) as error:
         raise KevuiError(f"Cannot read {path} as Parquet: {first_line(error)}. Copy or export it again.") from None
 
@@ -55,13 +68,6 @@ def _plain(value: Any) -> Json:
     if isinstance(value, Decimal):
         return float(value)
     return value if isinstance(value, str | int | float | None) else str(value)
-
-
-def _may_be_padded(row: Row) -> bool:
-    questions = row.get("questions")
-    asked = [*questions.values()] if isinstance(questions, dict) else [row.get("qdef")]
-    choices = (q.get("criteria") for q in asked if isinstance(q, dict) and q.get("type") == "choice")
-    return any(isinstance(criteria, dict) and None in criteria.values() for criteria in choices)
 
 
 def unpacked_size(path: Path) -> int:

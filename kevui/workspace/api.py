@@ -193,6 +193,9 @@ class Workspace:
                 f"There is no gold for {unlabelled:,} of the decisions, so no trainer learns from them."
                 " `--where is:unlabelled` finds their cases."
             )
+        for sentence in checking.readers(dataset, self._split):
+            self._reporter.tell(sentence)
+        self._warn_of_unsaved()
         return list(dict.fromkeys(findings))
 
     def stats(
@@ -213,7 +216,8 @@ class Workspace:
         file_errors = sum(
             f.severity == "error" and f.code != "conflict" for f in checking.file_findings(self._dataset, self._split)
         )
-        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": check.reads_tokens}
+        unsaved = self._warn_of_unsaved()
+        summary["trainer"] |= {"file_errors": file_errors, "tokens_checked": check.reads_tokens, "unsaved": unsaved}
         if check.reads_tokens:
             summary["lengths"] = check.lengths.summary()
         if micro_batch is not None:
@@ -262,7 +266,18 @@ class Workspace:
     def convert(self, out: str | os.PathLike[str], to: str, *, force: bool = False) -> converting.Conversion:
         """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
         splits = [self._split] if self._split else self._dataset.splits()
-        return converting.convert(self._dataset, self._selected(), splits, Path(out), formats.named(to), force)
+        target = formats.named(to, formats.TARGETS)
+        conversion = converting.convert(self._dataset, self._selected(), splits, Path(out), target, force)
+        if readers := conversion.trainer and conversion.trainer.readers:
+            self._reporter.tell(readers)
+        return conversion
+
+    def _warn_of_unsaved(self) -> int:
+        if count := checking.count_unsaved(self._dataset, self._split):
+            self._reporter.warn(
+                f"Corrections pending: {count:,}. A trainer still reads the old file, until `kevui save` writes them."
+            )
+        return count
 
     def _load(self, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
         examples = partial(auditing.examples, self._dataset)

@@ -1,5 +1,6 @@
 """One pass over a dataset, for its twins alone or for a whole audit."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from kevui.storage.entry import Address
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import predicting, query
+from kevui.workspace.checking import sound_gold
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Steps, finished
 
@@ -97,19 +99,18 @@ def repeats(dataset: Dataset) -> Steps[Repeats]:
 
 def examples(dataset: Dataset) -> list[tuple[Case, int]]:
     """For the probe: every case, with a number that it shares with its twins, and with theirs."""
-    cases = {standing.address: standing.case for standing in dataset.standings(query.select(dataset))}
+    from scipy.cluster.hierarchy import DisjointSet
+
+    standings = dataset.standings(query.select(dataset))
+    cases = {standing.address: replace(standing.case, gold=sound_gold(standing)) for standing in standings}
     places = {address: n for n, address in enumerate(cases)}
-    firsts: dict[str, int] = {}
-    groups = [firsts.setdefault(repr(case.state or n), n) for n, case in enumerate(cases.values())]
-
-    def root(n: int) -> int:
-        while groups[n] != n:
-            n = groups[n] = groups[groups[n]]
-        return n
-
+    groups, firsts = DisjointSet(range(len(cases))), dict[str, int]()
+    for n, case in enumerate(cases.values()):
+        if case.state:
+            groups.merge(firsts.setdefault(json.dumps(case.state, sort_keys=True), n), n)
     for pair in finished(repeats(dataset)).pairs:
-        groups[root(places[pair.later])] = root(places[pair.earlier])
-    return [(case, root(n)) for n, case in enumerate(cases.values())]
+        groups.merge(places[pair.earlier], places[pair.later])
+    return [(case, groups[n]) for n, case in enumerate(cases.values())]
 
 
 def audit(
@@ -125,7 +126,7 @@ def audit(
     window: list[CaseStanding] = []
 
     def gather() -> None:
-        labelled = [Decision(its.case, name) for its in window for name in its.case.gold]
+        labelled = [Decision(its.case, name) for its in window for name in sound_gold(its)]
         answers = [predict(labelled) for _, predict in models]
         remaining = [iter(its) for its in answers]
         for standing in window:
@@ -158,7 +159,7 @@ def _gather(gatherer: "Gatherer", standing: CaseStanding, answers: list[Iterator
         facets.get("workflow", ""),
         facets["build"],
     )
-    for name, gold in case.gold.items():
+    for name, gold in sound_gold(standing).items():
         question = case.questions[name]
         golds = (
             (_in_order(question, gold), _in_order(question, standing.before(name)))
@@ -176,7 +177,9 @@ def _in_order(question: Question, gold: Distribution | None) -> dict[str, float]
 
 
 def _why_skipped(cases: Sequence[CaseStanding], answers: Sequence[Prediction | None]) -> Iterator[str]:
-    for case in (standing.case for standing in cases):
+    for standing in cases:
+        case = standing.case
+        yield from ["the gold is faulty: see `kevui check`"] * (len(case.gold) - len(sound_gold(standing)))
         yield from [NO_GOLD] * (len(case.questions) - len(case.gold))
         yield from ["the question cannot be read"] * len(list(predicting.malformed(case)) if case.findings else ())
     yield from (

@@ -1,10 +1,12 @@
 """Everything that is wrong with a dataset, gathered from where each kind of fault shows."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kevui.analysis.lengths import Lengths
 from kevui.analysis.tokens import TokenCheck
+from kevui.decision import Distribution, shortened
 from kevui.errors import Finding
 from kevui.layouts import Encoder
 from kevui.storage import manifest
@@ -15,18 +17,54 @@ from kevui.workspace.saving import disputes
 
 def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Finding]:
     """What belongs to no case that could be shown: unreadable rows, the file's form, corrections with no case."""
-    for snapshot in dataset.early_snapshots():
+    snapshots = dataset.early_snapshots()
+    has_cases = any(split in (None, *snapshot.index.splits) and snapshot.index.ids for snapshot in snapshots)
+    for snapshot in snapshots:
         index = snapshot.index
         if split in (None, dataset.files[snapshot.path.name].split, *index.splits):
             found = [*index.skipped, *(quirk for quirk in index.quirks if quirk.case is None)]
             yield from map(snapshot.locate, sorted(found, key=lambda finding: finding.line or 0))
             yield from filter(None, [None if index.is_partial else manifest.check(snapshot.path)])
+            is_empty = snapshot.exists and not (index.ids or index.skipped or index.is_partial)
+            if is_empty and not (has_cases and manifest.lists_as_empty(snapshot.path)):
+                message = "The file has no cases, so a trainer has nothing to read. Add some, or remove it."
+                yield Finding("empty-split", "error", message, str(snapshot.path))
     marks = dataset.marks(complete=not dataset.is_early)
     doubtful = (a for a, its in marks.items() if "conflict" in its.statuses or a in dataset.ledger.new_cases)
     for case in dataset.standings(sorted(doubtful)):
         if case.stored is None and split in (None, case.case.split):
             yield from disputes(dataset, case)
     yield from dataset.journal.damage
+
+
+def count_unsaved(dataset: Dataset, split: str | None) -> int:
+    """The corrections and new cases that kevui counts in, and that a trainer, reading the files, does not."""
+    pending = {a: count for a, marks in dataset.marks().items() if (count := marks.statuses.count("pending"))}
+    if split is None:
+        return sum(pending.values())
+    return sum(pending[case.address] for case in dataset.standings(sorted(pending)) if case.case.split == split)
+
+
+def readers(dataset: Dataset, split: str | None) -> Iterator[str]:
+    """Which programs can read the files, where that depends on the style of their rows."""
+    files: defaultdict[str, list[str]] = defaultdict(list)
+    for snapshot in dataset.snapshots():
+        index = snapshot.index
+        if index.trainer and index.trainer.readers and index.ids and split in (None, *index.splits):
+            files[index.trainer.readers].append(snapshot.path.name)
+    return (f"{shortened(', '.join(names), 80)}: {sentence}" for sentence, names in files.items())
+
+
+def sound_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
+    """Without any gold that is only what a mistyped key, or weights of 0, leave. No one gave that answer."""
+    case = standing.case
+    if not case.findings:
+        return case.gold
+    faults = (f for f in case.findings if f.code == "zero-gold" or (f.code, f.severity) == ("unknown-key", "error"))
+    faulty = {finding.question for finding in faults}
+    return {
+        name: gold for name, gold in case.gold.items() if name not in faulty or standing.decisions[name].is_corrected
+    }
 
 
 class CaseCheck:

@@ -5,18 +5,21 @@ import gzip
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import IO, cast
 from urllib.parse import quote
 
+from kevui.decision import Case
 from kevui.errors import KevuiError, Unreadable
-from kevui.formats.base import Format, Row
+from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.losses import LOSSES
 from kevui.storage import durable, jsontext, names
 from kevui.storage.standing import CaseStanding
+from kevui.workspace.checking import sound_gold
 from kevui.workspace.dataset import Dataset
 
-_DOUBTFUL = ("unknown-key", "noul-one-key", "label-mismatch", "zero-gold")
+_CARRIED_AS_READ = ("label-mismatch", "duplicate-key")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Loss:
 class Conversion:
     rows: dict[Path, int]
     losses: list[Loss]
+    trainer: Trainer | None
+    """That of the new rows, if there are any."""
 
 
 def convert(
@@ -45,45 +50,58 @@ def convert(
     losses: dict[str, Loss] = {}
     if skipped := dataset.skipped():
         losses["unreadable"] = Loss("unreadable", LOSSES["unreadable"], len(skipped), None)
-    taken: set[tuple[Path, str]] = set()
+    taken: dict[Path, set[str]] = {path: set() for path in counts}
+    trainer = None
     with contextlib.ExitStack() as stack:  # No file appears unless every case was written.
         files = {path: stack.enter_context(_writing(path)) for path in counts}
         for standing in cases:
             path, lost = paths[standing.case.split], dict[str, str]()
-            rows = _rows(standing, to, lost)
+            case = _carried(standing, lost)
             if len(counts) < len(splits) and to.name != "dense":
-                lost["split"] = LOSSES["split"]
+                case, lost["split"] = replace(case, meta={"split": case.split, **case.meta}), LOSSES["split"]
+            rows = _rows(case, to, taken[path], lost)
             for row in rows:
                 files[path].write(jsontext.dumps(row).encode() + b"\n")
                 counts[path] += 1
-            if ids := {(path, id) for id in _objections(rows, to, lost) if id}:
-                if not taken.isdisjoint(ids):
-                    lost["duplicate-id"] = (
-                        "The id is already in the new file. `kevui check` says what its trainer does."
-                    )
-                taken |= ids
+                trainer = trainer or to.trainer(row)
+            if trainer and _is_gzip(path) and not trainer.gzip:
+                lost["gzip"] = f"{trainer.name} cannot read gzip. Unpack the file for it."
             for code, message in lost.items():
                 before = losses.get(code, Loss(code, message, 0, standing.case.id))
                 losses[code] = replace(before, cases=before.cases + 1)
-    return Conversion(counts, list(losses.values()))
+    return Conversion(counts, list(losses.values()), trainer)
 
 
-def _rows(standing: CaseStanding, to: Format, lost: dict[str, str]) -> list[Row]:
+def _carried(standing: CaseStanding, lost: dict[str, str]) -> Case:
+    case, gold = standing.case, sound_gold(standing)
+    faulty = {finding.question for finding in case.findings if finding.severity == "error"} | case.gold.keys()
+    befell = {
+        "conflict": any(decision.status == "conflict" for decision in standing.decisions.values()),
+        "unreadable": any(finding.question not in (None, *case.questions) for finding in case.findings),
+        "faulty-gold": any(name in faulty and name not in gold for name in case.questions),
+        "no-gold": len(gold) < len(case.questions),
+    } | {finding.code: True for finding in case.findings if finding.code in _CARRIED_AS_READ}
+    lost |= {code: LOSSES[code] for code in filter(befell.get, befell)}
+    return replace(case, id=case.id if standing.has_id else "", gold={q: its.rounded() for q, its in gold.items()})
+
+
+def _rows(case: Case, to: Format, taken: set[str], lost: dict[str, str]) -> list[Row]:
+    """`taken` has the ids that the file holds so far, and gains these."""
+
     def lose(code: str) -> None:
         lost[code] = LOSSES[code]
 
-    case = standing.case
-    if any(decision.status == "conflict" for decision in standing.decisions.values()):
-        lose("conflict")
-    if any(finding.question not in (None, *case.questions) for finding in case.findings):
-        lose("unreadable")
-    if any(finding.code in _DOUBTFUL and finding.question in case.gold for finding in case.findings):
-        lose("faulty-gold")
-    if len(case.gold) < len(case.questions):
-        lose("no-gold")
-    id = case.id if standing.has_id else ""
-    rounded = {name: gold.rounded() for name, gold in case.gold.items()}
-    return to.rows(replace(case, id=id, gold=rounded), lose) if case.questions else []
+    rows = to.rows(case, lose) if case.questions else []
+    ids = set(filter(None, _objections(rows, to, lost)))
+    if not taken.isdisjoint(ids):
+        if to.trainer(rows[0]).every_row:
+            lose("duplicate-id")
+        else:  # Its trainer would pass over the row.
+            lose("new-id")
+            ids = {next(free for n in count(2) if (free := f"{min(ids)}#{n}") not in taken)}
+            rows = to.rows(replace(case, id=min(ids)), lose)
+    taken |= ids
+    return rows
 
 
 def _objections(rows: list[Row], to: Format, lost: dict[str, str]) -> Iterator[str]:
@@ -117,10 +135,14 @@ def _file_name(split: str) -> str:
     return re.sub(r"[^\w -]", lambda match: quote(match[0], "", errors="backslashreplace"), split)
 
 
+def _is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
 @contextlib.contextmanager
 def _writing(path: Path) -> Iterator[IO[bytes]]:
     with durable.replacing(path.resolve()) as file:
-        if path.suffix.lower() == ".gz":
+        if _is_gzip(path):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                 yield cast(IO[bytes], packed)
         else:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+from kevui.decision import printable
 from kevui.errors import Finding
 from kevui.models import Downloading, Found
 from kevui.workspace.predicting import Pace
@@ -13,10 +14,10 @@ _SHOWN = 10
 
 class Reporter:
     def tell(self, message: str) -> None:
-        _LOG.info(message)
+        _LOG.info(printable(message))
 
     def warn(self, message: str) -> None:
-        _LOG.warning(message)
+        _LOG.warning(printable(message))
 
     def downloading(self, done: int, total: int) -> None:
         pass

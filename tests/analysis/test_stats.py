@@ -29,6 +29,7 @@ def test_counts_balance_softness_and_what_the_trainer_keeps(tmp_path, cli):
         "dropped": {"zero-gold": 1, "no-gold": 3},
         "file_errors": 1,
         "tokens_checked": False,
+        "unsaved": 0,
     }
 
 

@@ -110,6 +110,7 @@ def with_entry(**entry):
         (with_entry(probabilities={"no": 0, "true": 1}), "noul-key"),
         (with_entry(probabilities={"false": -1, "true": 2}), "bad-weight"),
         (with_entry(probabilities={"false": 0.9, "true": 0.1}, label="true"), "label-mismatch"),
+        (nested_row("a") | {"expected": {"team": "billing"}}, "label-mismatch"),
         (with_entry(note="later"), "no-probabilities"),
         (nested_row("a", gold={"gone": {"x": 1}}), "unknown-question"),
         (split_row("a") | {"state": "plain text"}, "state-not-json"),
@@ -142,3 +143,34 @@ def test_the_first_row_with_an_id_counts(tmp_path):
 def test_a_nested_row_among_string_columns_is_a_finding(tmp_path):
     findings = opened(tmp_path, split_row("a"), nested_row("b"), split_row("c")).check()
     assert [(finding.code, finding.case) for finding in findings] == [("mixed-style", "b")]
+
+
+@pytest.mark.parametrize("make", [nested_row, split_row])
+@pytest.mark.parametrize(
+    ("weights", "first"),
+    [({"true": 0.3}, "reads true 1"), ({"false": 2}, "reads false 1"), ({"true": 0}, "drops the question")],
+)
+def test_a_noul_with_one_key_has_no_gold_and_an_error_with_both_readings(tmp_path, make, weights, first):
+    from laya.train import target_from_gold
+
+    data = opened(tmp_path, make("a", gold={"refund": weights}))
+    original, (finding,) = (tmp_path / "train.jsonl").read_bytes(), data.check()
+    assert (finding.code, finding.severity, data.case("a").gold) == ("noul-one-key", "error", {})
+    false, true = target_from_gold({"t": "noul", "crit": None}, {"probabilities": weights})
+    assert all(part in finding.message for part in (first, f"false {false:.3g}", f"true {true:.3g}"))
+    data.label("a", "refund", "true"), data.save()
+    assert data.check() == [] and data.case("a").gold["refund"] == {"false": 0, "true": 1}
+    data.undo(), data.save()
+    assert (tmp_path / "train.jsonl").read_bytes() == original
+
+
+def test_a_lone_weight_of_one_stands_only_where_laya_train_cannot_read_it(tmp_path):
+    assert opened(tmp_path, split_row("a", gold={"refund": {"true": 1}})).case("a").gold["refund"].top == "true"
+    assert opened(tmp_path, nested_row("a", gold={"refund": {"true": 1}})).case("a").gold == {}
+    assert opened(tmp_path, nested_row("a", gold={"refund": {"true": 0.3, "false": None}})).case("a").gold == {}
+
+
+def test_rows_with_and_without_expected_mix_and_then_only_laya_train_reads_them(tmp_path, cli):
+    rows = [nested_row(id, id * 9) | {"expected": {}} for id in "ab"]
+    result = cli("check", write(tmp_path / "train.jsonl", [*rows, nested_row("c")]))
+    assert result.code == 0 and "`laya-evals` needs `expected` in every row" in result.err

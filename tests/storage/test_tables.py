@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import kevui
-from tests.support.rows import QUESTIONS, nested_row, split_row, write
+from tests.support.rows import QUESTIONS, faults, nested_row, split_row, write
 
 CLEAN = 'id,text,label\na,"Größe 38, café “Zoë”",0.5\nb,"Two\nlines; one ""quote""",1.5\nc,No label yet,\n'
 SEMICOLONS = 'id;text;label\r\na;Größe 38, café “Zoë”;0,5\r\nb;"Two\r\nlines; one ""quote""";1,5\r\nc;No label yet;\r\n'
@@ -101,9 +101,25 @@ def test_nested_parquet_loses_its_padding_or_warns_where_it_cannot_tell(tmp_path
     rows = [asking("a", "one", QUESTIONS["refund"]), asking("b", "two", QUESTIONS["refund"])]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "train.parquet")
     assert content(tmp_path / "train.parquet") == content(write(tmp_path / "clean" / "train.jsonl", rows))
-    rows = [asking(id, "q", QUESTIONS["team"] | {"criteria": {id: "own", "z": "both"}}) | {"gold": None} for id in "ab"]
+    rows = [asking(id, "q", QUESTIONS["team"] | {"criteria": {id: None, "z": "both"}}) | {"gold": None} for id in "ab"]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "test.parquet")
-    assert "may not be a row's own" in cli("cases", tmp_path / "test.parquet").err
+    assert 'which rows have the options ["a", "b"]' in cli("cases", tmp_path / "test.parquet").err
+
+
+@pytest.mark.parametrize("text", ["described", None])
+def test_a_struct_gives_no_row_the_options_of_another_and_journals_still_know_the_rows(tmp_path, cli, text):
+    def asking(id):
+        question = QUESTIONS["team"] | {"criteria": {"other": None, id: text}}
+        return nested_row(id, "s", {"q": question}, {"q": {"other": 0.0, id: 1.0}})
+
+    rows, path = list(map(asking, "ab")), tmp_path / "train.parquet"
+    pq.write_table(pa.Table.from_pylist(rows), path)
+    assert content(path) == content(write(tmp_path / "clean" / "train.jsonl", rows))
+    assert "as a struct" not in cli("cases", path).err and faults(kevui.open(path)) == []
+    padded = write(tmp_path / "padded" / "train.jsonl", pq.read_table(path).to_pylist())
+    assert [case.fingerprint() for case in kevui.open(path).cases()] == [
+        case.fingerprint() for case in kevui.open(padded).cases()
+    ]
 
 
 def test_a_damaged_or_explosive_parquet_is_refused(tmp_path):

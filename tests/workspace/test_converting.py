@@ -6,7 +6,8 @@ import pytest
 
 import kevui
 from kevui.formats import FORMATS
-from tests.support.checkpoints import ROBERTA
+from kevui.workspace import new_cases
+from tests.support.checkpoints import MODERNBERT, ROBERTA, tokenizer
 from tests.support.rows import DEMO, QUESTIONS, VECTORS, nested_row, read, write
 
 
@@ -78,11 +79,51 @@ def test_a_file_is_never_overwritten_unasked(train, tmp_path, cli):
     assert cli("convert", train, out, "--to", "kev", "--force").code == 0 and len(read(out)) == 3
 
 
-def test_doubtful_gold_is_listed_and_any_split_name_gets_its_own_file(tmp_path):
+def test_faulty_gold_is_left_out_and_any_split_name_gets_its_own_file(tmp_path):
     path = write(tmp_path / "train.jsonl", [nested_row("a", gold={"team": {"billing": 0.2, "DEPOT": 0.8}})])
-    assert "faulty-gold" in losses(kevui.open(path).convert(tmp_path / "kev.jsonl", "kev"))
+    data = kevui.open(path)
+    assert "faulty-gold" in losses(data.convert(tmp_path / "kev.jsonl", "kev"))
+    assert decisions(tmp_path / "kev.jsonl") == [[], [], []]
+    data.label("a", "team", "depot")
+    assert "faulty-gold" not in losses(data.convert(tmp_path / "kev.jsonl", "kev", force=True))
+    assert decisions(tmp_path / "kev.jsonl") == [[], [0, 1, 0], []]
     write(
         path, [{"split": split, "state": "s", "qdef": QUESTIONS["refund"]} for split in ("../b", "b", "a\0", "\ud800")]
     )
     written = kevui.open(path).convert(tmp_path / "out", "kev").rows
     assert list(written.values()) == [1] * 4 and {file.parent for file in written} == {tmp_path / "out"}
+
+
+@pytest.mark.parametrize("to", ["laya-train", "laya-evals"])
+def test_layas_own_programs_read_what_is_converted_for_them(tmp_path, cli, to):
+    from laya import evals, train
+
+    rows = [nested_row("a", {"order": 7}, model="a-generator", tags="one"), nested_row("b", gold={})]
+    path, out = write(tmp_path / "data" / "train.jsonl", rows), tmp_path / "out" / "train.jsonl"
+    assert f"--to {to}" in cli("convert", path, out, "--to", "laya").err
+    assert f"--to {to}" in cli("check", out).err
+    assert cli("convert", out, tmp_path / "train.jsonl", "--to", to).code == 0
+    data = kevui.open(out := tmp_path / "train.jsonl")
+    data.label("a", "refund", {"true": 3, "false": 1}), data.label("b", "team", "other")
+    new_cases.keep(data._dataset, "ada", kevui.Case("c", "New.", data.case("a").questions, split="train"), "an-id")
+    data.save()
+
+    items, skipped = train.items_from_rows(tokenizer(MODERNBERT), train.read_data(str(out)), 512, 192)
+    assert [item["target"] for item in items] == [pytest.approx(gold) for gold in decisions(out) if gold]
+    assert (len(items), skipped) == (4, {})
+    assert ("`laya-train` and `laya-evals` read" in cli("check", out).err) == (to == "laya-evals")
+    if to == "laya-evals":
+        assert [(its.expected, its.model) for its in evals.Dataset.from_jsonl(str(out)).examples] == [
+            ({"refund": True, "team": "depot", "urgency": 0}, None),
+            ({"team": "other"}, None),
+            ({}, None),
+        ]
+
+
+def test_no_row_is_hidden_by_an_id_and_joined_splits_keep_their_names(tmp_path):
+    asked = [{"state": "s", "questions": {"q": QUESTIONS["refund"] | {"label": label}}} for label in (True, False)]
+    write(tmp_path / "data" / "train.jsonl", asked)
+    write(tmp_path / "data" / "test.jsonl", asked[:1])
+    assert losses(kevui.open(tmp_path / "data").convert(tmp_path / "all.jsonl", "laya")) == {"new-id", "split"}
+    assert decisions(tmp_path / "all.jsonl") == [[0, 1], [1, 0], [0, 1]]
+    assert [row["split"] for row in read(tmp_path / "all.jsonl")] == ["train", "train", "test"]

@@ -31,9 +31,8 @@ FILES = {
 
 
 def keep(path, name="new", id=None, state="A new parcel\u2028in 東京."):
-    form = playground.from_request(
-        compact(nested_row("x", state, gold={"refund": {"true": 1}, "team": {"depot": 1}, "urgency": {"2": 1}}))
-    )
+    gold = {"refund": {"false": 0, "true": 1}, "team": {"depot": 1}, "urgency": {"2": 1}}
+    form = playground.from_request(compact(nested_row("x", state, gold=gold)))
     case = playground.read(form).case
     case = kevui.Case(name, case.state, case.questions, case.gold, {"site": "desk"}, "train")
     return new_cases.keep(Dataset(sources.locate(path)), "ada", case, id or new_id())
