@@ -85,5 +85,5 @@ def _holds(copy: Path, content: Iterable[bytes]) -> bool:
 
 
 def _version(path: Path) -> list[int]:
-    stamp = Stamp.of(path)
+    stamp = Stamp.settled(path)
     return [stamp.size, stamp.modified]

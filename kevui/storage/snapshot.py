@@ -52,7 +52,7 @@ class Snapshot:
     index: Index
     cache: Path | None = None
     _sound: set[Stamp] = field(default_factory=set, compare=False)
-    """The versions of the unpacked copy that are known to be right. Each process writes its own over the last."""
+    """The versions of the unpacked copy that are known to be right. Any process may write it again."""
 
     def __post_init__(self) -> None:
         if not self.packing.is_plain:
@@ -68,6 +68,11 @@ class Snapshot:
     @property
     def exists(self) -> bool:
         return self.index.stamp != NO_FILE
+
+    @property
+    def is_readable(self) -> bool:
+        """False once its unpacked copy has gone, or has proved damaged."""
+        return self.packing.is_plain or (bool(self._sound) and self.plain.exists())
 
     @cached_property
     def format(self) -> Format:
@@ -122,17 +127,10 @@ class Snapshot:
             if stamp != self.index.stamp:
                 raise FileChanged(self.path)
         elif (in_full or stamp not in self._sound) and not self.index.is_partial:
-            if not self._is_true_copy(file):
-                self.plain.unlink(missing_ok=True)  # So the next snapshot unpacks it again.
+            if not is_true_copy(file, self.path, self.packing):
+                self._sound.clear()  # So the next snapshot unpacks it again.
                 raise FileChanged(self.path)
             self._sound.add(stamp)
-
-    def _is_true_copy(self, copy: IO[bytes]) -> bool:
-        copy.seek(0)
-        try:
-            return all(copy.read(len(chunk)) == chunk for chunk in self.packing.unpack(self.path)) and not copy.read(1)
-        except (FileNotFoundError, KevuiError):
-            return False
 
     def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
         parts = [self.format.read(row.row()) for row in rows]
@@ -157,6 +155,14 @@ class Snapshot:
         return StoredCase(
             case, self.format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
         )
+
+
+def is_true_copy(copy: IO[bytes], packed: Path, packing: Packing) -> bool:
+    copy.seek(0)
+    try:
+        return all(copy.read(len(chunk)) == chunk for chunk in packing.unpack(packed)) and not copy.read(1)
+    except (FileNotFoundError, KevuiError):
+        return False
 
 
 def _read_span(file: IO[bytes], span: Span) -> bytes:

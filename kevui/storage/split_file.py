@@ -19,7 +19,7 @@ from kevui.storage.index import Index
 from kevui.storage.names import split_name
 from kevui.storage.packing import Packing
 from kevui.storage.records import MAX_ROW_BYTES, Span
-from kevui.storage.snapshot import NO_FILE, Snapshot
+from kevui.storage.snapshot import NO_FILE, Snapshot, is_true_copy
 
 _MOMENT = 0.15
 """Seconds that `early` gives a cached index to load."""
@@ -48,8 +48,8 @@ class SplitFile:
             if current := self._current(Stamp.of(self.path)):
                 return current
             with self._loading:
-                stamp = Stamp.of(self.path)
-                self._snapshot = current = self._current(stamp) or self._load(stamp)
+                current = self._current(Stamp.of(self.path)) or self._load(Stamp.settled(self.path))
+                self._snapshot = current
                 self._start = None
                 return current
         except FileNotFoundError:
@@ -80,7 +80,7 @@ class SplitFile:
 
     def _current(self, stamp: Stamp) -> Snapshot | None:
         its = self._snapshot
-        return its if its and its.index.stamp == stamp and (its.packing.is_plain or its.plain.exists()) else None
+        return its if its and its.index.stamp == stamp and its.is_readable else None
 
     def _start_of(self, stamp: Stamp) -> Snapshot | None:
         has_start = self._start is not None and self._start.index.stamp == stamp
@@ -136,11 +136,14 @@ class SplitFile:
         return Snapshot(self.path, plain, packing, index, cache)
 
     def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
-        """Unpacked afresh by each process: a save copies from it, so it cannot be taken on trust."""
+        """Each process checks the copy, since a save reads from it. A sound one stays, as others may have it open."""
         plain = self._cache() / f"{digest(*stamp)}.plain"
         for stale in plain.parent.glob("*.plain"):
             if stale != plain:
-                stale.unlink(missing_ok=True)
+                durable.discard(stale)
+        with contextlib.suppress(OSError), plain.open("rb") as copy:
+            if is_true_copy(copy, self.path, packing):
+                return plain
         with durable.replacing(plain) as file:
             file.writelines(packing.unpack(self.path))
         return plain
@@ -151,7 +154,7 @@ def _fresh_search_file(cache: Path) -> Path:
     with contextlib.suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
         for stale in cache.glob("*.search"):
-            stale.unlink()
+            durable.discard(stale)
         for used in cache.parent.glob("*/used"):
             if used.parent != cache and time.time() - used.stat().st_mtime > _UNUSED:
                 shutil.rmtree(used.parent)

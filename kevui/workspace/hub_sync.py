@@ -49,6 +49,11 @@ class HubSync:
         return SyncStatus(is_current, self._error, self._is_restored)
 
     @property
+    def is_restored(self) -> bool:
+        """Until it is, nobody knows whether labelling is blind."""
+        return self._is_restored
+
+    @property
     def pause(self) -> float:
         """The seconds between the last round and the next."""
         backed_off: float = self._interval * 2 ** min(self._failures, _MOST_DOUBLINGS)

@@ -142,7 +142,7 @@ def _stage(
             return difference
         if difference and (kind == "csv" or name.endswith(".gz") != path.endswith(".gz")):
             raise KevuiError(f"kevui cannot write {name} in the form of {remote.id}'s {path}. {_ELSEWHERE}")
-    ours.replace(out)
+    durable.patiently(lambda: ours.replace(out))
     return difference
 
 

@@ -68,12 +68,10 @@ def test_an_outside_edit_before_or_at_any_step_of_a_save_is_kept_and_so_are_the_
 
     calls = faults.calls_of(path.parent, begin().save)
     renamed = next(n for n, call in enumerate(calls) if call.name == "replace")
-    # No system can rename on a condition, so an edit just before the rename itself is the one that goes unseen.
-    steps = [0, *(n for n, call in enumerate(calls[:renamed]) if call.path == path or call.name == "write")]
-    assert steps[-1] == renamed - 1
+    steps = [0, *(n for n, call in enumerate(calls[:renamed]) if call.path == path or call.name == "write"), renamed]
     for n in steps:
         data, where = begin(), f"call {n}: {calls[n]}"
-        with faults.intercepted(path.parent, faults.at(n, lambda _: change(path, pack))):
+        with faults.meanwhile(path, lambda: change(path, pack), n) as before, faults.intercepted(path.parent, before):
             report = data.save()
         assert {finding.case for finding in report.conflicts} == set("ac") - set(ids or ""), where
         assert [its.name for its in path.parent.iterdir() if its.is_file()] == [path.name] * (ids is not None), where
@@ -88,7 +86,7 @@ def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train
     first, second, reports, real = kevui.open(train), kevui.open(train, author="bo"), [], publishing.publish
     waiting, other = threading.Event(), threading.Thread(target=lambda: reports.append(second.save()))
     first.label("a", "team", "other")
-    monkeypatch.setattr("time.sleep", lambda _: waiting.set())  # The lock is polled for.
+    monkeypatch.setattr("time.sleep", lambda _: threading.current_thread() is other and waiting.set())  # It polls.
 
     def publish(*arguments):
         if not waiting.is_set():

@@ -87,7 +87,7 @@ def test_a_row_appended_during_a_save_is_kept(train, monkeypatch):
     assert gold_on_file(train, "a", "team")["other"] == 1
 
 
-@pytest.mark.parametrize("step", [(durable, "sync"), (durable, "publish"), (Dataset, "record")])
+@pytest.mark.parametrize("step", [(durable, "sync"), (durable, "exchange"), (Dataset, "record")])
 def test_a_save_that_fails_at_any_step_loses_nothing(train, monkeypatch, step):
     original = train.read_bytes()
     kevui.open(train).label("a", "team", "other")

@@ -12,9 +12,12 @@ import threading
 import traceback
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
+
+from kevui.storage import durable, writers
 
 KILLED = 9
 CHANGES = {"create", "write", "write the rest", "truncate", "replace", "unlink", "mkdir", "chmod", "chown", "utime"}
@@ -83,6 +86,7 @@ def intercepted(folder, before):
         patch.setattr(builtins, "open", open_file)
         patch.setattr(os, "open", open_descriptor)
         patch.setattr(fcntl, "flock", watched("flock", fcntl.flock))
+        patch.setattr(durable, "exchange", watched("replace", durable.exchange))
         for name in ("fsync", "replace", "unlink", "mkdir", "chmod", "chown", "utime", "stat", "fstat", "listdir"):
             patch.setattr(os, name, watched(name, getattr(os, name)))
         yield
@@ -135,6 +139,50 @@ def in_a_child(folder, before, work):
         finally:
             os._exit(1)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def as_on_windows(patch):
+    """Windows cannot be run here. This takes its branches, and raises its errors for a file that is really open."""
+
+    def refusing(real):
+        def call(*paths, **options):
+            for path, code in zip(paths, (32, 5), strict=False):  # A sharing violation; for a target, access denied.
+                if os.fspath(path) in _open_files():
+                    error = PermissionError(errno.EACCES, "Access is denied", os.fspath(path))
+                    error.winerror = code
+                    raise error
+            return real(*paths, **options)
+
+        return call
+
+    for module in (durable, writers):
+        patch.setattr(module, "sys", SimpleNamespace(platform="win32"))
+    for name in ("replace", "unlink"):
+        patch.setattr(os, name, refusing(getattr(os, name)))
+
+
+def _open_files():
+    """Of this process, and of those that this thread has started."""
+    processes = ["self", *Path("/proc/thread-self/children").read_text().split()]
+    return {os.path.realpath(link) for its in processes for link in Path("/proc", its, "fd").iterdir()}
+
+
+@contextlib.contextmanager
+def meanwhile(path, work, n):
+    """For `intercepted`: from call `n` on, `work` runs ahead as another program would, unless a lease holds it off."""
+    thread, inode = threading.Thread(target=work), f":{path.stat().st_ino} "
+    start = at(n, lambda _: thread.start())
+
+    def is_held_off():
+        return any("BREAKING" in line and inode in line for line in Path("/proc/locks").read_text().splitlines())
+
+    def before(call):
+        start(call)
+        while thread.is_alive() and not is_held_off():
+            thread.join(0.001)
+
+    yield before
+    thread.join()
 
 
 def rewinder(folder):
