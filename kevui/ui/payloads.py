@@ -17,14 +17,13 @@ from kevui.models.cache import answer_key
 from kevui.storage.accounts import ROLES, Role
 from kevui.storage.entry import Address, Entry
 from kevui.storage.indexing import facets_of
-from kevui.storage.standing import DISPUTED, CaseStanding, Status
+from kevui.storage.standing import DISPUTED, CaseStanding
 from kevui.ui import state_view
-from kevui.workspace import checking
 from kevui.workspace.auditing import Pair, Repeats
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.live import LiveModel, ModelStatus
 from kevui.workspace.marks import Marks, News
-from kevui.workspace.team import blinding
+from kevui.workspace.team.sight import FULL, Sight
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -66,6 +65,10 @@ class Viewer:
     def can(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 
+    @property
+    def sight(self) -> Sight:
+        return Sight(self.author, self.is_blind) if self.role == "labeler" else FULL
+
     def own(self) -> Json:
         return {
             "name": self.author,
@@ -75,7 +78,7 @@ class Viewer:
             "isBlind": self.is_blind,
         }
 
-    def dataset(self, dataset: Dataset, handle: str, split: str | None) -> Json:
+    def dataset(self, dataset: Dataset, handle: str, split: str | None, problems: list[Finding]) -> Json:
         cases: Counter[str] = Counter()
         decisions: Counter[str] = Counter()
         facets: dict[str, Counter[str]] = {name: Counter() for name in _FILTERS}
@@ -91,7 +94,6 @@ class Viewer:
         if max(facets["build"].values(), default=0) == 1 and len(facets["build"]) > 20:
             del facets["build"]  # Ids with no `-` are each a build of their own.
         source = dataset.source
-        problems = [] if self.is_blind else list(checking.file_findings(dataset))
         copied = (
             ["This is a working copy on the server. Download it to keep your corrections."]
             if source.copy_of and self.sandbox is None
@@ -118,13 +120,10 @@ class Viewer:
         return {"ref": ref_of(standing.address), "id": standing.case.id, "preview": preview}
 
     def case(self, standing: CaseStanding, known: Known) -> Json:
-        doubts = known.audit.reasons(standing.address) if known.audit and not self.is_blind else []
-        if self.is_blind:
-            standing, known = blinding.blinded(standing, self.author), Known(None, None, lambda _: None)
-        elif self.role == "labeler":
-            doubts = [its for its in doubts if its[0] not in blinding.unanswered(standing, self.author)]
-            standing = blinding.before_answering(standing, self.author)
-        case, (_, repeats, recorded) = standing.case, known
+        sight, standing = self.sight, self.sight.of(standing)
+        # The audit may be older than the request that hides a decision.
+        case, repeats = standing.case, None if sight.hides(standing) else known.repeats
+        doubts = known.audit.reasons(standing.address) if known.audit else []
         facets = facets_of(case, standing.has_id)
         return self.row(standing) | {
             "split": case.split,
@@ -135,13 +134,10 @@ class Viewer:
             "meta": [[name, as_text(value)[:400]] for name, value in case.meta.items() if name not in _FILTERS][:_MOST],
             "state": state_view.readable(case.state),
             "holdsSoftGold": case.holds_soft_gold,
-            "questions": [
-                self._question(standing, question, recorded(Decision(case, question.id)))
-                for question in case.questions.values()
-            ],
+            "questions": [self._question(standing, question, known) for question in case.questions.values()],
             "findings": [self.finding(finding) for finding in case.findings[:_MOST]],
             "history": [self._entry(standing, entry) for entry in standing.entries[-_MOST:]],
-            "doubts": doubts,
+            "doubts": [(name, reason) for name, reason in doubts if not sight.hides(standing, name)],
             "twins": [
                 _twin(pair, standing.address)
                 for pair in (repeats.by_case.get(standing.address, [])[:5] if repeats else ())
@@ -154,8 +150,8 @@ class Viewer:
         state = standing.case.state
         return ["raw", state_view.raw(state), 0] if raw else state_view.readable(state, whole=True)
 
-    def news(self, news: News, recent: tuple[int, int]) -> Json:
-        counts = Counter[Status]() if self.is_blind else news.counts
+    def news(self, news: News, recent: tuple[int, int], hidden: int) -> Json:
+        counts = news.counts
         return {
             "revision": news.revision,
             "isWhole": news.is_whole,
@@ -164,6 +160,7 @@ class Viewer:
             "conflicts": counts["conflict"],
             "outside": counts["outside"],
             "recent": (0, 0) if self.is_blind else recent,
+            "hidden": hidden,
             "isCounting": news.is_counting,
             "isBlindMode": news.is_blind,
         }
@@ -187,7 +184,7 @@ class Viewer:
         }
 
     def predictions(self, answers: Mapping[str, Prediction]) -> Json:
-        return [] if self.is_blind else [[key, self.prediction(answer)] for key, answer in answers.items()]
+        return [[key, self.prediction(answer)] for key, answer in answers.items()]
 
     def prediction(self, answer: Prediction) -> Json:
         weights = answer.probabilities and list(answer.probabilities.values())
@@ -215,8 +212,6 @@ class Viewer:
         return name if self.is_trusted or not Path(name).is_absolute() else Path(name).name
 
     def _mark_names(self, marks: Marks) -> list[str]:
-        if self.is_blind:
-            return ["reviewed"] * self.counts_as_reviewed(marks)
         named = {
             "conflict": marks.is_disputed,
             "flagged": marks.flagged,
@@ -227,11 +222,12 @@ class Viewer:
 
     def counts_as_reviewed(self, marks: Marks) -> bool:
         is_mine = self.author in marks.workers and (self.is_blind or bool(marks.demands))
-        return is_mine or (marks.reviewed and not self.is_blind)
+        return is_mine or marks.reviewed
 
-    def _question(self, case: CaseStanding, question: Question, recorded: Prediction | None) -> Json:
+    def _question(self, case: CaseStanding, question: Question, known: Known) -> Json:
         standing, answers = case.decisions[question.id], case.answers.get(question.id, {})
-        is_disputed = standing.status in DISPUTED
+        is_disputed, is_hidden = standing.status in DISPUTED, self.sight.hides(case, question.id)
+        recorded = None if is_hidden else known.recorded(Decision(case.case, question.id))
         return {
             "id": question.id,
             "type": question.type,
@@ -254,6 +250,7 @@ class Viewer:
             ],
             "votes": list((case.stated_votes(question.id) or {}).values()) or None,
             "isAsked": self.is_blind or question.id in case.demands,
+            "isHidden": is_hidden,
             "mine": _aligned(question, answers[self.author].answer) if self.author in answers else None,
             "answers": [[who, _aligned(question, entry.answer)] for who, entry in islice(answers.items(), _MOST)],
             "corrected": standing.is_corrected,

@@ -1,4 +1,4 @@
-"""Audits in a running app: from the predictions that its models have made so far."""
+"""Audits in a running app: from the predictions that its models have made so far, and from what a `Sight` shows."""
 
 import time
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Job, Jobs, Steps
 from kevui.workspace.live import LiveModel, Scoring
 from kevui.workspace.predicting import Pace
+from kevui.workspace.team.sight import Sight, seen_with
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -23,44 +24,43 @@ _UNASKED = 2000
 class Auditor:
     def __init__(self, jobs: Jobs, models: list[LiveModel]) -> None:
         self._jobs, self._models = jobs, models
-        self._latest: WeakKeyDictionary[Dataset, Audit] = WeakKeyDictionary()
-        self._repeats: WeakKeyDictionary[Dataset, auditing.Repeats] = WeakKeyDictionary()
+        self._latest: WeakKeyDictionary[Dataset, dict[Sight, Audit]] = WeakKeyDictionary()
+        self._repeats: WeakKeyDictionary[Dataset, dict[Sight, auditing.Repeats]] = WeakKeyDictionary()
         self._scored: set[tuple[object, ...]] = set()
 
-    def ask(self, dataset: Dataset, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
+    def ask(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
         for model in self._models if may_score else ():
             self._score_once(model, dataset, split)
         models = [model for model in self._models if model.status.phase == "ready"]
         caches = tuple((model.status.name, model.cache_spec) for model in models)
         version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
-        job = self._jobs.ask(dataset, version, _audit, split, caches)
+        job = self._jobs.ask(dataset, version, _audit, sight, split, caches)
         if job.result:
-            self._keep(dataset, job.result)
+            self._keep(dataset, sight, job.result)
         return job
 
-    def result(self, dataset: Dataset, split: str | None, *, may_score: bool = False) -> "Audit":
+    def result(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> "Audit":
         """Scoring gets a moment to finish. After that, what is missing is left out."""
-        job, patience = self.ask(dataset, split, may_score=may_score), time.monotonic() + 2
+        job, patience = self.ask(dataset, sight, split, may_score=may_score), time.monotonic() + 2
         while may_score and time.monotonic() < patience and any(model.is_working for model in self._models):
             time.sleep(0.05)
-            job = self.ask(dataset, split, may_score=True)
-        return self._keep(dataset, self._jobs.outcome(job))
+            job = self.ask(dataset, sight, split, may_score=True)
+        return self._keep(dataset, sight, self._jobs.outcome(job))
 
-    def _keep(self, dataset: Dataset, audit: "Audit") -> "Audit":
-        self._latest[dataset] = audit
-        self._repeats.pop(dataset, None)
+    def _keep(self, dataset: Dataset, sight: Sight, audit: "Audit") -> "Audit":
+        self._latest.setdefault(dataset, {})[sight] = audit
+        self._repeats.get(dataset, {}).pop(sight, None)
         return audit
 
-    def repeats(self, dataset: Dataset) -> auditing.Repeats:
-        self._repeats[dataset] = self._jobs.result(
-            dataset, (dataset.version(), len(dataset.ledger.entries)), auditing.repeats
-        )
-        return self._repeats[dataset]
+    def repeats(self, dataset: Dataset, sight: Sight) -> auditing.Repeats:
+        found = self._jobs.result(dataset, (dataset.version(), len(dataset.ledger.entries)), _repeats, sight)
+        self._repeats.setdefault(dataset, {})[sight] = found
+        return found
 
-    def latest(self, dataset: Dataset) -> tuple["Audit | None", auditing.Repeats | None]:
+    def latest(self, dataset: Dataset, sight: Sight) -> tuple["Audit | None", auditing.Repeats | None]:
         """What is known already, without any work."""
-        audit = self._latest.get(dataset)
-        return audit, self._repeats.get(dataset) or (audit.repeats if audit else None)
+        audit = self._latest.get(dataset, {}).get(sight)
+        return audit, self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
 
     def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
@@ -87,7 +87,14 @@ def scope_of(dataset: Dataset, split: str | None) -> str:
     return f"{dataset.source.name} · {split or 'all splits'}"
 
 
-def _audit(dataset: Dataset, split: str | None, caches: Sequence[tuple[str, CacheSpec]]) -> Steps["Audit"]:
+def _repeats(dataset: Dataset, sight: Sight) -> Steps[auditing.Repeats]:
+    return auditing.repeats(seen_with(sight, dataset))
+
+
+def _audit(
+    dataset: Dataset, sight: Sight, split: str | None, caches: Sequence[tuple[str, CacheSpec]]
+) -> Steps["Audit"]:
+    dataset = seen_with(sight, dataset)
     models = [(name, RunCache(spec).get_all) for name, spec in caches]
     audit = yield from auditing.audit(dataset, query.select(dataset, "", split), models, scope_of(dataset, split))
     audit.frames, audit.queue  # noqa: B018  Worked out here, where it cannot slow a key press.

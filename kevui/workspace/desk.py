@@ -31,7 +31,9 @@ from kevui.workspace.live import LiveModel
 from kevui.workspace.query.fields import Table
 from kevui.workspace.sandboxes import Sandboxes
 from kevui.workspace.survey import survey
+from kevui.workspace.team.outlook import Outlook
 from kevui.workspace.team.pool import Pool
+from kevui.workspace.team.sight import Sight
 from kevui.workspace.token_view import TokenViewer
 
 
@@ -72,6 +74,7 @@ class Desk:
         ]
         self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
         self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
+        self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
         self.listings = Listings()
@@ -127,6 +130,10 @@ class Desk:
                 self._pools[dataset] = Pool(proxy(dataset))
             return self._pools[dataset]
 
+    def outlook(self, dataset: Dataset, sight: Sight) -> Outlook:
+        outlooks = self._outlooks.setdefault(dataset, {})
+        return outlooks.get(sight) or outlooks.setdefault(sight, Outlook(proxy(dataset), sight))
+
     def keeping(self, dataset: Dataset) -> Keeping:
         if self.sandboxes:
             return Keeping("sandbox")
@@ -170,12 +177,12 @@ class Desk:
             return None
         return layouts.completed(chosen, status.settings, dataset.layout())
 
-    def facts(self, dataset: Dataset, split: str | None, chosen: Settings, table: Table) -> Any:
+    def facts(self, dataset: Dataset, sight: Sight, split: str | None, chosen: Settings, table: Table) -> Any:
         """A table for a query. This waits until it has been worked out."""
         if table == "twins":
-            return self.auditor.repeats(dataset).facts
+            return self.auditor.repeats(dataset, sight).facts
         if table == "audit":
-            return self.auditor.result(dataset, split).decisions
+            return self.auditor.result(dataset, sight, split).decisions
         while (settings := self.token_settings(dataset, chosen)) is None:
             time.sleep(0.1)
         return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts

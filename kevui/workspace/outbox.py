@@ -9,6 +9,9 @@ from kevui.storage.entry import Address, Entry
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.team.sight import FULL, Sight
+
+_KEPT_AS_ANSWER = "Sent as a {}, and kept as an answer, because the gold was hidden from its author by then."
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Action:
     model: str | None = None
 
 
-def deliver(dataset: Dataset, author: str, batch: Sequence[Action], *, may_settle: bool = True) -> None:
+def deliver(
+    dataset: Dataset, author: str, batch: Sequence[Action], *, may_settle: bool = True, sight: Sight = FULL
+) -> None:
     """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict."""
     with dataset.lock:
         dataset.refresh(hurry=True)
@@ -34,13 +39,16 @@ def deliver(dataset: Dataset, author: str, batch: Sequence[Action], *, may_settl
                 dataset.record(author, ([entry] for entry in waiting.values()))
                 waiting = {}
             if action.id not in dataset.ledger.entries:
-                waiting[action.address] = _entry(dataset, author, action, may_settle)
+                waiting[action.address] = _entry(dataset, author, action, may_settle, sight)
         # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
         dataset.record(author, ([entry] for entry in waiting.values()))
 
 
-def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> Entry:
+def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sight: Sight) -> Entry:
     case = dataset.standing(action.address)
+    if _is_only_an_answer(case, action, sight):
+        note = " ".join(filter(None, [action.note, _KEPT_AS_ANSWER.format(action.kind)]))
+        action = replace(action, kind="answer", note=note)
     if action.question is not None and (action.kind == "correction" or _confirms_a_former_gold(case, action)):
         seen, standing = action.seen, case.decisions.get(action.question)
         if standing and standing.status == "conflict" and not may_settle:  # It joins the conflict.
@@ -53,6 +61,14 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool) -> E
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}
     return entry.but(id=action.id, fingerprint=action.seen.fingerprint, **given)
+
+
+def _is_only_an_answer(case: CaseStanding, action: Action, sight: Sight) -> bool:
+    """A choice on a hidden decision leaves its gold alone. So does one that amends such a choice."""
+    if action.kind not in ("correction", "confirmation") or action.question is None or not action.gold:
+        return False
+    amends = any(entry.kind == "answer" and entry.id in action.seen.heads for entry in case.entries)
+    return amends or sight.hides(case, action.question)
 
 
 def _confirms_a_former_gold(case: CaseStanding, action: Action) -> bool:

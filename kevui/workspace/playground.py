@@ -146,7 +146,7 @@ def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> 
         "id": name,
         "type": kind,
         "instructions": _cell(typed.get("instructions")),
-        "options": [[key, _cell(text), f"{gold[key]:.6g}" if gold and gold[key] else ""] for key, text in options],
+        "options": [[key, _cell(text), f"{gold[key]:.6g}" if gold and gold.get(key) else ""] for key, text in options],
         "extra": json.dumps(extra) if extra else None,
     }
 

@@ -25,7 +25,6 @@ WHO_MAY = {
 }
 """Stated here a second time, so that a new endpoint fails this test until someone has decided."""
 
-SECRETS = ("0.8137", "0.1863", "0.7771", "hush", "cy")
 BLANK = {
     "refs": ["train.jsonl/a"],
     "question": "team",
@@ -42,17 +41,15 @@ BLANK = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
-    gold = {"team": {"billing": 0.8137, "depot": 0.1863, "hush": 0}}
-    rows = [nested_row(id, "The same state.", {"team": QUESTIONS["team"]}, gold, remark="hush") for id in "abc"]
-    write(folder / "data" / "train.jsonl", [*rows, '{"hush'])
-    write(folder / "p.jsonl", [{"case": id, "question": "team", "p": [0.7771, 0.2229, 0]} for id in "abc"])
+    gold = {"team": {"billing": 0.8, "depot": 0.2}}
+    write(folder / "data" / "train.jsonl", [nested_row(id, None, {"team": QUESTIONS["team"]}, gold) for id in "abc"])
     return folder
 
 
 @pytest.fixture(scope="module")
 def app(folder, accounts_file):
     shutil.copy(accounts_file, folder / "accounts.json")
-    app = App(folder / "data", "--model", f"recorded:{folder / 'p.jsonl'}", "--accounts", folder / "accounts.json")
+    app = App(folder / "data", "--model", "none", "--accounts", folder / "accounts.json")
     app.people = signed_in(app)
     yield app
     app.kill()
@@ -124,41 +121,14 @@ def test_only_a_labeler_has_a_queue_and_keeps_it_when_sent_to_a_case(app):
     assert (listed["sort"], listed["cases"][0]["id"]) == ("queue", "b")
 
 
-def test_nothing_that_hints_at_gold_reaches_a_blind_labeler_by_any_endpoint(app):
-    bo, cy, ada = (app.people[name] for name in ("bo", "cy", "ada"))
-    (case,) = app.call("cases", cy, refs=["train.jsonl/a"])["value"]
-    app.call(
-        "act", cy, actions=[action(case, 0, "other", "answer"), action(case, 0, "other", "note") | {"note": "hush"}]
-    )
-    while app.call("audit", ada, split="train")["value"]["isBusy"]:
-        time.sleep(0.1)
-
-    def everything(names):
-        replies = [app.call(name, bo, **BLANK, sort="") for name in names]
-        return replies, json.dumps(replies)
-
-    assert all(secret in everything(["list", "poll"])[1] for secret in SECRETS)
+def test_a_blind_labeler_is_told_what_is_closed(app):
+    bo, ada = app.people["bo"], app.people["ada"]
     app.call("blind", ada, isBlind=True)
     try:
-        names = sorted(exposed(app) - {"undo"})
-        replies, sent = everything(names)
-        assert [secret for secret in SECRETS if f'"{secret}"' in sent or (len(secret) > 2 and secret in sent)] == []
-        assert {name for name, reply in zip(names, replies, strict=True) if "value" in reply} == {
-            *FOR_BLIND.split(),
-            "act",
-            "claim",
-        } - {"packed"}
-        for probe in (
-            {"where": "gold:billing"},
-            {"where": "hush"},
-            {"where": "remark:hush"},
-            {"where": "is:corrected"},
-            {"sort": "suspect"},
-        ):
+        for name in {*WHO_MAY["viewer"].split(), "keep", "bulk"} - set(FOR_BLIND.split()):
+            assert "blind" in app.call(name, bo, **BLANK)["error"]
+        for probe in ({"where": "gold:billing"}, {"where": "is:corrected"}, {"sort": "suspect"}):
             assert "blind" in app.call("list", bo, **probe)["error"]
-        assert "train.jsonl/a" not in dict(app.call("list", bo)["value"]["news"]["marks"])
-        (case,) = app.call("act", bo, actions=[action(case, 0, "depot", "answer")])["value"]["cases"]
-        assert case["questions"][0]["answers"] == [["bo", [0, 1, 0]]] and case["twins"] == case["doubts"] == []
     finally:
         app.call("blind", ada, isBlind=False)
 

@@ -17,6 +17,8 @@ const held = new Map();
 const revised = new Map();
 /** Marks from before the server began to count afresh. They stand until it has finished. @type {Set<string>} */
 let unconfirmed = new Set();
+/** Cases that came with a hidden decision. An answer reveals it, yet the next key must amend that answer, and not gold. */
+const beingAnswered = new Set();
 let [clock, staleAsOf, isPrefetching] = [0, 0, false];
 
 export const now = () => ++clock;
@@ -25,6 +27,7 @@ export const now = () => ++clock;
 export function accept(cases, asOf) {
   for (const value of cases) {
     if ((held.get(value.ref)?.asOf ?? 0) > asOf) continue;
+    if (value.questions.some((question) => question.isHidden)) beingAnswered.add(value.ref);
     held.delete(value.ref);
     held.set(value.ref, { value, asOf, isStale: asOf < Math.max(staleAsOf, revised.get(value.ref) ?? 0) });
   }
@@ -74,8 +77,16 @@ export function acceptChange(reply) {
   accept(cases, now());
 }
 
+/** With a new list, what has been answered shows its gold. */
+export function stopAnswering() {
+  for (const ref of beingAnswered) {
+    if (!held.get(ref)?.value.questions.some((question) => question.isHidden)) beingAnswered.delete(ref);
+  }
+}
+
 export function forgetAll() {
   held.clear();
+  beingAnswered.clear();
   Object.assign(store, { revision: null, marks: new Map() });
 }
 
@@ -83,7 +94,7 @@ export function forgetAll() {
 export function caseAt(ref) {
   const value = held.get(ref)?.value;
   const mine = outbox.waiting.filter((action) => action.ref === ref && action.data === store.dataset?.handle);
-  return value && mine.reduce(applied, store.sort === "queue" || store.you.isBlind ? forAnswering(value) : value);
+  return value && mine.reduce(applied, store.sort === "queue" || beingAnswered.has(ref) ? forAnswering(value) : value);
 }
 
 /** @type {WeakMap<Case, Case>} */

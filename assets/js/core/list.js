@@ -50,6 +50,7 @@ export async function show(wish) {
   acceptSize({ listing, count, decisions, reviewed, isGrowing, isSearching, indexing });
   cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
+  if (!wish.ref) cases.stopAnswering();
   if (!isSameCase) store.focus = firstFocus();
   acceptModels(reply.models);
   if (reply.notice) toast(reply.notice, true);

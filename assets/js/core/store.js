@@ -30,7 +30,7 @@ export const store = {
   marks: new Map(),
   /** @type {[string, number] | null} */
   revision: null,
-  counts: { pending: 0, conflicts: 0, outside: 0, recent: [0, 0], isBlindMode: false, isCounting: false },
+  counts: { pending: 0, conflicts: 0, outside: 0, hidden: 0, recent: [0, 0], isBlindMode: false, isCounting: false },
   /** The model, and the one that it is compared with. @type {Model[]} */
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, Prediction>[]} */

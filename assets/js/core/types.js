@@ -22,6 +22,7 @@
  * @property {number[] | null} votes
  * @property {Prediction | null} recorded To show until the live model answers.
  * @property {boolean} isAsked Whether independent answers are wanted.
+ * @property {boolean} isHidden Whether the server holds back its gold, predictions, votes and history.
  * @property {boolean} [isAnswering] Whether `gold` stands for the viewer's own answer.
  * @property {number[] | null} mine
  * @property {[labeler: string, answer: number[] | null][]} answers
@@ -118,6 +119,7 @@
  * @property {number} pending
  * @property {number} conflicts
  * @property {number} outside
+ * @property {number} hidden How many cases have a decision that is hidden until the viewer answers it.
  * @property {boolean} isBlindMode
  * @property {boolean} isCounting Whether the counts may still be too low.
  * @property {[corrected: number, reviewed: number]} recent Of the viewer's last cases.

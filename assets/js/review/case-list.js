@@ -49,6 +49,7 @@ export function mountCaseList(parts) {
       parts.reviewed,
       indexing !== null ? `indexing, ${Math.floor(100 * indexing)}%…` : isSearching ? "searching…" : totals,
     );
+    showText(parts.withheld, withheldWords());
     const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
     showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));
     const disputes = [
@@ -61,6 +62,14 @@ export function mountCaseList(parts) {
       dataset.isCopy ? `Working copy ${dataset.folder ? `in ${dataset.folder}` : "on the server"}` : "",
     );
   });
+}
+
+function withheldWords() {
+  if (store.you.isBlind) return "Labelling is blind: you see no gold, predictions or other people's work.";
+  const cases = plural(store.counts.hidden, "case");
+  return store.counts.hidden
+    ? `In ${cases} (is:asked), gold, predictions and votes are hidden until you answer, from searches too.`
+    : "";
 }
 
 /** @param {HTMLElement} scroller @param {HTMLElement} space */

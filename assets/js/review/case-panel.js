@@ -72,6 +72,7 @@ export function mountCasePanel(parts) {
       },
     );
     onMarks([
+      shown?.questions.some((question) => question.isAnswering),
       JSON.stringify(
         shown &&
           [shown.ref, shown.history, shown.findings, shown.twins, shown.meta, shown.chips, shown.reviewed, shown.isNew],
@@ -82,7 +83,9 @@ export function mountCasePanel(parts) {
       fill(parts.meta, shown?.meta.length ? [metadata(shown)] : []);
       const lines = shown?.history.filter((entry) => entry.kind !== "undo" && entry.kind !== "redo").map(historyLine)
         .reverse();
-      fill(parts.history, lines?.length ? lines : [shown && el("p", "quiet", "Nobody has touched this case.")]);
+      const isAnswering = shown?.questions.some((question) => question.isAnswering);
+      const blank = isAnswering ? "Only your own work shows here while you answer." : "Nobody has touched this case.";
+      fill(parts.history, lines?.length ? lines : [shown && el("p", "quiet", blank)]);
       setText(parts.flag, shown?.flagged ? "unflag" : "flag");
     });
   });

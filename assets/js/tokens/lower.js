@@ -67,7 +67,8 @@ export function mountLower(parts) {
       choice.ariaPressed = String(choice.dataset.panel === view.panel);
       parts[`${choice.dataset.panel}-panel`].hidden = choice.dataset.panel !== view.panel;
     }
-    setText(buttons[1], `${store.models[0].standIn ? "The stand-in's prediction" : "Prediction"} against gold`);
+    const predictor = store.models[0].standIn ? "The stand-in's prediction" : "Prediction";
+    setText(buttons[1], question?.isAnswering ? "Your own answer" : `${predictor} against gold`);
     if (view.panel === "split" && store.dataset) {
       const survey = surveyed.get({ split: store.split, settings: feed.chosen }, [
         store.revision?.[0],

@@ -7,16 +7,18 @@ from kevui.decision import Json
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
 from kevui.workspace import sheets
+from kevui.workspace.team.sight import FULL
 
 _ROWS = 50
 _QUESTIONS = 500
+_PARTIAL = "This audit leaves out the decisions that await your independent answer, as if they had no gold."
 
 
 @endpoint("audit", "viewer")
 def audit(ask: Ask) -> Json:
     """`isBusy` for as long as a model is scoring the split, with the audit of what it has done so far."""
-    split = ask["split"] or None
-    job = ask.desk.auditor.ask(ask.dataset, split, may_score=True)
+    split, sight = ask["split"] or None, ask.sight
+    job = ask.desk.auditor.ask(ask.dataset, sight, split, may_score=True)
     is_scoring = any(model.is_working for model in ask.desk.models)
     if job.result is None or ask.get("have") == job.id:
         return {"isBusy": job.result is None or is_scoring, "progress": job.progress}
@@ -26,7 +28,7 @@ def audit(ask: Ask) -> Json:
         "isBusy": is_scoring,
         "id": job.id,
         "headlines": sheets.headlines(result),
-        "warnings": result.warnings,
+        "warnings": result.warnings if sight == FULL else [_PARTIAL, *result.warnings],
         "unpredicted": result.unpredicted,
         "figures": figures.overall(result.frames),
         "sheets": [asdict(sheet) for sheet in sheets.of(result, _ROWS)],
@@ -37,14 +39,15 @@ def audit(ask: Ask) -> Json:
 
 @endpoint("audit_question", "viewer")
 def audit_question(ask: Ask) -> Json:
-    result = ask.desk.auditor.result(ask.dataset, ask["split"] or None)
+    result = ask.desk.auditor.result(ask.dataset, ask.sight, ask["split"] or None)
     return {"figures": figures.of_question(result.frames, ask["question"])}
 
 
 @endpoint("audit_file", "viewer")
 def audit_file(ask: Ask) -> Json:
     """One table as CSV, else the report."""
-    result, folder = ask.desk.auditor.result(ask.dataset, ask["split"] or None), ask.site.download_folder()
+    result = ask.desk.auditor.result(ask.dataset, ask.sight, ask["split"] or None)
+    folder = ask.site.download_folder()
     if sheet := next((sheet for sheet in sheets.of(result, None) if sheet.name == ask.get("sheet")), None):
         (folder / f"{sheet.name}.csv").write_bytes(sheet.csv().encode("utf-8-sig"))
     else:

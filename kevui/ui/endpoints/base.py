@@ -18,10 +18,14 @@ from kevui.storage.entry import Address
 from kevui.storage.standing import CaseStanding
 from kevui.ui.doors.base import Allowance
 from kevui.ui.payloads import Known, Viewer, address_of
+from kevui.workspace import checking
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.desk import Desk
 from kevui.workspace.marks import Revision
+from kevui.workspace.query import Query
 from kevui.workspace.query.fields import Table
+from kevui.workspace.team.outlook import Outlook
+from kevui.workspace.team.sight import FULL, Sight
 
 Request = dict[str, Json]
 
@@ -101,9 +105,24 @@ class Ask:
         return visitor
 
     @property
+    def outlook(self) -> Outlook:
+        return self.desk.outlook(self.dataset, self.viewer.sight)
+
+    @property
+    def sight(self) -> Sight:
+        """For work over the whole dataset, which all those share from whom nothing is hidden."""
+        return self.viewer.sight if self.outlook.hides_anything() else FULL
+
+    def require_full_sight(self, deed: str) -> None:
+        if self.sight != FULL:
+            raise KevuiError(f"You can {deed} once you have given the independent answers that are asked of you.")
+
+    @property
     def standings(self) -> list[CaseStanding]:
+        """The cases that the request names, less what is hidden."""
         if self._standings is None:
-            self._standings = list(self.dataset.standings(map(address_of, islice(self["refs"], 200))))
+            cases = self.dataset.standings(map(address_of, islice(self["refs"], 200)))
+            self._standings = list(map(self.viewer.sight.of, cases))
         return self._standings
 
     def decision(self) -> tuple[CaseStanding, str]:
@@ -123,19 +142,22 @@ class Ask:
             raise Later
         return settings
 
-    def facts(self, split: str | None) -> Callable[[Table], Any]:
-        return lambda table: self.desk.facts(self.dataset, split, self.chosen(), table)
+    def query(self, where: str, split: str | None) -> Query:
+        def facts(table: Table) -> Any:
+            return self.desk.facts(self.dataset, self.sight, split, self.chosen(), table)
+
+        return Query(self.dataset, where, split, facts, self.outlook)
 
     def news(self) -> Json:
-        news = self.dataset.news(Revision(*self["revision"]) if self.get("revision") else None)
-        if self.viewer.is_blind:  # That someone else has touched a case is a hint.
-            entries, author = self.dataset.ledger.of_case, self.viewer.author
-            own = {a: marks for a, marks in news.marks.items() if any(its.author == author for its in entries(a))}
-            news = news._replace(marks=own)
-        return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author))
+        news = self.outlook.news(Revision(*self["revision"]) if self.get("revision") else None)
+        return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author), self.outlook.count_hidden())
+
+    def about_dataset(self, split: str | None) -> Json:
+        problems = list(checking.file_findings(self.dataset)) if self.sight == FULL else []
+        return self.viewer.dataset(self.dataset, self.handle, split, problems)
 
     def cases(self, standings: Iterable[CaseStanding]) -> Json:
-        known = Known(*self.desk.auditor.latest(self.dataset), self.desk.recorded)
+        known = Known(*self.desk.auditor.latest(self.dataset, self.sight), self.desk.recorded)
         return [self.viewer.case(standing, known) for standing in standings]
 
     def after(self, touched: list[Address]) -> dict[str, Json]:
@@ -165,7 +187,7 @@ class Endpoint(NamedTuple):
     role: Role
     """The least that may call it."""
     blind: bool
-    """Whether a blind labeler may. Its answer must then come from `Viewer`, or hold nothing about gold."""
+    """Whether it is of any use to a blind labeler. Either way, it reads cases only through the viewer's `Sight`."""
     writes: bool
 
 

@@ -8,15 +8,13 @@ from kevui.storage.standing import CaseStanding
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import spoken
 from kevui.workspace import bulk
-from kevui.workspace.query import Query
 
 
 @endpoint("bulk", "labeler", writes=True)
 def correct_all(ask: Ask) -> Json:
     """A preview. With its `digest`, the corrections are made, provided that they are still the same."""
-    dataset, split, author = ask.dataset, ask["split"] or None, ask.viewer.author
-    query = Query(dataset, ask["where"], split, ask.facts(split))
-    choose = _unless_disputed(ask, bulk.to_value(ask["value"]))
+    dataset, author, query = ask.dataset, ask.viewer.author, ask.query(ask["where"], ask["split"] or None)
+    choose = _where_allowed(ask, bulk.to_value(ask["value"]))
     return planned(ask, bulk.plan(dataset, author, query, ask["question"], choose, ask.get("note")))
 
 
@@ -41,8 +39,10 @@ def planned(ask: Ask, plan: bulk.Plan) -> Json:
     return ask.after([]) | {"changes": len(plan.changes)}
 
 
-def _unless_disputed(ask: Ask, choose: bulk.Choose) -> bulk.Choose:
+def _where_allowed(ask: Ask, choose: bulk.Choose) -> bulk.Choose:
     def guarded(case: CaseStanding, question: str) -> Distribution:
+        if ask.viewer.sight.hides(case, question):
+            raise KevuiError("A decision that awaits your independent answer cannot be corrected. Answer it first.")
         if case.decisions[question].status == "conflict" and not ask.viewer.can("owner"):
             raise KevuiError("A conflict is for an owner to settle.")
         return choose(case, question)

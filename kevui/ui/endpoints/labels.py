@@ -9,6 +9,7 @@ from kevui.ui.endpoints.base import Ask, Request, endpoint
 from kevui.ui.payloads import address_of, ref_of
 from kevui.workspace import outbox, pushing, saving, undo
 from kevui.workspace.actions import Seen
+from kevui.workspace.team.sight import FULL
 
 
 @endpoint("act", "labeler", blind=True, writes=True)
@@ -16,13 +17,14 @@ def act(ask: Ask) -> Json:
     batch = list(map(_action, ask["actions"]))
     if any(sent.get("author", ask.viewer.author) != ask.viewer.author for sent in ask["actions"]):
         raise KevuiError(f"These were made under another name than {ask.viewer.author}. Sign in again as yourself.")
-    outbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"))
+    outbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"), sight=ask.viewer.sight)
     return ask.after([action.address for action in batch])
 
 
 @endpoint("undo", "labeler", blind=True, writes=True)
 def take_back(ask: Ask) -> Json:
     dataset, author = ask.dataset, ask.viewer.author
+    _refuse_if_hidden(ask)
     entries = (
         undo.redo(dataset, author)
         if ask.get("redo")
@@ -50,6 +52,7 @@ def save(ask: Ask) -> Json:
 
 @endpoint("download", "viewer")
 def download(ask: Ask) -> Json:
+    ask.require_full_sight("download the files")
     name = ask["file"]
     if name not in ask.dataset.files:
         raise KevuiError(f"{name} is not among the open files.")
@@ -65,6 +68,29 @@ def push(ask: Ask) -> Json:
     ask.require_trust("push to the Hub")
     pushed = pushing.push(ask.dataset, ask.get("repo") or None, pr=bool(ask.get("pr")))
     return {"url": pushed.url, "title": pushed.title, "conflicts": len(pushed.conflicts)}
+
+
+def _refuse_if_hidden(ask: Ask) -> None:
+    """To undo or redo a correction is to change a gold, and the reply would tell how that gold stands."""
+    dataset, sight = ask.dataset, ask.viewer.sight
+    if sight == FULL:
+        return
+    with dataset.lock:
+        ledger = dataset.ledger
+        own = (e for e in reversed(ledger.of_author(ask.viewer.author)) if dataset.covers(ledger.address_of(e).file))
+        if ask.get("redo"):
+            meant = (
+                e for e in own if e.kind == "undo" and any(map(ledger.is_undone, ledger.of_action(e.undoes or "")))
+            )
+        elif ask.get("entry") is not None:
+            meant = (e for e in own if e.id == ask["entry"])
+        else:
+            meant = (e for e in own if not e.undoes and e.kind != "saved" and not ledger.is_undone(e))
+        done = ledger.of_action(entry.undoes or entry.action) if (entry := next(meant, None)) else []
+    rulings = [entry for entry in done if entry.kind in ("correction", "confirmation") and entry.question is not None]
+    cases = dataset.standings(map(ledger.address_of, rulings))
+    if any(sight.hides(case, entry.question) for case, entry in zip(cases, rulings, strict=True)):
+        raise KevuiError("That action is about a gold that is now hidden from you. An owner can undo or redo it.")
 
 
 def _action(sent: Request) -> outbox.Action:

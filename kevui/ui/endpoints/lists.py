@@ -58,7 +58,7 @@ def list_cases(ask: Ask) -> Json:
         notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
     size = _size(ask, listing)
     return size | {
-        "dataset": viewer.dataset(dataset, ask.handle, view.split),
+        "dataset": ask.about_dataset(view.split),
         "isFirst": is_first,
         "you": viewer.own(),
         "recordedBy": desk.shipped and viewer.name(desk.shipped.model) + " (stand-in)" * bool(desk.shipped.stand_in),
@@ -87,13 +87,13 @@ def growth(ask: Ask) -> Json:
     if listing is None:
         return None
     size = _size(ask, listing.grow(enough=0))
-    return size if size["isGrowing"] else size | {"dataset": ask.viewer.dataset(ask.dataset, ask.handle, split)}
+    return size if size["isGrowing"] else size | {"dataset": ask.about_dataset(split)}
 
 
 def _size(ask: Ask, listing: Listing) -> dict[str, Json]:
     indexing = ask.dataset.indexing()
     is_growing = listing.is_growing or indexing is not None or not ask.dataset.is_marked
-    done = (a for a, marks in ask.dataset.marks(complete=False).items() if ask.viewer.counts_as_reviewed(marks))
+    done = (a for a, marks in ask.outlook.marks(complete=False).items() if ask.viewer.counts_as_reviewed(marks))
     return {
         "listing": listing.id,
         "isGrowing": is_growing,
@@ -133,7 +133,7 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
     if (viewer.is_blind and sort == "suspect") or not _may_search(viewer, where):
         raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
-    found = query.Query(dataset, where, split, ask.facts(split))
+    found = ask.query(where, split)
     listing = Listing(found.runs())
     if sort == "queue":
         listing.grow(_MOMENT, enough=None if dataset.ledger.entries else 1)
@@ -143,7 +143,7 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
         if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):
             listing.reach(near, _PATIENCE)
         return listing, None
-    audit = ask.desk.auditor.result(dataset, split, may_score=True)
+    audit = ask.desk.auditor.result(dataset, ask.sight, split, may_score=True)
     matching = set(listing.grow().window(0, len(listing)))
     ranked = [address for address in audit.queue if address in matching]
     return _of(ranked, dataset.count_decisions(ranked)), _missing_evidence(ask, audit)

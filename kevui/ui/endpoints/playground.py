@@ -5,14 +5,17 @@ from dataclasses import replace
 
 from kevui.decision import Case, Json
 from kevui.errors import KevuiError
-from kevui.models.base import Decision
+from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
 from kevui.workspace import new_cases, playground
 from kevui.workspace.live import PLAYING
+from kevui.workspace.team.sight import FULL
 
 _PREDICTED = 32
+_WITHHELD = "Predictions show here once you have given the independent answers that are asked of you."
+"""All are withheld, since a hidden decision with one letter changed would give its prediction away."""
 
 
 @endpoint("examples", "viewer")
@@ -39,7 +42,12 @@ def play(ask: Ask) -> Json:
     same = {name for name in before if input_key(original, name) == input_key(draft.case, name)}
     now = {name: before[name] if name in same else Decision(draft.case, name) for name in names}
     model, viewer = ask.desk.models[0], ask.page + PLAYING
-    answers = model.answers(viewer, [side[name] for name in names for side in (now, before) if name in side])
+    wanted = [side[name] for name in names for side in (now, before) if name in side]
+    if ask.sight == FULL:
+        answers = model.answers(viewer, wanted)
+    else:
+        answers = model.answers(viewer, [])
+        answers |= {answer_key(its): Prediction(its.case.id, its.question, error=_WITHHELD) for its in wanted}
 
     def side(decisions: dict[str, Decision], name: str | None) -> Json:
         if name not in decisions:
@@ -79,6 +87,7 @@ def play_tokens(ask: Ask) -> Json:
 
 @endpoint("keep", "labeler", writes=True)
 def keep(ask: Ask) -> Json:
+    ask.require_full_sight("keep new cases")  # A copy of a hidden decision would get a prediction.
     draft = playground.read(ask["form"])
     if draft.state_problem or None in draft.names or any(draft.problems) or not draft.names:
         raise KevuiError("Mend what is marked in red first. A case needs at least one question.")

@@ -1,5 +1,7 @@
 """Reading: cases, and what has happened since."""
 
+from itertools import islice
+
 from kevui.decision import Json
 from kevui.models.base import Decision
 from kevui.ui.endpoints import lists, team
@@ -27,15 +29,12 @@ def state(ask: Ask) -> Json:
 @endpoint("poll", "viewer", blind=True)
 def poll(ask: Ask) -> Json:
     """`refs` are the cases to predict, the one on screen first, beginning with its question `focus`."""
-    news = ask.news()
-    wanted = [
-        Decision(its.case, name)
-        for its in (() if ask.viewer.is_blind else ask.standings)
-        for name in its.case.questions
-    ]
-    own = len(wanted[0][0].questions) if wanted else 0
+    news, sight = ask.news(), ask.viewer.sight
+    near = [(its, name) for its in ask.standings for name in its.case.questions]
+    own = len(near[0][0].case.questions) if near else 0
     focus = min(ask.get("focus", 0), own)
-    wanted = [*wanted[focus:own], *reversed(wanted[:focus]), *wanted[own:]][:_PREDICTED]
+    in_turn = [*near[focus:own], *reversed(near[:focus]), *near[own:]]
+    wanted = list(islice((Decision(its.case, name) for its, name in in_turn if not sight.hides(its, name)), _PREDICTED))
     models = list(ask.desk.models)
     answers = [model.answers(ask.page, wanted) for model in models]
     return {

@@ -71,5 +71,4 @@ def adjudicate(ask: Ask) -> Json:
 
 
 def _query(ask: Ask, more: str = "") -> Query:
-    split = ask["split"] or None
-    return Query(ask.dataset, f"{ask['where']} {more}", split, ask.facts(split))
+    return ask.query(f"{ask['where']} {more}", ask["split"] or None)

@@ -53,7 +53,8 @@ def compare(ask: Ask) -> Json:
 def compare_answers(ask: Ask) -> Json:
     standing, question = ask.decision()
     sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
-    if model.phase in ("cancelled", "failed") or not all(experiments.can_read(model.settings, s) for s in sides):
+    can_answer = model.phase not in ("cancelled", "failed") and not ask.viewer.sight.hides(standing, question)
+    if not can_answer or not all(experiments.can_read(model.settings, s) for s in sides):
         return {"answers": []}
     run = _experiment(ask, repr(sides), lambda: experiments.comparison_trials(standing.case, question, sides))
     return _progress(ask, run) | {"answers": list(map(ask.viewer.prediction, run.answers))}
@@ -117,6 +118,8 @@ def python(ask: Ask) -> Json:
 def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> Experiment:
     """The model reads the tokens that are on the screen, if it can. Otherwise it reads its own."""
     (standing, question), model, settings = ask.decision(), ask.desk.models[0], ask.settings()
+    if ask.viewer.sight.hides(standing, question):
+        raise KevuiError("This would show the model's answer. Give your own independent answer first, in Review.")
     shown = settings if experiments.can_read(model.status.settings, settings) else None
     key = digest(kind, input_key(standing.case, question), repr(shown))
 

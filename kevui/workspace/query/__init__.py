@@ -15,6 +15,7 @@ from kevui.workspace.query.facts import Facts, facts_frame, no_facts
 from kevui.workspace.query.matching import Matcher
 from kevui.workspace.query.runs import InFile, Named, Run
 from kevui.workspace.query.syntax import Term
+from kevui.workspace.team.outlook import Outlook
 
 __all__ = ["Facts", "Query", "Run", "facts_frame", "parse", "select"]
 
@@ -33,16 +34,26 @@ def select(dataset: Dataset, query: str = "", split: str | None = None, facts: F
 
 
 class Query(Matcher):
-    """Finds the matching cases of a dataset."""
+    """Finds the matching cases of a dataset. With an `outlook`, what it hides has no part in the result."""
 
-    def __init__(self, dataset: Dataset, query: str, split: str | None = None, facts: Facts = no_facts) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        query: str,
+        split: str | None = None,
+        facts: Facts = no_facts,
+        outlook: Outlook | None = None,
+    ) -> None:
         self._dataset, self._split, terms = dataset, split, parse(query)
+        self._outlook = outlook or Outlook(dataset)
+        self._sees_all_fields = not self._outlook.hides_anything()
         indexes = [snapshot.index for snapshot in dataset.early_snapshots()]
         known = [*fields.FIELDS, *(name for index in indexes for name in index.fields)]
-        for its in () if any(index.is_partial for index in indexes) else terms:
+        knows_fields = self._sees_all_fields and not any(index.is_partial for index in indexes)
+        for its in terms if knows_fields else ():
             if its.field and its.field not in known and its.field.removeprefix("meta.").partition(".")[0] not in known:
                 raise its.unknown("field that a case has", its.field, dict.fromkeys(known))
-        super().__init__(terms, facts)
+        super().__init__(terms, facts, self._outlook.sight)
 
     def addresses(self) -> Iterator[Address]:
         """The matching cases, in file order."""
@@ -75,7 +86,7 @@ class Query(Matcher):
 
     def _vanished(self) -> list[Address]:
         """Cases that are no longer in their file, and have a correction that is still to be settled."""
-        disputed = sorted(address for address, marks in self._dataset.marks().items() if marks.is_disputed)
+        disputed = sorted(address for address, marks in self._outlook.marks(complete=True).items() if marks.is_disputed)
         gone = (case for case in self._dataset.standings(disputed) if not case.stored)
         return [case.address for case in gone if self._split in (None, case.case.split) and self._holds(case)]
 
@@ -143,11 +154,11 @@ class Query(Matcher):
         if its.field == "id":
             return bytes(map(its.admits, index.ids))
         if its.field in ("is", "by") and fields.is_indexed(its):
-            marks = self._dataset.marks(complete=not index.is_partial)
+            marks = self._outlook.marks(complete=not index.is_partial)
             return self._mask_of(
                 (address for address in marks if fields.holds_for_marks(its, marks[address])), snapshot
             )
-        name = its.field if its.field in FACETS or its.field not in fields.FIELDS else None
+        name = its.field if its.field in FACETS or (self._sees_all_fields and its.field not in fields.FIELDS) else None
         column = index.columns.get((name or "").removeprefix("meta.")) if name else None
         return column.mask(lambda value: (value or name in FACETS) and its.admits(value)) if column else None
 

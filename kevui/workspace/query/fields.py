@@ -78,6 +78,11 @@ def is_about_decisions(term: Term) -> bool:
     return term.field in _OF_DECISION or bool(tables_for(term)) or (term.field == "is" and not is_indexed(term))
 
 
+def is_about_a_lack(term: Term) -> bool:
+    """A hidden decision looks as if it had no gold and no prediction, which must not be taken for a fact."""
+    return term.field == "is" and set(term.values) <= {"unlabelled", "unscored"}
+
+
 def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> bool:
     """As far as the case itself can tell, without any table."""
     if term.field in _OF_DECISION:
