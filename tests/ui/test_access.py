@@ -1,11 +1,7 @@
-import base64
-import hashlib
 import json
 import shutil
 import sys
-import time
 
-import itsdangerous
 import pytest
 
 import kevui
@@ -15,6 +11,7 @@ from tests.support import processes
 from tests.support.people import PASSWORD, PEOPLE, action, signed_in
 from tests.support.processes import App
 from tests.support.rows import QUESTIONS, ROOT, nested_row, write
+from tests.support.sign_in import SignIn
 
 FOR_BLIND = "list members rows cases state poll tokens packed"
 WHO_MAY = {
@@ -174,27 +171,22 @@ def test_another_address_with_no_accounts_is_refused(train, cli):
 
 
 def test_on_a_space_the_spacefile_gives_roles_to_users_and_organisations(train, start_app):
-    """Hugging Face cannot be reached, so the test signs the session that Gradio would after its OAuth exchange."""
-    people = "mode: team\nowners: [Ada]\nlabelers: ['org:desk']\n"
+    people = "mode: team\nowners: [Ada]\nlabelers: ['org:desk']\nviewers: [bo, vi]\n"
     (train.parent / "Spacefile").write_text(f"version: 1\ndataset: train.jsonl\nmodel: none\n{people}")
     shutil.copy(ROOT / "app.py", train.parent)
-    env = {
-        "SPACE_ID": "org/name",
-        "SYSTEM": "spaces",
-        "OAUTH_CLIENT_ID": "id",
-        "OAUTH_CLIENT_SECRET": "secret",
-        "OAUTH_SCOPES": "openid",
-        "OPENID_PROVIDER_URL": "http://127.0.0.1:1",
-    }
-    app = start_app("--host", "127.0.0.1", command=[sys.executable, train.parent / "app.py"], env=env)
+    with SignIn() as hub:
+        command = [sys.executable, train.parent / "app.py"]
+        app = start_app("--host", "127.0.0.1", command=command, env=hub.env(["read-memberships"]))
+        assert b"login/huggingface" in app.get("")[1]
+        assert app.post("list", {}, hub.session(app, "ada", lasts=-1))[0] == 401
+        assert b"not in this Space" in app.get("", hub.session(app, "eve", "other"))[1]
 
-    def session(name, *orgs, lasts=600):
-        user = {"preferred_username": name, "orgs": [{"preferred_username": org} for org in orgs]}
-        data = json.dumps({"oauth_info": {"userinfo": user, "expires_at": time.time() + lasts}})
-        signer = itsdangerous.TimestampSigner(hashlib.sha256(b"secret-v4").hexdigest())
-        return {"Cookie": f"session={signer.sign(base64.b64encode(data.encode())).decode()}"}
-
-    assert b"login/huggingface" in app.get("")[1] and app.post("list", {}, session("ada", lasts=-1))[0] == 401
-    assert b"not in this Space" in app.get("", session("eve", "other"))[1]
-    listed = [app.call("list", who)["value"] for who in (session("ada"), session("bo", "desk"))]
-    assert [its["you"]["role"] for its in listed] == ["owner", "labeler"] and listed[0]["keeping"][0] == "fleeting"
+        ada, bo, vi = hub.session(app, "ada"), hub.session(app, "bo", "Desk"), hub.session(app, "vi", "other")
+        hub.is_down = True
+        cy = hub.session(app, "cy", "desk", claims_orgs=True)
+        assert [app.post("list", {}, who)[0] for who in (ada, bo, cy)] == [200, 503, 200]
+        hub.is_down = False
+        listed = [app.call("list", who)["value"] for who in (ada, vi, bo, bo, bo)]
+        assert [its["you"]["role"] for its in listed] == ["owner", "viewer", "labeler", "labeler", "labeler"]
+        assert listed[0]["keeping"][0] == "fleeting"
+        hub.shutdown()

@@ -1,5 +1,6 @@
 """The doors of a Space: sign-in with Hugging Face for a team, and a sandbox each for a demo."""
 
+import asyncio
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -7,12 +8,14 @@ from collections.abc import Mapping, Sequence
 from starlette.requests import Request
 from starlette.responses import Response
 
+from kevui.decision import Json
 from kevui.storage.accounts import ROLES, Role
 from kevui.ui.doors.base import Allowance, Door, place_of, turned_away
 from kevui.ui.payloads import Viewer
 
 _SIGN_IN = '<p><a href="login/huggingface" target="_blank">Sign in with Hugging Face</a></p>'
 _SIGN_OUT = '<p><a href="logout">Sign out</a></p>'
+_PATIENCE = 10
 
 
 class HuggingFaceDoor(Door):
@@ -22,6 +25,9 @@ class HuggingFaceDoor(Door):
 
     def __init__(self, people: Mapping[Role, Sequence[str]]) -> None:
         self._people = {role: {name.casefold() for name in names} for role, names in people.items()}
+        self._memberships: dict[str, tuple[float, set[str]]] = {}
+        """By access token: when it expires, and its organisations."""
+        self._tries = Allowance(4, 1 / 15)
 
     async def admit(self, request: Request) -> Viewer | Response:
         info = request.scope.get("session", {}).get("oauth_info") or {}
@@ -29,16 +35,39 @@ class HuggingFaceDoor(Door):
         if not user.get("preferred_username") or info.get("expires_at", 0) < time.time():
             return turned_away(request, _SIGN_IN)
         name = user["preferred_username"]
-        names = {
-            name.casefold(),
-            *(f"org:{org.get('preferred_username')}".casefold() for org in user.get("orgs") or ()),
-        }
-        role = next((role for role in reversed(ROLES) if names & self._people[role]), None)
-        if role is None:
-            return turned_away(
-                request, _SIGN_OUT, f"{name} is not in this Space's Spacefile. Ask its owner to add you.", 403
-            )
-        return Viewer(name, role, is_trusted=role == "owner", is_signed_in=True)
+        for role in reversed(ROLES):
+            people = self._people[role]
+            if name.casefold() not in people:
+                orgs = await self._organisations(info) if any(its.startswith("org:") for its in people) else set()
+                if orgs is None:  # A lesser role will not do meanwhile: a viewer sees what is hidden from a labeler.
+                    message = "Hugging Face did not say which organisations you are in. Try again in a minute."
+                    return turned_away(request, _SIGN_OUT, message, 503)
+                if not orgs & people:
+                    continue
+            return Viewer(name, role, is_trusted=role == "owner", is_signed_in=True)
+        message = f"{name} is not in this Space's Spacefile. Ask its owner to add you."
+        if "read-memberships" not in info.get("scope", "").split():
+            message += " To admit an organisation, its README must list read-memberships under hf_oauth_scopes."
+        return turned_away(request, _SIGN_OUT, message, 403)
+
+    async def _organisations(self, info: Json) -> set[str] | None:
+        """The ID token need not name them. Then the Hub is asked, and only once, since it limits that call strictly."""
+        from huggingface_hub import whoami
+
+        if claimed := info["userinfo"].get("orgs"):
+            return {f"org:{org['preferred_username']}".casefold() for org in claimed}
+        token, now = info["access_token"], time.time()
+        if token not in self._memberships:
+            if not self._tries.take(token):
+                return None
+            try:
+                told = await asyncio.wait_for(asyncio.to_thread(whoami, token), _PATIENCE)
+            except Exception:  # The client's transports have error classes of their own.
+                return None
+            orgs = {f"org:{org['name']}".casefold() for org in told.get("orgs", ())}
+            current = {other: its for other, its in self._memberships.items() if its[0] > now}
+            self._memberships = current | {token: (info["expires_at"], orgs)}
+        return self._memberships[token][1]
 
 
 class DemoDoor(Door):
