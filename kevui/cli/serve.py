@@ -19,7 +19,8 @@ def open_app(
     compare: Annotated[str, Option(metavar="M", help="A second model, to show beside the first.")] = "none",
     host: Annotated[str | None, Option(metavar="H", help="The address to listen on. Loopback by default.")] = None,
     port: Annotated[
-        int | None, Option(metavar="N", min=0, max=65535, help="The first free from 7860 by default.")
+        int | None,
+        Option(metavar="N", min=0, max=65535, help="By default the data's last, else the first free from 7860."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
     accounts: Annotated[Path | None, Option(metavar="FILE", help="People sign in with these accounts.")] = None,

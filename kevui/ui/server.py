@@ -22,7 +22,7 @@ from starlette.staticfiles import StaticFiles
 
 from kevui.errors import KevuiError
 from kevui.storage.folders import assets_folder
-from kevui.ui import endpoints, page
+from kevui.ui import endpoints, page, ports
 from kevui.ui.doors.choosing import Access
 from kevui.ui.doors.space import DemoDoor, HuggingFaceDoor
 from kevui.ui.guard import VIEWER, Guard
@@ -38,7 +38,10 @@ def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_brow
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
         site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
         blocks = page.build(site, title, has_hub_sign_in=isinstance(access.door, HuggingFaceDoor))
-        url = _launch(blocks, site, access, port)
+        url = _launch(
+            blocks, site, access, port if on_space or port is not None else ports.last_of(desk.first, access.host)
+        )
+        ports.remember(desk.first, blocks.server_port)
         sys.setswitchinterval(0.001)  # Otherwise a request waits 5 ms for a busy thread, after each system call.
         gc.freeze()  # Gradio's many objects are there for good, and need not be searched for cycles again and again.
         print(url, flush=True)
@@ -69,9 +72,11 @@ def _launch(blocks: gr.Blocks, site: endpoints.Site, access: Access, port: int |
             footer_links=[],
             head=page.head(),
             favicon_path=assets_folder() / "html" / "icon.svg",
-            allowed_paths=[str(site.downloads)],
             max_file_size=upload_limit,
-            app_kwargs={"routes": [_endpoint_route(site), *_static_routes()], "middleware": [guard]},
+            app_kwargs={
+                "routes": [_endpoint_route(site), *_file_routes(site), *_static_routes()],
+                "middleware": [guard],
+            },
         )
     except OSError:
         where = f"{host}, port {port}" if port else host
@@ -98,6 +103,19 @@ def _endpoint_route(site: endpoints.Site) -> BaseRoute:
         return Response(json.dumps({"data": [reply]}), media_type="application/json")
 
     return Route("/gradio_api/run/{name}", run, methods=["POST"])
+
+
+def _file_routes(site: endpoints.Site) -> list[BaseRoute]:
+    """In place of Gradio's, which shows x.html as a page of this app, and fetches any URL for its caller."""
+
+    def download(request: Request) -> Response:
+        path = Path(request.path_params["path"])
+        if path.parent not in site.downloads.iterdir() or path not in path.parent.iterdir():
+            return Response("There is no such download. Ask for it again.", 403)
+        headers = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox; default-src 'none'"}
+        return FileResponse(path, headers=headers, media_type="application/octet-stream", filename=path.name)
+
+    return [Route(f"/gradio_api/file{separator}{{path:path}}", download) for separator in "=/"]
 
 
 def _static_routes() -> list[BaseRoute]:

@@ -68,11 +68,13 @@ class Desk:
         if self._sync:
             self._sync.restore()
             self._sync.start()
+        self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
+        if self.sandboxes:
+            self._datasets[self.first] = self.sandboxes.shared
         self.models = [
             (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
             for slot, name in enumerate(models)
         ]
-        self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
         self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
         self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)

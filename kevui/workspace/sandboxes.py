@@ -11,6 +11,7 @@ from pathlib import Path
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.storage import sources
+from kevui.workspace import saving
 from kevui.workspace.dataset import Dataset
 
 UPLOAD_BYTES = 5 * 10**6
@@ -35,9 +36,10 @@ class _Sandbox:
 class Sandboxes:
     """Until visitors write something they read the shared dataset, and cost nothing."""
 
-    def __init__(self, handle: str, shared: Dataset) -> None:
-        self._handle, self._shared = handle, shared
+    def __init__(self, handle: str, original: Dataset) -> None:
+        self._handle = handle
         self._home = tempfile.TemporaryDirectory(prefix="kevui-sandboxes-", ignore_cleanup_errors=True)
+        self.shared = _without_journal(original, Path(self._home.name, "shared"))
         self._sandboxes: dict[str, _Sandbox] = {}
         self._lock = threading.Lock()
 
@@ -56,7 +58,7 @@ class Sandboxes:
                 return sandbox.datasets[handle]
         if handle != self._handle:
             raise KevuiError("That upload is no longer here: a sandbox is temporary. Upload it again.")
-        return self._shared
+        return self.shared
 
     def upload(self, visitor: str, files: Sequence[Path]) -> str:
         with self._lock:
@@ -91,10 +93,17 @@ class Sandboxes:
     def _over_shared(self, folder: Path) -> Dataset:
         """The shared files, which a sandbox never saves into, under a journal of its own."""
         folder.mkdir()
-        if self._shared.journal.folder.is_dir():
-            shutil.copytree(self._shared.journal.folder, folder / ".kevui" / "journal")
-        dataset = Dataset(
-            replace(self._shared.source, folder=folder, is_whole=False), self._shared.format, is_early=True
-        )
-        dataset.files = self._shared.files
+        dataset = Dataset(replace(self.shared.source, folder=folder), self.shared.format, is_early=True)
+        dataset.files = self.shared.files
         return dataset
+
+
+def _without_journal(original: Dataset, folder: Path) -> Dataset:
+    """The cases as a save would leave them. Who corrected them, and what they noted, is not for visitors."""
+    folder.mkdir()
+    corrected = {address.file for address in original.named()} & original.files.keys()
+    for name in corrected:
+        with (folder / name).open("wb") as file:
+            saving.export(original, name, file)
+    files = tuple(folder / path.name if path.name in corrected else path for path in original.source.files)
+    return Dataset(replace(original.source, folder=folder, files=files, is_whole=False), original.format, is_early=True)

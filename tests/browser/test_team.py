@@ -54,6 +54,19 @@ def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file,
     ada.page.get_by_label("Ask for").fill("2")
     ada.button("Ask").click()
     expect(ada.part("team-state")).to_contain_text("0 of 4 answers")
+    expect(bo.part("withheld")).to_contain_text("In 2 cases")
+    bo.page.goto(f"{app.url}?case=10&sort=")
+    bo.shows("10")
+    assert bo.gold(0) == ["", "", ""]
+    for key in "23":  # The first reveals the gold, and the second must still be an answer.
+        bo.press(key)
+        bo.kept()
+    assert kevui.open(path).case("10").gold["team"].top == "other"
+    assert [entry["kind"] for entry in kevui.open(path, where="id:10").history()] == ["request", "answer", "answer"]
+    bo.press("u", "u")
+    expect(bo.card(0)).to_contain_text("your answer is wanted")
+    bo.page.goto(app.url)
+    bo.shows("10")
     held = []
     ada.page.route("**/run/blind", lambda route: held.append(route), times=1)
     ada.part("blind").check()
@@ -85,19 +98,6 @@ def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file,
     ada.part("team-refresh").click()
     ada.page.get_by_role("button", name="Take di's correction").click()
     expect(ada.part("save")).to_have_text("Write 1 correction to file")
-
-
-def test_a_visitors_first_action_keeps_the_count_of_a_long_journal(tmp_path, start_app, person):
-    path = write(
-        tmp_path / "data" / "train.jsonl",
-        [nested_row(str(n), None, {"team": QUESTIONS["team"]}, {}) for n in range(400)],
-    )
-    kevui.open(path, where="-id:0").relabel("team", "other")
-    screen = person(start_app(path, "--model", "none", "--sandbox"))
-    expect(screen.part("reviewed")).to_have_text("400 decisions · 399 reviewed")
-    screen.press("1")
-    expect(screen.part("save")).to_have_text("Download with 400 corrections")
-    expect(screen.part("reviewed")).to_have_text("400 decisions · 400 reviewed")
 
 
 def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start_app, person):

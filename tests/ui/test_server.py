@@ -1,12 +1,15 @@
 import json
 import socket
+import subprocess
 import sys
 
+import httpx
 import pytest
 
+import kevui
 from tests.support import processes
 from tests.support.processes import App
-from tests.support.rows import ROOT, nested_row, split_row, write
+from tests.support.rows import ROOT, compact, nested_row, split_row, write
 
 VISITOR = {"X-Kevui-Visitor": "a" * 32}
 
@@ -32,6 +35,9 @@ def local(folder):
 @pytest.fixture(scope="module")
 def space(folder):
     """`python app.py` as a Space runs it, but on loopback."""
+    data = kevui.open(folder / "train.jsonl", author="Dolores")
+    data.label("file", "team", "billing", note="hush, an undone note"), data.undo()
+    data.label("file", "team", "other", note="hush, a note")
     (folder / "Spacefile").write_text("version: 1\ntitle: Desk <b>${1+1}\ndataset: train.jsonl\nmodel: none\n")
     (folder / "app.py").write_bytes((ROOT / "app.py").read_bytes())
     app = App("--host", "127.0.0.1", command=[sys.executable, folder / "app.py"], env={"SPACE_ID": "org/name"})
@@ -113,6 +119,39 @@ def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, 
     ]
     assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)
     assert str(folder) not in json.dumps(space.call("list")["value"]["dataset"])
+
+
+def test_a_visitor_gets_the_corrected_cases_and_no_authors_or_notes(space, folder):
+    kevui.open(folder / "train.jsonl", author="Dolores").label("file", "refund", "true", note="hush, a later note")
+    for _ in ("before they have a sandbox", "and in it"):
+        (case,) = space.call("cases", VISITOR, refs=["train.jsonl/file"])["value"]
+        assert case["questions"][1]["gold"] == [0, 0, 1] and case["history"] == []
+        for where in ("hush", "by:dolores"):
+            assert space.call("list", VISITOR, where=where)["value"]["count"] == 0
+        space.call("act", VISITOR, actions=[])
+
+
+@pytest.mark.parametrize("name", ["x.html", "x.svg"])
+def test_a_download_is_an_inert_attachment_whatever_its_name(space, name):
+    row = compact(split_row("a", "<script>document.title = 1</script>")) + "\n"
+    with httpx.Client(base_url=f"{space.url}gradio_api/", headers=VISITOR, trust_env=False) as client:
+        paths = client.post("upload", files={"files": (name, row)}).json()
+        assert client.get(f"file={paths[0]}").status_code == 403
+        data = space.call("upload", VISITOR, paths=paths)["value"]
+        path = space.call("download", VISITOR, data=data, file=name)["value"]
+        for reply in (client.get(f"file={path}"), client.get(f"file/{path}", headers={"Range": "bytes=0-"})):
+            assert reply.text == row and reply.headers["content-type"] == "application/octet-stream"
+            assert reply.headers["content-disposition"].startswith("attachment")
+
+
+def test_a_restart_goes_back_to_the_port_where_a_browser_has_actions_waiting(train, start_app):
+    app = start_app(train, "--model", "none")
+    app.kill()
+    command = [*processes.KEVUI, "open", train, "--model", "none", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as again:
+        printed = again.stdout.readline().strip()
+        again.kill()
+    assert printed == app.url
 
 
 def test_a_port_in_use_is_a_clear_refusal(train):

@@ -19,10 +19,10 @@ from tests.support.styles import STYLES
 
 TWO = {name: QUESTIONS[name] for name in ("team", "refund")}
 REFS = [f"train.jsonl/{id}" for id in ("a", "b", "c", "twin", "open")]
-SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:asked is:corrected is:pending is:conflict
-    is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key has:conflicting-gold
-    has:duplicate is:suspect is:mispredicted is:unscored model.top:billing model.confidence>0.8 gold.weight>0.7
-    site:desk parcel""".split()  # noqa: SIM905
+SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:asked is:corrected is:pending
+    is:conflict is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key
+    has:conflicting-gold has:duplicate is:suspect is:mispredicted is:unscored model.top:billing
+    model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
 FORM = {
     "state": ["Parcel a went to 東京.", False],
     "questions": [
