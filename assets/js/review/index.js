@@ -77,8 +77,10 @@ function mountQuestions(parts) {
         if (!isNew || focus) cards[focus]?.element.scrollIntoView({ block: "nearest" });
       });
     });
-    const isAnswering = Boolean(shown?.questions.some((question) => question.isAnswering));
-    setText(parts["gold-legend"], `${isAnswering ? "your own answer" : "gold"} (drag a bar for a soft label)`);
+    const asked = shown?.questions.filter((question) => question.isAnswering).length;
+    const isAnswering = Boolean(asked) && asked === shown?.questions.length;
+    const amber = isAnswering ? "your own answer" : asked ? "gold, or your answer where it is wanted" : "gold";
+    setText(parts["gold-legend"], `${amber} (drag a bar for a soft label)`);
     parts.cards.classList.toggle("no-model", model.phase === "off");
     parts.cards.classList.toggle("no-second", second.phase === "off");
     const name = second.phase !== "off" ? modelName(model) : model.standIn ? "stand-in model" : "model";
