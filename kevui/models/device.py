@@ -24,8 +24,8 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def best_precision(device: str, exact: bool, *, low_on_cpu: bool = False) -> str:
-    """`low_on_cpu` is for a network that is known to gain by bf16 there, and to bear it."""
+def best_precision(device: str, exact: bool, *, low_on_cpu: bool = False, low_on_cuda: bool = True) -> str:
+    """`low_on_cpu` is for a network that is known to gain by bf16 there, and to bear it. Most bear it on CUDA."""
     import torch
 
     asked = os.environ.get("KEVUI_PRECISION")
@@ -35,7 +35,7 @@ def best_precision(device: str, exact: bool, *, low_on_cpu: bool = False) -> str
         raise KevuiError(f"KEVUI_PRECISION asks for {asked}, which this processor lacks. Unset it.")
     if exact or asked:
         return "fp32" if exact else str(asked)
-    if device == "cuda":
+    if device == "cuda" and low_on_cuda:
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return "bf16" if device == "cpu" and low_on_cpu and has_cpu_bf16() else "fp32"
 

@@ -92,16 +92,16 @@ class KevNetwork:
         return self._state[1]
 
     def _isolating_mask(self, encodings: list[Encoding], skipped: int, width: int) -> Any:
+        """Only the branches ask, since a square mask over a long state would take gigabytes. All see the state."""
         import torch
 
         from kevui.models.engine.rows import option_ids, visible
 
-        options = pretrained.padded([option_ids(encoding) for encoding in encodings], 0, self.device)
-        seen = visible(options, options, None) & torch.ones(width, width, dtype=torch.bool, device=self.device).tril()
-        dtype = dtype_of(self.precision)
-        return torch.zeros(seen.shape, dtype=dtype, device=self.device).masked_fill(~seen, torch.finfo(dtype).min)[
-            :, :, skipped:
-        ]
+        options = pretrained.padded([option_ids(encoding)[skipped:] for encoding in encodings], 0, self.device)
+        seen, dtype = visible(options, options, None).tril(), dtype_of(self.precision)
+        mask = torch.zeros((*seen.shape[:3], width), dtype=dtype, device=self.device)
+        mask[..., skipped:].masked_fill_(~seen, torch.finfo(dtype).min)
+        return mask
 
 
 def _adapted(backbone: Any, repo: Repo, within: str, progress: Progress | None) -> Any:

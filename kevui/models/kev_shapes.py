@@ -1,6 +1,7 @@
 """The three shapes in which a Kev checkpoint is saved, read into one description."""
 
 import json
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,7 +13,8 @@ from kevui.storage import hub
 from kevui.storage.hub import Repo
 
 EXPORT_VERSION = 1
-_UPSTREAM_LIMITS = {"state_length": 384, "max_length": 1024}
+_UPSTREAM_LIMITS = Settings(state_length=65_536, max_length=73_728, max_questions=sys.maxsize)
+"""Those of its server, for any checkpoint. A checkpoint does not say what lengths it was trained on."""
 _DELIMITERS = ("state", "question", "option", "end_option", "decide")
 
 
@@ -50,7 +52,7 @@ def _upstream(repo: Repo) -> KevShape:
         ) from None
     base = _pinned(repo, saved["base"], saved.get("base_revision"))
     settings = Settings("kev", base, options_apart=bool(saved.get("option_isolation")), variant=kev.UPSTREAM)
-    shape = KevShape(replace(settings, **_UPSTREAM_LIMITS), saved["head"], saved.get("temperature") or 1.0)  # type: ignore[arg-type]
+    shape = KevShape(settings.over(_UPSTREAM_LIMITS), saved["head"], saved.get("temperature") or 1.0)
     shape = replace(shape, stored_in_bf16=str(saved.get("weights_dtype")).endswith(("bf16", "bfloat16")))
     return shape if saved.get("weights", "lora") == "full" else replace(shape, base=base, adapter="")
 

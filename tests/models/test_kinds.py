@@ -8,6 +8,8 @@ import torch
 
 import kevui
 from kevui import models
+from kevui.models.device import best_precision
+from kevui.models.engine.layers import Weights
 from tests.support import checkpoints
 from tests.support.rows import QUESTIONS, nested_row, write
 
@@ -83,10 +85,20 @@ def test_the_state_is_computed_once_for_a_cases_questions(tmp_path, small_qwen, 
 
 
 def test_a_checkpoints_own_limits_win_unless_the_user_sets_others(tmp_path, small_qwen):
-    checkpoints.kev(tmp_path / "kev", small_qwen, "lora")
+    checkpoints.kev(tmp_path / "kev", small_qwen, "export")
     data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", "word " * 400)]))
-    assert all("limit is 384" in answer.error for answer in data.predict(str(tmp_path / "kev")))
+    assert all("limit is 300" in answer.error for answer in data.predict(str(tmp_path / "kev")))
     assert all(answer.probabilities for answer in data.predict(str(tmp_path / "kev"), state_length=512))
+
+
+def test_upstream_kev_takes_what_its_server_takes(tmp_path, small_qwen):
+    checkpoints.kev(tmp_path / "kev", small_qwen, "lora", isolation=True)
+    one, many = {"refund": QUESTIONS["refund"]}, {f"q{n}": QUESTIONS["refund"] for n in range(33)}
+    rows = [nested_row("long", " word" * 5000, one, {}), nested_row("wide", "s", many, {})]
+    assert len(predicted(write(tmp_path / "train.jsonl", rows), tmp_path / "kev")) == 34
+    edge = write(tmp_path / "edge.jsonl", [nested_row(str(n), " word" * n, one, {}) for n in (65_535, 65_536)])
+    fits, too_long = kevui.open(edge).encode(model=str(tmp_path / "kev"))
+    assert fits.error is None and "limit is 65,536" in too_long.error
 
 
 @pytest.mark.parametrize(
@@ -118,13 +130,43 @@ def test_code_in_a_torch_file_is_never_run(tmp_path, train):
     assert not (tmp_path / "ran").exists()
 
 
-def test_decision_1_equals_its_three_plain_paths(tmp_path, sample):
-    logits, data = checkpoints.decision1(tmp_path / "kai"), kevui.open(sample)
+OLD_SPELLING = {"type": "yarn", "factor": 4.0, "original_max_position_embeddings": 2048}
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_on_engine"),
+    [
+        ({}, True),
+        ({"on_file": {"rope_scaling": OLD_SPELLING, "local_rope_theta": None}}, True),
+        ({"rope": {"rope_type": "linear", "factor": 2.0}, "hidden_activation": "silu"}, False),
+    ],
+)
+def test_decision_1_equals_its_three_paths_in_transformers(tmp_path, sample, monkeypatch, changes, is_on_engine):
+    logits, data = checkpoints.decision1(tmp_path / "kai", **changes), kevui.open(sample)
+    if is_on_engine:
+        monkeypatch.delattr("transformers.ModernBertModel.__init__")
     types = [question.type for case in data.cases() for question in case.questions.values()]
     lines = zip(types, data.encode(layout="candidates", tokenizer=checkpoints.MODERNBERT), strict=True)
     assert predicted(sample, tmp_path / "kai") == close_to(
         [logits(t, line.ids, line.markers).softmax(0).tolist() for t, line in lines]
     )
+
+
+def test_decision_1_stays_in_fp32_where_others_would_take_bf16(tmp_path, monkeypatch):
+    """There may be no GPU, so the weights go to the CPU whatever device was chosen."""
+    checkpoints.decision1(tmp_path / "kai")
+    monkeypatch.setattr("kevui.models.decision1.best_device", lambda: "cuda")
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda **_: True)
+    monkeypatch.setattr("kevui.models.engine.layers.Weights", lambda files, _, dtype: Weights(files, "cpu", dtype))
+    assert best_precision("cuda", False) == "bf16"
+    assert models.load(str(tmp_path / "kai"), lambda _: None).info.precision == "fp32"
+
+
+def test_a_decoder_of_decision_1_is_refused_before_its_weights_are_fetched(tmp_path):
+    for name in ("decision_config.json", "backbone/config.json", "tokenizer.json"):
+        write(tmp_path / "eos" / name, [{}])
+    with pytest.raises(kevui.KevuiError, match="For a decoder"):
+        models.find(str(tmp_path / "eos"))
 
 
 @pytest.mark.parametrize("kind", ["bert", "bart"])

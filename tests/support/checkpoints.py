@@ -8,6 +8,7 @@ BERT = "google-bert/bert-base-uncased"
 GPT2 = "openai-community/gpt2"
 T5 = "google/flan-t5-small"
 ROBERTA = "FacebookAI/roberta-base"
+YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 2048}
 DELIMITERS = ["<|fim_prefix|>", "<|fim_middle|>", "<|box_start|>", "<|box_end|>", "<|fim_suffix|>"]
 
 
@@ -17,21 +18,21 @@ def tokenizer(name):
     return load(name).inner
 
 
-def small_modernbert(vocabulary, hidden=64):
+def small_modernbert(vocabulary, hidden=64, **changes):
     from transformers import ModernBertConfig
 
     shape = {"hidden_size": hidden, "intermediate_size": 96, "num_hidden_layers": 3, "num_attention_heads": 2}
-    return ModernBertConfig(vocab_size=vocabulary, local_attention=32, initializer_range=0.2, **shape)
+    return ModernBertConfig(vocab_size=vocabulary, local_attention=32, initializer_range=0.2, **shape, **changes)
 
 
-def laya(folder, seed=0, **settings):
+def laya(folder, seed=0, rope=None, **settings):
     import torch
     from laya.common import build_model
     from laya.train import save_checkpoint
 
     torch.manual_seed(seed)
     words = tokenizer(MODERNBERT)
-    small_modernbert(len(words)).save_pretrained(folder / "encoder")
+    small_modernbert(len(words), rope_scaling=rope).save_pretrained(folder / "encoder")
     config = {
         "encoder": MODERNBERT,
         "head_layers": 2,
@@ -146,8 +147,11 @@ def kev(folder, base, shape, isolation=False):
     return backbone, head, temperature
 
 
-def decision1(folder):
-    """Returns, for each type of question, a plain function from ids and markers to logits."""
+def decision1(folder, rope=YARN, on_file=None, **changes):
+    """Returns, for each type of question, a plain function from ids and markers to logits.
+
+    As in the published ones, the encoder's config is in the form of transformers 4. `on_file` respells parts of it.
+    """
     import torch
     from safetensors.torch import save_file
     from torch import nn
@@ -155,7 +159,9 @@ def decision1(folder):
 
     torch.manual_seed(0)
     native, words = folder / "native", tokenizer(MODERNBERT)
-    encoders = {kind: ModernBertModel(small_modernbert(len(words), 48)).eval() for kind in ("choice", "noul", "score")}
+    by_layer = {kind: rope | {"rope_theta": 160000.0} for kind in ("full_attention", "sliding_attention")}
+    config = small_modernbert(len(words), 48, rope_parameters=by_layer, **changes)
+    encoders = {kind: ModernBertModel(config).eval() for kind in ("choice", "noul", "score")}
     parts = nn.Module()
     parts.type_embedding = nn.Embedding(3, 48)
     layer = partial(nn.TransformerEncoderLayer, 48, 12, 192, batch_first=True, norm_first=True)
@@ -164,6 +170,9 @@ def decision1(folder):
         {k: nn.Sequential(nn.LayerNorm(48), nn.Linear(48, 48), nn.GELU(), nn.Linear(48, 1)) for k in encoders}
     )
     encoders["noul"].save_pretrained(native / "encoder")
+    saved = {name: value for name, value in config.to_dict().items() if name not in ("rope_parameters", "layer_types")}
+    saved |= {"rope_scaling": rope, "global_rope_theta": 160000.0, "local_rope_theta": 160000.0, **(on_file or {})}
+    (native / "encoder" / "config.json").write_text(json.dumps(saved | {"global_attn_every_n_layers": 3}))
     words.save_pretrained(native / "tokenizer")
     (native / "decision_config.json").write_text("{}")
     save_file(parts.eval().state_dict(), native / "decision_heads.safetensors")

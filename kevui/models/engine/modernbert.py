@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS
 
 from kevui.models.engine.layers import Weights
 from kevui.models.engine.rows import Rows
@@ -17,7 +18,7 @@ _EXACT_ATTENTION = 6
 def is_supported(config: Any) -> bool:
     if config.model_type != "modernbert" or config.hidden_activation != "gelu":
         return False
-    return all(config.rope_parameters[kind]["rope_type"] == "default" for kind in config.layer_types)
+    return all(config.rope_parameters[kind]["rope_type"] in ("default", "yarn") for kind in config.layer_types)
 
 
 class Embeddings:
@@ -33,18 +34,28 @@ class Stack:
     def __init__(self, weights: Weights, layers: str, final_norm: str, config: Any) -> None:
         self._layers = [_Layer(weights, f"{layers}{n}.", config, n) for n in range(config.num_hidden_layers)]
         self._norm = weights.norm(final_norm, config.norm_eps)
-        size = config.hidden_size // config.num_attention_heads
-        exponents = torch.arange(0, size, 2, device=weights.device) / size
-        self._frequencies = {
-            kind: 1 / config.rope_parameters[kind]["rope_theta"] ** exponents for kind in config.layer_types
-        }
+        self._rotations = {kind: _Rotation(config, kind, weights.device) for kind in set(config.layer_types)}
 
     def __call__(self, hidden: Tensor, rows: Rows) -> Tensor:
-        angles = {kind: rows.positions[:, None, None] * frequencies for kind, frequencies in self._frequencies.items()}
-        turns = {kind: torch.complex(angle.cos(), angle.sin()) for kind, angle in angles.items()}
+        turns = {kind: rotation.at(rows.positions) for kind, rotation in self._rotations.items()}
         for layer in self._layers:
             layer.add_to(hidden, rows, turns[layer.kind])
         return self._norm(hidden)
+
+
+class _Rotation:
+    """The rotary embedding of one kind of layer. YaRN slows the low frequencies, and lengthens queries and keys."""
+
+    def __init__(self, config: Any, kind: str, device: str) -> None:
+        rope, size = config.rope_parameters[kind], config.hidden_size // config.num_attention_heads
+        frequencies, self._scale = 1 / rope["rope_theta"] ** (torch.arange(0, size, 2) / size), 1.0
+        if rope["rope_type"] == "yarn":
+            frequencies, self._scale = ROPE_INIT_FUNCTIONS["yarn"](config, layer_type=kind)
+        self._frequencies = frequencies.to(device)
+
+    def at(self, positions: Tensor) -> Tensor:
+        angles = positions[:, None, None] * self._frequencies
+        return torch.complex(angles.cos() * self._scale, angles.sin() * self._scale)
 
 
 class _Layer:
