@@ -1,6 +1,7 @@
 """A network, fed by the same encoder whose tokens the screen shows."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +12,9 @@ from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Network, Prediction, Row
 
 _TOKEN_BUDGETS = {"cpu": 8192, "mps": 4096, "cuda": 32768}
+_NO_MEMORY = re.compile(
+    r"(out of|allocate|not enough) memory|alloc_failed|bad_alloc|invalid buffer size", re.IGNORECASE
+)
 
 
 class TokenModel:
@@ -36,22 +40,25 @@ class TokenModel:
         while waiting:
             count = self._fitting([len(rows[n].encoding.ids) for n in waiting[:256]])
             batch = waiting[:count]
-            try:
-                answers = [
-                    _answer(results[n], rows[n], logits)
-                    for n, logits in zip(batch, self._network.logits([rows[n] for n in batch]), strict=True)
-                ]
-            except KevuiError:
-                raise
-            except Exception as error:
-                if count > 1:  # Out of memory, most likely. If one row is at fault, halving finds it.
-                    self.budget = count * max(len(rows[n].encoding.ids) for n in batch) // 2
-                    continue
-                answers = [replace(results[batch[0]], error=_failure(error, rows[batch[0]]))]
-            for n, answer in zip(batch, answers, strict=True):
+            for n, answer in zip(batch, self._answers([(results[n], rows[n]) for n in batch]), strict=True):
                 results[n] = answer
             del waiting[:count]
         return results
+
+    def _answers(self, batch: list[tuple[Prediction, Row]]) -> list[Prediction]:
+        """A batch that fails is halved, until it fits the memory or one row is to blame."""
+        rows = [row for _, row in batch]
+        try:
+            return [_answer(*asked, logits) for asked, logits in zip(batch, self._network.logits(rows), strict=True)]
+        except KevuiError:
+            raise
+        except Exception as error:
+            if len(batch) == 1:
+                return [replace(batch[0][0], error=_failure(error, rows[0]))]
+            if _is_out_of_memory(error):
+                self.budget = min(self.budget, len(rows) * max(len(row.encoding.ids) for row in rows) // 2)
+        # Only here, after the handler, has the error let go of the failed pass's tensors.
+        return self._answers(batch[: len(batch) // 2]) + self._answers(batch[len(batch) // 2 :])
 
     def _fitting(self, lengths: list[int]) -> int:
         """How many of these rows fit the budget when padded. One always does."""
@@ -72,7 +79,12 @@ def _answer(blank: Prediction, row: Row, logits: list[float]) -> Prediction:
     return replace(blank, probabilities=Distribution(weights), fed=row.encoding.digest)
 
 
+def _is_out_of_memory(error: Exception) -> bool:
+    """torch raises a plain `RuntimeError` on a CPU and on MPS, so only the words tell."""
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
+
+
 def _failure(error: Exception, row: Row) -> str:
-    if isinstance(error, MemoryError) or "memory" in str(error).lower():
+    if _is_out_of_memory(error):
         return f"There is not enough memory for {len(row.encoding.ids):,} tokens. Free some, or shorten it."
     return f"The model failed on this decision with {type(error).__name__}: {first_line(error)}."

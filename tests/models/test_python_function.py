@@ -3,6 +3,8 @@ import math
 import pytest
 
 import kevui
+from kevui import models
+from kevui.models.base import Decision
 from tests.support import own_model
 from tests.support.checkpoints import BERT
 from tests.support.rows import VECTORS, nested_row, write
@@ -45,6 +47,16 @@ def test_out_of_memory_halves_the_batch_and_goes_on(tmp_path):
     )
     for cramped, roomy in zip(data.predict(OWN + "short_of_memory"), data.predict(OWN + "sections"), strict=True):
         assert "not enough memory" in cramped.error if cramped.case == "long" else cramped == roomy
+
+
+@pytest.mark.parametrize(("function", "is_lowered"), [("choking", False), ("short_of_memory", True)])
+def test_only_running_out_of_memory_makes_later_batches_smaller(tmp_path, function, is_lowered):
+    rows = [nested_row("a"), nested_row("bad", "poison"), nested_row("b")]
+    decisions = [Decision(c, q) for c in kevui.open(write(tmp_path / "train.jsonl", rows)).cases() for q in c.questions]
+    model = models.load(OWN + function, lambda _: None)
+    failed = {answer.case: answer.error for answer in model.predict(decisions) if answer.error}
+    assert list(failed) == ([] if is_lowered else ["bad"]) and "not enough" not in failed.get("bad", "")
+    assert (model.budget < 8192) == is_lowered
 
 
 def test_nan_is_an_error_line(train, cli):

@@ -36,6 +36,18 @@ def short_of_memory():
     return words, layout, cramped
 
 
+def choking():
+    """Fails on any batch that holds the word `poison`, with a message that speaks of memory but not of its lack."""
+    words, layout, forward = sections()
+
+    def picky(batch):
+        if (batch["input_ids"] == words.vocab["poison"]).any():
+            raise RuntimeError("more than one element of the tensor refers to a single memory location")
+        return forward(batch)
+
+    return words, layout, picky
+
+
 def nan():
     return tokenizer(BERT), "sections", lambda batch: batch["option_positions"] * float("nan")
 
