@@ -1,24 +1,58 @@
 import json
 
 import pytest
+import torch
 
 import kevui
-from kevui.layouts import Encoder
+from kevui import models
+from kevui.decision import Case, Question
+from kevui.layouts import Encoder, laya_package
 from kevui.layouts.base import Settings
-from tests.support.checkpoints import BERT, GPT2, MODERNBERT
+from tests.support.checkpoints import BERT, GPT2, MODERNBERT, tokenizer
 from tests.support.rows import DEMO, PUBLIC, QUESTIONS, needs_public_data, nested_row, write
 
 
-def test_the_private_names_that_kevui_uses_are_still_there():
-    from laya import agent, common
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"option_order": [0, 0, 1]}, "option_order"), ({"criteria": {}}, "criteri")],
+)
+def test_a_question_that_laya_rejects_is_refused_in_layas_words(change, cause):
+    asked = QUESTIONS["team"] | change
+    extra = {name: value for name, value in change.items() if name != "criteria"}
+    question = Question("team", "choice", asked["instructions"], asked["criteria"], extra)
+    refusal = Encoder(Settings("laya", BERT)).encode(Case("a", "s", {"team": question}), "team").refusal
+    assert refusal.startswith("Laya rejects") and cause in refusal
 
-    assert agent.Agent._to_internal(QUESTIONS["refund"]) == {
-        "t": "noul",
-        "ins": QUESTIONS["refund"]["instructions"],
-        "crit": None,
-    }
-    used = [agent.Agent._check_question, agent.Agent._forward, agent._fix_tokenizer_config, common.build_head]
-    assert all(map(callable, used))
+
+def test_the_head_is_the_start_of_the_sequence_and_is_cut_to_its_length():
+    question = Question("team", "choice", "Which team?", {"depot": "parcel " * 30, "billing": None})
+    words, asked = tokenizer(BERT), laya_package.internal(question)
+    assert (asked["t"], asked["ins"], list(asked["crit"])) == ("choice", "Which team?", ["depot", "billing"])
+    whole, cut = (laya_package.head(words, asked, length, None) for length in (192, 24))
+    assert whole == (44, [8, 41]) and cut[0] <= 24
+    built = laya_package.build(words, asked, [words.vocab["late"]], (512, 192), None, False, False)
+    assert built.markers == whole[1] and words.convert_ids_to_tokens(built.ids[43:]) == ["[SEP]", "late", "[SEP]"]
+
+
+def test_a_tokenizer_config_is_mended_as_laya_mends_it(tmp_path):
+    config = write(tmp_path / "tokenizer" / "tokenizer_config.json", [{"extra_special_tokens": ["<a>"]}])
+    laya_package.mend_tokenizer_config(tmp_path)
+    mended = json.loads(config.read_text())
+    assert (mended["tokenizer_class"], [*mended["extra_special_tokens"].values()]) == (
+        "PreTrainedTokenizerFast",
+        ["<a>"],
+    )
+
+
+def test_the_private_forward_pass_gives_the_logits_behind_layas_public_answer(small_laya):
+    agent, question = laya_package.load_agent(small_laya, "cpu"), Question("team", **QUESTIONS["team"])
+    encoding = Encoder(models.find(str(small_laya)).settings).encode(Case("a", "Late", {"team": question}), "team")
+    item = {"ids": encoding.ids, "markers": encoding.markers, "qtype": laya_package.QUESTION_TYPES["choice"]}
+    with torch.inference_mode():
+        (logits,) = laya_package.logits(agent, laya_package.collate_items([[item]], agent.tok.pad_token_id))
+    ours = (torch.tensor(logits) / laya_package.temperature(agent.cfg, question)).softmax(0).tolist()
+    theirs = agent.predict("Late", {"team": question.typed()})["answers"]["team"]["probabilities"]
+    assert ours == pytest.approx(list(theirs.values()), abs=2e-4) and max(ours) - min(ours) > 0.02
 
 
 @needs_public_data

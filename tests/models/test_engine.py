@@ -9,6 +9,8 @@ from kevui import models
 from kevui.layouts import Encoder
 from kevui.models.base import Decision
 from kevui.models.device import has_cpu_bf16
+from kevui.models.engine.graphs import Graphs
+from kevui.models.engine.modernbert import Stack
 from kevui.models.laya import LayaNetwork
 from kevui.storage.hub import open_repo
 from tests.support import checkpoints
@@ -32,7 +34,13 @@ def both(folder):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"option_layout": "parallel"}, {"head_layers": 0}, {"head_layers": 1, "max_len": 33}, {"head_layers": 3}],
+    [
+        {},
+        {"option_layout": "parallel"},
+        {"head_layers": 0},
+        {"head_layers": 1, "max_len": 33},
+        {"head_layers": 3, "rope": checkpoints.YARN},
+    ],
 )
 def test_in_fp32_it_equals_layas_own_code(tmp_path, monkeypatch, settings):
     monkeypatch.setenv("KEVUI_PRECISION", "fp32")
@@ -66,11 +74,31 @@ def test_the_default_precision_stays_within_three_hundredths_on_a_full_size_netw
     assert fast.info.precision != "fp32" and largest_change(fast, exact, decisions) < 0.03
 
 
+def plain_passes_in_the_third_round(fast, exact, monkeypatch):
+    """A shape runs plainly, is then captured, and then replayed. A replay runs none of the layers' Python."""
+    passes, real = [], Stack.__call__
+    monkeypatch.setattr(Stack, "__call__", lambda *arguments: passes.append(1) or real(*arguments))
+    for _ in range(3):
+        passes.clear()
+        assert max(largest_change(fast, exact, [decision]) for decision in decisions_of(DEMO, 16)) < 0.03
+    return len(passes)
+
+
 @needs_gpu
-def test_a_replayed_graph_answers_for_its_own_input(full_size):
-    fast, exact = both(full_size)
-    for _ in range(3):  # A shape runs plainly, is then captured, and then replayed.
-        assert max(largest_change(fast, exact, [decision]) for decision in decisions_of(DEMO, 8)) < 0.03
+def test_graphs_are_replayed_and_answer_for_their_own_input(full_size, monkeypatch, caplog):
+    assert plain_passes_in_the_third_round(*both(full_size), monkeypatch) == 0
+    assert "CUDA graphs are off" not in caplog.text
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a capture is sure to fail only where there is no GPU")
+def test_a_capture_that_fails_is_told_once_and_the_answers_stay_right(small_laya, monkeypatch, caplog):
+    def with_graphs(scorer, *batch):
+        scorer._graphs = scorer._graphs or Graphs(scorer._padded_body)
+        return scorer.padded(*batch)
+
+    monkeypatch.setattr("kevui.models.engine.scorer.Scorer.__call__", with_graphs)
+    assert plain_passes_in_the_third_round(*both(small_laya), monkeypatch) == len(decisions_of(DEMO, 16))
+    assert caplog.text.count("CUDA graphs are off") == 1
 
 
 def test_bf16_is_never_run_on_a_processor_without_it(small_laya, monkeypatch):

@@ -1,7 +1,6 @@
 """A whole pass, from encodings to a logit for each marker: packed on a CPU, padded and replayed on a GPU."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -9,12 +8,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from kevui.layouts.encoding import Encoding
 from kevui.models.engine import streams
+from kevui.models.engine.graphs import Graphs
 from kevui.models.engine.head import Head
 from kevui.models.engine.modernbert import Embeddings, Stack
 from kevui.models.engine.rows import PackedRows, PaddedRows, Rows
 
 _LENGTH_STEP = 32
-_GRAPHS = 48
 _GRAPHED_TOKENS = 8192
 """Above this, the kernels take longer than their launches, and a graph gains nothing."""
 
@@ -23,7 +22,7 @@ class Scorer:
     def __init__(self, embeddings: Embeddings, stack: Stack, type_offsets: Tensor, head: Head) -> None:
         self._embeddings, self._stack, self._type_offsets, self._head = embeddings, stack, type_offsets.float(), head
         self._device = type_offsets.device
-        self._graphs = _Graphs(self._padded_body) if type_offsets.is_cuda else None
+        self._graphs = Graphs(self._padded_body) if type_offsets.is_cuda else None
 
     def __call__(self, encodings: Sequence[Encoding], types: Sequence[int]) -> list[list[float]]:
         if self._device.type != "cpu":
@@ -60,41 +59,3 @@ class Scorer:
         is_token = torch.arange(hidden.shape[1]) < torch.tensor([len(encoding.ids) for encoding in encodings])[:, None]
         logits = self._head.at_markers(hidden, markers.to(self._device), is_token.to(self._device)).tolist()
         return [row[: len(encoding.markers)] for row, encoding in zip(logits, encodings, strict=True)]
-
-
-class _Graphs:
-    """A CUDA graph for each shape that comes twice. One that does not give the plain result ends the use of graphs."""
-
-    def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
-        self._run, self._is_trusted = run, True
-        self._pool = torch.cuda.graph_pool_handle()
-        self._seen: set[torch.Size] = set()
-        self._captured: OrderedDict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = OrderedDict()
-
-    def __call__(self, table: Tensor) -> Tensor:
-        """The result holds only until the next call."""
-        if self._is_trusted and table.shape in self._captured:
-            self._captured.move_to_end(table.shape)
-            graph, inputs, outputs = self._captured[table.shape]
-            inputs.copy_(table)
-            graph.replay()
-            return outputs
-        plain = self._run(table)
-        if self._is_trusted and table.shape in self._seen:
-            self._capture(table.clone(), plain)
-        self._seen.add(table.shape)
-        return plain
-
-    def _capture(self, inputs: Tensor, plain: Tensor) -> None:
-        graph = torch.cuda.CUDAGraph()
-        try:
-            with torch.cuda.graph(graph, pool=self._pool):
-                outputs = self._run(inputs)
-            graph.replay()
-            self._is_trusted = torch.allclose(outputs, plain, rtol=1e-2, atol=1e-2)
-        except RuntimeError:
-            self._is_trusted = False
-            return
-        self._captured[inputs.shape] = graph, inputs, outputs
-        if len(self._captured) > _GRAPHS:
-            self._captured.popitem(last=False)

@@ -1,0 +1,54 @@
+"""CUDA graphs, which spare a short pass the launching of its many small kernels."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from kevui.errors import first_line
+
+_KEPT = 48
+
+
+class Graphs:
+    """A graph for each shape that comes twice. One that fails ends the use of graphs, with a warning."""
+
+    def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
+        self._run, self._has_failed = run, False
+        self._seen: set[torch.Size] = set()
+        self._captured: OrderedDict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = OrderedDict()
+
+    def __call__(self, table: Tensor) -> Tensor:
+        """The result holds only until the next call."""
+        if table.shape in self._captured:
+            self._captured.move_to_end(table.shape)
+            graph, inputs, outputs = self._captured[table.shape]
+            inputs.copy_(table)
+            graph.replay()
+            return outputs
+        plain = self._run(table)
+        if table.shape in self._seen and not self._has_failed:
+            try:
+                self._capture(table.clone(), plain)
+            except RuntimeError as error:
+                self._has_failed = True
+                self._captured.clear()
+                logging.getLogger("kevui").warning(
+                    f"CUDA graphs are off, so this model gives the same answers more slowly: {first_line(error)}."
+                )
+        self._seen.add(table.shape)
+        return plain
+
+    def _capture(self, inputs: Tensor, plain: Tensor) -> None:
+        graph = torch.cuda.CUDAGraph()
+        shared_memory = next((other.pool() for other, _, _ in self._captured.values()), None)
+        with torch.cuda.graph(graph, pool=shared_memory):
+            outputs = self._run(inputs)
+        graph.replay()
+        if not torch.allclose(outputs, plain, rtol=1e-2, atol=1e-2):
+            raise RuntimeError("a replayed graph differs from the plain pass")
+        self._captured[inputs.shape] = graph, inputs, outputs
+        if len(self._captured) > _KEPT:
+            self._captured.popitem(last=False)
