@@ -78,10 +78,7 @@ def _encoder_config(path: Path) -> Any:
         scaling.setdefault("rope_type", scaling.pop("type"))
     if "local_rope_theta" in values and values["local_rope_theta"] is None:
         values["local_rope_theta"] = values["global_rope_theta"]
-    config = import_transformers().ModernBertConfig.from_dict(values)
-    if "truncate" in scaling:
-        config.rope_parameters["truncate"] = scaling["truncate"]
-    return config
+    return import_transformers().ModernBertConfig.from_dict(values | {"yarn_truncate": scaling.get("truncate", True)})
 
 
 def _on_engine(weights: "Weights", config: Any, heads: int) -> dict[str, _Scorer]:

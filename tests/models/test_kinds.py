@@ -1,6 +1,7 @@
 """Kev, Decision 1.0 and NLI checkpoints, each against a plain computation."""
 
 import json
+import math
 import os
 
 import pytest
@@ -8,8 +9,10 @@ import torch
 
 import kevui
 from kevui import models
+from kevui.models.decision1 import _encoder_config
 from kevui.models.device import best_precision
 from kevui.models.engine.layers import Weights
+from kevui.models.engine.modernbert import _Rotation
 from tests.support import checkpoints
 from tests.support.rows import QUESTIONS, nested_row, write
 
@@ -150,6 +153,19 @@ def test_decision_1_equals_its_three_paths_in_transformers(tmp_path, sample, mon
     assert predicted(sample, tmp_path / "kai") == close_to(
         [logits(t, line.ids, line.markers).softmax(0).tolist() for t, line in lines]
     )
+
+
+@pytest.mark.parametrize("truncate", [True, False])
+def test_yarns_frequencies_follow_the_paper_with_and_without_rounding(tmp_path, truncate):
+    """For ModernBERT, transformers 5 always rounds the ends of the ramp. The makers' runtime does as the file says."""
+    values = {"global_rope_theta": 160000, "rope_scaling": checkpoints.YARN | {"truncate": truncate}}
+    rotation = _Rotation(_encoder_config(write(tmp_path / "config.json", [values])), "full_attention", "cpu")
+    start, end = (32 * math.log(2048 / (turns * math.tau), 160000) for turns in (32, 1))
+    start, end = (math.floor(start), math.ceil(end)) if truncate else (start, end)
+    slowed = ((torch.arange(32) - start) / (end - start)).clamp(0, 1)
+    angles = 100 * 160000 ** -(torch.arange(32) / 32) * (1 - slowed + slowed / 4)
+    expected = torch.polar(torch.full([32], 1 + math.log(4) / 10), angles)
+    assert torch.allclose(rotation.at(torch.tensor([100])).flatten(), expected, atol=1e-4)
 
 
 def test_decision_1_stays_in_fp32_where_others_would_take_bf16(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import LlamaConfig
 from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS
 
 from kevui.models.engine.layers import Weights
@@ -50,7 +51,12 @@ class _Rotation:
         rope, size = config.rope_parameters[kind], config.hidden_size // config.num_attention_heads
         frequencies, self._scale = 1 / rope["rope_theta"] ** (torch.arange(0, size, 2) / size), 1.0
         if rope["rope_type"] == "yarn":
-            frequencies, self._scale = ROPE_INIT_FUNCTIONS["yarn"](config, layer_type=kind)
+            # transformers reads `truncate` only from a config with one rotation for all layers, such as Llama's.
+            rope = rope | {"truncate": getattr(config, "yarn_truncate", True)}
+            flat = LlamaConfig(
+                head_dim=size, max_position_embeddings=config.max_position_embeddings, rope_parameters=rope
+            )
+            frequencies, self._scale = ROPE_INIT_FUNCTIONS["yarn"](flat)
         self._frequencies = frequencies.to(device)
 
     def at(self, positions: Tensor) -> Tensor:
