@@ -4,8 +4,6 @@ import contextlib
 import os
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from itertools import groupby
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -13,9 +11,9 @@ from urllib.parse import SplitResult, urlsplit
 from kevui.decision import Case, Json, Question, as_text
 from kevui.errors import KevuiError, Refusal
 from kevui.formats import losses
-from kevui.formats.values import number
+from kevui.formats.values import number, quote
 from kevui.layouts.base import Settings
-from kevui.models import answers
+from kevui.models import answers, server_faults
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage import jsontext
 from kevui.storage.hub import Progress
@@ -23,10 +21,16 @@ from kevui.storage.hub import Progress
 PREFIXES = ("http://", "https://")
 KEYS = "KEVUI_API_KEYS"
 
+_DEFAULT_MODEL = "jev-latest"
+"""The hosted service needs a name. Its makers' client sends this one, so the servers that imitate it take it too."""
 _ATTEMPTS = 5
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 60
 _AT_ONCE = 32
 _REQUEST_FAULTS = (400, 413, 422)
+
+
+class _StateRefused(Refusal):
+    """Asking fewer questions would not help."""
 
 
 class Server:
@@ -35,10 +39,11 @@ class Server:
     def __init__(self, name: str) -> None:
         address = _address(name)
         path = address.path.rstrip("/").removesuffix("/systemone").removesuffix("/v1")
-        self._origin, self._model = _origin(address), address.fragment
+        self._origin, self._model = _origin(address), address.fragment or _DEFAULT_MODEL
         self._url, self._key = f"{self._origin}{path}/v1/systemone", _key_for(self._origin)
-        # A server can change behind its address, so its answers are kept only under a model's name.
-        self.info = ModelInfo(name, f"{self._url}#{self._model}" if self._model else None, "server", at_once=_AT_ONCE)
+        # What answers to an address or an alias can change, so answers are kept only under a version or a date.
+        identity = f"{self._url}#{self._model}" if self._model[-1].isdigit() else None
+        self.info = ModelInfo(name, identity, "server", at_once=_AT_ONCE)
         self._patience = number(os.environ.get("KEVUI_TIMEOUT")) or 60.0
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
@@ -58,12 +63,12 @@ class Server:
     def _ask(self, case: Case, names: list[str]) -> list[Prediction]:
         """A request that the server turns down is halved, until it fits or one question is to blame."""
         sent = {name: losses.typed(case.questions[name], None, lambda _: None)[0] for name in names}
-        body = {"state": case.state, "questions": {name: question.typed() for name, question in sent.items()}}
+        questions = {name: question.typed() for name, question in sent.items()}
         try:
-            reply = self._post(({"model": self._model} if self._model else {}) | body)
+            reply = self._post({"model": self._model, "state": case.state, "questions": questions})
         except Refusal as refusal:
-            if len(names) == 1:
-                return [Prediction(case.id, names[0], error=str(refusal))]
+            if len(names) == 1 or isinstance(refusal, _StateRefused):
+                return [Prediction(case.id, name, error=str(refusal)) for name in names]
             return self._ask(case, names[: len(names) // 2]) + self._ask(case, names[len(names) // 2 :])
         return [self._read(case, sent[name], reply.get(name)) for name in names]
 
@@ -71,6 +76,10 @@ class Server:
         try:
             if not isinstance(answer, dict):
                 raise Refusal("The server's reply has no answer to this question. Check the server.")
+            if answer.get("error"):
+                raise Refusal(
+                    f"The server turns this question down with {quote(self._without_key(as_text(answer['error'])))}."
+                )
             yes, given = number(answer.get("noul")), answer.get("probabilities")
             weights = [1 - yes, yes] if sent.type == "noul" and yes is not None else given
             as_sent = list(answers.distribution(sent, weights, "The server").values())
@@ -94,7 +103,7 @@ class Server:
                 if response.status_code not in (408, 429) and response.status_code < 500:
                     return self._answers(response)
                 fault = f"answers HTTP {response.status_code}{self._detail(response)}. Try again later"
-                wait = max(wait, _retry_after(response.headers.get("Retry-After")))
+                wait = max(wait, server_faults.seconds_to_wait(response))
             if wait > _LONGEST_WAIT or attempt == _ATTEMPTS - 1:
                 break
             time.sleep(wait)
@@ -103,7 +112,10 @@ class Server:
     def _answers(self, response: Any) -> dict[str, Json]:
         said = f"{self._origin} answers HTTP {response.status_code}{self._detail(response)}"
         if response.status_code in _REQUEST_FAULTS:
-            raise Refusal(f"{said}.")
+            blamed = server_faults.fields(response)
+            if "model" in blamed:
+                raise KevuiError(f"{said}. Name a model that it has after the address, as in {self._origin}#MODEL.")
+            raise (_StateRefused if "state" in blamed else Refusal)(f"{said}.")
         if response.status_code in (401, 403):
             raise KevuiError(f"{said}. {'Check' if self._key else 'Give'} its key, as {KEYS}={self._origin}=KEY.")
         if response.is_redirect:
@@ -116,16 +128,8 @@ class Server:
         raise KevuiError(f"{said} with no `answers`. Check that it is a System One server.")
 
     def _detail(self, response: Any) -> str:
-        try:
-            detail = response.json()["detail"]
-        except (ValueError, KeyError, TypeError):
-            return ""
-        parts = detail if isinstance(detail, list) else [detail]
-        texts = (
-            as_text(part.get("msg") or part.get("message") or part if isinstance(part, dict) else part)
-            for part in parts
-        )
-        return f" ({' '.join(self._without_key('; '.join(texts)).split())[:300].rstrip('.')})"
+        detail = " ".join(self._without_key(server_faults.message(response)).split())[:300].rstrip(".")
+        return f" ({detail})" if detail else ""
 
     def _without_key(self, text: str) -> str:
         """A server may quote the key that it was sent."""
@@ -160,10 +164,3 @@ def _key_for(origin: str) -> str | None:
         if _origin(_address(address)) == origin:
             return key
     return None
-
-
-def _retry_after(header: str | None) -> float:
-    """Seconds, or a date."""
-    with contextlib.suppress(ValueError, TypeError):
-        return number(header) or (parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds()
-    return 0

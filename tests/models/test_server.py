@@ -1,45 +1,20 @@
-"""A real `laya.serve`, and a scripted server for the faults that it cannot be made to show."""
+"""A real `laya.serve`, and a stand-in for the hosted service, which also fails on cue."""
 
-import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import pytest
 
 import kevui
 from tests.support.processes import free_port
 from tests.support.rows import QUESTIONS, nested_row, write
-
-GOOD = {
-    "refund": {"probabilities": {"true": 0.7, "false": 0.29}},
-    "team": {"probabilities": {"other": 0.5, "billing": 0.25, "depot": 0.25}},
-    "urgency": {"probabilities": {"2": 1, "1": 0, "0": 0}},
-}
-
-
-class Scripted(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.seen.append(
-            (self.headers["Authorization"], json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        )
-        status, body, headers = self.server.script.pop(0) if self.server.script else (200, {"answers": GOOD}, {})
-        if status is None:
-            self.server.over.wait(body)
-            return
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
+from tests.support.system_one import Service
 
 
 @pytest.fixture
 def server(monkeypatch):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Scripted)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Service)
     server.script, server.seen, server.waits, server.over = [], [], [], threading.Event()
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
@@ -79,19 +54,36 @@ def test_a_case_over_a_real_servers_limits_is_split_and_only_the_culprit_fails(l
 
 
 def test_busy_and_broken_replies_are_retried_with_backoff_and_retry_after(server, one):
-    server.script = [(429, {}, {"Retry-After": "7"}), (None, 0, {}), (503, {}, {}), (408, {}, {})]
+    server.script = [
+        (429, {}, {"Retry-After": "7"}),
+        (None, 0, {}),
+        (503, {}, {"Retry-After-Ms": "2500"}),
+        (408, {}, {}),
+    ]
     answers = list(kevui.open(one).predict(f"{server.url}#kev-latest"))
-    assert server.waits == [7, 1, 2, 4] and server.seen[0][1]["model"] == "kev-latest"
+    assert server.waits == [7, 1, 2.5, 4] and server.seen[0][1]["model"] == "kev-latest"
     assert [list(answer.probabilities.values()) for answer in answers[:2]] == [
         pytest.approx([29 / 99, 70 / 99]),
         [0.25, 0.25, 0.5],
     ]
 
 
-def test_answers_are_cached_only_under_a_models_name(server, one):
-    for name in (server.url, server.url, f"{server.url}#v1", f"{server.url}#v1"):
-        list(kevui.open(one).predict(name))
-    assert len(server.seen) == 3
+@pytest.mark.parametrize(("model", "requests"), [("", 2), ("#kev-latest", 2), ("#jev-1.13.0", 1)])
+def test_answers_are_cached_only_under_a_version(server, one, model, requests):
+    for _ in range(2):
+        assert not any(answer.error for answer in kevui.open(one).predict(server.url + model))
+    assert [request["model"] for _, request in server.seen] == [model[1:] or "jev-latest"] * requests
+
+
+def test_a_fault_names_its_field_and_only_one_in_a_question_is_sought_by_halving(server, one, tmp_path, cli):
+    unknown = cli("predict", one, "--model", f"{server.url}#other")
+    assert (unknown.code, len(server.seen)) == (2, 1) and "(model: " in unknown.err and "#MODEL" in unknown.err
+    lines = cli("predict", write(tmp_path / "number.jsonl", [nested_row("a", 7)]), "--model", server.url).lines
+    assert len(server.seen) == 2 and ["(state." in line["error"] for line in lines] == [True] * 3
+    questions = QUESTIONS | {"urgency": QUESTIONS["urgency"] | {"criteria": list("abcdefghijk")}}
+    data = kevui.open(write(tmp_path / "levels.jsonl", [nested_row("a", "s", questions, {})]))
+    refund, team, urgency = (answer.error for answer in data.predict(server.url))
+    assert (refund, team) == (None, None) and "questions.urgency.score.criteria: " in urgency
 
 
 @pytest.mark.parametrize(
@@ -100,6 +92,10 @@ def test_answers_are_cached_only_under_a_models_name(server, one):
         ([(429, {"detail": "Slow down, sesame."}, {})] * 5, "HTTP 429 (Slow down, [key])"),
         ([(429, {"detail": {"message": "Quota"}}, {"Retry-After": "3600"})], "(Quota)"),
         ([(401, {"detail": [{"msg": "Bad key sesame"}]}, {})], "Check its key"),
+        ([(402, {"error": "No credit"}, {})], "(No credit)"),
+        ([(403, {"error": {"message": "Key sesame is revoked"}}, {})], "(Key [key] is revoked)"),
+        ([(404, {"message": "No such model"}, {})], "(No such model)"),
+        ([(404, b"No such route", {"Content-Type": "text/plain"})], "(No such route)"),
         ([(307, {}, {"Location": "/elsewhere"})], "redirect"),
         ([(200, "<html>", {})], "System One"),
         ([(None, 30, {})], "did not answer within 0.3 s"),
@@ -120,11 +116,13 @@ def test_a_server_that_is_not_there(server, one, cli):
 
 def test_a_reply_with_the_wrong_keys_is_an_error_line(server, one, cli):
     server.script = [
-        (200, {"answers": {"refund": {"noul": 7}, "team": {"probabilities": {"billing": 1, "sales": 0}}}}, {})
+        (200, {"answers": {"refund": {"noul": 7}, "team": {"probabilities": {"billing": 1, "sales": 0}}}}, {}),
+        (200, {"answers": {"refund": {"type": "noul", "error": "max_length_exceeded"}}}, {}),
     ]
     result = cli("predict", one, "--model", server.url)
     causes = zip(["not probabilities", "sales", "no answer"], result.lines, strict=True)
     assert result.code == 0 and all(cause in line["error"] for cause, line in causes)
+    assert "max_length_exceeded" in cli("predict", one, "--model", server.url).lines[0]["error"]
 
 
 def test_a_key_goes_only_to_its_own_server_and_never_in_an_address(server, one, cli, monkeypatch):
