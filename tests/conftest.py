@@ -16,8 +16,8 @@ settings.register_profile(
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
 
-# Tests run side by side. One's threads must not spin while they wait, nor its work starve another's model.
-os.environ.update(OMP_WAIT_POLICY="PASSIVE", KEVUI_FULL_PRIORITY="1")
+# Tests run side by side. One's threads must not spin while they wait.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -3,9 +3,7 @@
 import contextlib
 import os
 import pickle
-import sys
 import threading
-import time
 from collections.abc import Callable
 from typing import IO, Any, Concatenate, ParamSpec, TypeVar, cast
 
@@ -25,15 +23,14 @@ class Worker:
     """Runs one call at a time. What a function keeps in its module stays for the next call."""
 
     def __init__(self, niceness: int) -> None:
-        self._process = apart.start(__name__)
-        _send(cast(IO[bytes], self._process.stdin), niceness)
+        self._process = apart.start(__name__, niceness)
         self._lock = threading.Lock()
 
     def call(self, on_event: Emit, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a module-level function. What it passes to its first argument reaches `on_event`."""
         with self._lock:
             with contextlib.suppress(OSError):  # A dead worker is noticed at the reply.
-                _send(cast(IO[bytes], self._process.stdin), (function, args, kwargs))
+                apart.ask(self._process, (function, args, kwargs))
             while (reply := self._receive())[0] == "event":
                 on_event(reply[1])
         if reply[0] == "error":
@@ -80,33 +77,13 @@ class Standby:
 
 
 def serve() -> None:
-    channel, sending = apart.reply_channel(), threading.Lock()
-    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
-    apart.give_way(pickle.load(sys.stdin.buffer))
+    parent = apart.Parent()
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # A thread that spins for another starves the browser.
-
-    def send(kind: str, value: object) -> None:
-        with sending:  # A download reports from threads of its own.
-            _send(channel, (kind, value))
-
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            function, args, kwargs = pickle.load(sys.stdin.buffer)
-            try:
-                send("result", function(lambda event: send("event", event), *args, **kwargs))
-            except KevuiError as error:
-                send("error", error)
-            except Exception as error:
-                send("error", KevuiError(f"{type(error).__name__}: {first_line(error)}."))
-
-
-def _send(channel: IO[bytes], message: object) -> None:
-    channel.write(pickle.dumps(message))
-    channel.flush()
-
-
-def _end_with_parent(parent: int) -> None:
-    """A killed app cannot stop its workers, and a download could go on for minutes."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(0)
+    while True:
+        function, args, kwargs = parent.request()
+        try:
+            parent.send("result", function(lambda event: parent.send("event", event), *args, **kwargs))
+        except KevuiError as error:
+            parent.send("error", error)
+        except Exception as error:
+            parent.send("error", KevuiError(f"{type(error).__name__}: {first_line(error)}."))

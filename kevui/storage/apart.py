@@ -9,11 +9,14 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from queue import SimpleQueue
+from typing import IO, Any, TypeVar, cast
 
 from kevui.errors import KevuiError
+from kevui.storage import priority
 
 T = TypeVar("T")
 
@@ -22,33 +25,61 @@ SMALL = 2 * 2**20
 """Under this many bytes, the work is over before a subprocess has started."""
 
 
-def start(module: str) -> "subprocess.Popen[bytes]":
-    """Run one of kevui's modules with pipes, in its own session so that Ctrl+C reaches only the parent."""
+def start(module: str, niceness: int) -> "subprocess.Popen[bytes]":
+    """Run the `serve` of one of kevui's modules with pipes, so that Ctrl+C reaches only the parent."""
     home = Path(__file__).resolve().parents[2]
     search = [str(home), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return subprocess.Popen(
+    child = subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {module} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # What Windows has in place of a session.
     )
+    priority.give_way(child, niceness)
+    return child
 
 
-def reply_channel() -> IO[bytes]:
-    """In the child: take standard output for replies, and send whatever libraries print to standard error."""
-    channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    return channel
+def ask(child: "subprocess.Popen[bytes]", request: object) -> None:
+    """Pickled twice, so that the thread which listens in the child imports nothing."""
+    assert child.stdin
+    child.stdin.write(pickle.dumps(pickle.dumps(request)))
+    child.stdin.flush()
 
 
-def give_way(niceness: int) -> None:
-    """In the child: let the browser and the app have the processor first."""
-    if os.environ.get("KEVUI_FULL_PRIORITY") == "1":
-        return
-    with contextlib.suppress(AttributeError, OSError):
-        os.nice(niceness)
-        Path("/proc/self/autogroup").write_text(str(niceness))  # Linux shares time between sessions first.
+class Parent:
+    """A child's two pipes. The child ends when its parent closes them or dies, even in the middle of its work."""
+
+    def __init__(self) -> None:
+        priority.lower_mildly()
+        # Libraries must not print among the replies. On Windows, loading one can hang while standard input is read.
+        requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        self._requests: SimpleQueue[bytes] = SimpleQueue()
+        self._sending = threading.Lock()
+        threading.Thread(target=self._listen, args=[requests], daemon=True).start()
+
+    def request(self) -> Any:
+        return pickle.loads(self._requests.get())
+
+    def send(self, kind: str, value: object) -> None:
+        """From any thread: a download reports from its own."""
+        reply = pickle.dumps((kind, value))
+        with self._sending:
+            try:
+                self._replies.write(reply)
+                self._replies.flush()
+            except OSError:
+                os._exit(0)
+
+    def _listen(self, requests: IO[bytes]) -> None:
+        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._requests.put(pickle.load(requests))
+        os._exit(0)
 
 
 @contextlib.contextmanager
@@ -67,11 +98,10 @@ def run(size: int, on_progress: Callable[[int], None], function: Callable[..., T
     """Call a module-level function that works through `size` bytes. Its last argument is a function to report to."""
     if size < SMALL:
         return function(*args, on_progress)
-    with start(__name__) as child:
-        assert child.stdin and child.stdout
+    with start(__name__, niceness=10) as child:
+        assert child.stdout
         try:
-            child.stdin.write(pickle.dumps((function, args)))
-            child.stdin.flush()
+            ask(child, (function, args))
             while (reply := pickle.load(child.stdout))[0] == "progress":
                 on_progress(reply[1])
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -84,19 +114,9 @@ def run(size: int, on_progress: Callable[[int], None], function: Callable[..., T
 
 
 def serve() -> None:
-    """If the parent has gone, the next report fails and ends the work."""
-    channel = reply_channel()
-    give_way(10)
-
-    def send(kind: str, value: object) -> None:
-        try:
-            pickle.dump((kind, value), channel)
-            channel.flush()
-        except BrokenPipeError:
-            os._exit(0)
-
-    function, args = pickle.load(sys.stdin.buffer)
+    parent = Parent()
+    function, args = parent.request()
     try:
-        send("result", function(*args, lambda done: send("progress", done)))
+        parent.send("result", function(*args, lambda done: parent.send("progress", done)))
     except (KevuiError, OSError) as error:
-        send("result", error)
+        parent.send("result", error)

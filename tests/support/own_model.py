@@ -68,8 +68,3 @@ def dying():
         return batch["option_positions"] / 10
 
     return tokenizer(str(folder)), "sections", forward
-
-
-def niceness(_):
-    """For a worker to call."""
-    return os.nice(0)

@@ -1,0 +1,55 @@
+"""How a subprocess shares the processor: keys come first, and yet other busy programs cannot starve it.
+
+Without privileges, a process cannot take back its own niceness, so that stays mild. But Linux shares time between
+sessions first, and a session's niceness can go both ways.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+MILD = 3
+"""Beside a busy program, this leaves a third of a core, against a half at the usual priority."""
+_TICK, _RELIEF = 0.25, 3.0
+_STARVED = 3
+"""Waiting this many times as long as it ran."""
+
+
+def lower_mildly() -> None:
+    """In the child. Windows has no such step, and favours the window with the keyboard by itself."""
+    if sys.platform != "win32":
+        os.nice(MILD)
+
+
+def give_way(child: "subprocess.Popen[bytes]", niceness: int) -> None:
+    """In the parent, since a starved child would be slow to notice."""
+    if Path(f"/proc/{child.pid}/autogroup").exists():
+        threading.Thread(target=_watch, args=[child, niceness], daemon=True, name="priority").start()
+
+
+def _watch(child: "subprocess.Popen[bytes]", niceness: int) -> None:
+    """The session has this `niceness`, except for a few seconds after each time that it starves."""
+    process, in_force, relieved_until = Path(f"/proc/{child.pid}"), 0, 0.0
+    before = 0.0, 0.0
+    while child.poll() is None:
+        # A thread may just have ended, and Linux allows only ten changes a second. The next tick tries again.
+        with contextlib.suppress(OSError):
+            now = _seconds_run_and_waited(process)
+            ran, waited, before = now[0] - before[0], now[1] - before[1], now
+            if in_force and waited > max(_STARVED * ran, _TICK / 2):
+                relieved_until = time.monotonic() + _RELIEF
+            wanted = 0 if time.monotonic() < relieved_until else niceness
+            if wanted != in_force:
+                (process / "autogroup").write_text(str(wanted))
+                in_force = wanted
+        time.sleep(_TICK)
+
+
+def _seconds_run_and_waited(process: Path) -> tuple[float, float]:
+    """Waiting counts only while a thread is ready to run, so an idle worker or a slow download is not starved."""
+    threads = [(thread / "schedstat").read_text().split() for thread in (process / "task").iterdir()]
+    return sum(int(its[0]) for its in threads) / 1e9, sum(int(its[1]) for its in threads) / 1e9
