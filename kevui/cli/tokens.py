@@ -68,7 +68,7 @@ def predict(
         truncate=truncate,
         template=o.template_text(template),
     )
-    emit(_present(prediction, "probabilities") for prediction in predictions)
+    emit(_present(prediction, "probabilities", "input") for prediction in predictions)
 
 
 def check(

@@ -44,7 +44,7 @@ def find(name: str, examples: probe.Examples | None = None) -> Source:
     if name.startswith(server.PREFIXES):
         return server.Server(name)
     if name.startswith(recorded.PREFIX):
-        return recorded.Recorded(name)
+        return recorded.Recorded(name, examples)
     if name.startswith(python_function.PREFIX):
         return python_function.PythonFunction(name)
     return Checkpoint.find(name)

@@ -27,6 +27,8 @@ class Prediction:
     error: str | None = None
     fed: str | None = None
     """The digest of the tokens that the model read, if they are known."""
+    input: str | None = None
+    """The digest of the state and the question. `predict` gives it, so that `recorded:` can find its decision."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,11 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kevui.decision import Case
 from kevui.models.base import Decision, Prediction
+from kevui.models.recorded import input_digest
 
 Windows = Iterable[Sequence[Decision]]
 
@@ -38,14 +39,15 @@ def stream(
     cases: Iterable[Case], size: int, run: Callable[[Windows], Iterable[list[Prediction]]]
 ) -> Iterator[Prediction]:
     """Hand `run` whole cases, about `size` decisions at a time, and put the unreadable questions back in place."""
-    shapes: deque[list[tuple[int, list[Prediction]]]] = deque()
+    shapes: deque[list[tuple[list[str], list[Prediction]]]] = deque()
 
     def windows() -> Iterator[list[Decision]]:
         window: list[Decision] = []
         shape = []
         for case in cases:
             window += (Decision(case, question) for question in case.questions)
-            shape.append((len(case.questions), [Prediction(case.id, name, error=why) for name, why in malformed(case)]))
+            inputs = [input_digest(case, question) for question in case.questions]
+            shape.append((inputs, [Prediction(case.id, name, error=why) for name, why in malformed(case)]))
             if len(window) >= size:
                 shapes.append(shape)
                 yield window
@@ -55,10 +57,10 @@ def stream(
             yield window
 
     for answers in run(windows()):
-        start = 0
-        for count, errors in shapes.popleft():
-            yield from (*answers[start : start + count], *errors)
-            start += count
+        remaining = iter(answers)
+        for inputs, errors in shapes.popleft():
+            yield from (replace(next(remaining), input=its) for its in inputs)
+            yield from errors
 
 
 def malformed(case: Case) -> Iterator[tuple[str, str]]:
