@@ -5,6 +5,7 @@ text, and only the changed stretch is escaped and put back.
 """
 
 import json
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -155,7 +156,8 @@ class Node:
         if isinstance(old, dict) and isinstance(value, dict):
             yield from Node.at(self.text, member.value_start, self.outer, self)._becoming(value)
         else:
-            yield Splice(member.value_start, member.end, self.escape(self.dumps(value)))
+            is_weight = type(value) is float and math.isfinite(value)  # Nothing in one needs escaping.
+            yield Splice(member.value_start, member.end, repr(value) if is_weight else self.escape(self.dumps(value)))
 
     def _becoming(self, values: dict[str, Json]) -> Iterator[Splice]:
         comma, colon = self.separators
