@@ -23,7 +23,7 @@ from kevui import formats
 from kevui.decision import Case, Distribution, Json, Question, same_gold, term
 from kevui.errors import KevuiError
 from kevui.storage import jsontext, records
-from kevui.storage.standing import as_held
+from kevui.storage.in_force import as_held
 from kevui.workspace import new_cases, query
 
 _QUESTIONS = [

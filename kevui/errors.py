@@ -8,7 +8,7 @@ Severity = Literal["error", "warning"]
 CODES = """
     bad-gold bad-question bad-row bad-weight blank-text bom changed-outside comment conflict criteria-list
     duplicate-id duplicate-key empty-split
-    encoding gzip journal label-form label-mismatch level-values limit line-separator manifest
+    encoding gzip in-use journal label-form label-mismatch level-values limit line-separator manifest
     missing-field missing-file mixed-style no-instructions no-probabilities no-questions no-state not-json not-lines
     not-text not-utf8 noul-criteria noul-key noul-one-key null-level null-weight option-count other-format
     question-count read-only state-not-json text-weight type-case unknown-key unknown-question weight-count

@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 app.command("open")(serve.open_app)
 for command in (
-    *(data.cases, labels.label, labels.relabel, labels.save, labels.history, labels.undo, labels.redo),
+    *(data.cases, labels.label, labels.relabel, labels.save, labels.reapply, labels.history, labels.undo, labels.redo),
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
     *(team.users, team.answers, team.agreement),
 ):

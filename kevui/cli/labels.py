@@ -1,11 +1,15 @@
 """Commands that write or read the journal."""
 
+import shlex
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from kevui.cli.options import Author, DataPath, Format, Split, Where, workspace
 from kevui.cli.output import emit, plural, say
+from kevui.decision import Json
+
+Yes = Annotated[bool, Option("--yes", help="Make the corrections. Without it, they are only shown.")]
 
 
 def label(
@@ -31,7 +35,7 @@ def relabel(
     path: DataPath,
     question: Annotated[str, Argument(help="The question's id.")],
     value: Annotated[str, Argument(help="A key, or a JSON object of weights.")],
-    yes: Annotated[bool, Option("--yes", help="Make the corrections. Without it, they are only shown.")] = False,
+    yes: Yes = False,
     note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
     split: Split = None,
     where: Where = "",
@@ -43,9 +47,7 @@ def relabel(
     Example: kevui relabel data/ team billing --where '"charged twice" gold:returns' --yes
     """
     changes = workspace(path, split, where, format, author).relabel(question, value, note=note, preview=not yes)
-    emit(changes)
-    count = plural(len(changes), "correction")
-    say(f"Kept {count} in the journal." if yes else f"This would make {count}. Add --yes to go ahead.")
+    _tell_of(changes, is_made=yes)
 
 
 def save(path: DataPath, split: Split = None, where: Where = "", format: Format = None, author: Author = None) -> None:
@@ -58,8 +60,25 @@ def save(path: DataPath, split: Split = None, where: Where = "", format: Format 
     say(report.describe())
     for conflict in report.conflicts:
         say(str(conflict))
+    if report.changed_outside:
+        say(f"If that was not meant, as after a git merge, run: kevui reapply {shlex.quote(str(path))} --yes")
     if report.conflicts:
         raise Exit(1)
+
+
+def reapply(
+    path: DataPath,
+    yes: Yes = False,
+    split: Split = None,
+    where: Where = "",
+    format: Format = None,
+    author: Author = None,
+) -> None:
+    """Apply again the saved corrections that the files have lost, as when a git merge took the other side.
+
+    Example: kevui reapply data/ --yes && kevui save data/
+    """
+    _tell_of(workspace(path, split, where, format, author).reapply(preview=not yes), is_made=yes)
 
 
 def history(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
@@ -90,3 +109,12 @@ def redo(path: DataPath, split: Split = None, format: Format = None, author: Aut
     Example: kevui redo data/
     """
     emit(workspace(path, split, "", format, author).redo())
+
+
+def _tell_of(changes: list[dict[str, Json]], *, is_made: bool) -> None:
+    emit(changes)
+    count = plural(len(changes), "correction")
+    if is_made:
+        say(f"Kept {count} in the journal. `kevui save` writes them into the files.")
+    else:
+        say(f"This would make {count}. Add --yes to go ahead.")

@@ -59,11 +59,9 @@ class Change:
     old: tuple[RawGold, ...] = ()
     """The raw text of `base`."""
     prior: tuple[str, ...] = ()
-    """The entries that were in force, for undo to go back to."""
+    """The entries that were in force, for the history to show."""
     settles: bool = False
     """Whether `prior` was in conflict."""
-    restore: tuple[RawGold, ...] = ()
-    """Raw text to write in place of a newly formatted `gold`."""
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
@@ -80,6 +78,10 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     question: str | None = None
     note: str | None = None
     fingerprint: str | None = None
+    copies: str | None = None
+    """Which of several identical rows it is about. See `copies_mark`."""
+    after: tuple[str, ...] | None = None
+    """The decision's latest saves, as the author knew them."""
     model: str | None = None
     """The model whose prediction a correction took."""
     format: str | None = None
@@ -113,7 +115,6 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     old: tuple[RawGold, ...] = ()
     prior: tuple[str, ...] = ()
     settles: bool | None = None
-    restore: tuple[RawGold, ...] = ()
 
     def __post_init__(self) -> None:
         for weights in (self.gold, self.base):
@@ -134,8 +135,13 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def change(self) -> Change | None:
         if self.gold is msgspec.UNSET:
             return None
-        gold, base = (Distribution(weights) if weights else None for weights in (self.gold, self.base))
-        return Change(gold, base, self.supersedes, self.origin, self.old, self.prior, bool(self.settles), self.restore)
+        gold = Distribution(self.gold) if self.gold else None
+        return Change(gold, self.base_gold, self.supersedes, self.origin, self.old, self.prior, bool(self.settles))
+
+    @cached_property
+    def base_gold(self) -> Distribution | None:
+        """A save and an undo have one too, whether or not they change the gold."""
+        return Distribution(self.base) if self.base else None
 
     def changing(self, change: Change) -> "Entry":
         gold, base = (weights and dict(weights) for weights in (change.gold, change.base))
@@ -148,8 +154,12 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def to_json(self) -> dict[str, Json]:
         values: dict[str, Json] = msgspec.structs.asdict(self)
         values |= {"until": None, "answer": self.answer and dict(self.answer)}
-        values |= {name: list(map(msgspec.structs.asdict, values[name])) for name in ("old", "restore")}
-        always = ("question", "note", *(() if self.gold is msgspec.UNSET else ("gold", "base")))
+        values["old"] = list(map(msgspec.structs.asdict, self.old))
+        always = ["question", "note"]
+        if self.gold is not msgspec.UNSET:
+            always += ["gold", "base"]
+        if self.after is not None:
+            always.append("after")
         return {name: value for name, value in values.items() if name in always or value not in _NOTHING}
 
     def line(self, until: str | None = None) -> bytes:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from kevui.decision import Case, Distribution, same_gold
 from kevui.storage.entry import Address
+from kevui.storage.in_force import as_held
 from kevui.storage.ledger import Ledger
 from kevui.storage.snapshot import Snapshot, StoredCase
-from kevui.storage.standing import as_held
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,14 @@ names the saved gold as its base, and would be in conflict with the file.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from kevui.decision import same_gold
+from kevui.storage.in_force import Standing, Write, as_held
 from kevui.storage.ledger import Ledger
+from kevui.storage.provenance import Provenance, lineage
 from kevui.storage.snapshot import Snapshot, StoredCase
-from kevui.storage.standing import Addition, CaseStanding, Head, Standing, as_held
+from kevui.storage.standing import Addition, CaseStanding
 
 
 def owed(case: CaseStanding, known: Ledger, merged: Ledger, file: Snapshot) -> CaseStanding | None:
@@ -19,8 +22,9 @@ def owed(case: CaseStanding, known: Ledger, merged: Ledger, file: Snapshot) -> C
     stored, addition = _row(case, known, merged, file)
     if stored is None:
         return None
-    golds = {name: Standing("pending", head.change.gold, (head,)) for name, head in _golds(case, stored, known, merged)}
-    return replace(case, stored=stored, decisions=golds, addition=addition) if golds or addition else None
+    case = replace(case, stored=stored, addition=addition)
+    golds = {name: Standing("pending", write.gold, write=write) for name, write in _golds(case, stored, known)}
+    return replace(case, decisions=golds) if golds or addition else None
 
 
 def _row(
@@ -35,18 +39,17 @@ def _row(
     return stored, "remove" if stored and stored.case.fingerprint() == new.fingerprint else None
 
 
-def _golds(case: CaseStanding, stored: StoredCase, known: Ledger, merged: Ledger) -> Iterator[tuple[str, Head]]:
+def _golds(case: CaseStanding, stored: StoredCase, known: Ledger) -> Iterator[tuple[str, Write]]:
     """A gold that no save wrote or replaced is a real outside change, and there the file still wins."""
     for name in stored.case.questions:
-        history = [Head(entry, entry.change) for entry in case.entries if entry.change and entry.question == name]
-        saved = [head for head in history if merged.is_saved(head.entry)]
-        if not saved or known.is_saved(saved[-1].entry):
+        slot, provenance = case.slot(name), Provenance(case.history(name), partial(as_held, stored.case))
+        if slot is None or not provenance.saves:
             continue
-        last, on_file = saved[-1], stored.case.gold.get(name)
-        earlier = [gold for _, change in saved for gold in (change.base, as_held(stored.case, change.gold))]
+        id, last = [*provenance.saves.items()][-1]
         if (
-            last.entry.fingerprint == stored.case.fingerprint(name)
-            and any(same_gold(gold, on_file) for gold in earlier)
-            and not same_gold(as_held(stored.case, last.change.gold), on_file)
+            id not in known.entries
+            and last.subject.matches(slot.subject)
+            and any(same_gold(its.gold, slot.gold) for its in lineage(tuple(provenance.saves.values())))
+            and not same_gold(last.gold, slot.gold)
         ):
-            yield name, last
+            yield name, Write(last.gold, text=provenance.text_of((last,)))

@@ -8,7 +8,10 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from pathlib import Path
+
+import msgspec
 
 from kevui.decision import digest
 from kevui.errors import Finding, KevuiError, first_line
@@ -17,6 +20,9 @@ from kevui.storage.durable import Stamp
 from kevui.storage.entry import VERSION, Entry, from_line
 
 _GIT_FILES = {".gitignore": b"/locks/\n/copied/\n", "journal/.gitattributes": b"*.jsonl merge=union\n"}
+_ENTRY_START = b'{"v":'
+_NO_ENTRY = re.compile(rb"\s*$|[<=>|]{7}")
+"""An empty line, or the marker of a git conflict."""
 _FEW = 8
 _LATELY = 0.25
 
@@ -33,9 +39,16 @@ class _Progress:
     loose: bytes = b""
     """A last line with no line end. It may still be growing, and is read again."""
     damage: dict[int, Finding] = field(default_factory=dict)
+    """By line, counted from 0."""
+    awaited: str | None = None
+    """The entry that the last line said would end its action."""
 
 
 class _Rewritten(Exception):
+    pass
+
+
+class _Damaged(Exception):
     pass
 
 
@@ -95,7 +108,8 @@ class Journal:
                     for folder in (self.folder, self._home, self._home.parent):
                         durable.sync_folder(folder)
                 file.seek(max(size - 1, 0))
-                data = data if file.read(1) in (b"", b"\n") else b"\n" + data
+                if file.read(1) not in (b"", b"\n"):  # A crash tore the last line. An empty line marks it as torn.
+                    data = b"\n\n" + data
                 outcome, untouched = "The action may not last: `kevui history` shows whether it is there.", outcome
                 try:
                     while data:
@@ -141,8 +155,9 @@ class Journal:
                 raise _Rewritten
             file.seek(progress.offset)
             progress.stamp, progress.loose = stamp, b""
-            for line in file:
-                yield from self._take(line, path, progress)
+            for line, following in pairwise(chain(file, [b""])):
+                is_marked_torn = following in (b"\n", b"\r\n")
+                yield from self._take(line, path, progress, may_be_torn=is_marked_torn or not line.endswith(b"\n"))
                 if not line.endswith(b"\n"):
                     progress.loose = line
                     break  # Reading on could give the rest of this line as a line of its own.
@@ -150,29 +165,22 @@ class Journal:
                 progress.lines += 1
                 progress.tail = line
 
-    def _take(self, line: bytes, path: Path, progress: _Progress) -> Sequence[Entry]:
+    def _take(self, line: bytes, path: Path, progress: _Progress, *, may_be_torn: bool) -> Sequence[Entry]:
         """The entries that take effect with this line."""
+        awaited, progress.awaited = progress.awaited, None
         entry = from_line(line)
-        if entry is None or entry.v > VERSION:
-            return self._take_with_care(line, path, progress)
+        try:
+            if entry is None or entry.v > VERSION:
+                entry = _read_with_care(line, path, may_be_torn)
+        except _Damaged as damage:
+            remedy = "Restore the line, as from git, or delete it to give up its action. Until then nothing is saved."
+            message = f"This entry is damaged ({damage}). {remedy}"
+            progress.damage[progress.lines] = Finding("journal", "error", message, str(path), progress.lines + 1)
+            return self._ended(awaited) if awaited else ()  # The rest of its action was written whole.
+        if entry is None:
+            return ()
+        progress.awaited = entry.until
         return self._placed(entry)
-
-    def _take_with_care(self, line: bytes, path: Path, progress: _Progress) -> Sequence[Entry]:
-        try:
-            values = json.loads(line)
-        except (ValueError, RecursionError):
-            return ()  # Torn by a crash, so it was never called kept.
-        known = values if isinstance(values, dict) else {}
-        if isinstance(version := known.get("v"), int) and version > VERSION:
-            versions = f"journal format {version}, and this kevui reads up to {VERSION}"
-            raise KevuiError(f"{path} has {versions}. Upgrade kevui to open this dataset.")
-        try:
-            return self._placed(Entry.from_json(values))
-        except (ValueError, RecursionError, OverflowError, KevuiError) as error:
-            remedy = "Mend it. Removing the last entry of a bulk action takes back the whole action."
-            message = f"This entry is damaged ({first_line(error)}) and has no effect. {remedy}"
-            progress.damage[progress.lines] = Finding("journal", "warning", message, str(path), progress.lines + 1)
-            return () if "until" in known else self._ended(str(known.get("id")))  # The rest was written whole.
 
     def _placed(self, entry: Entry) -> Sequence[Entry]:
         if entry.until is None:
@@ -188,6 +196,35 @@ class Journal:
 
     def _forget(self) -> None:
         self._progress, self._held, self._ends = {}, {}, set()
+
+
+def _read_with_care(line: bytes, path: Path, may_be_torn: bool) -> Entry | None:
+    """None for a line that never was an entry, and for one that a crash tore before it was called kept."""
+    try:
+        values = json.loads(line)
+    except (ValueError, RecursionError):
+        if may_be_torn or _NO_ENTRY.match(line) or _is_start_of_an_entry(line):
+            return None
+        raise _Damaged("it is not JSON") from None
+    if isinstance(values, dict) and isinstance(version := values.get("v"), int) and version > VERSION:
+        versions = f"journal format {version}, and this kevui reads up to {VERSION}"
+        raise KevuiError(f"{path} has {versions}. Upgrade kevui to open this dataset.")
+    try:
+        return Entry.from_json(values)
+    except (ValueError, RecursionError, OverflowError, KevuiError) as error:
+        raise _Damaged(first_line(error)) from None
+
+
+def _is_start_of_an_entry(line: bytes) -> bool:
+    # msgspec would call a number that is cut after its point or sign malformed, and a lone surrogate too.
+    start = line.rstrip(b"\r\n.e-").replace(rb"\ud", rb"\u0")
+    if not start or not _ENTRY_START.startswith(start[: len(_ENTRY_START)]):
+        return False
+    try:
+        msgspec.json.decode(start, type=msgspec.Raw)
+    except (ValueError, RecursionError) as error:
+        return "truncated" in str(error)
+    return False
 
 
 def _file_name(text: str) -> str:

@@ -16,11 +16,13 @@ _KEPT = "The corrections are safe in the journal."
 
 
 class InUse(KevuiError):
+    advice = f"A program has the file open. {_KEPT} Save again once it has closed the file."
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
 
     def __str__(self) -> str:
-        return f"Cannot save {self.args[0]}: a program has it open. {_KEPT} Save again once it has closed the file."
+        return f"Cannot save {self.args[0]}. {self.advice}"
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Where a case stands: what its file holds, weighed against what the journal says."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,40 +8,15 @@ from typing import Literal, NamedTuple
 
 from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.formats.values import number
-from kevui.storage import rewrite
-from kevui.storage.entry import Address, Change, Entry
+from kevui.storage.entry import Address, Entry
+from kevui.storage.in_force import DISPUTED, HISTORY_KINDS, Slot, Standing, weigh
+from kevui.storage.index import Index
 from kevui.storage.ledger import Ledger
 from kevui.storage.snapshot import Snapshot, StoredCase
 
-Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
-DISPUTED = ("conflict", "outside")
 Addition = Literal["add", "remove", "added"]
 """What a save still owes a new case: its row, the removal of its row, or only the record that it is written."""
-
-
-class Head(NamedTuple):
-    """An entry that changes a gold, and that no other entry supersedes."""
-
-    entry: Entry
-    change: Change
-
-
-class Standing(NamedTuple):
-    """One decision. `outside` is a saved correction that the file no longer holds."""
-
-    status: Status
-    gold: Distribution | None
-    """The gold in force. In a conflict, that is the file's."""
-    heads: tuple[Head, ...] = ()
-    reason: str = ""
-
-    @property
-    def is_corrected(self) -> bool:
-        return self.status in ("pending", "saved") and self.heads[-1].change.origin is not None
-
-    @property
-    def head_ids(self) -> tuple[str, ...]:
-        return tuple(head.entry.id for head in self.heads)
+LONE_ROW = "1"
 
 
 class Demand(NamedTuple):
@@ -62,6 +38,27 @@ class CaseStanding:
     decisions: Mapping[str, Standing]
     """Every question of the case, and any other that the journal names."""
     addition: Addition | None = None
+    index: Index | None = None
+    """Of the case's file."""
+
+    def history(self, question: str) -> list[Entry]:
+        """The entries that bear on the decision's gold."""
+        return [entry for entry in self.entries if entry.question == question and entry.kind in HISTORY_KINDS]
+
+    def slot(self, question: str) -> Slot | None:
+        is_there = self.stored is not None and question in self.stored.case.questions
+        return Slot(self.stored, question, self.copies) if self.stored and is_there else None
+
+    @cached_property
+    def copies(self) -> str | None:
+        return copies_mark(self.stored.case, self.address, self.index) if self.stored and self.index else None
+
+    @property
+    def awaits_save(self) -> bool:
+        """Whether a save has something to write, record or report."""
+        is_lost_new_case = self.stored is None and any(entry.rows for entry in self.live)
+        decisions = self.decisions.values()
+        return bool(self.addition) or is_lost_new_case or any(its.write or its.status in DISPUTED for its in decisions)
 
     @property
     def case(self) -> Case:
@@ -147,9 +144,7 @@ class CaseStanding:
         confirmations = (
             entry for entry in self.live if entry.kind == "confirmation" and entry.question in (None, question)
         )
-        is_corrected = standing.is_corrected or any(
-            same_gold(c.gold, standing.gold) and c.origin for _, c in standing.heads
-        )
+        is_corrected = any(same_gold(change.gold, standing.gold) for _, change in standing.heads)
         return is_corrected or any(mark in entry.golds or not entry.golds for entry in confirmations)
 
     def before(self, question: str) -> Distribution | None:
@@ -196,41 +191,35 @@ def gold_mark(case: Case, question: str) -> str:
     return digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
 
 
+def copies_mark(case: Case, address: Address, index: Index) -> str | None:
+    """Rows that share an id, a state and questions are known only by their order, which holds while this does.
+
+    None while the file is still being indexed.
+    """
+    if index.is_partial:
+        return None
+    if not index.odd_anchors:
+        return LONE_ROW
+    fingerprint = case.fingerprint()
+    id = address.anchor.rpartition(f"@{fingerprint}#")[0] if f"@{fingerprint}#" in address.anchor else address.anchor
+    numbers = range(1, len(index.ids) + 1)
+    numbered = bisect_left(numbers, True, key=lambda n: f"{id}@{fingerprint}#{n}" not in index.by_anchor)
+    copies = numbered + (id in index.by_anchor)  # The first row with an id has no number.
+    return LONE_ROW if copies <= 1 else f"{copies}:{digest(dict(case.meta))[:10]}"
+
+
 def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, file: Snapshot | None) -> CaseStanding:
     entries, addition = ledger.of_case(address), _addition(ledger, address, stored)
-    if stored and not entries:
-        gold = stored.case.gold
-        return CaseStanding(
-            address, stored, (), (), {name: Standing("untouched", gold.get(name)) for name in stored.rows}
-        )
     if addition == "add":
         stored, addition = (file.unwritten(ledger.new_cases[address]), addition) if file else (None, None)
-    changes: dict[str, list[Head]] = {name: [] for name in (stored.case.questions if stored else ())}
-    for entry in entries:
-        if entry.change and entry.question is not None:
-            changes.setdefault(entry.question, []).append(Head(entry, entry.change))
-    decisions = {name: _standing(ledger, stored, name, history) for name, history in changes.items()}
-    live = [entry for entry in entries if not ledger.is_undone(entry)]
-    return CaseStanding(address, stored, entries, live, decisions, addition)
-
-
-def needs_receipt(ledger: Ledger, standing: Standing) -> bool:
-    """Besides what is pending, this covers what a save wrote just before it was killed."""
-    if standing.status != "saved":
-        return standing.status == "pending"
-    entry, change = standing.heads[-1]
-    return not ledger.is_saved(entry) and not same_gold(change.gold, change.base)
-
-
-def awaits_save(ledger: Ledger, case: CaseStanding) -> bool:
-    return bool(case.addition) or any(
-        its.status == "conflict" or needs_receipt(ledger, its) for its in case.decisions.values()
-    )
-
-
-def as_held(case: Case, gold: Distribution | None) -> Distribution | None:
-    """What the case's row can keep of a gold."""
-    return gold if gold is None or case.holds_soft_gold else gold.hardened()
+    gold = stored.case.gold if stored else {}
+    decisions = {name: Standing("untouched", gold.get(name)) for name in (stored.case.questions if stored else ())}
+    undone = {entry.id for entry in entries if ledger.is_undone(entry)}
+    live = [entry for entry in entries if entry.id not in undone]
+    case = CaseStanding(address, stored, entries, live, decisions, addition, file.index if file else None)
+    for name in dict.fromkeys(e.question for e in entries if e.kind == "correction" and e.question is not None):
+        decisions[name] = weigh(case.history(name), undone, case.slot(name))
+    return case
 
 
 def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Addition | None:
@@ -241,54 +230,3 @@ def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Ad
     if not ledger.is_undone(entry):
         return "added" if stored else "add"
     return "remove" if stored and ledger.is_saved(entry) and stored.case.fingerprint() == entry.fingerprint else None
-
-
-def _standing(ledger: Ledger, stored: StoredCase | None, question: str, history: list[Head]) -> Standing:
-    on_file = stored.case.gold.get(question) if stored else None
-    superseded = {name for _, change in history for name in change.supersedes}
-    # An undo withdraws its author's opinion, so it gives way to a correction that it had not seen.
-    heads = sorted((h for h in history if h.entry.id not in superseded), key=lambda h: h.entry.kind != "undo")
-    contenders = [head for head in heads if head.entry.kind != "undo"] or heads
-    if not heads:
-        return Standing("untouched", on_file)
-
-    def result(status: Status, gold: Distribution | None = on_file, reason: str = "") -> Standing:
-        return Standing(status, gold, tuple(heads), reason)
-
-    entry, change = contenders[-1]
-    if any(not same_gold(other.gold, change.gold) for _, other in contenders):
-        return result("conflict", reason="Two corrections differ, and neither author had seen the other's.")
-    saved = any(ledger.is_saved(head.entry) for head in contenders)
-    void = not saved and same_gold(change.gold, change.base)
-    if stored is None or question not in stored.case.questions:
-        gone = f"The {'question' if stored else 'case'} is no longer in {entry.file}."
-        return result("untouched") if saved or void else result("conflict", reason=gone)
-
-    case = stored.case
-    is_held = same_gold(as_held(case, change.gold), on_file)
-    is_same_question = entry.fingerprint == case.fingerprint(question)
-    shown = change.gold if is_same_question else on_file
-    if saved:
-        if change.origin is None:
-            return result("untouched")
-        return result("saved", shown) if is_held else result("outside", reason="The file changed after the save.")
-    if is_held and is_same_question:
-        if _has_other_text(stored, question, change):
-            return result("pending", shown)
-        return result("untouched") if void and entry.kind == "correction" else result("saved", shown)
-    # A save may have written a superseded correction just as this one was being made.
-    ours = [as_held(case, c.gold) for e, c in history if ledger.is_saved(e) and same_gold(c.base, change.base)]
-    if is_same_question and any(same_gold(gold, on_file) for gold in [change.base, *ours]):
-        return result("pending", shown)
-    if void:
-        return result("untouched")
-    what = "gold" if is_same_question else "state or question"
-    return result("conflict", reason=f"The {what} changed in the file after this correction was made.")
-
-
-def _has_other_text(stored: StoredCase, question: str, change: Change) -> bool:
-    """Whether an undo still has bytes to put back, though the file's gold already has the right value."""
-    if not change.restore:
-        return False
-    row = stored.rows[question].text()
-    return rewrite.restored(row, change.restore, stored.format, stored.case.questions[question]) not in (None, row)

@@ -8,10 +8,10 @@ from typing import IO, NamedTuple
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
 from kevui.storage import rewrite, splicing
-from kevui.storage.entry import Change
+from kevui.storage.in_force import Write, as_held
 from kevui.storage.records import Span
 from kevui.storage.snapshot import Snapshot, StoredCase
-from kevui.storage.standing import CaseStanding, as_held
+from kevui.storage.standing import CaseStanding
 
 
 class Edits(NamedTuple):
@@ -45,29 +45,28 @@ def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> No
 
 def _corrected_rows(case: CaseStanding) -> dict[Span, bytes]:
     rows: dict[Span, str] = {}
-    pending = {name: s.heads[-1].change for name, s in case.decisions.items() if s.status == "pending"}
-    # An object made for several golds can go only with the last of them, so its maker comes last.
-    for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].restore)):
+    pending = {name: its.write for name, its in case.decisions.items() if its.write and its.write.changes_row}
+    # If kevui added an object to hold these golds, it can be removed only once empty. So that gold goes last.
+    for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].text)):
         assert case.stored is not None
         record = case.stored.rows[name]
         rows[record.span] = _corrected(rows.get(record.span) or record.text(), case.stored, name, pending[name])
     return {span: text.encode() for span, text in rows.items()}
 
 
-def _corrected(row: str, stored: StoredCase, name: str, change: Change) -> str:
+def _corrected(row: str, stored: StoredCase, name: str, write: Write) -> str:
     """Each way of writing is tried in turn, and read back before it is trusted."""
     format, question = stored.format, stored.case.questions[name]
     before = format.read(json.loads(row))
-    attempts = [
-        rewrite.restored(row, change.restore, format, question) if change.restore else None,
-        rewrite.write(row, format, question, change.gold) if change.gold else rewrite.erased(row, format, question),
-    ]
-    for text in filter(None, attempts):
+    restored = rewrite.restored(row, write.text, format, question) if write.text else None
+    anew = rewrite.write(row, format, question, write.gold) if write.gold else rewrite.erased(row, format, question)
+    for text in filter(None, [restored, anew]):
         with contextlib.suppress(ValueError, Unreadable):
             after = format.read(json.loads(text))
-            if same_gold(after.gold.get(name), as_held(after, change.gold)) and _rest(after, name) == _rest(
-                before, name
-            ):
+            # The original text is right even if it reads as no gold, as a noul's lone weight does.
+            is_original = text is restored and name not in after.gold
+            is_right = is_original or same_gold(after.gold.get(name), as_held(after, write.gold))
+            if is_right and _rest(after, name) == _rest(before, name):
                 return text
     place = f"Line {stored.rows[name].span.line} of case {stored.case.id}"
     remedy = "The file is unchanged and the corrections are kept. Mend the row, or undo that correction."

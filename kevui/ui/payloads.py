@@ -16,8 +16,9 @@ from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
 from kevui.storage.accounts import ROLES, Role
 from kevui.storage.entry import Address, Entry
+from kevui.storage.in_force import DISPUTED
 from kevui.storage.indexing import facets_of
-from kevui.storage.standing import DISPUTED, CaseStanding
+from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
 from kevui.workspace.auditing import Pair, Repeats
 from kevui.workspace.dataset import Dataset

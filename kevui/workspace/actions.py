@@ -11,9 +11,13 @@ from kevui.errors import KevuiError
 from kevui.formats.values import number, quote
 from kevui.storage import rewrite
 from kevui.storage.entry import Change, Entry, Kind, new_id
-from kevui.storage.standing import CaseStanding, Standing, as_held, gold_mark
+from kevui.storage.in_force import DISPUTED, Slot, Standing
+from kevui.storage.provenance import Subject, lineage
+from kevui.storage.standing import LONE_ROW, CaseStanding, gold_mark
 
 Value = str | bool | int | Mapping[str, float]
+
+_UNTOUCHED = Standing("untouched", None)
 
 
 @dataclass(frozen=True)
@@ -51,28 +55,29 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
     )
 
 
+def about_gold(kind: Kind, author: str, case: CaseStanding, question: str) -> Entry:
+    """An entry that says what the file holds now, so that an outside edit can later be told from a save."""
+    slot, provenance = case.slot(question), case.decisions.get(question, _UNTOUCHED).provenance
+    after = tuple(provenance.latest) if provenance and slot else ()
+    base = dict(slot.gold) if slot and slot.gold else None
+    return entry(kind, author, case, question).but(base=base, after=after, copies=case.copies)
+
+
 def correction(
     author: str, case: CaseStanding, question: str, gold: Distribution | None, seen: Seen | None = None, id: str = ""
 ) -> Entry:
     """With `seen`, whatever has changed since then is not superseded, and so shows as a conflict."""
-    id, standing, stored = id or new_id(), case.decisions.get(question, Standing("untouched", None)), case.stored
-    made = entry("correction", author, case, question)
-    base = stored.case.gold.get(question) if stored else None
-    old: tuple[rewrite.RawGold, ...] = ()
-    if stored and question in stored.rows:
-        old = rewrite.capture(stored.rows[question].text(), stored.format, stored.case.questions[question])
-        old = rewrite.in_the_light_of(old, [raw for e in case.entries if e.change for raw in e.change.old])
-    heads = standing.head_ids
-    if seen:
-        made, heads = made.but(fingerprint=seen.fingerprint), seen.heads
-        if not _explains(case, question, seen.base, base):
-            base, old = seen.base, ()
-    # A correction that only repeats the file's gold is in force too: undo must pass through it to reach earlier ones.
-    in_force = standing.status == "conflict" or any(same_gold(c.gold, standing.gold) for _, c in standing.heads)
-    prior = tuple(name for name in heads if in_force and name in standing.head_ids)
-    settles = standing.status == "conflict"
-    change = Change(gold and gold.rounded(), base, heads, origin=id, old=old, prior=prior, settles=settles)
-    return made.but(id=id).changing(change)
+    id, standing, slot = id or new_id(), case.decisions.get(question, _UNTOUCHED), case.slot(question)
+    made, heads = about_gold("correction", author, case, question), seen.heads if seen else standing.head_ids
+    base, old = made.base_gold, _raw_gold(case, slot) if slot else ()
+    if seen and not (slot and _is_up_to_date(seen, slot, standing)):
+        # A screen does not count a row's copies, so one that shows another case is taken to show a lone row.
+        subject = Subject(seen.fingerprint, made.copies if seen.fingerprint == made.fingerprint else LONE_ROW)
+        saves = standing.provenance.explaining(seen.base, subject) if standing.provenance else ()
+        made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
+        base, old = seen.base, ()
+    prior = () if standing.status in DISPUTED else tuple(name for name in heads if name in standing.head_ids)
+    return made.but(id=id).changing(Change(gold and gold.rounded(), base, heads, origin=id, old=old, prior=prior))
 
 
 def question_named(case: CaseStanding, name: str) -> Question:
@@ -113,10 +118,14 @@ def _key(question: Question, spelling: str) -> str:
     return key
 
 
-def _explains(case: CaseStanding, question: str, seen: Distribution | None, now: Distribution | None) -> bool:
-    """Whether the file's gold is the one that was seen, or kevui's own latest save made the difference."""
-    if same_gold(seen, now):
-        return True
-    saves = [entry.saves for entry in case.entries if entry.kind == "saved" and entry.question == question]
-    written = [entry.change for entry in case.entries if saves and entry.id in saves[-1] and entry.change]
-    return any(same_gold(as_held(case.case, change.gold), now) for change in written)
+def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[rewrite.RawGold, ...]:
+    stored, question = slot.stored, slot.question
+    raws = rewrite.capture(stored.rows[question].text(), stored.format, stored.case.questions[question])
+    return rewrite.in_the_light_of(raws, [raw for earlier in case.entries for raw in earlier.old])
+
+
+def _is_up_to_date(seen: Seen, slot: Slot, standing: Standing) -> bool:
+    """Whether the file is as it was seen, or only kevui's own saves have changed its gold since."""
+    past = lineage(standing.provenance.explaining(slot.gold, slot.subject)) if standing.provenance else ()
+    golds = [slot.gold, *(version.gold for version in past)]
+    return seen.fingerprint == slot.subject.fingerprint and any(same_gold(seen.base, gold) for gold in golds)

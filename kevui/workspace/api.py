@@ -86,13 +86,12 @@ class Workspace:
 
     def save(self) -> saving.SaveReport:
         """Write the pending corrections into the split files. Those in conflict are reported instead."""
-        dataset = self._writable()
-        chosen = set(self._addresses()) if self._where else None
+        return saving.save(self._writable(), self._author, self._choice())
 
-        def is_chosen(case: CaseStanding) -> bool:
-            return self._split in (None, case.case.split) and (chosen is None or case.address in chosen)
-
-        return saving.save(dataset, self._author, is_chosen)
+    def reapply(self, *, preview: bool = False) -> list[dict[str, Json]]:
+        """Journal again, as one action, the saved corrections that the files have lost. Returns the changes."""
+        dataset = self._dataset if preview else self._writable()
+        return self._carry_out(bulk.plan_reapplying(dataset, self._author, self._choice()), preview)
 
     def history(self) -> list[dict[str, Json]]:
         """The journal's entries, oldest first. One that is taken back has `undone`."""
@@ -247,11 +246,7 @@ class Workspace:
         dataset.refresh()
         found = query.Query(dataset, self._where, self._split, self._facts)
         plan = bulk.plan(dataset, self._author, found, question, bulk.to_value(value), note)
-        for reason, count in plan.skipped.items():
-            self._reporter.warn(f"{count:,} left as they are. {reason}")
-        if not preview:
-            bulk.apply(dataset, self._author, plan)
-        return plan.changes
+        return self._carry_out(plan, preview)
 
     def import_answers(self, file: str | os.PathLike[str]) -> int:
         """Journal the independent answers in a file. Returns how many were new."""
@@ -285,6 +280,18 @@ class Workspace:
         place = f"{model.info.device} {model.info.precision}".strip()
         self._reporter.tell(f"Predicting with {model.info.name} ({place}).")
         return model
+
+    def _carry_out(self, plan: bulk.Plan, preview: bool) -> list[dict[str, Json]]:
+        for reason, count in plan.skipped.items():
+            self._reporter.warn(f"{count:,} left as they are. {reason}")
+        if not preview:
+            bulk.apply(self._dataset, self._author, plan)
+        return plan.changes
+
+    def _choice(self) -> saving.Choice:
+        """Unlike a query, this also takes in the cases that have left their file."""
+        chosen = set(self._addresses()) if self._where else None
+        return lambda case: self._split in (None, case.case.split) and (chosen is None or case.address in chosen)
 
     def _reversed(self, entries: list[Entry]) -> list[dict[str, Json]]:
         self._reporter.tell(undo.describe(self._dataset, entries))

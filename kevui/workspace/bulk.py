@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from kevui.decision import Distribution, Json, Question, digest, same_gold
 from kevui.errors import KevuiError
 from kevui.storage.entry import Entry
-from kevui.storage.standing import DISPUTED, CaseStanding
-from kevui.workspace import actions
+from kevui.storage.in_force import DISPUTED
+from kevui.storage.provenance import Subject
+from kevui.storage.standing import CaseStanding
+from kevui.workspace import actions, saving
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.query import Query
 
@@ -20,8 +22,8 @@ Choose = Callable[[CaseStanding, str], Distribution]
 class Plan:
     entries: list[Entry] = field(default_factory=list)
     changes: list[dict[str, Json]] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
-    """The question of each change."""
+    questions: list[Question | None] = field(default_factory=list)
+    """The question of each change. A new case has none."""
     unchanged: int = 0
     confirmations: list[Entry] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -75,6 +77,30 @@ def plan(
         raise KevuiError(
             next(iter(made.skipped), f"The query finds no decision{f' of `{question}`' * bool(question)}. Change it.")
         )
+    return made
+
+
+def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice = lambda _: True) -> Plan:
+    """The corrections and new cases that were saved, and that the files have since lost, as in a git merge."""
+    made, marks, ledger = Plan(), dataset.marks(), dataset.ledger
+    doubtful = sorted(a for a, its in marks.items() if "outside" in its.statuses or a in ledger.new_cases)
+    for case in filter(is_chosen, dataset.standings(doubtful)):
+        about = {"case": case.case.id, "split": case.case.split}
+        if lost := saving.lost_new_case(dataset, case):
+            again = actions.entry("new-case", author, case).but(rows=lost.rows, fingerprint=lost.fingerprint)
+            made.entries.append(again)
+            made.changes.append(about | {"question": None, "old": None, "new": None})
+            made.questions.append(None)
+        for name, standing in case.decisions.items():
+            if standing.status != "outside" or not standing.heads or not (slot := case.slot(name)):
+                continue
+            entry, change = standing.heads[-1]
+            if Subject.of(entry).matches(slot.subject):
+                made.entries.append(actions.correction(author, case, name, change.gold).but(model=entry.model))
+                made.changes.append(about | {"question": name, "old": standing.gold, "new": change.gold})
+                made.questions.append(case.case.questions[name])
+            else:
+                made.skipped["Their state or question has changed too, so look at each and label it again."] += 1
     return made
 
 

@@ -19,7 +19,7 @@ from kevui.storage.names import split_name
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.sources import Source
 from kevui.storage.split_file import SplitFile
-from kevui.storage.standing import CaseStanding, awaits_save, case_standing
+from kevui.storage.standing import CaseStanding, case_standing
 from kevui.workspace.marks import MarkBook, Marks, News, Revision
 
 _BATCH = 64
@@ -236,7 +236,7 @@ class Dataset:
             recent = islice(reversed(book.unmarked), 2 * _BATCH)
             ready = sorted(a for a in recent if a.file not in starts or a.anchor in starts[a.file].by_anchor)
             for case in self.standings(ready):
-                book.put(case.address, Marks.of(case, awaits_save(self.ledger, case)))
+                book.put(case.address, Marks.of(case))
             return bool(ready and book.unmarked)
 
     def saved(self, file: SplitFile, before: Stamp) -> None:

@@ -136,6 +136,11 @@ class Desk:
         outlooks = self._outlooks.setdefault(dataset, {})
         return outlooks.get(sight) or outlooks.setdefault(sight, Outlook(proxy(dataset), sight))
 
+    @property
+    def knows_the_journal(self) -> bool:
+        """False while a journal that is kept on the Hub has not yet been read from there."""
+        return self._sync is None or self._sync.is_restored
+
     def keeping(self, dataset: Dataset) -> Keeping:
         if self.sandboxes:
             return Keeping("sandbox")

@@ -133,7 +133,8 @@ class HubSync:
                 for entry in (entry for entry in own if entry.format):
                     file.assume(entry.format)
                 if saves_again:
-                    self._save_again(file, sorted({merged.address_of(entry) for entry in own if entry.saves}), merged)
+                    saved = {merged.address_of(entry) for entry in own if entry.kind == "saved"}
+                    self._save_again(file, sorted(saved), merged)
             if fresh:
                 dataset.journal.append("restored", fresh)
                 dataset.refresh()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kevui.storage.entry import Address, new_id
-from kevui.storage.standing import DISPUTED, CaseStanding, Demand, Status
+from kevui.storage.in_force import DISPUTED, Status
+from kevui.storage.standing import CaseStanding, Demand
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,11 @@ class Marks:
         return any(status in DISPUTED for status in self.statuses)
 
     @classmethod
-    def of(cls, case: CaseStanding, awaits_save: bool = False) -> "Marks":
+    def of(cls, case: CaseStanding) -> "Marks":
         decisions = case.decisions.values()
         corrected = any(standing.is_corrected for standing in decisions)
         statuses = [standing.status for standing in decisions]
+        statuses += ["pending" for standing in decisions if standing.is_unsaved and standing.status in DISPUTED]
         if case.addition in ("add", "remove"):
             statuses.append("pending")
         workers = frozenset(e.author for e in case.live if e.kind in ("answer", "correction", "confirmation"))
@@ -41,7 +43,7 @@ class Marks:
             corrected,
             case.flagged,
             tuple(statuses),
-            awaits_save,
+            case.awaits_save,
             case.is_answered,
             tuple(case.demands.values()),
             workers,

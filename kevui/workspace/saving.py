@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -12,10 +12,11 @@ from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable, manifest, publishing, sources, writeback
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Entry
+from kevui.storage.in_force import DISPUTED, Write, as_held
 from kevui.storage.intent import Intent
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.split_file import SplitFile
-from kevui.storage.standing import DISPUTED, CaseStanding, Standing, as_held, needs_receipt
+from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.dataset import Dataset
 
@@ -43,18 +44,28 @@ class SaveReport:
     written: list[Written] = field(default_factory=list)
     conflicts: list[Finding] = field(default_factory=list)
     """Corrections that were not written. They stay in the journal until someone settles them."""
+    changed_outside: list[Finding] = field(default_factory=list)
+    """Corrections that were saved before, and that the files no longer hold."""
+
+    def add_disputes(self, dataset: Dataset, cases: Iterable[CaseStanding]) -> None:
+        for finding in (finding for case in cases for finding in disputes(dataset, case)):
+            (self.conflicts if finding.code == "conflict" else self.changed_outside).append(finding)
 
     def describe(self) -> str:
         golds = [written for written in self.written if written.question is not None]
         rows = Counter(written.note for written in self.written if written.question is None)
         notes = dict.fromkeys(written.note for written in golds if written.note)
         counts = [f"{(note or '').removesuffix('.')}: {count:,}." for note, count in rows.items()]
+        if lost := len(self.changed_outside):
+            counts.append(f"Saved earlier, but no longer in the file: {lost:,}.")
         return " ".join([f"Wrote {len(golds):,} correction{'s' * (len(golds) != 1)}.", *counts, *notes])
 
 
 def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:
     report = SaveReport()
     dataset.refresh()
+    if dataset.journal.damage:  # The damaged entry may be what replaces a correction that seems to be pending.
+        return SaveReport(conflicts=dataset.journal.damage)
     if not dataset.ledger.entries:
         return report
     try:
@@ -68,8 +79,7 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
         raise KevuiError(
             f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}"
         ) from None
-    for case in filter(is_chosen, dataset.standings(dataset.awaiting_save(None))):
-        report.conflicts.extend(disputes(dataset, case))
+    report.add_disputes(dataset, filter(is_chosen, dataset.standings(dataset.awaiting_save(None))))
     return report
 
 
@@ -84,14 +94,20 @@ def recover(dataset: Dataset) -> None:
 def export(dataset: Dataset, name: str, out: IO[bytes]) -> None:
     """Write what a save would make of one file, and leave the file itself alone."""
     snapshot, cases = _named_cases(dataset, dataset.files[name])
+    if dataset.journal.damage:
+        raise KevuiError(str(dataset.journal.damage[0]))
     writeback.write(snapshot, writeback.edits_for(snapshot, cases).rows, out)
+
+
+def lost_new_case(dataset: Dataset, case: CaseStanding) -> Entry | None:
+    entry = dataset.ledger.new_cases.get(case.address)
+    return entry if entry and case.stored is None and not dataset.ledger.is_undone(entry) else None
 
 
 def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
     """A case's conflicts, and its saved corrections that the file no longer holds."""
-    entry = dataset.ledger.new_cases.get(case.address)
-    if entry and case.stored is None and not dataset.ledger.is_undone(entry):
-        message = f"This new case is not in the file. To write it again, undo entry {entry.id} and redo it."
+    if entry := lost_new_case(dataset, case):
+        message = f"This new case is not in the file. `kevui reapply` adds it again. Or undo entry {entry.id}."
         yield Finding("changed-outside", "warning", message, str(dataset.source.folder / entry.file), case=entry.case)
     for question, standing in case.decisions.items():
         if standing.status in DISPUTED:
@@ -115,7 +131,7 @@ def _finish(dataset: Dataset) -> None:
         durable.sync_folder(path.resolve().parent)
         dataset.refresh()
         _record(dataset, path, [entry for entry in intent.receipts if entry.id not in dataset.ledger.entries])
-    dataset.journal.intent.unlink(missing_ok=True)
+    durable.discard(dataset.journal.intent)
 
 
 def _record(dataset: Dataset, path: Path, receipts: list[Entry]) -> None:
@@ -134,14 +150,16 @@ def _save_patiently(dataset: Dataset, file: SplitFile, author: str, is_chosen: C
         except (FileChanged, FileNotFoundError):
             if not attempts_left:
                 raise
+        except publishing.InUse as error:  # The other files can still be saved.
+            return report.conflicts.append(Finding("in-use", "error", error.advice, str(file.path)))
     return None
 
 
 def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
     snapshot, cases = _named_cases(dataset, file)
     cases = list(filter(is_chosen, cases))
-    decisions = [(case, name, standing) for case in cases for name, standing in case.decisions.items()]
-    receipts = [_receipt(author, *decision) for decision in decisions if needs_receipt(dataset.ledger, decision[2])]
+    owed = [(case, name, its.write) for case in cases for name, its in case.decisions.items() if its.write]
+    receipts = [_receipt(author, *decision) for decision in owed]
     receipts += [_receipt_for_row(author, case) for case in cases if case.addition]
     rows, keeps_cases = writeback.edits_for(snapshot, cases)
     if rows and not sources.can_replace(file.path):
@@ -158,14 +176,14 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
                 file.adopt(snapshot, rows, stamp)
                 dataset.saved(file, snapshot.index.stamp)
             _record(dataset, file.path, receipts)
-        dataset.journal.intent.unlink()
+        durable.discard(dataset.journal.intent)
     elif receipts:
         _record(dataset, file.path, receipts)
-    report.written.extend(_written(file, *decision) for decision in decisions if decision[2].status == "pending")
+    report.written.extend(_written(file, *decision) for decision in owed if decision[2].changes_row)
     for case in (case for case in cases if case.addition in _ROW_NOTES):
         note = _ROW_NOTES[case.addition]
         report.written.append(Written(file.path, case.case.split, case.case.id, None, None, None, note))
-    report.conflicts.extend(f for case in cases for f in disputes(dataset, case) if f.code == "conflict")
+    report.add_disputes(dataset, cases)
 
 
 def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[CaseStanding]]:
@@ -178,9 +196,8 @@ def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[Case
     return snapshot, cases
 
 
-def _receipt(author: str, case: CaseStanding, question: str, standing: Standing) -> Entry:
-    saves = tuple(entry.id for entry, change in standing.heads if same_gold(change.gold, standing.gold))
-    return actions.entry("saved", author, case, question).but(saves=saves)
+def _receipt(author: str, case: CaseStanding, question: str, write: Write) -> Entry:
+    return actions.about_gold("saved", author, case, question).but(saves=write.corrections)
 
 
 def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
@@ -190,9 +207,9 @@ def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
     return actions.entry("saved", author, case).but(saves=(entry.id, last_word.id))
 
 
-def _written(file: SplitFile, case: CaseStanding, question: str, standing: Standing) -> Written:
+def _written(file: SplitFile, case: CaseStanding, question: str, write: Write) -> Written:
     assert case.stored is not None
-    new = as_held(case.case, standing.gold)
+    new = as_held(case.case, write.gold)
     lost = "This row holds one label, so the top option was written. The distribution is in the journal."
-    note = None if same_gold(new, standing.gold) else lost
+    note = None if same_gold(new, write.gold) else lost
     return Written(file.path, case.case.split, case.case.id, question, case.stored.case.gold.get(question), new, note)

@@ -1,12 +1,10 @@
 """Undo and redo. Each is an entry of its own, so it works at any depth, and after a restart or a save."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from kevui.decision import same_gold
 from kevui.errors import KevuiError
-from kevui.storage.entry import Change, Entry, Kind, new_id
-from kevui.storage.ledger import Ledger
+from kevui.storage.entry import Change, Entry, Kind
+from kevui.storage.in_force import weigh
+from kevui.storage.provenance import Subject
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions, saving
 from kevui.workspace.dataset import Dataset
@@ -61,63 +59,25 @@ def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
 
 
 def _reverse(dataset: Dataset, author: str, kind: Kind, action: str) -> list[Entry]:
-    entries = []
-    for done in dataset.ledger.of_action(action):
-        case = dataset.standing(dataset.ledger.address_of(done))
-        made = actions.entry(kind, author, case, done.question).but(undoes=action)
-        changes = (_undone if kind == "undo" else _redone)(dataset.ledger, case, done)
-        entries += [made.but(id=new_id(), fingerprint=seen).changing(change) for seen, change in changes] or [made]
-    return dataset.record(author, [entries])
+    done = dataset.ledger.of_action(action)
+    cases = dataset.standings(map(dataset.ledger.address_of, done))
+    return dataset.record(author, [[_reversal(kind, author, *pair) for pair in zip(cases, done, strict=True)]])
 
 
-def _undone(ledger: Ledger, case: CaseStanding, done: Entry) -> Iterator[tuple[str | None, Change]]:
-    """The changes that take a correction back, each with its fingerprint. None, if another has replaced it."""
-    if done.change is None or done.question is None:
-        return
-    standing = case.decisions[done.question]
-    heads = [head for head in standing.heads if head.change.origin == done.id]
-    if not heads:
-        return
-    head, ids = heads[-1], tuple(head.entry.id for head in heads)
-    on_file = case.stored.case.gold.get(done.question) if case.stored else None
-    if standing.status == "outside":  # The file has won already.
-        yield head.entry.fingerprint, Change(on_file, on_file, ids)
-    elif done.change.settles and done.change.prior and same_gold(on_file, done.change.base):
-        for entry in filter(None, map(ledger.entries.get, done.change.prior)):  # The conflict comes back.
-            if entry.change:
-                yield entry.fingerprint, replace(entry.change, supersedes=ids, old=(), prior=(), settles=False)
-    else:
-        is_written = ledger.is_saved(head.entry)
-        base = on_file if is_written or standing.status != "conflict" else head.change.base
-        fingerprint = head.entry.fingerprint
-        if standing.status == "saved":  # A state that was reworded since is no reason to keep the gold.
-            fingerprint = case.case.fingerprint(done.question)
-        yield fingerprint, replace(_before(ledger, done.change), base=base, supersedes=ids)
-
-
-def _redone(ledger: Ledger, case: CaseStanding, done: Entry) -> Iterator[tuple[str | None, Change]]:
-    """A correction that someone has made since the undo is not superseded, and so shows as a conflict."""
-    if done.change is None or done.question is None:
-        return
-    standing = case.decisions[done.question]
-    heads = [head for head in standing.heads if head.entry.kind != "correction" or head.entry.order < done.order]
-    on_file = case.stored.case.gold.get(done.question) if case.stored else None
-    written = [change.gold for entry, change in heads if ledger.is_saved(entry)]
-    expected = [done.change.base, *written, *(change.base for _, change in heads if standing.status == "pending")]
-    base = on_file if any(same_gold(gold, on_file) for gold in expected) else done.change.base
-    yield done.fingerprint, Change(done.change.gold, base, tuple(head.entry.id for head in heads), origin=done.id)
-
-
-def _before(ledger: Ledger, change: Change) -> Change:
-    """The gold that a correction replaced, passing over any correction that is itself undone by now."""
-    entry = ledger.entries.get(change.prior[-1]) if change.prior and not change.settles else None
-    if entry is None or entry.change is None:
-        return Change(change.base, None, restore=change.old)
-    prior, origin = entry.change, ledger.entries.get(entry.change.origin or "")
-    if origin and origin.change and ledger.is_undone(origin):
-        return _before(ledger, origin.change)
-    was_on_file = same_gold(prior.gold, change.base) and (not prior.restore or ledger.is_saved(entry))
-    return Change(prior.gold, None, origin=prior.origin, restore=change.old if was_on_file else prior.restore)
+def _reversal(kind: Kind, author: str, case: CaseStanding, done: Entry) -> Entry:
+    """It only switches an entry off or on. If that changes the gold in force, it also says to what, for the history."""
+    if done.kind != "correction" or done.question is None:
+        return actions.entry(kind, author, case, done.question).but(undoes=done.action)
+    made = actions.about_gold(kind, author, case, done.question).but(undoes=done.action)
+    history = case.history(done.question)
+    undone = {entry.id for entry in history} - {entry.id for entry in case.live}
+    then = weigh(history, undone ^ {done.id}, case.slot(done.question))
+    if same_gold(then.gold, case.decisions[done.question].gold):
+        return made
+    superseded = {id for entry in history for id in entry.supersedes}
+    latest = tuple(entry.id for entry in history if entry.change and entry.id not in superseded)
+    origin = then.heads[-1].entry.id if then.is_corrected else None
+    return made.changing(Change(then.gold, made.base_gold, latest, origin))
 
 
 def describe(dataset: Dataset, entries: list[Entry]) -> str:
@@ -130,8 +90,11 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
         return f"{verb} the new case {first.case}."
     what = "an answer" if first.kind == "answer" else f"a {first.kind}"
     sentence = f"{verb} {what} of {' in '.join(filter(None, [first.question, first.case]))}."
-    change = entries[0].change
-    has_file_won = change is not None and change.origin is None and not change.restore
-    if first.change and (change is None or has_file_won):
-        return f"{sentence} The gold stays, because it has been changed again since."
-    return sentence
+    if first.change is None or entries[0].change:
+        return sentence
+    case = dataset.standing(dataset.ledger.address_of(first))
+    slot = case.slot(first.question or "")
+    is_as_asked = slot is not None and Subject.of(first).matches(slot.subject)
+    if is_as_asked and same_gold(case.case.gold.get(first.question or ""), first.change.gold):
+        return f"{sentence} The gold is the same either way."
+    return f"{sentence} The gold stays, because it or its case has been changed since."

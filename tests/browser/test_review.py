@@ -217,6 +217,11 @@ def test_a_gold_changed_outside_is_shown_and_can_be_applied_again(train, show):
     screen.page.get_by_role("button", name="Apply again").click()
     expect(screen.part("save")).to_have_text("Write 1 correction to file")
 
+    screen.press("u")
+    screen.button("Apply them again").click()
+    screen.button("Make 1 correction").click()
+    expect(screen.part("save")).to_have_text("Write 1 correction to file")
+
 
 @pytest.mark.parametrize("changed", [split_row("a", "reworded"), split_row("b")], ids=["reworded", "gone"])
 def test_an_answer_to_a_case_that_has_just_changed_is_kept_as_a_conflict(train, show, changed):

@@ -40,7 +40,7 @@ def test_an_entry_with_a_value_of_the_wrong_kind_is_a_finding(train, damage):
     write(journal, [first, second | damage])
     data = kevui.open(train)
     assert [(finding.code, finding.line) for finding in data.check()] == [("journal", 2)]
-    assert [written.case for written in data.save().written] == ["a"]
+    assert data.case("a").gold["team"].top == "other" and data.save().written == []
 
 
 @pytest.mark.parametrize("target", fuzz.TARGETS)

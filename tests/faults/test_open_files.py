@@ -88,9 +88,9 @@ def test_a_save_waits_for_a_writer_or_refuses_and_neither_loses_anything(data, t
         monkeypatch.setattr(writers, "_REMOTE", {writers._file_system(train.stat())} if system == "NFS" else set())
     original = train.read_bytes()
     with held(train, "a") as finish:
-        with monkeypatch.context() as patch, pytest.raises(KevuiError, match=r"has it open.*safe in the journal"):
+        with monkeypatch.context() as patch:
             patch.setattr(durable, "PATIENCE", 0.02)
-            data.save()
+            assert [finding.code for finding in data.save().conflicts] == ["in-use"]
         assert train.read_bytes() == original and names(train.parent) == [train.name]
         at_first_wait(monkeypatch, lambda: finish(LATE))
         assert [written.case for written in data.save().written] == ["a"]
@@ -144,8 +144,7 @@ def test_on_windows_a_draft_that_a_scanner_holds_is_cleared_by_the_next_save(dat
         real = publishing.publish
         patch.setattr(durable, "PATIENCE", 0.02)
         patch.setattr(publishing, "publish", lambda *its: scanner.enter_context(its[0].open()) and real(*its))
-        with pytest.raises(KevuiError, match="has it open"):
-            data.save()
+        assert [finding.code for finding in data.save().conflicts] == ["in-use"]
     assert len(data.save().written) == 1 and names(train.parent) == [train.name]
 
 

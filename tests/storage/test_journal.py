@@ -1,15 +1,17 @@
 import json
 import os
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import pytest
 
 import kevui
 from kevui.storage import durable, journal
-from kevui.storage.entry import Address, Entry
+from kevui.storage.entry import Address, Entry, Kind
 from tests.support import processes
-from tests.support.rows import ROOT, copy_of, gold_on_file, split_row, write
+from tests.support.rows import ROOT, copy_of, split_row, write
 
 
 def journal_of(train):
@@ -136,16 +138,64 @@ def test_journals_merge_under_git(train):
     assert len(kevui.open(train).save().written) == 3
 
 
-def test_a_journal_of_version_1_opens_whole(tmp_path):
+def test_a_journal_of_version_1_opens_whole_and_its_undo_restores_the_original_bytes(tmp_path):
+    """The first release wrote the fixture, and showed these golds. It has every kind of entry, and a torn line."""
     fixture = ROOT / "tests" / "fixtures" / "journal-1"
     train = copy_of(fixture / "train.jsonl", tmp_path)
-    (tmp_path / ".kevui").mkdir()
-    copy_of(fixture / "journal.jsonl", tmp_path / ".kevui" / "journal")
+    shutil.copytree(fixture / "journal", tmp_path / ".kevui" / "journal")
     data = kevui.open(train)
-    assert [case.gold["team"].top for case in data.cases()] == ["billing", "other", "depot"]
+    assert {entry.kind for entry in data._dataset.ledger.entries.values()} == set(get_args(Kind))
+    assert {case.id: [str(case.gold[name]) for name in ("team", "refund")] for case in data.cases()} == {
+        "a": ["billing", "false"],
+        "b": ["billing 0.50, other 0.50", "true"],
+        "c": ["other", "true"],
+        "d": ["other", "true"],
+        "line-5": ["other", "true"],
+        "new": ["billing", "false"],
+    }
+    assert len(data.history()) == 32 and [finding.code for finding in data.check()] == ["missing-field"]
     assert [case.id for case in kevui.open(train, where="is:flagged is:reviewed second look").cases()] == ["c"]
-    assert [written.case for written in data.save().written] == ["b"]
-    assert gold_on_file(train, "b", "team")["other"] == 1
+    assert [case.id for case in kevui.open(train, where="is:asked is:answered").cases()] == ["a"]
+    assert {(its.case, its.question) for its in data.save().written} == {("c", "team"), ("line-5", "refund")}
+
+    for author in ("ada", "bo"):
+        with pytest.raises(kevui.KevuiError, match="nothing to undo"):
+            for _ in data.history():
+                kevui.open(train, author=author).undo()
+    assert data.save().conflicts == [] and train.read_bytes() == (fixture / "original.jsonl").read_bytes()
+
+
+DAMAGES = {
+    "a stray character": lambda line: line.replace(b'"kind"', b'#"kind"'),
+    "a lost start": lambda line: line[10:],
+    "zeros": lambda line: bytes(len(line)),
+    "a wrong value": lambda line: line.replace(b'"correction"', b'"corection"'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
+@pytest.mark.parametrize("at", [1, 3, 4], ids=["a bulk action's first", "its last", "the file's last"])
+def test_a_damaged_line_is_an_error_and_nothing_is_saved_until_it_is_mended(train, cli, damage, at):
+    data, original = kevui.open(train), train.read_bytes()
+    data.label("a", "team", "other"), data.relabel("team", "billing"), data.label("b", "refund", "yes")
+    lines = journal_of(train).read_bytes().split(b"\n")
+    journal_of(train).write_bytes(b"\n".join([*lines[:at], damage(lines[at]), *lines[at + 1 :]]))
+    assert [(finding.code, finding.line) for finding in kevui.open(train).check()] == [("journal", at + 1)]
+    assert kevui.open(train).case("b").gold["team"].top == "billing"
+    assert (cli("save", train).code, train.read_bytes()) == (1, original)
+
+    journal_of(train).write_bytes(b"\n".join(lines))
+    assert len(data.save().written) == 4
+
+
+def test_any_start_of_an_entry_and_any_unended_last_line_is_a_tear(train):
+    data = kevui.open(train)
+    data.label("a", "team", {"billing": 1e-6, "other": 1}, note='東京 \ud800 "quoted"')
+    line = journal_of(train).read_bytes()
+    starts = b"".join(line[:end] + b"\n" for end in range(1, len(line) - 1))
+    journal_of(train).write_bytes(starts + b"=======\n" + line + bytes(20))
+    data.label("b", "team", "other")
+    assert kevui.open(train).check() == [] and len(data.save().written) == 2
 
 
 def test_a_hurried_read_of_a_large_team_has_its_own_entries_at_once_and_the_others_soon(tmp_path, monkeypatch):

@@ -1,11 +1,13 @@
 """Outside edits and conflicts."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import kevui
-from tests.support.rows import GOLD, edit, gold_on_file, nested_row, split_row, write
+from kevui.workspace import new_cases
+from tests.support.rows import GOLD, QUESTIONS, edit, gold_on_file, nested_row, split_row, write
 
 OTHER_GOLD = GOLD | {"team": {"billing": 0.5, "depot": 0.5, "other": 0}}
 
@@ -79,7 +81,7 @@ def test_labelling_again_settles_a_conflict_and_undo_brings_it_back(train):
     data.redo(), data.save()
     assert gold_on_file(train, "a", "team")["billing"] == 1
     data.undo(), data.save()
-    assert (train.read_bytes(), codes(data)) == (outside, [])
+    assert (train.read_bytes(), codes(data)) == (outside, [("conflict", "a")])
 
 
 def test_after_a_save_the_file_wins(train):
@@ -88,7 +90,8 @@ def test_after_a_save_the_file_wins(train):
     data.save()
     write(train, [split_row("a")])
     assert data.case("a").gold["team"].top == "depot"
-    assert data.save() == data.save().__class__()
+    report = data.save()
+    assert (report.written, report.conflicts, [its.case for its in report.changed_outside]) == ([], [], ["a"])
     assert codes(data) == [("changed-outside", "a")]
     data.label("a", "team", "other")
     assert len(data.save().written) == 1
@@ -134,3 +137,97 @@ def test_corrections_of_a_split_that_has_left_its_folder_are_conflicts(train, tm
     assert codes(kevui.open(train)) == []
     away.rename(test)
     assert len(kevui.open(train.parent).save().written) == 1
+
+
+def put_gold(path, key):
+    write(path, [nested_row("a", gold={"team": {key: 1}})])
+
+
+def top_on_file(path, case="a"):
+    weights = gold_on_file(path, case, "team")
+    return max(weights, key=weights.get)
+
+
+def merge(into, other):
+    shutil.copytree(other / ".kevui", into / ".kevui", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("labels", [["depot"], ["other", "depot"]])
+def test_undo_never_writes_over_an_outside_edit(tmp_path, labels):
+    put_gold(path := tmp_path / "train.jsonl", "depot")
+    data = kevui.open(path)
+    for key in labels:
+        data.label("a", "team", key)
+    put_gold(path, "billing")
+    data.undo(), data.save()
+    assert top_on_file(path) == "billing"
+
+
+def test_a_slip_and_its_undo_leave_a_conflict_with_someone_else(train, tmp_path):
+    elsewhere, data = shutil.copytree(train.parent, tmp_path / "elsewhere"), kevui.open(train)
+    data.label("a", "team", "other"), data.label("a", "team", "depot"), data.undo()
+    kevui.open(elsewhere, author="bo").label("a", "team", "billing")
+    merge(train.parent, elsewhere)
+    assert [finding.code for finding in data.save().conflicts] == ["conflict"] and top_on_file(train) == "depot"
+
+
+def test_undoing_ones_own_correction_leaves_the_same_one_by_someone_else(train, tmp_path):
+    elsewhere, data = shutil.copytree(train.parent, tmp_path / "elsewhere"), kevui.open(train)
+    data.label("a", "team", "other"), kevui.open(elsewhere, author="bo").label("a", "team", "other")
+    merge(train.parent, elsewhere)
+    data.label("a", "team", "billing"), data.undo(), data.undo()
+    assert data.case("a").gold["team"].top == "other"
+
+
+def test_a_checkout_shows_as_changed_outside_after_a_slip_and_its_undo(train):
+    data, original = kevui.open(train), train.read_bytes()
+    data.label("a", "team", "other"), data.save(), data.label("a", "team", "billing"), data.undo()
+    train.write_bytes(original)
+    assert codes(data) == [("changed-outside", "a")]
+
+
+def kev_row(id, state, label):
+    return {"state": state, "questions": {"team": QUESTIONS["team"] | {"label": label}}} | ({"id": id} if id else {})
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([("a", "One.", "depot")], [("a", "Another.", "other")]),
+        ([("a", "One.", "depot"), ("a", "Another.", "other")], [("a", "Another.", "other"), ("a", "One.", "other")]),
+        ([(None, "One.", "depot"), (None, "One.", "other")], [(None, "One.", "other")]),
+    ],
+    ids=["regenerated", "rows with one id swapped", "one of two copies deleted"],
+)
+def test_undo_leaves_alone_a_case_that_has_taken_the_place_of_the_corrected_one(tmp_path, before, after):
+    data = kevui.open(path := write(tmp_path / "train.jsonl", [kev_row(*its) for its in before]))
+    data.label(next(data.cases()).id, "team", "other"), data.save()
+    outside = write(path, [kev_row(*its) for its in after]).read_bytes()
+    assert data.undo() and data.save().written == [] and path.read_bytes() == outside
+
+
+def test_an_undo_that_a_rewording_keeps_from_being_saved_is_reported(train):
+    data = kevui.open(train)
+    data.label("a", "team", "other"), data.save(), data.undo()
+    edit(train, "Parcel a", "The parcel a")
+    assert [its.case for its in data.save().changed_outside] == ["a"] and top_on_file(train) == "other"
+
+
+def test_saved_work_that_a_merge_left_out_is_named_by_save_and_applied_again_at_once(train, tmp_path, cli):
+    elsewhere = shutil.copytree(train.parent, tmp_path / "elsewhere")
+    ada, bo = kevui.open(train), kevui.open(elsewhere, author="bo")
+    ada.label("a", "team", "other"), ada.save()
+    bo.label("b", "team", "billing"), bo.label("c", "team", "billing")
+    new_cases.keep(bo._dataset, "bo", replace(bo.case("a"), id="new", state="A new parcel."), "a-new-case"), bo.save()
+    merge(train.parent, elsewhere)
+    edit(train, "Parcel c", "Quite another parcel")
+    merged, said = train.read_bytes(), cli("save", train)
+    assert said.code == 0 and "no longer in the file: 3" in said.err and f"kevui reapply {train} --yes" in said.err
+
+    shown = cli("reapply", train)
+    assert [line["case"] for line in shown.lines] == ["b", "new"] and "1 left as they are" in shown.err
+    assert cli("save", train).lines == []
+    cli("reapply", train, "--yes"), cli("save", train)
+    assert [top_on_file(train, id) for id in ("a", "b", "c", "new")] == ["other", "billing", "depot", "depot"]
+    cli("undo", train), cli("save", train)
+    assert train.read_bytes() == merged

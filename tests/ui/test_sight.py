@@ -58,9 +58,10 @@ class World:
         self.app, self.folder, self.replies = app, folder / "data", {}
         key, everywhere = "depot" if other else "billing", other and is_blind
         hints = {"remark": "hush", "extra": 1} if other else {"remark": "loud"}
+        refund = {"false": int(not everywhere), "true": int(everywhere)}
 
         def row(id, team, state=None, **fields):
-            row = nested_row(id, state, TWO, {"team": team, "refund": {"true" if everywhere else "false": 1}}, **fields)
+            row = nested_row(id, state, TWO, {"team": team, "refund": refund}, **fields)
             row["gold"]["team"]["votes"] = {next(iter(team)): 3, "other": int(len(team) > 1)}
             return row
 
@@ -154,7 +155,9 @@ class World:
             ask(name, **about)
         ask("chart", **about, gold=None, predicted=[], names=[])
         ask("keep", form=FORM, id="a1b2c3d4", name="copy", split="train", refs=REFS[:1])
-        for name in "save open upload model score push team request_answers send_again blind adjudicate".split():  # noqa: SIM905
+        for (
+            name
+        ) in "save open upload model score push team request_answers send_again blind adjudicate reapply".split():  # noqa: SIM905
             ask(name)
 
     def try_to_learn(self):

@@ -1,6 +1,7 @@
 """A team's journal on the Hub, by the real client against the stand-in."""
 
 import itertools
+import json
 import random
 import socket
 import threading
@@ -12,9 +13,13 @@ import kevui
 from kevui import KevuiError
 from kevui.storage import hub_journal, sources
 from kevui.storage.entry import new_id
+from kevui.ui.endpoints import Site, answer
+from kevui.ui.payloads import Viewer
 from kevui.workspace import new_cases
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.desk import Desk
 from kevui.workspace.hub_sync import INTERVAL, HubSync, SyncStatus
+from kevui.workspace.team import directing
 from tests.support.hub import Fault
 from tests.support.rows import edit, split_row, write
 
@@ -196,3 +201,19 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_labelers_wait_until_the_journal_is_read_since_it_may_say_that_they_are_blind(boot, hub, tmp_path):
+    first = boot()
+    directing.set_blind(first.dataset, "ada", True), first.sync.stop()
+    hub.fault = Fault("", 503)
+    with Desk(str(boot(restore=False).file), ["none"], journal=REPO) as desk:
+
+        def cases(role):
+            request = json.dumps({"refs": ["train.jsonl/a"]})
+            return json.loads(answer(Site(desk, tmp_path, tmp_path), Viewer("bo", role), "cases", request))
+
+        assert "cannot be read from the Hub yet" in cases("labeler")["error"] and "value" in cases("owner")
+        hub.fault = None
+        desk._sync.flush()
+        assert cases("labeler")["value"][0]["questions"][0]["gold"] is None

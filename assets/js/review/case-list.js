@@ -6,6 +6,7 @@ import { el, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { run } from "../core/keys.js";
 import { goTo, refresh, show } from "../core/list.js";
 import { fetchMembers } from "../core/members.js";
+import { preview } from "../core/preview.js";
 import { changed, context, onChange, store } from "../core/store.js";
 import { findingWords, number, plural } from "../core/words.js";
 import { datasetDialog } from "../frame/dataset-dialog.js";
@@ -21,6 +22,10 @@ export function mountCaseList(parts) {
   parts.refresh.onclick = () => run(refresh);
   parts.problem.onclick = parts.copy.onclick = () => datasetDialog.open();
   parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict", sort: "" }));
+  parts.reapply.onclick = () => {
+    preview(parts["reapply-preview"], "reapply", {}, () => parts["reapply-dialog"].close());
+    parts["reapply-dialog"].showModal();
+  };
 
   parts.sort.onchange = () => {
     const sort = parts.sort.value;
@@ -57,6 +62,7 @@ export function mountCaseList(parts) {
       counts.outside && `${plural(counts.outside, "saved correction")} changed outside.`,
     ];
     showText(parts.conflicts, disputes.filter(Boolean).join(" "));
+    parts.reapply.hidden = !counts.outside || store.you.role !== "owner";
     showText(
       parts.copy,
       dataset.isCopy ? `Working copy ${dataset.folder ? `in ${dataset.folder}` : "on the server"}` : "",

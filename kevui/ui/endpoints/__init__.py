@@ -32,6 +32,8 @@ def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
         if not viewer.can(endpoint.role):
             who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
             raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
+        if viewer.role == "labeler" and not site.desk.knows_the_journal:  # It says what labelers may not see.
+            raise KevuiError("The team's journal cannot be read from the Hub yet. Labelling opens as soon as it can.")
         if viewer.role == "labeler" and _is_blind(ask):
             if not endpoint.blind:
                 raise KevuiError("Labelling is blind here, so that is closed to labelers. Go on in Review.")

@@ -9,6 +9,8 @@ from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import spoken
 from kevui.workspace import bulk
 
+_ADDED = ("no row", "the new case")
+
 
 @endpoint("bulk", "labeler", writes=True)
 def correct_all(ask: Ask) -> Json:
@@ -18,10 +20,15 @@ def correct_all(ask: Ask) -> Json:
     return planned(ask, bulk.plan(dataset, author, query, ask["question"], choose, ask.get("note")))
 
 
+@endpoint("reapply", "owner", writes=True)
+def reapply(ask: Ask) -> Json:
+    return planned(ask, bulk.plan_reapplying(ask.dataset, ask.viewer.author))
+
+
 def planned(ask: Ask, plan: bulk.Plan) -> Json:
     if ask.get("digest") is None:
         moves = Counter(
-            (spoken(question, change["old"]), spoken(question, change["new"]))
+            (spoken(question, change["old"]), spoken(question, change["new"])) if question else _ADDED
             for question, change in zip(plan.questions, plan.changes, strict=True)
         )
         return {

@@ -47,7 +47,10 @@ def save(ask: Ask) -> Json:
     count = sum(finding.code == "conflict" for finding in report.conflicts)
     left = [f"{Path(its.file or '').name}: {its.message}" for its in report.conflicts if its.code != "conflict"]
     left += [f"Not written: {count:,} conflict{'s' * (count != 1)} to settle first."] * bool(count)
-    return ask.after([]) | {"told": " ".join([report.describe(), *left]), "isWhole": not left}
+    return ask.after([]) | {
+        "told": " ".join([report.describe(), *left]),
+        "isWhole": not left and not report.changed_outside,
+    }
 
 
 @endpoint("download", "viewer")

@@ -10,7 +10,8 @@ from itertools import pairwise
 from kevui.analysis import agreement
 from kevui.decision import Json, term
 from kevui.storage.entry import Address, Entry
-from kevui.storage.standing import DISPUTED, CaseStanding
+from kevui.storage.in_force import DISPUTED
+from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Steps
 from kevui.workspace.sheets import Row, Sheet

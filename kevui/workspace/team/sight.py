@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from kevui.storage.entry import Address, Entry
+from kevui.storage.in_force import Standing
 from kevui.storage.index import FACETS
-from kevui.storage.standing import CaseStanding, Standing
+from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
 
 DIRECTIONS = ("request", "reopening")

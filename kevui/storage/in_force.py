@@ -1,0 +1,223 @@
+"""Which gold is in force for one decision. The numbers are those of the rules in `docs/storage.md`."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+from kevui.decision import Case, Distribution, same_gold
+from kevui.storage import rewrite
+from kevui.storage.entry import Change, Entry
+from kevui.storage.provenance import Provenance, Subject, lineage, without
+from kevui.storage.snapshot import StoredCase
+
+Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
+DISPUTED = ("conflict", "outside")
+HISTORY_KINDS = ("correction", "undo", "redo", "saved")
+
+_RIVALS = "Two corrections differ, and neither author had seen the other's."
+
+
+class Head(NamedTuple):
+    """A correction that stands: it is neither undone nor replaced."""
+
+    entry: Entry
+    change: Change
+
+
+class Write(NamedTuple):
+    """What a save owes a decision."""
+
+    gold: Distribution | None
+    corrections: tuple[str, ...] = ()
+    """What the gold is saved for. With none, the file gets its own gold back."""
+    text: tuple[rewrite.RawGold, ...] = ()
+    """The gold as the file once spelled it."""
+    changes_row: bool = True
+    """False if the row is right as it is, and only the journal has to learn that."""
+
+
+class Standing(NamedTuple):
+    """One decision. `outside` is a saved correction that the file no longer holds."""
+
+    status: Status
+    gold: Distribution | None
+    """The gold in force. In a dispute, that is the file's."""
+    heads: tuple[Head, ...] = ()
+    reason: str = ""
+    write: Write | None = None
+    provenance: Provenance | None = None
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.status in ("pending", "saved") and bool(self.heads)
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether a save would change the row. It can in a dispute too, to take out an undone correction."""
+        return self.write is not None and self.write.changes_row
+
+    @property
+    def head_ids(self) -> tuple[str, ...]:
+        return tuple(head.entry.id for head in self.heads)
+
+
+class Slot(NamedTuple):
+    """Where a decision lies in its file."""
+
+    stored: StoredCase
+    question: str
+    copies: str | None
+
+    @property
+    def gold(self) -> Distribution | None:
+        return self.stored.case.gold.get(self.question)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.stored.case.fingerprint(self.question), self.copies)
+
+    def is_spelled_otherwise(self, text: Sequence[rewrite.RawGold]) -> bool:
+        row, question = self.stored.rows[self.question].text(), self.stored.case.questions[self.question]
+        return bool(text) and rewrite.restored(row, text, self.stored.format, question) not in (None, row)
+
+
+def as_held(case: Case | None, gold: Distribution | None) -> Distribution | None:
+    """What the case's row can keep of a gold."""
+    return gold if gold is None or case is None or case.holds_soft_gold else gold.hardened()
+
+
+def weigh(history: Sequence[Entry], undone: Collection[str], slot: Slot | None) -> Standing:
+    """`undone` has the ids of undone entries. There is no `slot` if the file has lost the case or the question."""
+    corrections = _Corrections(history, undone, slot.stored.case if slot else None)
+    standing = _Weighing(corrections, slot).standing() if slot else _without_a_row(corrections)
+    return standing._replace(provenance=corrections.provenance)
+
+
+class _Corrections:
+    """What the journal alone says of a decision."""
+
+    def __init__(self, history: Sequence[Entry], undone: Collection[str], case: Case | None) -> None:
+        self.history, self.undone = history, undone
+        self.provenance = Provenance(history, partial(as_held, case))
+        self.replaces = _replacements(history)
+        # Rule 1.
+        live = [Head(e, e.change) for e in history if e.kind == "correction" and e.change and e.id not in undone]
+        replaced = {id for head in live for id in self.replaces[head.entry.id]}
+        self.heads = tuple(head for head in live if head.entry.id not in replaced)
+        self.ids = tuple(head.entry.id for head in self.heads)
+        self.gold = self.heads[-1].change.gold if self.heads else None
+        self.gold_as_held = as_held(case, self.gold)
+
+    def are_rivals(self) -> bool:
+        """Rule 2."""
+        return any(not same_gold(head.change.gold, self.gold) for head in self.heads)
+
+    def have_reached_the_file(self) -> bool:
+        """Whether kevui last knew the file to hold their gold: it saved it, or the gold was there already."""
+        provenance = self.provenance
+        saved = [save for save in provenance.saves.values() if not save.corrections.isdisjoint(self.ids)]
+        seen = [version for id in self.ids for version in provenance.seen_by[id]]
+        return any(same_gold(its.gold, self.gold_as_held) for its in {*saved, *seen} - provenance.written_over)
+
+
+def _without_a_row(corrections: _Corrections) -> Standing:
+    if corrections.are_rivals():
+        return Standing("conflict", None, corrections.heads, _RIVALS)
+    if not corrections.heads or corrections.have_reached_the_file():
+        return Standing("untouched", None, corrections.heads)
+    reason = f"The case or its question is no longer in {corrections.history[-1].file}."
+    return Standing("conflict", None, corrections.heads, reason)
+
+
+class _Weighing:
+    """The journal against the file."""
+
+    def __init__(self, corrections: _Corrections, slot: Slot) -> None:
+        self.corrections, self.provenance, self.slot = corrections, corrections.provenance, slot
+        self.now = self.provenance.explaining(slot.gold, slot.subject)  # Rule 3.
+        self.less_undone = without(self.now, corrections.undone)  # Rule 4.
+
+    def standing(self) -> Standing:
+        corrections, heads = self.corrections, self.corrections.heads
+        if corrections.are_rivals():
+            return self.file_wins("conflict", _RIVALS)
+        if not heads:
+            return self.stranded_undo() or self.file_wins("untouched")
+        # Rule 5.
+        is_same_case = all(Subject.of(head.entry).matches(self.slot.subject) for head in heads)
+        is_there = same_gold(corrections.gold_as_held, self.less_undone[0].gold)
+        if is_same_case and (is_there or all(map(self.is_undisturbed, heads))):
+            return self.correction_wins()
+        # Rule 6.
+        if not corrections.have_reached_the_file():
+            return self.file_wins("conflict", f"{self.what_changed()} after this correction was made.")
+        if is_there:  # The case was reworded, or its id has gone to another. Either way, nothing is missing.
+            return self.file_wins("untouched")
+        return self.file_wins("outside", "The file changed after the save.")
+
+    def is_undisturbed(self, head: Head) -> bool:
+        """Whether kevui's saves alone lead from the gold that the correction's author saw to the file's."""
+        id, past, replaces = head.entry.id, lineage(self.now), self.corrections.replaces
+        starts = [self.less_undone[0], *(its for its in past if its.is_the_files_own)]
+        has_seen_a_start = any(same_gold(head.change.base, its.gold) for its in starts)
+        saves_since = (
+            save
+            for save in self.provenance.saves.values()
+            if any(id == its or id in replaces.get(its, ()) for its in save.corrections)
+        )
+        return (has_seen_a_start or not past.isdisjoint(self.provenance.seen_by[id])) and past.issuperset(saves_since)
+
+    def what_changed(self) -> str:
+        subjects = [Subject.of(head.entry) for head in self.corrections.heads]
+        if any(subject.fingerprint != self.slot.subject.fingerprint for subject in subjects):
+            return "The state or question changed in the file"
+        if any(not subject.matches(self.slot.subject) for subject in subjects):
+            return "Copies of this row were added, removed or moved"
+        return "The gold changed in the file"
+
+    def correction_wins(self) -> Standing:
+        heads, ids, gold = self.corrections.heads, self.corrections.ids, self.corrections.gold
+        if any(its.corrections.issuperset(ids) for its in self.now):
+            return Standing("saved", gold, heads)
+        golds_seen = [self.slot.gold, *(head.change.base for head in heads)]
+        if self.now[0].save is None and all(same_gold(gold, its) for its in golds_seen):  # It only repeats the file.
+            return Standing("untouched", gold, heads)
+        write = self.write(gold, ids)
+        return Standing("pending" if write.changes_row else "saved", gold, heads, write=write)
+
+    def file_wins(self, status: Status, reason: str = "") -> Standing:
+        """The file keeps its gold, less what was saved for corrections that are now undone."""
+        if self.less_undone is self.now:
+            return Standing(status, self.slot.gold, self.corrections.heads, reason)
+        saved_for = {id for its in self.less_undone for id in its.corrections}.difference(self.corrections.undone)
+        write = self.write(self.less_undone[0].gold, tuple(sorted(saved_for)))
+        status = "pending" if status == "untouched" and write.changes_row else status
+        return Standing(status, write.gold, self.corrections.heads, reason, write)
+
+    def write(self, gold: Distribution | None, saved_for: tuple[str, ...]) -> Write:
+        held = as_held(self.slot.stored.case, gold)
+        is_going_back = self.less_undone is not self.now and same_gold(held, self.less_undone[0].gold)
+        text = self.provenance.text_of(self.less_undone) if is_going_back else ()
+        return Write(gold, saved_for, text, not same_gold(held, self.slot.gold) or self.slot.is_spelled_otherwise(text))
+
+    def stranded_undo(self) -> Standing | None:
+        """The case was reworded between an undo and its save, which now cannot tell that it is the same case."""
+        gold, history = self.slot.gold, self.corrections.history
+        saves = (its for its in self.provenance.latest.values() if same_gold(its.gold, gold))
+        if self.now[0].save or all(same_gold(without((its,), self.corrections.undone)[0].gold, gold) for its in saves):
+            return None
+        undos = [Head(entry, entry.change) for entry in history if entry.kind == "undo" and entry.change]
+        reason = "The case changed in the file before an undo was saved, so the undone gold is still there."
+        return Standing("outside", gold, tuple(undos[-1:]), reason)
+
+
+def _replacements(history: Sequence[Entry]) -> dict[str, set[str]]:
+    """For each entry, the corrections that it replaces: those that it names, and those that they had replaced."""
+    replaces: dict[str, set[str]] = {}
+    stands_for: dict[str, set[str]] = {}
+    for entry in history:
+        replaces[entry.id] = covered = {id for named in entry.supersedes for id in stands_for.get(named, ())}
+        if entry.kind == "undo":  # Whoever names an undo had not seen the undone correction in force.
+            covered = covered - {its.id for its in history if its.action == entry.undoes}
+        stands_for[entry.id] = covered | {entry.origin} if entry.origin else covered
+    return replaces
