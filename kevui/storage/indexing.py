@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -29,7 +28,7 @@ _SPLITS = (*names.USUAL, "development", "calibration")
 _DETECTION_ROWS = 5000
 _STYLE_ROWS = 200
 _START_ROWS = 1000
-_LINE_ENDS = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
+_LINE_ENDS = "\x85\u2028\u2029"
 _BOM = "crashes on a byte order mark. Save the file as UTF-8 without one."
 
 
@@ -144,7 +143,7 @@ class _Builder:
             lines, cases = self._styles.get(trainer.style) or self._styles.setdefault(trainer.style, (array("q"), []))
             lines.append(line)
             cases.append(name)
-        if not record.data.isascii() and _LINE_ENDS.search(record.data):
+        if not record.data.isascii() and any(map(record.text().__contains__, _LINE_ENDS)):
             advice = "may end the line at a raw U+2028, U+2029 or U+0085. Write it as a \\u escape."
             self.quirk("line-separator", line, advice, name)
 
