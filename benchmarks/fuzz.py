@@ -74,7 +74,9 @@ def rows(chance: Random, folder: Path) -> None:
         assert not data.save().conflicts
         (copy := folder / "copy" / path.name).parent.mkdir()
         copy.write_bytes(path.read_bytes())
-        assert same_gold(kevui.open(copy).case(case.id).gold.get(question.id), as_held(case, gold))
+        is_tie = len(gold.tops) > 1 and not case.holds_soft_gold
+        held = case.gold.get(question.id) if is_tie else as_held(case, gold)
+        assert same_gold(kevui.open(copy).case(case.id).gold.get(question.id), held)
         data.undo()
         assert not data.save().conflicts
         assert path.read_bytes() == original

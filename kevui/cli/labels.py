@@ -92,6 +92,7 @@ def history(path: DataPath, split: Split = None, where: Where = "", format: Form
 def undo(
     path: DataPath,
     entry: Annotated[str | None, Argument(help="The id of an entry, from `kevui history`.")] = None,
+    only: Annotated[bool, Option("--only", help="Just that entry, and not the rest of its action.")] = False,
     split: Split = None,
     format: Format = None,
     author: Author = None,
@@ -100,7 +101,7 @@ def undo(
 
     Example: kevui undo data/ && kevui save data/
     """
-    emit(workspace(path, split, "", format, author).undo(entry))
+    emit(workspace(path, split, "", format, author).undo(entry, only=only))
 
 
 def redo(path: DataPath, split: Split = None, format: Format = None, author: Author = None) -> None:

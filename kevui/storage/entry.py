@@ -62,6 +62,8 @@ class Change:
     """The entries that were in force, for the history to show."""
     settles: bool = False
     """Whether `prior` was in conflict."""
+    label: str | None = None
+    """If `gold` is a tie and its row holds one label: the key that the row keeps. Empty for none."""
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
@@ -115,6 +117,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     old: tuple[RawGold, ...] = ()
     prior: tuple[str, ...] = ()
     settles: bool | None = None
+    label: str | None = None
 
     def __post_init__(self) -> None:
         for weights in (self.gold, self.base):
@@ -136,7 +139,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         if self.gold is msgspec.UNSET:
             return None
         gold = Distribution(self.gold) if self.gold else None
-        return Change(gold, self.base_gold, self.supersedes, self.origin, self.old, self.prior, bool(self.settles))
+        links = (self.supersedes, self.origin, self.old, self.prior, bool(self.settles))
+        return Change(gold, self.base_gold, *links, self.label)
 
     @cached_property
     def base_gold(self) -> Distribution | None:

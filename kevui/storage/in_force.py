@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from kevui.decision import Case, Distribution, same_gold
+from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.storage import rewrite
 from kevui.storage.entry import Change, Entry
 from kevui.storage.provenance import Provenance, Subject, lineage, without
@@ -12,13 +12,13 @@ from kevui.storage.snapshot import StoredCase
 
 Status = Literal["untouched", "pending", "saved", "conflict", "outside"]
 DISPUTED = ("conflict", "outside")
-HISTORY_KINDS = ("correction", "undo", "redo", "saved")
 
 _RIVALS = "Two corrections differ, and neither author had seen the other's."
+_OBJECTION = "One person confirmed the gold while another corrected it, and neither had seen the other's choice."
 
 
 class Head(NamedTuple):
-    """A correction that stands: it is neither undone nor replaced."""
+    """A correction that stands: it is neither undone nor replaced. In a conflict, it may be a confirmation."""
 
     entry: Entry
     change: Change
@@ -28,6 +28,7 @@ class Write(NamedTuple):
     """What a save owes a decision."""
 
     gold: Distribution | None
+    """As the row can hold it."""
     corrections: tuple[str, ...] = ()
     """What the gold is saved for. With none, the file gets its own gold back."""
     text: tuple[rewrite.RawGold, ...] = ()
@@ -46,6 +47,8 @@ class Standing(NamedTuple):
     reason: str = ""
     write: Write | None = None
     provenance: Provenance | None = None
+    confirmations: tuple[str, ...] = ()
+    """The ids of those that no correction has replaced."""
 
     @property
     def is_corrected(self) -> bool:
@@ -57,8 +60,15 @@ class Standing(NamedTuple):
         return self.write is not None and self.write.changes_row
 
     @property
+    def is_tie_left_out(self) -> bool:
+        """Whether the row holds one label, and that is not among the gold's tied top options."""
+        label = self.heads[-1].change.label if self.is_corrected else None
+        return label is not None and self.gold is not None and label not in self.gold.tops
+
+    @property
     def head_ids(self) -> tuple[str, ...]:
-        return tuple(head.entry.id for head in self.heads)
+        """What a correction that is made now replaces."""
+        return tuple(dict.fromkeys([*self.confirmations, *(head.entry.id for head in self.heads)]))
 
 
 class Slot(NamedTuple):
@@ -86,11 +96,25 @@ def as_held(case: Case | None, gold: Distribution | None) -> Distribution | None
     return gold if gold is None or case is None or case.holds_soft_gold else gold.hardened()
 
 
+def held_of(case: Case | None, change: Change) -> Distribution | None:
+    """The same for a correction. A tie has no top option to write, so there the row keeps its label."""
+    if change.gold is None or change.label is None:
+        return as_held(case, change.gold)
+    return Distribution.hard(change.gold, change.label) if change.label in change.gold else None
+
+
+def gold_mark(question: str, gold: Distribution | None) -> str:
+    """What a confirmation records of a gold."""
+    return digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
+
+
 def weigh(history: Sequence[Entry], undone: Collection[str], slot: Slot | None) -> Standing:
     """`undone` has the ids of undone entries. There is no `slot` if the file has lost the case or the question."""
     corrections = _Corrections(history, undone, slot.stored.case if slot else None)
     standing = _Weighing(corrections, slot).standing() if slot else _without_a_row(corrections)
-    return standing._replace(provenance=corrections.provenance)
+    return standing._replace(
+        provenance=corrections.provenance, confirmations=tuple(e.id for e in corrections.confirmations)
+    )
 
 
 class _Corrections:
@@ -98,7 +122,7 @@ class _Corrections:
 
     def __init__(self, history: Sequence[Entry], undone: Collection[str], case: Case | None) -> None:
         self.history, self.undone = history, undone
-        self.provenance = Provenance(history, partial(as_held, case))
+        self.provenance = Provenance(history, partial(held_of, case))
         self.replaces = _replacements(history)
         # Rule 1.
         live = [Head(e, e.change) for e in history if e.kind == "correction" and e.change and e.id not in undone]
@@ -106,7 +130,9 @@ class _Corrections:
         self.heads = tuple(head for head in live if head.entry.id not in replaced)
         self.ids = tuple(head.entry.id for head in self.heads)
         self.gold = self.heads[-1].change.gold if self.heads else None
-        self.gold_as_held = as_held(case, self.gold)
+        self.gold_as_held = held_of(case, self.heads[-1].change) if self.heads else None
+        confirmations = (entry for entry in history if entry.kind == "confirmation")
+        self.confirmations = [entry for entry in confirmations if entry.id not in undone and entry.id not in replaced]
 
     def are_rivals(self) -> bool:
         """Rule 2."""
@@ -143,6 +169,8 @@ class _Weighing:
             return self.file_wins("conflict", _RIVALS)
         if not heads:
             return self.stranded_undo() or self.file_wins("untouched")
+        if objections := tuple(map(self.as_rival, filter(self.objects, corrections.confirmations))):
+            return self.file_wins("conflict", _OBJECTION)._replace(heads=heads + objections)
         # Rule 5.
         is_same_case = all(Subject.of(head.entry).matches(self.slot.subject) for head in heads)
         is_there = same_gold(corrections.gold_as_held, self.less_undone[0].gold)
@@ -154,6 +182,25 @@ class _Weighing:
         if is_there:  # The case was reworded, or its id has gone to another. Either way, nothing is missing.
             return self.file_wins("untouched")
         return self.file_wins("outside", "The file changed after the save.")
+
+    def objects(self, confirmation: Entry) -> bool:
+        """Rule 2: whether it confirms another gold than a correction by someone else, which it had not seen."""
+        corrections, name = self.corrections, self.slot.question
+        seen = {id for its in confirmation.prior for id in (its, *corrections.replaces.get(its, ()))}
+        # A correction with no `after` does not say which confirmations it had seen.
+        unseen = (entry for entry, _ in corrections.heads if entry.after is not None and entry.id not in seen)
+        return (
+            any(entry.author != confirmation.author for entry in unseen)
+            and confirmation.fingerprint == self.slot.stored.case.fingerprint(confirmation.question)
+            and bool(confirmation.golds)
+            and {gold_mark(name, corrections.gold), gold_mark(name, None)}.isdisjoint(confirmation.golds)
+        )
+
+    def as_rival(self, confirmation: Entry) -> Head:
+        changes = [entry.change for entry in self.corrections.history if entry.change]
+        known = [self.slot.gold, *(its.gold for its in changes), *(its.base for its in changes)]
+        gold = next((its for its in known if gold_mark(self.slot.question, its) in confirmation.golds), None)
+        return Head(confirmation, Change(gold, None))
 
     def is_undisturbed(self, head: Head) -> bool:
         """Whether kevui's saves alone lead from the gold that the correction's author saw to the file's."""
@@ -182,7 +229,7 @@ class _Weighing:
         golds_seen = [self.slot.gold, *(head.change.base for head in heads)]
         if self.now[0].save is None and all(same_gold(gold, its) for its in golds_seen):  # It only repeats the file.
             return Standing("untouched", gold, heads)
-        write = self.write(gold, ids)
+        write = self.write(self.corrections.gold_as_held, ids)
         return Standing("pending" if write.changes_row else "saved", gold, heads, write=write)
 
     def file_wins(self, status: Status, reason: str = "") -> Standing:
@@ -194,11 +241,10 @@ class _Weighing:
         status = "pending" if status == "untouched" and write.changes_row else status
         return Standing(status, write.gold, self.corrections.heads, reason, write)
 
-    def write(self, gold: Distribution | None, saved_for: tuple[str, ...]) -> Write:
-        held = as_held(self.slot.stored.case, gold)
+    def write(self, held: Distribution | None, saved_for: tuple[str, ...]) -> Write:
         is_going_back = self.less_undone is not self.now and same_gold(held, self.less_undone[0].gold)
         text = self.provenance.text_of(self.less_undone) if is_going_back else ()
-        return Write(gold, saved_for, text, not same_gold(held, self.slot.gold) or self.slot.is_spelled_otherwise(text))
+        return Write(held, saved_for, text, not same_gold(held, self.slot.gold) or self.slot.is_spelled_otherwise(text))
 
     def stranded_undo(self) -> Standing | None:
         """The case was reworded between an undo and its save, which now cannot tell that it is the same case."""
@@ -212,12 +258,13 @@ class _Weighing:
 
 
 def _replacements(history: Sequence[Entry]) -> dict[str, set[str]]:
-    """For each entry, the corrections that it replaces: those that it names, and those that they had replaced."""
+    """For each entry, the corrections and confirmations that it replaces: those it names, and all they replaced."""
     replaces: dict[str, set[str]] = {}
     stands_for: dict[str, set[str]] = {}
     for entry in history:
         replaces[entry.id] = covered = {id for named in entry.supersedes for id in stands_for.get(named, ())}
         if entry.kind == "undo":  # Whoever names an undo had not seen the undone correction in force.
             covered = covered - {its.id for its in history if its.action == entry.undoes}
-        stands_for[entry.id] = covered | {entry.origin} if entry.origin else covered
+        own = entry.id if entry.kind == "confirmation" else entry.origin
+        stands_for[entry.id] = covered | {own} if own else covered
     return replaces

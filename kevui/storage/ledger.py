@@ -1,7 +1,7 @@
 """The journal replayed. The result is the same whatever order the entries come in, and however often."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from kevui.storage.entry import Address, Entry
 
@@ -20,7 +20,8 @@ class Ledger:
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
         self._by_author: defaultdict[str, list[Entry]] = defaultdict(list)
         self._unsorted: set[str] = set()
-        self._reversals: dict[str, Entry] = {}
+        self._reversals: dict[str, dict[tuple[Address, str | None], Entry]] = {}
+        """By action, and then by case and question: the latest undo or redo."""
         self._saved: set[str] = set()
 
     def add(self, entries: Iterable[Entry]) -> set[Address]:
@@ -43,8 +44,10 @@ class Ledger:
             own.append(entry)
             self.directions += entry.kind in ("request", "reopening")
             self._saved.update(entry.saves)
-            if entry.undoes and entry.order >= self._reversals.get(entry.undoes, entry).order:
-                self._reversals[entry.undoes] = entry
+            if entry.undoes:
+                latest = self._reversals.setdefault(entry.undoes, {})
+                if entry.order >= latest.get((address, entry.question), entry).order:
+                    latest[address, entry.question] = entry
             if entry.note:
                 self.noted.add(address)
             if entry.rows and entry.order >= self.new_cases.get(address, entry).order:
@@ -80,12 +83,20 @@ class Ledger:
         return sorted(self.entries.values(), key=lambda entry: entry.order)
 
     def last_word(self, entry: Entry) -> Entry:
-        """The entry, or the latest undo or redo of its action."""
-        return self._reversals.get(entry.action, entry)
+        """The entry, or its latest undo or redo."""
+        reversals = self._reversals.get(entry.action)
+        return reversals.get((self.address_of(entry), entry.question), entry) if reversals else entry
 
     def is_undone(self, entry: Entry) -> bool:
-        reversal = self._reversals.get(entry.action)
-        return reversal is not None and reversal.kind == "undo"
+        last_word = self.last_word(entry)
+        return last_word is not entry and last_word.kind == "undo"
+
+    def reversed_by(self, reversals: Sequence[Entry]) -> list[Entry]:
+        """The entries that one undo or redo was about."""
+        places = {(self.address_of(entry), entry.question) for entry in reversals}
+        return [
+            its for its in self.of_action(reversals[0].undoes or "") if (self.address_of(its), its.question) in places
+        ]
 
     def is_saved(self, entry: Entry) -> bool:
         return entry.id in self._saved

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kevui.decision import Distribution, same_gold
-from kevui.storage.entry import Entry
+from kevui.storage.entry import Change, Entry
 from kevui.storage.rewrite import RawGold
 
-AsHeld = Callable[[Distribution | None], Distribution | None]
-"""Gives what the row can keep of a gold."""
+AsHeld = Callable[[Change], Distribution | None]
+"""Gives what the row can keep of a change's gold."""
 
 
 class Subject(NamedTuple):
@@ -122,7 +122,7 @@ class Provenance:
 
     def _saved(self, save: Entry, seen: Versions, named: list[Entry]) -> Version:
         changes = [entry.change for entry in named if entry.change]
-        gold = self._as_held(changes[-1].gold) if changes else _own_gold(seen)
+        gold = self._as_held(changes[-1]) if changes else _own_gold(seen)
         was_there = seen[0].save is None and same_gold(seen[0].gold, gold)
         corrections = frozenset(change.origin for change in changes if change.origin)
         return Version(gold, Subject.of(save), save, corrections, () if was_there else seen)

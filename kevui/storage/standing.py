@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.formats.values import number
 from kevui.storage.entry import Address, Entry
-from kevui.storage.in_force import DISPUTED, HISTORY_KINDS, Slot, Standing, weigh
+from kevui.storage.in_force import DISPUTED, Slot, Standing, gold_mark, weigh
 from kevui.storage.index import Index
 from kevui.storage.ledger import Ledger
 from kevui.storage.snapshot import Snapshot, StoredCase
@@ -43,7 +43,12 @@ class CaseStanding:
 
     def history(self, question: str) -> list[Entry]:
         """The entries that bear on the decision's gold."""
-        return [entry for entry in self.entries if entry.question == question and entry.kind in HISTORY_KINDS]
+        return [
+            entry
+            for entry in self.entries
+            if (entry.question == question and entry.kind in ("correction", "undo", "redo", "saved"))
+            or (entry.question in (None, question) and entry.kind == "confirmation")
+        ]
 
     def slot(self, question: str) -> Slot | None:
         is_there = self.stored is not None and question in self.stored.case.questions
@@ -57,8 +62,8 @@ class CaseStanding:
     def awaits_save(self) -> bool:
         """Whether a save has something to write, record or report."""
         is_lost_new_case = self.stored is None and any(entry.rows for entry in self.live)
-        decisions = self.decisions.values()
-        return bool(self.addition) or is_lost_new_case or any(its.write or its.status in DISPUTED for its in decisions)
+        is_open = (its.write or its.status in DISPUTED or its.is_tie_left_out for its in self.decisions.values())
+        return bool(self.addition) or is_lost_new_case or any(is_open)
 
     @property
     def case(self) -> Case:
@@ -140,7 +145,7 @@ class CaseStanding:
         """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
         if not self.live or self.reviewed_questions.isdisjoint([None, question]):
             return False
-        standing, mark = self.decisions[question], gold_mark(self.case, question)
+        standing, mark = self.decisions[question], gold_mark(question, self.case.gold.get(question))
         confirmations = (
             entry for entry in self.live if entry.kind == "confirmation" and entry.question in (None, question)
         )
@@ -186,11 +191,6 @@ class CaseStanding:
         return frozenset(who for who, entry in self.answers.get(question, {}).items() if entry.id in recent)
 
 
-def gold_mark(case: Case, question: str) -> str:
-    gold = case.gold.get(question)
-    return digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
-
-
 def copies_mark(case: Case, address: Address, index: Index) -> str | None:
     """Rows that share an id, a state and questions are known only by their order, which holds while this does.
 
@@ -217,6 +217,10 @@ def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, f
     undone = {entry.id for entry in entries if ledger.is_undone(entry)}
     live = [entry for entry in entries if entry.id not in undone]
     case = CaseStanding(address, stored, entries, live, decisions, addition, file.index if file else None)
+    if confirmations := [entry for entry in live if entry.kind == "confirmation"]:
+        for name, standing in decisions.items():
+            own = tuple(entry.id for entry in confirmations if entry.question in (None, name))
+            decisions[name] = standing._replace(confirmations=own)
     for name in dict.fromkeys(e.question for e in entries if e.kind == "correction" and e.question is not None):
         decisions[name] = weigh(case.history(name), undone, case.slot(name))
     return case

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
 from kevui.storage import rewrite, splicing
-from kevui.storage.in_force import Write, as_held
+from kevui.storage.in_force import Write
 from kevui.storage.records import Span
 from kevui.storage.snapshot import Snapshot, StoredCase
 from kevui.storage.standing import CaseStanding
@@ -65,7 +65,7 @@ def _corrected(row: str, stored: StoredCase, name: str, write: Write) -> str:
             after = format.read(json.loads(text))
             # The original text is right even if it reads as no gold, as a noul's lone weight does.
             is_original = text is restored and name not in after.gold
-            is_right = is_original or same_gold(after.gold.get(name), as_held(after, write.gold))
+            is_right = is_original or same_gold(after.gold.get(name), write.gold)
             if is_right and _rest(after, name) == _rest(before, name):
                 return text
     place = f"Line {stored.rows[name].span.line} of case {stored.case.id}"

@@ -272,6 +272,7 @@ class Viewer:
             "change": change and [spoken(question, before), spoken(question, change.gold)],
             "answer": entry.answer and spoken(question, entry.answer),
             "undone": entry not in case.live,
+            "isBulk": entry.id != entry.action or entry.until is not None,
         }
 
 

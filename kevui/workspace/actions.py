@@ -3,7 +3,7 @@
 import getpass
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from kevui.decision import Distribution, Question, same_gold
@@ -11,9 +11,9 @@ from kevui.errors import KevuiError
 from kevui.formats.values import number, quote
 from kevui.storage import rewrite
 from kevui.storage.entry import Change, Entry, Kind, new_id
-from kevui.storage.in_force import DISPUTED, Slot, Standing
+from kevui.storage.in_force import DISPUTED, Slot, Standing, gold_mark, held_of
 from kevui.storage.provenance import Subject, lineage
-from kevui.storage.standing import LONE_ROW, CaseStanding, gold_mark
+from kevui.storage.standing import LONE_ROW, CaseStanding
 
 Value = str | bool | int | Mapping[str, float]
 
@@ -47,12 +47,22 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
         question=question,
         note=note or None,
         fingerprint=case.case.fingerprint(question) if is_known else None,
-        golds=tuple(
-            gold_mark(case.case, name)
-            for name in case.case.questions
-            if kind == "confirmation" and question in (None, name)
-        ),
     )
+
+
+def confirmation(
+    author: str,
+    case: CaseStanding,
+    question: str | None,
+    golds: Mapping[str, Distribution | None] | None = None,
+    heads: Iterable[str] | None = None,
+) -> Entry:
+    """Of one decision, or of all the case's. `golds` and `heads` are what an older screen showed."""
+    names = [name for name in case.case.questions if question in (None, name)]
+    golds = golds or {name: case.case.gold.get(name) for name in names}
+    heads = (id for name in names for id in case.decisions[name].head_ids) if heads is None else heads
+    marks = tuple(gold_mark(name, gold) for name, gold in golds.items())
+    return entry("confirmation", author, case, question).but(golds=marks, prior=tuple(dict.fromkeys(heads)))
 
 
 def about_gold(kind: Kind, author: str, case: CaseStanding, question: str) -> Entry:
@@ -76,8 +86,9 @@ def correction(
         saves = standing.provenance.explaining(seen.base, subject) if standing.provenance else ()
         made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
         base, old = seen.base, ()
-    prior = () if standing.status in DISPUTED else tuple(name for name in heads if name in standing.head_ids)
-    return made.but(id=id).changing(Change(gold and gold.rounded(), base, heads, origin=id, old=old, prior=prior))
+    prior = () if standing.status in DISPUTED else tuple(its.id for its, _ in standing.heads if its.id in heads)
+    label = _present_label(case, question) if gold and len(gold.tops) > 1 and not case.case.holds_soft_gold else None
+    return made.but(id=id).changing(Change(gold and gold.rounded(), base, heads, id, old, prior, label=label))
 
 
 def question_named(case: CaseStanding, name: str) -> Question:
@@ -116,6 +127,12 @@ def _key(question: Question, spelling: str) -> str:
         keys = ", ".join(question.keys[:20]) + (", …" if len(question.keys) > 20 else "")
         raise KevuiError(f"The question `{question.id}` has no key {quote(spelling)}. Choose from {keys}.")
     return key
+
+
+def _present_label(case: CaseStanding, question: str) -> str:
+    standing = case.decisions.get(question, _UNTOUCHED)
+    held = held_of(case.case, standing.heads[-1].change) if standing.is_corrected else standing.gold
+    return held.top if held else ""
 
 
 def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[rewrite.RawGold, ...]:

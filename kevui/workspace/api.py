@@ -78,9 +78,8 @@ class Workspace:
                 )
             gold = actions.gold_from(actions.question_named(standing, question), value)
             if not gold.is_hard and not standing.case.holds_soft_gold:
-                self._reporter.warn(
-                    "This row holds one label. A save writes the top option; the journal keeps the rest."
-                )
+                saved = "writes the top option" if len(gold.tops) == 1 else "leaves it as it is for a tie"
+                self._reporter.warn(f"This row holds one label. A save {saved}; the journal keeps the rest.")
             entry = actions.correction(self._author, standing, question, gold).but(note=note or None)
             return dataset.record(self._author, [[entry]])[0].to_json()
 
@@ -102,9 +101,11 @@ class Workspace:
         entries = (e for e in ledger.in_order() if ledger.address_of(e) in chosen and self._split in (None, e.split))
         return [entry.to_json() | ({"undone": True} if ledger.is_undone(entry) else {}) for entry in entries]
 
-    def undo(self, entry: str | None = None) -> list[dict[str, Json]]:
-        """Take back the author's last action, or the one that has an entry with this id."""
-        return self._reversed(undo.undo(self._writable(), self._author, entry, self._split))
+    def undo(self, entry: str | None = None, *, only: bool = False) -> list[dict[str, Json]]:
+        """Take back the author's last action, or the one that has an entry with this id, or `only` that entry."""
+        if only and entry is None:
+            raise KevuiError("Name the entry that is to be undone alone. `kevui history` lists their ids.")
+        return self._reversed(undo.undo(self._writable(), self._author, entry, self._split, only=only))
 
     def redo(self) -> list[dict[str, Json]]:
         return self._reversed(undo.redo(self._writable(), self._author, self._split))

@@ -65,9 +65,8 @@ def plan(
             standing = case.decisions[name]
             if same_gold(gold, standing.gold) and standing.status not in DISPUTED:
                 made.unchanged += 1
-                made.confirmations += [actions.entry("confirmation", author, case, name)] * (
-                    confirms and case.awaits_ruling(name)
-                )
+                if confirms and case.awaits_ruling(name):
+                    made.confirmations.append(actions.confirmation(author, case, name))
             else:
                 made.entries.append(actions.correction(author, case, name, gold).but(note=note or None))
                 about = {"case": case.case.id, "split": case.case.split, "question": name}

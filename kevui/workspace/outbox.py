@@ -1,6 +1,6 @@
 """Takes in the actions that a browser sends. Each has its own id, so that sending it twice is harmless."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -25,6 +25,8 @@ class Action:
     note: str | None = None
     flagged: bool | None = None
     model: str | None = None
+    shown: Mapping[str, Distribution | None] | None = None
+    """For a confirmation of the whole case: each question's gold, as the screen showed it."""
 
 
 def deliver(
@@ -57,6 +59,9 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sigh
         entry = actions.correction(author, case, action.question, action.gold, seen, action.id)
     elif action.kind == "answer" and action.gold:
         entry = actions.entry("answer", author, case, action.question).but(answer=action.gold.rounded())
+    elif action.kind == "confirmation":
+        shown = {action.question: action.gold} if action.question is not None and action.gold else action.shown
+        entry = actions.confirmation(author, case, action.question, shown, action.seen.heads if shown else None)
     else:
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}

@@ -12,7 +12,7 @@ from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable, manifest, publishing, sources, writeback
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Entry
-from kevui.storage.in_force import DISPUTED, Write, as_held
+from kevui.storage.in_force import DISPUTED, Head, Write, held_of
 from kevui.storage.intent import Intent
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.split_file import SplitFile
@@ -46,10 +46,13 @@ class SaveReport:
     """Corrections that were not written. They stay in the journal until someone settles them."""
     changed_outside: list[Finding] = field(default_factory=list)
     """Corrections that were saved before, and that the files no longer hold."""
+    ties: list[Finding] = field(default_factory=list)
+    """Golds that give no label for a row that can hold only one."""
 
     def add_disputes(self, dataset: Dataset, cases: Iterable[CaseStanding]) -> None:
+        lists = {"conflict": self.conflicts, "changed-outside": self.changed_outside, "tie": self.ties}
         for finding in (finding for case in cases for finding in disputes(dataset, case)):
-            (self.conflicts if finding.code == "conflict" else self.changed_outside).append(finding)
+            lists[finding.code].append(finding)
 
     def describe(self) -> str:
         golds = [written for written in self.written if written.question is not None]
@@ -58,7 +61,10 @@ class SaveReport:
         counts = [f"{(note or '').removesuffix('.')}: {count:,}." for note, count in rows.items()]
         if lost := len(self.changed_outside):
             counts.append(f"Saved earlier, but no longer in the file: {lost:,}.")
-        return " ".join([f"Wrote {len(golds):,} correction{'s' * (len(golds) != 1)}.", *counts, *notes])
+        if self.ties:
+            counts.append(f"Ties that were not written, since their rows hold one label: {len(self.ties):,}.")
+        wrote = "Wrote 1 correction." if len(golds) == 1 else f"Wrote {len(golds):,} corrections."
+        return " ".join([*([wrote] if golds or not rows else []), *counts, *notes])
 
 
 def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:
@@ -105,23 +111,34 @@ def lost_new_case(dataset: Dataset, case: CaseStanding) -> Entry | None:
 
 
 def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
-    """A case's conflicts, and its saved corrections that the file no longer holds."""
+    """Why a case's corrections are not in its file: conflicts, outside changes, and ties that a row cannot hold."""
     if entry := lost_new_case(dataset, case):
         message = f"This new case is not in the file. `kevui reapply` adds it again. Or undo entry {entry.id}."
         yield Finding("changed-outside", "warning", message, str(dataset.source.folder / entry.file), case=entry.case)
     for question, standing in case.decisions.items():
+        row = case.stored.rows.get(question) if case.stored else None
+        place = (str(dataset.source.folder / case.address.file), row and row.span.line, case.case.id, question)
         if standing.status in DISPUTED:
-            golds = "; ".join(
-                f"{e.author} chose {change.gold or 'no gold'} (entry {e.id})" for e, change in standing.heads
-            )
-            row = case.stored.rows.get(question) if case.stored else None
-            remedy = "Label it again, or undo the entry." if row else "Restore it, or undo the entry."
-            message = f"{standing.reason} {golds}. {remedy}"
-            place = (str(dataset.source.folder / case.address.file), row and row.span.line, case.case.id, question)
+            sides = "; ".join(map(_side, standing.heads))
+            remedy = "Label it again" if row else "Restore it"
+            message = f"{standing.reason} {sides}. {remedy}, or take an entry back: kevui undo PATH ENTRY --only"
             if standing.status == "conflict":
                 yield Finding("conflict", "error", message, *place)
             else:
                 yield Finding("changed-outside", "warning", message, *place)
+        elif standing.is_tie_left_out:
+            held = held_of(case.case, standing.heads[-1].change)
+            message = (
+                f"The gold is a tie, and this row holds one label, so it keeps {held or 'none'}. Choose one option."
+            )
+            yield Finding("tie", "warning", message, *place)
+
+
+def _side(head: Head) -> str:
+    entry, change = head
+    if entry.kind == "confirmation":
+        return f"{entry.author} confirmed {change.gold or 'an earlier gold'} (entry {entry.id})"
+    return f"{entry.author} chose {change.gold or 'no gold'} (entry {entry.id})"
 
 
 def _finish(dataset: Dataset) -> None:
@@ -209,7 +226,7 @@ def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
 
 def _written(file: SplitFile, case: CaseStanding, question: str, write: Write) -> Written:
     assert case.stored is not None
-    new = as_held(case.case, write.gold)
     lost = "This row holds one label, so the top option was written. The distribution is in the journal."
-    note = None if same_gold(new, write.gold) else lost
-    return Written(file.path, case.case.split, case.case.id, question, case.stored.case.gold.get(question), new, note)
+    note = None if same_gold(write.gold, case.decisions[question].gold) else lost
+    old = case.stored.case.gold.get(question)
+    return Written(file.path, case.case.split, case.case.id, question, old, write.gold, note)

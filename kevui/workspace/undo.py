@@ -1,5 +1,9 @@
 """Undo and redo. Each is an entry of its own, so it works at any depth, and after a restart or a save."""
 
+from collections import Counter
+from collections.abc import Callable
+from itertools import takewhile
+
 from kevui.decision import same_gold
 from kevui.errors import KevuiError
 from kevui.storage.entry import Change, Entry, Kind
@@ -11,45 +15,59 @@ from kevui.workspace.dataset import Dataset
 
 _REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening")
 
+Guard = Callable[[list[Entry]], None]
+"""Is shown the entries that are to be undone or redone, and may refuse with a `KevuiError`."""
+
 
 def undo(
-    dataset: Dataset, author: str, named: str | None = None, split: str | None = None, *, own_only: bool = False
+    dataset: Dataset,
+    author: str,
+    named: str | None = None,
+    split: str | None = None,
+    *,
+    only: bool = False,
+    guard: Guard = lambda _: None,
 ) -> list[Entry]:
-    """Take back the author's last action, or a named one. Naming an undo redoes what it undid."""
+    """Take back the author's last action, or the one with a named entry, or `only` that entry.
+
+    Naming an undo redoes what it undid.
+    """
     saving.recover(dataset)
     with dataset.lock:
         dataset.refresh()
         ledger = dataset.ledger
-        if named is None:
-            done = [e for e in _own(dataset, author, split) if e.kind in _REVERSIBLE and not ledger.is_undone(e)]
-            if not done:
-                raise KevuiError(f"There is nothing to undo: {author} has no action left in this journal.")
-            return _reverse(dataset, author, "undo", done[-1].action)
-        entry = ledger.entries.get(named)
+        entry = _last_action(dataset, author, split) if named is None else ledger.entries.get(named)
         if entry is None:
             raise KevuiError(f"The journal has no entry `{named}`. `kevui history` lists their ids.")
-        if own_only and any((its.by or its.author) != author for its in ledger.of_action(entry.undoes or entry.action)):
-            raise KevuiError("Only an owner can undo what someone else did.")
         if entry.kind not in _REVERSIBLE and not entry.undoes:
             raise KevuiError("A save is not undone by itself. Undo its corrections, and save again.")
-        action = entry.undoes or entry.action
-        if any(map(ledger.is_undone, ledger.of_action(action))) != (entry.kind == "undo"):
+        meant = [entry] if only else ledger.of_action(entry.action)
+        meant = ledger.reversed_by(meant) if entry.undoes else meant
+        guard(meant)
+        if not (done := [its for its in meant if ledger.is_undone(its) == (entry.kind == "undo")]):
             raise KevuiError(f"The entry `{named}` is already undone.")
-        return _reverse(dataset, author, "redo" if entry.kind == "undo" else "undo", action)
+        return _reverse(dataset, author, "redo" if entry.kind == "undo" else "undo", done)
 
 
-def redo(dataset: Dataset, author: str, split: str | None = None) -> list[Entry]:
-    """Bring back the author's last undone action, unless they have done something new since."""
+def redo(dataset: Dataset, author: str, split: str | None = None, *, guard: Guard = lambda _: None) -> list[Entry]:
+    """Bring back what the author last undid, unless they have done something new since."""
     saving.recover(dataset)
     with dataset.lock:
         dataset.refresh()
-        for entry in reversed(_own(dataset, author, split)):
-            if entry.kind in _REVERSIBLE:
-                break
-            undone = dataset.ledger.of_action(entry.undoes or "")
-            if entry.kind == "undo" and undone and dataset.ledger.is_undone(undone[0]):
-                return _reverse(dataset, author, "redo", undone[0].action)
+        ledger = dataset.ledger
+        since = takewhile(lambda entry: entry.kind not in _REVERSIBLE, reversed(_own(dataset, author, split)))
+        for action in dict.fromkeys(entry.action for entry in since if entry.kind == "undo"):
+            if undone := list(filter(ledger.is_undone, ledger.reversed_by(ledger.of_action(action)))):
+                guard(undone)
+                return _reverse(dataset, author, "redo", undone)
         raise KevuiError("There is nothing to redo.")
+
+
+def _last_action(dataset: Dataset, author: str, split: str | None) -> Entry:
+    for entry in reversed(_own(dataset, author, split)):
+        if entry.kind in _REVERSIBLE and not dataset.ledger.is_undone(entry):
+            return entry
+    raise KevuiError(f"There is nothing to undo: {author} has no action left in this journal.")
 
 
 def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
@@ -58,8 +76,7 @@ def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
     return [entry for entry in mine if dataset.covers(ledger.address_of(entry).file)]
 
 
-def _reverse(dataset: Dataset, author: str, kind: Kind, action: str) -> list[Entry]:
-    done = dataset.ledger.of_action(action)
+def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> list[Entry]:
     cases = dataset.standings(map(dataset.ledger.address_of, done))
     return dataset.record(author, [[_reversal(kind, author, *pair) for pair in zip(cases, done, strict=True)]])
 
@@ -82,10 +99,11 @@ def _reversal(kind: Kind, author: str, case: CaseStanding, done: Entry) -> Entry
 
 def describe(dataset: Dataset, entries: list[Entry]) -> str:
     """What an undo or a redo did, in a sentence."""
-    done = dataset.ledger.of_action(entries[0].undoes or "")
+    done = dataset.ledger.reversed_by(entries)
     first, verb = done[0], "Undid" if entries[0].kind == "undo" else "Redid"
     if len(done) > 1:
-        return f"{verb} {len(done):,} {first.kind.replace('-', ' ')}s."
+        counts = Counter(entry.kind.replace("-", " ") for entry in done)
+        return f"{verb} {' and '.join(f'{n:,} {kind}' if n == 1 else f'{n:,} {kind}s' for kind, n in counts.items())}."
     if first.kind == "new-case":
         return f"{verb} the new case {first.case}."
     what = "an answer" if first.kind == "answer" else f"a {first.kind}"

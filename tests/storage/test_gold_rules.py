@@ -75,9 +75,9 @@ class Clone:
         self.path.parent.mkdir()
         self.events = defaultdict(set)
         self.switches = {}
-        """For each of anyone's actions that this clone knows to have been undone: its undos and redos so far."""
+        """How often each of anyone's events has been undone or redone, as far as this clone knows."""
         self.actions, self.undos = [], []
-        """The author's own, and the ones that they have undone since the last."""
+        """The author's own, each a list of `Deed`s. And what they have undone since the last."""
 
     def put(self, file):
         self.file, draft = list(file), self.path.with_name("draft")
@@ -87,33 +87,36 @@ class Clone:
     def open(self):
         self.data = kevui.open(self.path, author=self.author, format=self.format)
 
-    def is_undone(self, action):
-        return self.switches.get(action, 0) % 2 == 1
+    def undone(self):
+        return {event for event, count in self.switches.items() if count % 2}
 
     def decision(self, address):
-        undone = {event for action in self.switches if self.is_undone(action) for _, event in action.corrections}
-        return Decision(self.events[address], undone, places(self.file).get(address))
+        return Decision(self.events[address], self.undone(), places(self.file).get(address))
 
     def cases(self):
         dataset = self.data._dataset
         dataset.refresh()
         return list(dataset.standings(query.select(dataset)))
 
-    def did(self, entry, corrections=()):
-        for address, correction in corrections:
-            self.events[address].add(correction)
-        self.actions.append(Action(entry, tuple(corrections)))
+    def did(self, *events):
+        """Each is an address and what happened there. The journal's newest entries are theirs."""
+        entries = self.data._dataset.ledger.of_author(self.author)[-len(events) :]
+        self.actions.append([Deed(entry.id, *its) for entry, its in zip(entries, events, strict=True)])
         self.undos = []
+        for address, event in events:
+            self.events[address].add(event)
 
-    def switch(self, action):
-        for address, _ in action.corrections:
-            self.events[address].add(Event(*self.decision(address).looked_at_by(self.author)))
-        self.switches[action] = self.switches.get(action, 0) + 1
+    def switch(self, deeds):
+        for _, address, event in deeds:
+            if isinstance(event, Correction):
+                self.events[address].add(Event(*self.decision(address).looked_at_by(self.author)))
+            self.switches[event] = self.switches.get(event, 0) + 1
 
 
-class Action(NamedTuple):
+class Deed(NamedTuple):
     entry: str
-    corrections: tuple
+    address: object
+    event: object
 
 
 class Team(RuleBasedStateMachine):
@@ -139,18 +142,18 @@ class Team(RuleBasedStateMachine):
     @rule(person=people, row=rows, key=keys, saves=st.booleans())
     def label(self, person, row, key, saves):
         clone, n, address = self.at(person, row)
-        entry = clone.data.label(clone.cases()[n].case.id, "q", key)
-        clone.did(entry["id"], [(address, clone.decision(address).correction(clone.author, key))])
+        clone.data.label(clone.cases()[n].case.id, "q", key)
+        clone.did((address, clone.decision(address).correction(clone.author, key)))
         if saves:
             self.save(person)
 
     @rule(person=people, row=rows)
     def confirm(self, person, row):
-        clone, n, _ = self.at(person, row)
+        clone, n, address = self.at(person, row)
         case = clone.cases()[n]
         action = outbox.Action(new_id(), "confirmation", case.address, seen(case), "q", case.case.gold.get("q"))
         outbox.deliver(clone.data._dataset, clone.author, [action])
-        clone.did(action.id)
+        clone.did((address, clone.decision(address).confirmation(clone.author)))
 
     @rule(person=people, key=keys)
     def label_all(self, person, key):
@@ -159,8 +162,7 @@ class Team(RuleBasedStateMachine):
         changed = {a: its for a, its in decisions.items() if its.verdict()[:2] != (key, None)}
         assert len(clone.data.relabel("q", key)) == len(changed)
         if changed:
-            corrections = [(address, its.correction(clone.author, key)) for address, its in changed.items()]
-            clone.did(clone.data._dataset.ledger.of_author(clone.author)[-1].id, corrections)
+            clone.did(*[(address, its.correction(clone.author, key)) for address, its in changed.items()])
 
     @rule(person=people, row=rows, key=keys)
     def label_on_an_old_screen(self, person, row, key):
@@ -177,17 +179,19 @@ class Team(RuleBasedStateMachine):
         gold = kevui.Distribution.hard(KEYS, key)
         action = outbox.Action(new_id(), "correction", case.address, seen(case), "q", gold)
         outbox.deliver(clone.data._dataset, clone.author, [action])
-        clone.did(action.id, [(address, now.late_correction(then, key))])
+        clone.did((address, now.late_correction(then, key)))
 
     @precondition(lambda self: any(clone.actions for clone in self.clones))
-    @rule(person=people, by_name=st.none() | st.none() | numbers, saves=st.booleans())
-    def undo(self, person, by_name, saves=False):
+    @rule(person=people, which=st.sampled_from(["last", "last", "named", "one entry"]), n=numbers, saves=st.booleans())
+    def undo(self, person, which="last", n=0, saves=False):
         clone, _, _ = self.at(person)
-        if live := [action for action in clone.actions if not clone.is_undone(action)]:
-            action = live[-1 if by_name is None else by_name % len(live)]
-            clone.data.undo(None if by_name is None else action.entry)
-            clone.switch(action)
-            clone.undos.append(action)
+        live = [[deed for deed in action if deed.event not in clone.undone()] for action in clone.actions]
+        if live := list(filter(None, live)):
+            deeds = live[-1 if which == "last" else n % len(live)]
+            deeds = deeds[:1] if which == "one entry" else deeds
+            clone.data.undo(None if which == "last" else deeds[0].entry, only=which == "one entry")
+            clone.switch(deeds)
+            clone.undos.append(deeds)
         if saves:
             self.save(person)
 
@@ -291,7 +295,7 @@ class Team(RuleBasedStateMachine):
         try:
             for person, clone in enumerate(self.clones):
                 for _ in clone.actions:
-                    self.undo(person, None)
+                    self.undo(person)
             for other in range(1, len(self.clones)):
                 is_edited = self.is_edited
                 self.merge(0, other, "ours")

@@ -1,12 +1,14 @@
 """Outside edits and conflicts."""
 
+import re
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 import kevui
-from kevui.workspace import new_cases
+from kevui.workspace import actions, new_cases, outbox
 from tests.support.rows import GOLD, QUESTIONS, edit, gold_on_file, nested_row, split_row, write
 
 OTHER_GOLD = GOLD | {"team": {"billing": 0.5, "depot": 0.5, "other": 0}}
@@ -231,3 +233,45 @@ def test_saved_work_that_a_merge_left_out_is_named_by_save_and_applied_again_at_
     assert [top_on_file(train, id) for id in ("a", "b", "c", "new")] == ["other", "billing", "depot", "depot"]
     cli("undo", train), cli("save", train)
     assert train.read_bytes() == merged
+
+
+def test_one_case_of_a_bulk_action_is_settled_alone_as_the_notice_says(train, cli):
+    data = kevui.open(train)
+    data.relabel("team", "other")
+    write(train, [split_row(id) for id in "ac"])
+    notice = cli("save", train).err
+    assert "kevui undo PATH ENTRY --only" in notice
+    assert cli("undo", train, re.search(r"\(entry (\w+)\)", notice)[1], "--only").code == 0
+    assert codes(data) == [] and [case.gold["team"].top for case in data.cases()] == ["other"] * 2
+    assert cli("undo", train).err == "Undid 2 corrections.\n" and len(data.redo()) == 2 and codes(data) == []
+
+
+@pytest.mark.parametrize("question", ["team", None], ids=["one gold", "the whole case"])
+@pytest.mark.parametrize("order", [1, -1], ids=["confirmed first", "corrected first"])
+def test_a_confirmation_and_a_correction_that_had_not_seen_each_other_conflict(train, question, order):
+    data = kevui.open(train)
+    case = data._dataset.only("a", None)
+    golds, hard = case.case.gold, case.case.gold["team"].hardened()
+
+    def send(author, kind, question, **more):
+        seen = actions.Seen((), case.case.fingerprint(question), golds.get(question))
+        outbox.deliver(data._dataset, author, [outbox.Action(author * 4, kind, case.address, seen, question, **more)])
+
+    confirm = partial(send, "bo", "confirmation", question, gold=golds.get(question), shown=golds)
+    for deed in [confirm, partial(send, "cy", "correction", "team", gold=hard)][::order]:
+        deed()
+    assert codes(data) == [("conflict", "a")] and data.save().written == []
+    data.label("a", "team", "depot")
+    assert codes(data) == [] and len(data.save().written) == 1
+
+
+@pytest.mark.parametrize(("label", "ties"), [(2, 0), (0, 1), (None, 1)])
+def test_a_tie_never_changes_a_row_that_holds_one_label(tmp_path, label, ties):
+    row = {"id": "a", "state": "s", "question": "Which?", "options": ["x", "y", "z"]}
+    path = write(tmp_path / "train.jsonl", [row if label is None else row | {"label": label}])
+    data, original = kevui.open(path, format="options"), path.read_bytes()
+    data.label("a", "question", {"1": 1, "2": 1})
+    assert len(data.save().ties) == len(data.save().ties) == ties and path.read_bytes() == original
+    assert data.case("a").gold["question"].tops == ("1", "2")
+    data.label("a", "question", "1"), data.label("a", "question", {"0": 1, "1": 1})
+    assert [str(its.new) for its in data.save().written] == ["1"]

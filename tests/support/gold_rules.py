@@ -1,6 +1,7 @@
 """The rules of `docs/storage.md` for one decision, as plainly as they can be put. It imports nothing from kevui.
 
-A gold is a key or None. `about` is whatever makes the case the same case. A clone knows a set of events.
+A gold is a key or None. `about` is what makes the case the same: its state, and then what tells it from its copies.
+ A clone knows a set of events.
 """
 
 from dataclasses import dataclass
@@ -40,6 +41,14 @@ class Save(Event):
         return not self.corrections or (not self.found_saved_by and self.found.gold == self.gold)
 
 
+@dataclass(eq=False)
+class Confirmation:
+    author: str
+    gold: str | None
+    state: str
+    seen: set
+
+
 class Verdict(NamedTuple):
     gold: str | None
     dispute: str | None = None
@@ -52,11 +61,14 @@ class Decision:
         self.events, self.undone, self.on_file = events, undone, on_file
         self.saves = {its for its in events if isinstance(its, Save)}
         # Rule 3.
-        self.latest = {save for save in self.saves if not any(outdates(event, save) for event in events)}
+        looks = [its for its in events if isinstance(its, Event)]
+        self.latest = {save for save in self.saves if not any(outdates(its, save) for its in looks)}
         self.saved_by = self.saves_that_left(on_file)
         # Rule 1.
         live = {its for its in events if isinstance(its, Correction)} - undone
-        self.standing = {its for its in live if not any(its in other.replaces for other in live)}
+        gone = undone.union(*(its.replaces for its in live))
+        self.standing = live - gone
+        self.confirmations = {its for its in events if isinstance(its, Confirmation)} - gone
 
     def saves_that_left(self, on_file):
         saves = (save for save in self.latest if OnFile(save.gold, save.found.about) == on_file)
@@ -66,7 +78,21 @@ class Decision:
         return author, self.on_file, self.latest if self.on_file else set(), self.saved_by
 
     def correction(self, author, gold):
-        return Correction(*self.looked_at_by(author), gold, self.standing.union(*(c.replaces for c in self.standing)))
+        return Correction(*self.looked_at_by(author), gold, self.seen())
+
+    def confirmation(self, author):
+        return Confirmation(author, self.verdict().gold, self.on_file.about[0], self.seen())
+
+    def seen(self):
+        return self.standing.union(self.confirmations, *(its.replaces for its in self.standing))
+
+    def has_objection(self):
+        return any(
+            its.gold not in (None, other.gold) and its.author != other.author and other not in its.seen
+            for its in self.confirmations
+            for other in self.standing
+            if its.state == self.on_file.about[0]
+        )
 
     def late_correction(self, then, gold):
         """Made on a screen that showed the decision as `then` saw it. Saves since then are no change."""
@@ -89,7 +115,7 @@ class Decision:
             return Verdict(None, "conflict" if is_lost else None)
         gold, saves = self.less_undone(self.on_file.gold, self.saved_by)
         put_back = None if saves is self.saved_by else set().union(*(its.corrections for its in saves)) - self.undone
-        if len(golds) > 1:  # Rule 2.
+        if len(golds) > 1 or self.has_objection():  # Rule 2.
             return Verdict(gold, "conflict", put_back)
         if not golds:
             return Verdict(gold, "changed-outside" if self.has_stranded_undo() else None, put_back)

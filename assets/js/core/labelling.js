@@ -19,10 +19,11 @@ export function correct(question, gold, model, ref = store.members[store.cursor]
 
 /** The screen may be older than the journal, so an action says what it was made on. @param {Question} question @param {number[]} gold */
 function asSeen({ id, keys, fingerprint, heads, base }, gold) {
-  const keyed = (/** @type {number[]} */ weights) =>
-    weights.map((p, n) => /** @type {[string, number]} */ ([keys[n], p]));
-  return { question: id, fingerprint, gold: keyed(gold), heads, base: base && keyed(base) };
+  return { question: id, fingerprint, gold: keyed(keys, gold), heads, base: base && keyed(keys, base) };
 }
+
+/** @param {string[]} keys @param {number[]} weights @returns {[string, number][]} */
+const keyed = (keys, weights) => weights.map((p, n) => [keys[n], p]);
 
 /** Keeping the gold that shows is a confirmation, unless it settles a dispute. @param {Question} question @param {number[]} gold */
 export function choose(question, gold, ref = store.members[store.cursor]) {
@@ -78,14 +79,19 @@ export function takeModel() {
   if (question && predicted) correct(question, predicted, store.models[0].name);
 }
 
-/** @param {"confirmation" | "flag" | "note"} kind @param {{note?: string, flagged?: boolean}} fields */
+/** @param {"confirmation" | "flag" | "note"} kind @param {Partial<import("./types.js").Action>} fields */
 function mark(kind, fields = {}, about = current()) {
   if (about) send({ kind, ref: about.ref, fingerprint: about.fingerprint, ...fields });
 }
 
 export function reviewAndGoOn() {
-  const isAnswering = current()?.questions.some((question) => question.isAnswering);
-  if (!isAnswering && store.you.role !== "viewer") mark("confirmation");
+  const questions = current()?.questions ?? [];
+  if (!questions.some((question) => question.isAnswering) && store.you.role !== "viewer") {
+    mark("confirmation", {
+      shown: questions.map(({ id, keys, gold }) => [id, gold && keyed(keys, gold)]),
+      heads: questions.flatMap(({ heads }) => heads),
+    });
+  }
   if (store.cursor === store.members.length - 1 && !store.list.isSearching) {
     toast(
       store.sort === "queue"
@@ -101,7 +107,7 @@ export const toggleFlag = () => mark("flag", { flagged: !current()?.flagged });
 /** @param {string} note @param {import("./types.js").Case} about */
 export const writeNote = (note, about) => mark("note", { note }, about);
 
-/** The journal decides what the last action was, so everything before it must be there. @param {{redo?: boolean, entry?: string}} what */
+/** The journal decides what the last action was, so everything before it must be there. @param {{redo?: boolean, entry?: string, only?: boolean}} what */
 export async function undo(what = {}) {
   await delivered();
   const reply = await call("undo", { ...context(), ...what });

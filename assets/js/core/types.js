@@ -55,6 +55,7 @@
  * @property {string | null} [answer]
  * @property {number | null} [wanted]
  * @property {boolean} [undone]
+ * @property {boolean} [isBulk] Whether its action has other entries too.
  */
 
 /** @typedef {{ref: string, id: string, preview: string}} Row */
@@ -92,6 +93,7 @@
  * @property {[string, number][]} [gold]
  * @property {[string, number][] | null} [base]
  * @property {string[]} [heads]
+ * @property {[question: string, gold: [string, number][] | null][]} [shown] What a confirmation of the whole case saw.
  * @property {string} [model]
  * @property {string} [note]
  * @property {boolean} [flagged]

@@ -154,7 +154,8 @@ function metadata(shown) {
 }
 
 /** @param {Entry} entry */
-function historyLine({ id, kind, question, change, note, model, flagged, answer, wanted, author, time, undone }) {
+function historyLine(entry) {
+  const { id, kind, question, change, note, model, flagged, answer, wanted, author, time, undone, isBulk } = entry;
   const deed = {
     correction: `${change?.join(" → ") ?? "corrected"}${model ? `, from ${model}` : ""}`,
     confirmation: question ? "confirmed" : "reviewed",
@@ -173,7 +174,9 @@ function historyLine({ id, kind, question, change, note, model, flagged, answer,
     prose("deed", question ? `${question}: ${deed}` : deed),
     ` · ${author}, ${time ? ago(time) : "not yet saved"}${undone ? " · undone" : ""}`,
     canUndo && " · ",
-    canUndo && button("plain link", () => run(() => undo({ entry: id })), "undo"),
+    canUndo && button("plain link", () => run(() => undo({ entry: id, only: true })), isBulk ? "undo here" : "undo"),
+    canUndo && isBulk && " · ",
+    canUndo && isBulk && button("plain link", () => run(() => undo({ entry: id })), "undo the whole action"),
     note && prose("note", note),
   );
 }

@@ -212,11 +212,12 @@ export class QuestionCard {
     const keep = gold && !rivals.some((rival) => same(rival.gold, gold)) && offer(gold, "Keep the file's");
     const maySettle = store.you.role === "owner" || status === "outside";
     const isLossy = !holdsSoftGold && gold && gold.filter((p) => p > 0).length > 1;
+    const saved = tops(gold).length > 1 ? "A tie leaves the file's as it is" : "The file gets the top option";
     return [
       rivals.length > 0 &&
       el("div", "notice bad", reason, maySettle ? el("div", "row", ...offers, keep) : " An owner settles it."),
       isLossy &&
-      el("p", "notice", "This row holds one label. The file gets the top option, and the journal keeps the rest."),
+      el("p", "notice", `This row holds one label. ${saved}, and the journal keeps the rest.`),
       ...predictions.map((given, slot) =>
         given?.error && el("p", "notice", `No answer from ${modelName(store.models[slot])}. ${given.error}`)
       ),

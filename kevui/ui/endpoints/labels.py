@@ -1,10 +1,12 @@
 """Writing: actions, undo and saving."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
+from kevui.storage.entry import Entry
 from kevui.ui.endpoints.base import Ask, Request, endpoint
 from kevui.ui.payloads import address_of, ref_of
 from kevui.workspace import outbox, pushing, saving, undo
@@ -24,12 +26,11 @@ def act(ask: Ask) -> Json:
 @endpoint("undo", "labeler", blind=True, writes=True)
 def take_back(ask: Ask) -> Json:
     dataset, author = ask.dataset, ask.viewer.author
-    _refuse_if_hidden(ask)
-    entries = (
-        undo.redo(dataset, author)
-        if ask.get("redo")
-        else undo.undo(dataset, author, ask.get("entry"), own_only=not ask.viewer.can("owner"))
-    )
+    guard = partial(_guard_undo, ask)
+    if ask.get("redo"):
+        entries = undo.redo(dataset, author, guard=guard)
+    else:
+        entries = undo.undo(dataset, author, ask.get("entry"), only=bool(ask.get("only")), guard=guard)
     addresses = [dataset.ledger.address_of(entry) for entry in entries]
     about = {"ref": ref_of(addresses[0]), "question": entries[0].question, "told": undo.describe(dataset, entries)}
     return (
@@ -73,23 +74,14 @@ def push(ask: Ask) -> Json:
     return {"url": pushed.url, "title": pushed.title, "conflicts": len(pushed.conflicts)}
 
 
-def _refuse_if_hidden(ask: Ask) -> None:
-    """To undo or redo a correction is to change a gold, and the reply would tell how that gold stands."""
-    dataset, sight = ask.dataset, ask.viewer.sight
+def _guard_undo(ask: Ask, done: list[Entry]) -> None:
+    dataset, ledger, sight = ask.dataset, ask.dataset.ledger, ask.viewer.sight
+    is_own = all((entry.by or entry.author) == ask.viewer.author for entry in done)
+    if not (is_own or ask.viewer.can("owner")):
+        raise KevuiError("Only an owner can undo what someone else did.")
     if sight == FULL:
         return
-    with dataset.lock:
-        ledger = dataset.ledger
-        own = (e for e in reversed(ledger.of_author(ask.viewer.author)) if dataset.covers(ledger.address_of(e).file))
-        if ask.get("redo"):
-            meant = (
-                e for e in own if e.kind == "undo" and any(map(ledger.is_undone, ledger.of_action(e.undoes or "")))
-            )
-        elif ask.get("entry") is not None:
-            meant = (e for e in own if e.id == ask["entry"])
-        else:
-            meant = (e for e in own if not e.undoes and e.kind != "saved" and not ledger.is_undone(e))
-        done = ledger.of_action(entry.undoes or entry.action) if (entry := next(meant, None)) else []
+    # To undo or redo a correction is to change a gold, and the reply would tell how that gold stands.
     rulings = [entry for entry in done if entry.kind in ("correction", "confirmation") and entry.question is not None]
     cases = dataset.standings(map(ledger.address_of, rulings))
     if any(sight.hides(case, entry.question) for case, entry in zip(cases, rulings, strict=True)):
@@ -99,7 +91,9 @@ def _refuse_if_hidden(ask: Ask) -> None:
 def _action(sent: Request) -> outbox.Action:
     """Checked in full, because whatever enters the journal stays there."""
     texts = [sent.get(name) for name in ("id", "ref", "fingerprint", "question", "note", "model")]
-    pairs = [*(sent.get("gold") or ()), *(sent.get("base") or ())]
+    shown = sent.get("shown") or ()
+    pairs = [*(sent.get("gold") or ()), *(sent.get("base") or ()), *(pair for _, gold in shown for pair in gold or ())]
+    texts += [name for name, _ in shown]
     if not (
         sent.get("kind") in ("correction", "confirmation", "flag", "note", "answer")
         and all(isinstance(text, str) for text in [*texts[:3], *sent.get("heads", ()), *(key for key, _ in pairs)])
@@ -111,5 +105,6 @@ def _action(sent: Request) -> outbox.Action:
     gold, base = (Distribution(dict(sent[name])) if sent.get(name) else None for name in ("gold", "base"))
     seen = Seen(tuple(sent.get("heads", ())), sent["fingerprint"], base)
     flagged = bool(sent.get("flagged")) if sent["kind"] == "flag" else None
+    golds = {name: Distribution(dict(pairs)) if pairs else None for name, pairs in shown}
     about = (sent.get("question"), gold, sent.get("note"), flagged, sent.get("model"))
-    return outbox.Action(sent["id"], sent["kind"], address_of(sent["ref"]), seen, *about)
+    return outbox.Action(sent["id"], sent["kind"], address_of(sent["ref"]), seen, *about, golds)
