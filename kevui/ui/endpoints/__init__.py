@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from kevui.errors import KevuiError, first_line
-from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens
+from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens, upload
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.payloads import Viewer
 
@@ -22,6 +22,7 @@ __all__ = [
     "settings",
     "team",
     "tokens",
+    "upload",
 ]
 
 
