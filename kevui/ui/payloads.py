@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,17 +13,16 @@ from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
-from kevui.storage.accounts import ROLES, Role
 from kevui.storage.entry import Address, Entry
 from kevui.storage.in_force import DISPUTED
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
+from kevui.ui.identity import Identity
 from kevui.workspace.auditing import Pair, Repeats
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.live import LiveModel, ModelStatus
 from kevui.workspace.marks import Marks, News
-from kevui.workspace.team.sight import FULL, Sight
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -51,34 +49,7 @@ class Known(NamedTuple):
     recorded: Callable[[Decision], Prediction | None]
 
 
-@dataclass(frozen=True)
-class Viewer:
-    author: str
-    role: Role
-    is_trusted: bool = False
-    """Whether they may name the server's paths and models, and see them: at the machine, or a signed-in owner."""
-    is_signed_in: bool = False
-    is_blind: bool = False
-    sandbox: str | None = None
-    """In a demo, the visitor's own."""
-    place: str = ""
-
-    def can(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
-
-    @property
-    def sight(self) -> Sight:
-        return Sight(self.author, self.is_blind) if self.role == "labeler" else FULL
-
-    def own(self) -> Json:
-        return {
-            "name": self.author,
-            "role": self.role,
-            "isTrusted": self.is_trusted,
-            "isSignedIn": self.is_signed_in,
-            "isBlind": self.is_blind,
-        }
-
+class Viewer(Identity):
     def dataset(self, dataset: Dataset, handle: str, split: str | None, problems: list[Finding]) -> Json:
         cases: Counter[str] = Counter()
         decisions: Counter[str] = Counter()
