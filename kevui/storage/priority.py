@@ -17,6 +17,8 @@ MILD = 3
 _TICK, _RELIEF = 0.25, 3.0
 _STARVED = 3
 """Waiting this many times as long as it ran."""
+_HELD_BACK = 1.0
+_held_until = 0.0
 
 
 def lower_mildly() -> None:
@@ -31,6 +33,12 @@ def give_way(child: "subprocess.Popen[bytes]", niceness: int) -> None:
         threading.Thread(target=_watch, args=[child, niceness], daemon=True, name="priority").start()
 
 
+def hold_back() -> None:
+    """Someone is pressing keys and not waiting for answers, so for a moment even a starved child gives way."""
+    global _held_until
+    _held_until = time.monotonic() + _HELD_BACK
+
+
 def _watch(child: "subprocess.Popen[bytes]", niceness: int) -> None:
     """The session has this `niceness`, except for a few seconds after each time that it starves."""
     process, in_force, relieved_until = Path(f"/proc/{child.pid}"), 0, 0.0
@@ -42,7 +50,7 @@ def _watch(child: "subprocess.Popen[bytes]", niceness: int) -> None:
             ran, waited, before = now[0] - before[0], now[1] - before[1], now
             if in_force and waited > max(_STARVED * ran, _TICK / 2):
                 relieved_until = time.monotonic() + _RELIEF
-            wanted = 0 if time.monotonic() < relieved_until else niceness
+            wanted = 0 if _held_until <= time.monotonic() < relieved_until else niceness
             if wanted != in_force:
                 (process / "autogroup").write_text(str(wanted))
                 in_force = wanted

@@ -16,6 +16,7 @@ from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache, answer_key
 from kevui.models.worker import Worker, WorkerDied
+from kevui.storage import priority
 from kevui.storage.entry import new_id
 from kevui.workspace import resident
 from kevui.workspace.dataset import Dataset
@@ -136,7 +137,8 @@ class LiveModel:
         keyed = {answer_key(decision): decision for decision in wanted}
         ready = self._known(keyed)
         with self._changed:
-            self._wanted.pop(page, None)
+            if self._wanted.pop(page, {}).keys() - keyed.keys():  # The viewer has moved on without an answer.
+                priority.hold_back()
             self._owed.discard(page)
             if len(ready) < len(keyed) and self.status.phase not in ("cancelled", "failed"):
                 self._owed.add(page)

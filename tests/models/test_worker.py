@@ -25,7 +25,7 @@ Worker(niceness=0).call(lambda event: print(event, flush=True), linger)
 
 
 @pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="this system has no priority for sessions")
-def test_a_worker_gives_way_except_while_other_programs_starve_it(monkeypatch):
+def test_a_worker_gives_way_except_while_other_programs_starve_it_and_no_keys_come(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     core, worker = min(os.sched_getaffinity(0)), Worker(niceness=15)
     busy = f"import os\nos.sched_setaffinity(0, [{core}])\nwhile True: pass"
@@ -34,6 +34,11 @@ def test_a_worker_gives_way_except_while_other_programs_starve_it(monkeypatch):
         assert worker.call(print, chores.spin_until, core, 15) == min(os.nice(0) + priority.MILD, 19)
         others += (subprocess.Popen([sys.executable, "-c", busy], start_new_session=True) for _ in range(2))
         assert worker.call(print, chores.spin_until, core, 0) is not None
+        monkeypatch.setattr(priority, "_held_until", 0.0)  # To be put back afterwards.
+        monkeypatch.setattr(priority, "_HELD_BACK", 600)
+        priority.hold_back()
+        worker.call(print, chores.spin_until, core, 15)
+        assert worker.call(print, chores.nicenesses, 1) == {15}
     finally:
         worker.stop()
         for other in others:

@@ -20,6 +20,14 @@ def spin_until(_, core, niceness):
     return os.nice(0)
 
 
+def nicenesses(_, seconds):
+    """Those that the session has while this works."""
+    end, seen = time.monotonic() + seconds, {session_niceness()}
+    while time.monotonic() < end:
+        seen.add(session_niceness())
+    return seen
+
+
 def linger(emit):
     """Says so when it has started. Its standard input must not be the pipe that brings its work."""
     emit(f"started{sys.stdin.read()}")
