@@ -18,8 +18,8 @@ NOUL_KEYS = ("false", "true")
 NOUL_NAMES = {"false": "no", "true": "yes"}
 DECIMALS = 6
 """How many decimals a written weight has."""
-TIE = 1e-9
-"""Weights that differ by less are equal."""
+TIE = 1.5 * 10**-DECIMALS
+"""Weights that differ by less are equal, as the 0.333334 and 0.333333 of rounded thirds are."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":")).encode
 # Control codes, line separators, the codes that reorder what follows them, and surrogates, which cannot be encoded.
@@ -134,7 +134,7 @@ def same_gold(a: Mapping[str, float] | None, b: Mapping[str, float] | None) -> b
     """Whether two golds, either of which may be absent, differ by no more than rounding."""
     if a is None or b is None:
         return a is b
-    return all(abs(a.get(key, 0) - b.get(key, 0)) < 1.5 * 10**-DECIMALS for key in {*a, *b})
+    return all(abs(a.get(key, 0) - b.get(key, 0)) < TIE for key in {*a, *b})
 
 
 @dataclass(frozen=True)

@@ -87,8 +87,9 @@ def correction(
         made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
         base, old = seen.base, ()
     prior = () if standing.status in DISPUTED else tuple(its.id for its, _ in standing.heads if its.id in heads)
+    gold = gold and gold.rounded()
     label = _present_label(case, question) if gold and len(gold.tops) > 1 and not case.case.holds_soft_gold else None
-    return made.but(id=id).changing(Change(gold and gold.rounded(), base, heads, id, old, prior, label=label))
+    return made.but(id=id).changing(Change(gold, base, heads, id, old, prior, label=label))
 
 
 def question_named(case: CaseStanding, name: str) -> Question:

@@ -88,7 +88,8 @@ def test_a_save_changes_one_gold_only_and_an_undo_restores_every_byte(style, dra
         assert data.save().conflicts == [] and data.save().written == []
         assert same_gold(data.case(f"c{chosen}").gold["question"], gold)
         after = list(file_alone(path).cases())
-        assert same_gold(after[chosen].gold["question"], gold.rounded().hardened() if style in ONE_LABEL else gold)
+        label = gold.hardened() if len(gold.rounded().tops) == 1 else before[chosen].gold.get("question")
+        assert same_gold(after[chosen].gold.get("question"), label if style in ONE_LABEL else gold)
         assert [(c.id, c.state, c.questions, c.meta) for c in after] == [
             (c.id, c.state, c.questions, c.meta) for c in before
         ]

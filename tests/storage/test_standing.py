@@ -273,5 +273,5 @@ def test_a_tie_never_changes_a_row_that_holds_one_label(tmp_path, label, ties):
     data.label("a", "question", {"1": 1, "2": 1})
     assert len(data.save().ties) == len(data.save().ties) == ties and path.read_bytes() == original
     assert data.case("a").gold["question"].tops == ("1", "2")
-    data.label("a", "question", "1"), data.label("a", "question", {"0": 1, "1": 1})
+    data.label("a", "question", "1"), data.label("a", "question", {"0": 1, "1": 1, "2": 1})
     assert [str(its.new) for its in data.save().written] == ["1"]

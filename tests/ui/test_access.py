@@ -105,7 +105,7 @@ def test_a_confirmation_of_a_gold_that_has_been_corrected_meanwhile_is_a_conflic
         app.call("act", who, actions=[sent])["value"]["cases"][0]["questions"][0]["status"]
         for who, sent in (
             (bo, confirmation | {"id": "while-it-held"}),
-            (cy, action(seen, 0, "other")),
+            (cy, action(seen, 0, "other") | {"heads": ["while-it-held"]}),
             (bo, confirmation),
         )
     ]
