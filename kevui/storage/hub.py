@@ -18,6 +18,7 @@ Progress = Callable[[int, int], None]
 PINNED = {
     "convaiinnovations/laya-typed-decisions": "1a793eb568e6718f15941d08f85432581df534e3",
     "convaiinnovations/laya": "55cf4c4ebb4ebe31b2550e8bdf3bd21b99753851",
+    "convaiinnovations/laya-multilingual": "e4e9ddf21a7b1903b7acffd8814ad4307bf63a67",
     "LocalLLaMA/typed-decisions": "f7a2487edd7a043a5441a5e9ccc7fe5ddbd9ebe8",
     "fastino/GLiNER2.5-Decide": "7ee5da4c2415e32259bcdc0b1a7367c32ce8d6f6",
     "llm-semantic-router/Decision-1.0-Kai-0.6B": "7185f514f54b8f93c55998b1e8f9c5cc67f0d029",
