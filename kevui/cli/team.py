@@ -31,18 +31,25 @@ def users(
         emit({"name": its, "role": account.role} for its, account in Accounts.read(path).users.items())
         return
     if name is None or (action == "role" and role is None):
-        raise KevuiError(f"Say whose account, as in `kevui users {action} ada{' --role owner' * (action == 'role')}`.")
+        example = "role ada --role owner" if action == "role" else f"{action} ada"
+        raise KevuiError(f"Say whose account, as in `kevui users {example}`.")
     password = accounts.hashed(_password(accounts.checked_name(name))) if action in ("add", "password") else ""
     path.parent.mkdir(parents=True, exist_ok=True)
     with durable.locked(path.with_name(f".{path.name}.lock"), "changing the accounts"):
         known = Accounts() if action == "add" and not path.exists() else Accounts.read(path)
-        if action == "add" and name.casefold() in map(str.casefold, known.users):
+        name, had_owner = known.named(name) or name, known.has_owner()
+        if action == "add" and name in known.users:
             raise KevuiError(f"{name} has an account already. Change it with `kevui users role` or `password`.")
         if action != "add" and name not in known.users:
             raise KevuiError(f"{name} has no account in {path}. `kevui users` lists them.")
         old = known.users.pop(name, Account("labeler", password))
         if action != "remove":
             known.users[name] = replace(old, role=role or old.role, password=password or old.password)
+        if had_owner and not known.has_owner():
+            raise KevuiError(
+                f"{name} is the only owner, and kevui does not start without one. "
+                "Make another first, with `kevui users role NAME --role owner`."
+            )
         known.write(path)
     say(f"{name}: {known.users[name].role if name in known.users else 'removed'}, in {path}.")
 

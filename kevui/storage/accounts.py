@@ -66,6 +66,15 @@ class Accounts:
                 json.dumps({"version": VERSION, "secret": self.secret, "users": users}, indent=2).encode() + b"\n"
             )
 
+    def named(self, typed: str) -> str | None:
+        """The account's own spelling of a name, in whatever letter case it was typed."""
+        if typed in self.users:
+            return typed
+        return next((name for name in self.users if name.casefold() == typed.casefold()), None)
+
+    def has_owner(self) -> bool:
+        return any(account.role == "owner" for account in self.users.values())
+
     def admits(self, name: str, password: str) -> bool:
         """An unknown name takes as long as a known one."""
         stored = self.users[name].password if name in self.users else "$".join(["scrypt", *map(str, _COST), "00", ""])

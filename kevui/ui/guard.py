@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kevui.ui.doors.base import Door
@@ -14,6 +14,7 @@ from kevui.ui.doors.base import Door
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'"
 _STARTUP = ("/gradio_api/startup-events",)
 """Gradio calls this itself when it starts. It tells nothing."""
+_SIGN_IN_SCRIPTS = tuple(f"/kevui/js/{name}.js" for name in ("sign-in/index", "core/unsent", "core/dom", "core/words"))
 _UPLOADS = ("/gradio_api/upload", "/upload")
 VIEWER = "kevui.viewer"
 
@@ -46,10 +47,13 @@ class Guard:
 
         if scope["type"] != "http":  # Nothing here needs a web socket.
             return await send({"type": "websocket.close"})
-        if scope["path"] not in (*self._door.open_paths, *_STARTUP):
+        if scope["path"] not in (*self._door.open_paths, *_STARTUP, *_SIGN_IN_SCRIPTS):
             admitted = await self._door.admit(Request(scope, receive))
             if isinstance(admitted, Response):
                 return await admitted(scope, receive, send_with_policy)
+            if scope["path"] == "/login":  # They are in already, and Gradio has a route of its own there.
+                onward = RedirectResponse(f"./?{Request(scope).url.query}", 303)
+                return await onward(scope, receive, send_with_policy)
             if scope["path"].startswith(_UPLOADS) and not admitted.can("owner"):
                 return await PlainTextResponse("Only an owner can upload.", 403)(scope, receive, send)
             scope[VIEWER] = admitted

@@ -24,7 +24,8 @@ class Identity:
 
     @property
     def sight(self) -> Sight:
-        return Sight(self.author, self.is_blind) if self.role == "labeler" else FULL
+        """A viewer may be a labeler tomorrow, and their answers must then be independent too."""
+        return Sight(self.author, self.is_blind) if self.role != "owner" else FULL
 
     def own(self) -> Json:
         return {

@@ -46,6 +46,11 @@ class Sandboxes:
     def has(self, visitor: str) -> bool:
         return visitor in self._sandboxes
 
+    def name_of(self, visitor: str) -> str:
+        """Empty while they have no sandbox. One that is made anew has another name."""
+        sandbox = self._sandboxes.get(visitor)
+        return sandbox.folder.name if sandbox else ""
+
     def dataset(self, visitor: str, handle: str, *, writing: int | None = None) -> Dataset:
         """`writing` is about how many bytes are to be added."""
         with self._lock:

@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 
+import httpx
 import pytest
 
 import kevui
@@ -118,14 +119,15 @@ def test_only_a_labeler_has_a_queue_and_keeps_it_when_sent_to_a_case(app):
     assert (listed["sort"], listed["cases"][0]["id"]) == ("queue", "b")
 
 
-def test_a_blind_labeler_is_told_what_is_closed(app):
-    bo, ada = app.people["bo"], app.people["ada"]
+def test_a_blind_labeler_or_viewer_is_told_what_is_closed(app):
+    bo, vi, ada = (app.people[name] for name in ("bo", "vi", "ada"))
     app.call("blind", ada, isBlind=True)
     try:
         for name in {*WHO_MAY["viewer"].split(), "keep", "bulk"} - set(FOR_BLIND.split()):
             assert "blind" in app.call(name, bo, **BLANK)["error"]
         for probe in ({"where": "gold:billing"}, {"where": "is:corrected"}, {"sort": "suspect"}):
-            assert "blind" in app.call("list", bo, **probe)["error"]
+            assert all("blind" in app.call("list", who, **probe)["error"] for who in (bo, vi))
+        assert "blind" in app.call("download", vi, file="train.jsonl")["error"]
     finally:
         app.call("blind", ada, isBlind=False)
 
@@ -153,8 +155,36 @@ def test_accounts_change_under_a_running_app_and_failed_sign_ins_are_limited(app
     }
     users("password", "di", password="another one")
     assert app.post("list", {}, di)[0] == 401
-    assert [app.sign_in("di", "a wrong guess")[0] for _ in range(6)] == [401] * 5 + [429]
+    assert [app.sign_in(name, "a wrong guess")[0] for name in ("di", "Di", "DI") * 2] == [401] * 5 + [429]
     assert app.sign_in("di", "another one")[0] == 429 and app.sign_in("bo", PASSWORD)[0] == 303
+
+
+def test_a_name_is_taken_in_any_letter_case_and_stays_in_the_form_as_text(app):
+    status, shouted = app.sign_in("CY", PASSWORD)
+    assert status == 303 and app.call("list", shouted)["value"]["you"]["name"] == "cy"
+    again = httpx.post(f"{app.url}login", data={"username": '"><b>$x{0}', "password": "no"}, trust_env=False)
+    assert 'value="&quot;&gt;&lt;b&gt;$x{0}"' in again.text
+    onward = httpx.get(f"{app.url}login?case=b", headers=shouted, trust_env=False)
+    assert (onward.status_code, onward.headers.get("location")) == (303, "./?case=b")
+
+
+def test_a_sign_out_ends_that_session_alone_and_holds_after_a_restart(app):
+    leaving = app.sign_in("cy", PASSWORD)[1]
+    assert app.post("list", {}, leaving)[0] == 200
+    httpx.get(f"{app.url}logout", headers=leaving, trust_env=False)
+    assert app.post("list", {}, leaving)[0] == 401
+    app.kill(), app.start()
+    assert [app.post("list", {}, who)[0] for who in (leaving, app.people["cy"])] == [401, 200]
+
+
+def test_the_last_owner_stays_until_there_is_another(accounts_file, tmp_path, cli):
+    path = shutil.copy(accounts_file, tmp_path / "accounts.json")
+    for change in (["remove", "ada"], ["role", "Ada", "--role", "labeler"]):
+        result = cli("users", *change, "--accounts", path)
+        assert result.code == 2 and "only owner" in result.err and path.read_bytes() == accounts_file.read_bytes()
+    for change in (["role", "BO", "--role", "owner"], ["remove", "ada"]):
+        assert cli("users", *change, "--accounts", path).code == 0
+    assert cli("users", "--accounts", path).lines[-1] == {"name": "bo", "role": "owner"}
 
 
 def test_an_accounts_file_of_each_version_opens_and_a_newer_one_is_refused(tmp_path, cli):
@@ -189,4 +219,9 @@ def test_on_a_space_the_spacefile_gives_roles_to_users_and_organisations(train, 
         listed = [app.call("list", who)["value"] for who in (ada, vi, bo, bo, bo)]
         assert [its["you"]["role"] for its in listed] == ["owner", "viewer", "labeler", "labeler", "labeler"]
         assert listed[0]["keeping"][0] == "fleeting"
+
+        httpx.get(f"{app.url}logout", headers=ada, trust_env=False)
+        assert [app.post("list", {}, who)[0] for who in (ada, cy)] == [401, 200]
+        app.kill(), app.start()
+        assert [app.post("list", {}, who)[0] for who in (ada, hub.session(app, "ada"))] == [401, 200]
         hub.shutdown()

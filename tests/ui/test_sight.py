@@ -1,4 +1,4 @@
-"""Two datasets that differ only in what is hidden from a labeler give that labeler the same replies."""
+"""Two datasets that differ only in what is hidden from a labeler or a viewer give that person the same replies."""
 
 import json
 import re
@@ -52,7 +52,7 @@ def app(tmp_path_factory, accounts_file):
 
 
 class World:
-    """One of the two datasets. Whatever depends on `other` is to be hidden from bo."""
+    """One of the two datasets. Whatever depends on `other` is to be hidden from bo and vi."""
 
     def __init__(self, app, folder, other, is_blind):
         self.app, self.folder, self.replies = app, folder / "data", {}
@@ -177,7 +177,7 @@ def test_what_is_hidden_changes_no_reply_of_any_endpoint(app, tmp_path, is_blind
     worlds = [World(app, tmp_path / str(other), other, is_blind) for other in (False, True)]
     for world in worlds:
         world.load_model()
-        world.look("vi")
+        world.look("ada"), world.look("vi")
         before = world.golds()
         world.try_everything()
         revision = world.settled("bo", "poll", refs=[])["value"]["news"]["revision"]
@@ -194,28 +194,29 @@ def test_what_is_hidden_changes_no_reply_of_any_endpoint(app, tmp_path, is_blind
     assert {endpoint for who, endpoint in one if who == "bo"} == set(ENDPOINTS), "Try the new endpoint above."
     for (who, endpoint), replies in one.items():
         texts = [[text for _, text in its] for its in (replies, other[who, endpoint])]
-        if who == "vi":  # A viewer sees everything, so the datasets do differ.
+        if who == "ada":  # An owner sees everything, so the datasets do differ.
             assert texts[0] != texts[1], endpoint
-        for (request, _), mine, theirs in zip(replies, *texts, strict=True) if who == "bo" else ():
-            assert mine == theirs, (endpoint, request)
+        for (request, _), mine, theirs in zip(replies, *texts, strict=True) if who != "ada" else ():
+            assert mine == theirs, (who, endpoint, request)
 
 
 def test_a_request_hides_only_its_decisions_and_only_until_they_are_answered_or_ruled_on(app, tmp_path):
     world = World(app, tmp_path, other=False, is_blind=False)
 
-    def hidden(id):
-        return [question["gold"] is None for question in world.case("bo", id)["questions"]]
+    def hidden(id, who="bo"):
+        return [question["gold"] is None for question in world.case(who, id)["questions"]]
 
     assert (hidden("a"), hidden("open")) == ([True, False], [False, False])
     assert world.call("bo", "list", split="train", sort="", where="gold:billing")["value"]["members"] == REFS[3:]
     world.act("bo", "a", "depot", "answer")
     assert hidden("a") == [False, False] and len(world.case("bo", "a")["questions"][0]["answers"]) == 2
+    assert hidden("a", "vi") == [True, False]
 
     world.call("ada", "request_answers", split="train", where="id:b question:team", wanted=1)
     world.act("cy", "b", "depot", "answer")
     assert hidden("b") == [True, False]
     world.act("ada", "b", "depot")
-    assert hidden("b") == [False, False]
+    assert hidden("b") == hidden("b", "vi") == [False, False]
 
     assert "independent answers" in world.call("bo", "download", file="train.jsonl")["error"]
     world.call("ada", "request_answers", split="", where="", wanted=0)
@@ -225,7 +226,7 @@ def test_a_request_hides_only_its_decisions_and_only_until_they_are_answered_or_
 @pytest.mark.parametrize("is_blind", [False, True], ids=["asked", "blind"])
 def test_corrections_that_waited_in_a_browser_are_kept_as_answers_and_leave_gold_alone(app, tmp_path, is_blind):
     world = World(app, tmp_path, other=False, is_blind=is_blind)
-    before, seen = world.golds(), world.case("vi", "b")
+    before, seen = world.golds(), world.case("ada", "b")
     first = action(seen, 0, "other") | {"note": "Not a charge."}
     world.call("bo", "act", actions=[first, action(seen, 0, "depot") | {"heads": [first["id"]]}])
     case = world.case("ada", "b")

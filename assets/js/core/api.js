@@ -1,12 +1,16 @@
 /** Requests to `kevui/ui/endpoints/`. */
+import { sandbox } from "./sandbox.js";
 
 /** The server heard the request, and turned it down. Any other error means that it was not reached. */
 export class Refused extends Error {}
 
 class TurnedAway extends Error {}
 
+export const SIGNED_OUT = "You are signed out.";
+
 const TURNED_AWAY = /** @type {Record<number, string>} */ ({
-  401: "You are signed out. Reload the page to sign in.",
+  401: SIGNED_OUT,
+  403: "You are no longer let in. Reload the page to see why.",
   429: "That was too many requests, so they are slowed down.",
 });
 const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
@@ -31,6 +35,7 @@ export const url = (path) => new URL(path, location.href).href;
 /** @param {string} name @param {object} request */
 export async function call(name, request) {
   const patience = PATIENCE_MS[/** @type {keyof typeof PATIENCE_MS} */ (name)];
+  const expected = sandbox.name;
   let reply;
   try {
     const response = await fetch(url(`gradio_api/run/${name}`), {
@@ -47,6 +52,7 @@ export async function call(name, request) {
   } catch (error) {
     throw error instanceof TurnedAway ? error : new Error("The server cannot be reached.");
   }
+  if ("sandbox" in reply) sandbox.compare(expected, reply.sandbox);
   if ("error" in reply) throw new Refused(reply.error.replace(/`([^`]*)`/g, "“$1”"));
   return reply.value;
 }

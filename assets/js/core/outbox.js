@@ -1,24 +1,26 @@
 /**
  * Actions on their way to the journal. One leaves only when the server says that it is on disk. Until then it is
- * also in localStorage, under a key of its own so that two tabs cannot overwrite each other's.
+ * also stored in the browser, by `unsent.js`.
  */
 /** @import {Action} from "./types.js" */
+/** @import {Unsent} from "./unsent.js" */
 import { call, messageOf, newId } from "./api.js";
+import { caseAt } from "./cases.js";
 import { afterPaint } from "./dom.js";
 import { changed, context, store } from "./store.js";
+import { forget, keep, onDiscarded, stored } from "./unsent.js";
 
-const PREFIX = "kevui.outbox.";
 const BATCH = 100;
 const RETRY_MS = 1000;
 
 export const outbox = {
-  /** @type {Action[]} */
+  /** @type {Unsent[]} */
   waiting: [],
   /** Why the last delivery failed. */
   error: "",
   /** False once the browser has refused to store an action, which then lives in this tab alone. */
   isStored: true,
-  /** What this browser holds for people who are not signed in now. @type {Action[]} */
+  /** What this browser holds for people who are not signed in now. @type {Unsent[]} */
   ofOthers: [],
   /** @type {(reply: unknown) => void} */
   onDelivered: () => {},
@@ -31,13 +33,11 @@ let [lastOrder, retry] = [0, 0];
 /** @param {Omit<Action, "id" | "data" | "order" | "author">} fields */
 export function post(fields) {
   lastOrder = Math.max(lastOrder + 1, Date.now());
-  const action = { ...fields, id: newId(), data: context().data ?? "", order: lastOrder, author: store.you.name };
+  const about = caseAt(fields.ref);
+  const place = { data: context().data ?? "", case: about?.id, split: about?.split };
+  const action = { ...fields, ...place, id: newId(), order: lastOrder, author: store.you.name };
   outbox.waiting.push(action);
-  try {
-    localStorage.setItem(PREFIX + action.id, JSON.stringify(action));
-  } catch {
-    outbox.isStored = false;
-  }
+  if (!keep(action)) outbox.isStored = false;
   changed();
   if (!outbox.error) afterPaint(flush);
   return action;
@@ -93,32 +93,11 @@ async function sendAll() {
   changed();
 }
 
-/** @returns {Action[]} */
-function stored() {
-  try {
-    return Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX)).flatMap(([, text]) => parsed(text));
-  } catch {
-    return [];
-  }
-}
-
-/** One that is damaged must not hide the others. @param {string} text @returns {Action[]} */
-function parsed(text) {
-  try {
-    return [JSON.parse(text)].filter((action) => action?.id);
-  } catch {
-    return [];
-  }
-}
-
-/** @param {Action} action */
-function forget(action) {
-  try {
-    localStorage.removeItem(PREFIX + action.id);
-  } catch {
-    // It was never stored.
-  }
-}
+onDiscarded((ids) => {
+  const isLeft = (/** @type {Unsent} */ action) => !ids.includes(action.id);
+  Object.assign(outbox, { waiting: outbox.waiting.filter(isLeft), ofOthers: outbox.ofOthers.filter(isLeft) });
+  flush();
+});
 
 addEventListener("beforeunload", (event) => {
   if (outbox.waiting.length && !outbox.isStored) event.preventDefault();

@@ -20,6 +20,7 @@ const wish = () => ({
   focus: store.focus,
 });
 const runs = () => String(store.models.map((model) => model.run));
+const sightOf = (/** @type {typeof store.you} */ you) => String([you.name, you.role === "owner", you.isBlind]);
 const wishKey = () => JSON.stringify([context().data, runs(), wish(), store.list.listing]);
 
 /** @param {Model[]} models */
@@ -70,7 +71,7 @@ async function poll() {
       holding: isQueue ? members.slice(at) : [],
     });
     if (isQueue && members === store.members) acceptQueue(reply.queue, at);
-    if (reply.you.isBlind !== store.you.isBlind) return location.reload(); // What the page holds is not for it now.
+    if (sightOf(reply.you) !== sightOf(store.you)) return location.reload(); // What the page holds is not for it now.
     Object.assign(store, { you: reply.you, keeping: reply.keeping });
     if (asked.data === context().data) acceptNews(reply.news);
     if (reply.listing?.listing === store.list.listing) {

@@ -1,8 +1,13 @@
 /** The status line, and the warning about where corrections go. Neither ever says more than the server has confirmed. */
 import { setText, showText } from "../core/dom.js";
 import { outbox } from "../core/outbox.js";
+import { sandbox } from "../core/sandbox.js";
 import { store } from "../core/store.js";
+import { bundles } from "../core/unsent.js";
 import { plural } from "../core/words.js";
+import { drawAlarm } from "./alarm.js";
+
+/** @import {Alarm} from "./alarm.js" */
 
 const WARNINGS = /** @type {Record<string, string>} */ ({
   sandbox:
@@ -13,7 +18,9 @@ const WARNINGS = /** @type {Record<string, string>} */ ({
 
 /** @param {HTMLElement} line @param {HTMLElement} banner */
 export function drawStatus(line, banner) {
-  const [text, tone] = words();
+  const alarm = danger();
+  const [text, tone] = alarm ? [`⚠ ${alarm.text}`, "bad"] : words();
+  drawAlarm(banner, alarm);
   setText(line, text);
   line.title = text;
   line.className = `status ${tone}`;
@@ -23,27 +30,42 @@ export function drawStatus(line, banner) {
   document.documentElement.classList.toggle("has-banner", Boolean(warning));
 }
 
+/** What nobody should go on working without knowing. @returns {Alarm | null} */
+function danger() {
+  if (!store.dataset) return null;
+  const { handle } = store.dataset;
+  const here = outbox.waiting.filter((action) => action.data === handle);
+  if (outbox.error && here.length) {
+    const where = outbox.isStored ? "They wait in this browser." : "Keep this tab open.";
+    return { text: `${plural(here.length, "action")} not yet saved. ${outbox.error} ${where}`, actions: here };
+  }
+  if (sandbox.isLost) {
+    const text =
+      "Your earlier corrections and uploads are gone: the server restarted, or the sandbox was idle too long.";
+    return { text, dismiss: sandbox.acceptLoss };
+  }
+  const [elsewhere] = bundles(outbox.waiting.filter((action) => action.data !== handle));
+  if (elsewhere) {
+    const text = `${plural(elsewhere.length, "action")} for another dataset not yet saved. Open it again.`;
+    return { text, actions: elsewhere };
+  }
+  const [theirs] = bundles(outbox.ofOthers);
+  if (theirs) {
+    const [{ author }] = theirs;
+    const text = `${
+      plural(theirs.length, "action")
+    } by ${author} not yet saved. Open kevui in this browser as ${author}.`;
+    return { text, actions: theirs };
+  }
+  if (!store.trouble) return null;
+  const isSafe = store.keeping[0] === "disk" && !here.length;
+  return { text: isSafe ? `${store.trouble} Every correction so far is on disk.` : store.trouble };
+}
+
 function words() {
-  const waiting = outbox.waiting.length;
-  const elsewhere = outbox.waiting.filter((action) => action.data !== store.dataset?.handle).length;
   const [kind, isCurrent, error] = store.keeping;
   if (!store.dataset) return [store.trouble, "bad"];
-  if (outbox.error) {
-    const where = outbox.isStored ? "They wait in this browser." : "Keep this tab open.";
-    return [`⚠ ${plural(waiting, "action")} not yet saved. ${outbox.error} ${where}`, "bad"];
-  }
-  if (waiting > elsewhere) return [`saving ${plural(waiting, "action")}…`, "quiet"];
-  if (elsewhere) return [`⚠ ${plural(elsewhere, "action")} for another dataset not yet saved. Open it again.`, "bad"];
-  if (outbox.ofOthers.length) {
-    const { length, 0: { author } } = outbox.ofOthers;
-    return [
-      `⚠ ${plural(length, "action")} by ${author} not yet saved. Open kevui in this browser as ${author}.`,
-      "bad",
-    ];
-  }
-  if (store.trouble) {
-    return [`⚠ ${store.trouble}${kind === "disk" ? " Every correction so far is on disk." : ""}`, "bad"];
-  }
+  if (outbox.waiting.length) return [`saving ${plural(outbox.waiting.length, "action")}…`, "quiet"];
   if (store.you.role === "viewer") return ["you can look, and not correct", "quiet"];
   if (kind === "disk") return ["✓ every correction is on disk", "good"];
   if (kind === "sandbox") return ["✓ every correction is in your temporary sandbox", "good"];

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from kevui.decision import Json
 from kevui.storage.accounts import ROLES, Role
@@ -21,25 +21,32 @@ _PATIENCE = 10
 class HuggingFaceDoor(Door):
     """Gradio runs the OAuth exchange, and keeps its result in a signed session."""
 
-    open_paths = ("/login/huggingface", "/login/callback", "/logout")
+    open_paths = ("/login/huggingface", "/login/callback")
 
     def __init__(self, people: Mapping[Role, Sequence[str]]) -> None:
         self._people = {role: {name.casefold() for name in names} for role, names in people.items()}
         self._memberships: dict[str, tuple[float, set[str]]] = {}
         """By access token: when it expires, and its organisations."""
         self._tries = Allowance(4, 1 / 15)
+        self._started = int(time.time())
+        self._signed_out: set[str] = set()
+        """Access tokens. A Space's disk would not keep them, so no session from before the start is taken."""
 
     async def admit(self, request: Request) -> Viewer | Response:
         info = request.scope.get("session", {}).get("oauth_info") or {}
         user = info.get("userinfo") or {}
-        if not user.get("preferred_username") or info.get("expires_at", 0) < time.time():
+        if request.url.path == "/logout":
+            if info:
+                self._signed_out.add(request.session.pop("oauth_info")["access_token"])
+            return RedirectResponse("./", 303)
+        if not user.get("preferred_username") or not self._holds(info):
             return turned_away(request, _SIGN_IN)
         name = user["preferred_username"]
         for role in reversed(ROLES):
             people = self._people[role]
             if name.casefold() not in people:
                 orgs = await self._organisations(info) if any(its.startswith("org:") for its in people) else set()
-                if orgs is None:  # A lesser role will not do meanwhile: a viewer sees what is hidden from a labeler.
+                if orgs is None:  # A lesser role will not do meanwhile: it would turn a labeler's answers down.
                     message = "Hugging Face did not say which organisations you are in. Try again in a minute."
                     return turned_away(request, _SIGN_OUT, message, 503)
                 if not orgs & people:
@@ -49,6 +56,11 @@ class HuggingFaceDoor(Door):
         if "read-memberships" not in info.get("scope", "").split():
             message += " To admit an organisation, its README must list read-memberships under hf_oauth_scopes."
         return turned_away(request, _SIGN_OUT, message, 403)
+
+    def _holds(self, info: Json) -> bool:
+        end = info.get("expires_at", 0)
+        is_of_this_run = end - info.get("expires_in", 0) >= self._started
+        return bool(is_of_this_run and end > time.time() and info["access_token"] not in self._signed_out)
 
     async def _organisations(self, info: Json) -> set[str] | None:
         """The ID token need not name them. Then the Hub is asked, and only once, since it limits that call strictly."""

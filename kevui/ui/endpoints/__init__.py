@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+from kevui.decision import Json
 from kevui.errors import KevuiError, first_line
 from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens, upload
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
@@ -27,25 +28,32 @@ __all__ = [
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
+    reply = _outcome(site, viewer, name, request)
+    if site.desk.sandboxes:  # The page compares it with the last, and so learns when its sandbox has gone.
+        reply["sandbox"] = site.desk.sandboxes.name_of(viewer.sandbox or "")
+    return json.dumps(reply)
+
+
+def _outcome(site: Site, viewer: Viewer, name: str, request: str) -> dict[str, Json]:
     try:
         endpoint = ENDPOINTS[name]
         ask = Ask(site, viewer, json.loads(request), len(request) if endpoint.writes else None)
         if not viewer.can(endpoint.role):
             who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
             raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
-        if viewer.role == "labeler" and not site.desk.knows_the_journal:  # It says what labelers may not see.
-            raise KevuiError("The team's journal cannot be read from the Hub yet. Labelling opens as soon as it can.")
-        if viewer.role == "labeler" and _is_blind(ask):
+        if viewer.role != "owner" and not site.desk.knows_the_journal:  # It says what they may not see.
+            raise KevuiError("The team's journal cannot be read from the Hub yet. The cases open as soon as it can.")
+        if viewer.role != "owner" and _is_blind(ask):
             if not endpoint.blind:
-                raise KevuiError("Labelling is blind here, so that is closed to labelers. Go on in Review.")
+                raise KevuiError("Labelling is blind here, so only an owner can do that. Go on in Review.")
             ask.viewer = replace(viewer, is_blind=True)
-        return json.dumps({"value": endpoint.handle(ask)})
+        return {"value": endpoint.handle(ask)}
     except Later:
-        return json.dumps({"value": None})
+        return {"value": None}
     except KevuiError as error:
-        return json.dumps({"error": str(error)})
+        return {"error": str(error)}
     except OSError as error:
-        return json.dumps({"error": f"The server's disk failed: {first_line(error)}. Mend that, and try again."})
+        return {"error": f"The server's disk failed: {first_line(error)}. Mend that, and try again."}
 
 
 def _is_blind(ask: Ask) -> bool:

@@ -10,7 +10,7 @@ from kevui.workspace.team.sight import DIRECTIONS, FULL, Sight
 
 
 class Outlook:
-    """A labeler has a mark book of their own, so that not even a revision moves when only hidden things do."""
+    """Each sight has a mark book of its own, so that not even a revision moves when only hidden things do."""
 
     def __init__(self, dataset: Dataset, sight: Sight = FULL) -> None:
         self.sight, self._dataset, self._lock = sight, dataset, threading.Lock()
