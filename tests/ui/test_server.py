@@ -117,7 +117,7 @@ def test_a_visitor_can_neither_name_nor_see_the_servers_paths_and_models(space, 
             "tokens", VISITOR, refs=["train.jsonl/a"], questions=["team"], settings={"tokenizer": str(tmp_path)}
         ),
     ]
-    assert [set(reply) for reply in attempts] == [{"error"}] * len(attempts)
+    assert [set(reply) for reply in attempts] == [{"error", "sandbox"}] * len(attempts)
     assert str(folder) not in json.dumps(space.call("list")["value"]["dataset"])
 
 
