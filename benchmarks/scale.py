@@ -100,7 +100,8 @@ def save_against_copy(ask: Call, path: Path, listed: Any) -> tuple[float, float]
 
     def save(turn: int) -> float:
         refs = [
-            ask("members", listing=listed["listing"], start=n * listed["count"] // 100 + 50)[turn] for n in range(100)
+            ask("members", listing=listed["listing"], start=n * listed["count"] // 100 + 50)["members"][turn]
+            for n in range(100)
         ]
         ask("act", actions=list(map(correction, ask("cases", refs=refs))))
         return rested(lambda: ask("save"))

@@ -1,4 +1,4 @@
-"""The frames behind the audit's charts. Each row's `query` finds the cases that it counts."""
+"""The frames behind the audit's charts. Each row's `query` finds exactly the decisions that it counts."""
 
 from typing import Any
 
@@ -13,6 +13,11 @@ _FEWEST = 5
 """A slice with fewer decisions is not ranked among the worst."""
 
 
+def exactly(field: str, value: str) -> str:
+    """A term that tells `Desk` from `desk`, as the frames do."""
+    return term(field, value).replace(":", ":=", 1)
+
+
 def of_decisions(decisions: Decisions) -> Any:
     """A row for each labelled decision. Its columns with a dot are also fields of a query."""
     top = decisions.top(decisions.gold)
@@ -22,10 +27,14 @@ def of_decisions(decisions: Decisions) -> Any:
         its_top = decisions.top(predicted)
         frame[f"{name}.top"] = np.where(np.isnan(predicted[top]), None, decisions.keys[its_top])  # type: ignore[call-overload]
         frame[f"{name}.confidence"], frame[f"{name}.support"] = predicted[its_top], predicted[top]
-    scored = metrics.scores(decisions, decisions.gold, [*decisions.predictions, nothing][0])
-    frame = frame.join(scored[list(metrics.MEANS)])
+    first, second, *_ = [*decisions.predictions, nothing, nothing]
+    frame = frame.join(metrics.scores(decisions, decisions.gold, first)[list(metrics.MEANS)])
+    for name, gold, predicted in (("second-{}", decisions.gold, second), ("{}-before", decisions.before, first)):
+        accuracy = metrics.scores(decisions, gold, predicted)["accuracy"].reindex(frame.index)
+        frame[name.format("scored")], frame[name.format("mispredicted")] = accuracy.notna(), accuracy == 0
     has_both = frame["model.top"].notna() & frame["second.top"].notna()
     return frame.assign(
+        scored=frame["accuracy"].notna(),
         mispredicted=frame["accuracy"] == 0,
         unscored=frame["accuracy"].isna(),
         parted=has_both & (frame["model.top"] != frame["second.top"]),
@@ -69,7 +78,7 @@ def _confusion(scored: Any) -> Any:
     cells.columns = ["question", "gold", "predicted", "decisions"]
     rows = cells.to_numpy().tolist()
     return cells.assign(
-        query=[f"{term('question', q)} {term('gold.top', g)} {term('model.top', p)}" for q, g, p, _ in rows]
+        query=[f"{exactly('question', q)} {exactly('gold.top', g)} {exactly('model.top', p)}" for q, g, p, _ in rows]
     )
 
 
@@ -98,7 +107,7 @@ def _balance(decisions: Decisions) -> Any:
     )
     frame = options.groupby(["question", "key"], sort=False).sum().reset_index()
     return frame.assign(
-        query=[f"{term('question', q)} {term('gold.top', k)}" for q, k in frame[["question", "key"]].to_numpy()]
+        query=[f"{exactly('question', q)} {exactly('gold.top', k)}" for q, k in frame[["question", "key"]].to_numpy()]
     )
 
 
@@ -107,7 +116,7 @@ def _slices(by: dict[str, Json]) -> Any:
     import pandas as pd
 
     rows = [
-        {"by": name, "value": value, **its, "query": term(name, value)}
+        {"by": name, "value": value, **its, "query": f"{exactly(name, value)} is:scored"}
         for name, groups in by.items()
         for value, its in groups.items()
     ]

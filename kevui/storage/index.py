@@ -19,7 +19,7 @@ from kevui.storage.durable import Stamp
 from kevui.storage.records import Span
 from kevui.storage.search_text import Block
 
-VERSION = 4
+VERSION = 5
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes
@@ -81,6 +81,8 @@ class Index:
     search_blocks: list[Block] = field(default_factory=list)
     is_partial: bool = False
     """Whether this is only the start of the file, to show while the rest is indexed."""
+    shared_wording: frozenset[bytes] | None = field(default=None, compare=False)
+    """The first search for a word works it out. It is not stored."""
 
     @property
     def splits(self) -> list[str]:

@@ -1,7 +1,7 @@
 """What a text search looks in. For a large file it is also kept in the cache, decoded and case-folded."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -11,12 +11,26 @@ Block = tuple[int, int, int]
 """How many rows it has, its length in bytes, and its checksum."""
 
 _BLOCK = 2**20
-_NEXT_TEXT, _NEXT_ROW = b"\xfe", b"\xff"
-"""Neither byte occurs in UTF-8, so no match can span two texts."""
+_WORDING, _NEXT_TEXT, _NEXT_ROW = b"\xfd", b"\xfe", b"\xff"
+"""None of these bytes occurs in UTF-8, so no match can span two texts."""
 
 
 class Damaged(Exception):
     pass
+
+
+def needle_for(text: str, shared_wording: Iterable[bytes]) -> bytes:
+    """The folded text, followed by the wording of questions in which it does not count."""
+    sought = folded(text)
+    return sought + b"".join(_marked(wording) for wording in shared_wording if sought in wording)
+
+
+def rows_with(needle: bytes, content: bytes) -> bytes:
+    """A byte for each row of the content, 1 where the row holds the needle."""
+    sought, *passed_over = needle.split(_WORDING)
+    for wording in passed_over:
+        content = content.replace(_WORDING + wording, _NEXT_TEXT)
+    return bytes([sought in row for row in content.split(_NEXT_ROW)])
 
 
 def texts_in(value: Json) -> Iterator[str]:
@@ -32,6 +46,11 @@ def texts_in(value: Json) -> Iterator[str]:
 
 def searched(case: Case, id: str) -> bytes:
     return _NEXT_TEXT.join([*map(folded, texts_in([id, case.state])), *map(_of_question, case.questions.values())])
+
+
+def wording_of(question: Question) -> Iterator[bytes]:
+    """Its instructions, and its options' keys and descriptions."""
+    return map(folded, texts_in([question.instructions, question.criteria]))
 
 
 def folded(text: str) -> bytes:
@@ -67,17 +86,20 @@ def scan(path: Path, blocks: list[Block], needles: list[bytes]) -> Iterator[list
                 content = file.read(length)
                 if zlib.crc32(content) != checksum:
                     raise Damaged
-                rows = content.split(_NEXT_ROW)
-                yield [
-                    bytes([needle in row for row in rows]) if len(rows) == count else bytes(count) for needle in needles
-                ]
+                hits = (rows_with(needle, content) for needle in needles)
+                yield [rows if len(rows) == count else bytes(count) for rows in hits]
     except OSError:
         raise Damaged from None
+
+
+def _marked(wording: bytes) -> bytes:
+    """Tells it from a state that reads the same."""
+    return _WORDING + wording + _NEXT_TEXT
 
 
 def _of_question(question: Question) -> bytes:
     """Kept on the question, which many cases share."""
     known = vars(question)
     if "_searched" not in known:
-        known["_searched"] = _NEXT_TEXT.join(map(folded, texts_in([question.instructions, question.criteria])))
+        known["_searched"] = b"".join(map(_marked, wording_of(question)))
     return bytes(known["_searched"])

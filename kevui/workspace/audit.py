@@ -1,9 +1,8 @@
 """The result of an audit: metrics, suspects, twins, and the frames behind its charts."""
 
 import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,8 @@ from kevui.decision import Json
 from kevui.errors import Finding
 from kevui.models import probe
 from kevui.storage.entry import Address
-from kevui.workspace.auditing import NOT_PREDICTED, Repeats
+from kevui.workspace.auditing import NOT_PREDICTED, Repeats, Skip
+from kevui.workspace.query import facts_frame
 
 TRAINED_ON_GOLD = (
     "A model agrees with the mistakes that it was trained on. If it has seen these cases, the model `probe` is safer."
@@ -32,11 +32,14 @@ class Audit:
         scope: str,
         models: tuple[str, ...],
         decisions: Decisions,
-        skipped: Sequence[Counter[str]],
+        skipped: Sequence[Sequence[Skip]],
         repeats: Repeats,
+        twinned: Collection[Address],
     ) -> None:
+        """`twinned` are the audited cases that have a twin, which may itself lie outside the scope."""
         self.scope, self.models, self.repeats = scope, models, repeats
-        self._decisions, self._skipped = decisions, skipped
+        self._decisions, self._skipped, self._twinned = decisions, skipped, twinned
+        self._reasons = [Counter(why for _, why in skips) for skips in skipped]
 
     @cached_property
     def decisions(self) -> Any:
@@ -82,16 +85,35 @@ class Audit:
 
     def suspects(self, *, by_option: bool = False) -> Iterator[dict[str, Json]]:
         """Most suspect first. A score above 0 means more likely wrong than right."""
+        return (suspect for _, suspect in self.placed_suspects(by_option))
+
+    def placed_suspects(self, by_option: bool = False) -> Iterator[tuple[Address, dict[str, Json]]]:
         decisions = self._decisions
-        names = decisions.frame[["case", "split", "question"]].to_numpy()
+        names = decisions.frame[["file", "anchor", "case", "split", "question"]].to_numpy()
         for place, score in zip(*self._suspects.ranked(by_option), strict=True):
-            case, split, question = names[decisions.owner[place]]
+            file, anchor, case, split, question = names[decisions.owner[place]]
             about = {
                 "option": decisions.keys[place],
                 "score": float(score),
                 "reason": self._suspects.reason(place, self.models),
             }
-            yield {"case": case, "split": split, "question": question} | about
+            yield Address(file, anchor), {"case": case, "split": split, "question": question} | about
+
+    def twinned(self, *codes: str) -> set[tuple[Address, str]]:
+        """The audited decisions that `has:` finds with these codes."""
+        facts = self.repeats.facts
+        places = facts.loc[facts[list(codes)].any(axis="columns"), ["file", "anchor", "question"]].to_numpy().tolist()
+        return {(Address(file, anchor), name) for file, anchor, name in places if (file, anchor) in self._twinned}
+
+    @cached_property
+    def skips(self) -> Any:
+        """For queries: a row for each decision that a model's metrics leave out."""
+        first, second = (self._skipped[n] if n < len(self._skipped) else () for n in (0, 1))
+        columns = {
+            "model.skipped": [*(why for _, why in first), *[None] * len(second)],
+            "second.skipped": [*[None] * len(first), *(why for _, why in second)],
+        }
+        return facts_frame([place for place, _ in (*first, *second)], **columns)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file that opens offline."""
@@ -105,7 +127,7 @@ class Audit:
 
     @property
     def unpredicted(self) -> int:
-        return max((reasons[NOT_PREDICTED] for reasons in self._skipped), default=0)
+        return max((reasons[NOT_PREDICTED] for reasons in self._reasons), default=0)
 
     @cached_property
     def queue(self) -> dict[Address, list[int]]:
@@ -142,9 +164,7 @@ class Audit:
         return suspects.find(decisions, dict(linked))
 
     def _of_model(self, n: int) -> dict[str, Json]:
-        decisions, reasons = self._decisions, Counter[str]()
-        for reason, count in self._skipped[n].items():  # Refusals differ in their figures alone.
-            reasons[re.sub(r"\b\d[\d,]* (?=tokens|options|of)", "N ", reason)] += count
+        decisions, reasons = self._decisions, self._reasons[n]
         after = metrics.summary(decisions, decisions.gold, decisions.predictions[n])
         corrected = int((~(decisions.total(np.abs(decisions.gold - decisions.before)) < 1e-9)).sum())
         before = metrics.summary(decisions, decisions.before, decisions.predictions[n]) if corrected else after

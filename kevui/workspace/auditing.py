@@ -1,7 +1,8 @@
 """One pass over a dataset, for its twins alone or for a whole audit."""
 
 import json
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -29,6 +30,10 @@ Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
 NO_GOLD = "no gold"
 NOT_PREDICTED = "not predicted yet"
 _WINDOW = 256
+
+
+Skip = tuple[tuple[str, str, str], str]
+"""A decision that a model's metrics leave out, by its file, anchor and question, and the reason."""
 
 
 class Pair(NamedTuple):
@@ -122,7 +127,7 @@ def audit(
 
     wanted, total = set(chosen), dataset.count_cases()
     finder, gatherer = RepeatFinder(dataset), Gatherer(len(models))
-    skipped: list[Counter[str]] = [Counter() for _ in models]
+    skipped: list[list[Skip]] = [[] for _ in models]
     window: list[CaseStanding] = []
 
     def gather() -> None:
@@ -131,8 +136,8 @@ def audit(
         remaining = [iter(its) for its in answers]
         for standing in window:
             _gather(gatherer, standing, remaining)
-        for reasons, its in zip(skipped, answers, strict=True):
-            reasons.update(_why_skipped(window, its))
+        for skips, its in zip(skipped, answers, strict=True):
+            skips += _skips(window, iter(its))
         window.clear()
 
     for done, standing in enumerate(dataset.standings(query.select(dataset))):
@@ -145,7 +150,8 @@ def audit(
     gather()
     found = yield from finder.finish()
     pairs = [pair for pair in found.pairs if pair.later in wanted or pair.earlier in wanted]
-    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs))
+    twinned = wanted.intersection(found.by_case)
+    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs), twinned)
 
 
 def _gather(gatherer: "Gatherer", standing: CaseStanding, answers: list[Iterator[Prediction | None]]) -> None:
@@ -176,12 +182,21 @@ def _in_order(question: Question, gold: Distribution | None) -> dict[str, float]
     return None if gold is None else {key: gold.get(key, 0.0) for key in question.keys}
 
 
-def _why_skipped(cases: Sequence[CaseStanding], answers: Sequence[Prediction | None]) -> Iterator[str]:
+def _skips(cases: Sequence[CaseStanding], answers: Iterator[Prediction | None]) -> Iterator[Skip]:
+    """`answers` are to the decisions that have sound gold, in order."""
     for standing in cases:
-        case = standing.case
-        yield from ["the gold is faulty: see `kevui check`"] * (len(case.gold) - len(sound_gold(standing)))
-        yield from [NO_GOLD] * (len(case.questions) - len(case.gold))
-        yield from ["the question cannot be read"] * len(list(predicting.malformed(case)) if case.findings else ())
-    yield from (
-        answer.error or "" if answer else NOT_PREDICTED for answer in answers if not (answer and answer.probabilities)
-    )
+        case, sound = standing.case, sound_gold(standing)
+        reasons = [
+            *((name, _why_unanswered(next(answers))) for name in sound),
+            *((name, "the gold is faulty: see `kevui check`") for name in case.gold if name not in sound),
+            *((name, NO_GOLD) for name in case.questions if name not in case.gold),
+            *((name, "the question cannot be read") for name, _ in predicting.malformed(case)),
+        ]
+        yield from (((*standing.address, name), why) for name, why in reasons if why is not None)
+
+
+def _why_unanswered(answer: Prediction | None) -> str | None:
+    if answer is None:
+        return NOT_PREDICTED
+    # Refusals differ in their figures alone.
+    return None if answer.probabilities else re.sub(r"\b\d[\d,]* (?=tokens|options|of)", "N ", answer.error or "")

@@ -1,12 +1,12 @@
 """One correction for everything that a query finds. It is previewed first, and undone as one action."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kevui.decision import Distribution, Json, Question, digest, same_gold
 from kevui.errors import KevuiError
-from kevui.storage.entry import Entry
+from kevui.storage.entry import Address, Entry
 from kevui.storage.in_force import DISPUTED
 from kevui.storage.provenance import Subject
 from kevui.storage.standing import CaseStanding
@@ -35,7 +35,8 @@ class Plan:
             [
                 [e.file, e.anchor, e.fingerprint, repr(c["old"]), repr(c["new"])]
                 for e, c in zip(self.entries, self.changes, strict=True)
-            ]
+            ],
+            [[e.file, e.anchor, e.fingerprint] for e in self.confirmations],
         )
 
 
@@ -52,11 +53,19 @@ def plan(
     note: str | None = None,
     *,
     confirms: bool = False,
+    listed: Sequence[Address] | None = None,
 ) -> Plan:
-    """Nothing is recorded. What changes between now and then shows as a conflict, as with any correction."""
+    """Nothing is recorded. What changes between now and then shows as a conflict, as with any correction.
+
+    With `listed`, no other case is touched, and each of those is accounted for.
+    """
     made = Plan()
-    for case in dataset.standings(query.addresses()):
-        for name in (name for name in query.questions(case) if question in (None, name)):
+    addresses = query.addresses() if listed is None else _still_found(listed, query, made.skipped)
+    for case in dataset.standings(addresses):
+        names = [name for name in query.questions(case) if question in (None, name)]
+        if listed is not None and not names:
+            made.skipped[f"The search finds no decision of `{question}` there."] += 1
+        for name in names:
             try:
                 gold = choose(case, name)
             except KevuiError as error:
@@ -77,6 +86,16 @@ def plan(
             next(iter(made.skipped), f"The query finds no decision{f' of `{question}`' * bool(question)}. Change it.")
         )
     return made
+
+
+def _still_found(listed: Sequence[Address], query: Query, skipped: Counter[str]) -> Iterator[Address]:
+    """A list keeps a case that has stopped matching, often because someone has just corrected it by hand."""
+    found = set(query.addresses())
+    for address in dict.fromkeys(listed):
+        if address in found:
+            yield address
+        else:
+            skipped["The search no longer finds what has changed since the list was made."] += 1
 
 
 def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice = lambda _: True) -> Plan:

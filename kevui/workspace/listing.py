@@ -1,10 +1,10 @@
-"""A list of cases that a page reads in windows. It takes four bytes a case, and may still be growing."""
+"""A list of cases that a page reads in windows. Whole cases take four bytes each. It may still be growing."""
 
 import math
 import threading
 import time
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from kevui.errors import KevuiError
@@ -30,6 +30,11 @@ class Listing:
     def __getitem__(self, position: int) -> Address:
         n = bisect_right(self._ends, position) - 1
         return self._runs[n][position - self._ends[n]]
+
+    def questions_at(self, position: int) -> Sequence[str] | None:
+        """Those that a member was selected for. None if it was selected whole."""
+        n = bisect_right(self._ends, position) - 1
+        return chosen[position - self._ends[n]] if (chosen := self._runs[n].chosen) else None
 
     def window(self, start: int, count: int) -> list[Address]:
         return [self[position] for position in range(max(start, 0), min(start + count, len(self)))]

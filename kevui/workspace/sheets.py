@@ -3,19 +3,25 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from kevui.decision import Json, term
+from kevui.workspace.query.syntax import REF
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
 
 METRICS = ("accuracy", "brier", "kl", "tv", "score_error", "ece", "temperature")
 
+_COUNTED = {
+    "before corrections": ("is:scored-before", "is:mispredicted-before"),
+    "second model": ("is:second-scored", "is:second-mispredicted"),
+    "second less first": ("is:scored is:second-scored", "is:parted"),
+}
+"""For a column of metrics: the decisions that its means are taken over, and those behind its accuracy."""
 _FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]|[\t\r\n]")  # noqa: RUF001
 
 
@@ -23,7 +29,9 @@ _FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]|[\t\r\n]")  # no
 class Row:
     cells: Sequence[Json]
     query: str | None = None
-    """Finds the cases that the row is about."""
+    """Finds exactly the decisions that the row is about."""
+    cell_queries: Sequence[str | None] = ()
+    """The same for each cell, where they count different decisions."""
 
 
 @dataclass(frozen=True)
@@ -56,60 +64,60 @@ def shown(cell: Json) -> str:
 
 def of(audit: "Audit", most: int | None) -> list[Sheet]:
     """Those that have rows, each with at most `most`."""
-    metrics, slices, pairs = audit.metrics, audit.frames["slices"].drop(columns="query"), audit.repeats.pairs
+    from kevui.analysis.frames import exactly
+
+    metrics, slices, pairs = audit.metrics, audit.frames["slices"], audit.repeats.pairs
     slices = slices.astype(object).where(slices.notna(), None)
 
     def sheet(name: str, title: str, columns: Sequence[str], rows: Iterable[Row], total: int | None = None) -> Sheet:
         listed = list(islice(rows, most))
         return Sheet(name, title, columns, listed, len(listed) if total is None else total)
 
-    def of_case(its: dict[str, Json], names: Sequence[str]) -> Row:
-        return Row([its[name] for name in names], f"{term('id', its['case'])} {term('split', its['split'])}")
+    def of_decision(address: Sequence[str], its: dict[str, Json], names: Sequence[str]) -> Row:
+        return Row([its[name] for name in names], f"{_rows(address)} {exactly('question', its['question'])}")
 
     doubted, parted = (
         ("case", "split", "question", "score", "reason"),
         ("case", "split", "question", "gold", "first", "second"),
     )
     skipped = [
-        (its["model"], why, n)
-        for its in (metrics, metrics.get("second", {}))
+        Row((its["model"], why, n), exactly(f"{side}.skipped", why))
+        for side, its in (("model", metrics), ("second", metrics.get("second", {})))
         for why, n in its.get("skipped", {}).get("reasons", {}).items()
     ]
-    twin_rows = (
-        Row([f.code, f.case, f.twin, f.message], term("id", f.case or "", f.twin or "")) for f in audit.findings
-    )
+    twin_rows = (Row([f.code, f.case, f.twin, f.message], _rows(later, earlier)) for later, earlier, f, _ in pairs)
+    parted_places = audit.decisions.loc[audit.decisions["parted"], ["file", "anchor"]].to_numpy().tolist()
     sheets = [
         sheet("metrics", "Metrics", *_metrics(metrics)),
         sheet(
             "suspects",
             "Most suspect first",
             doubted,
-            (of_case(its, doubted) for its in audit.suspects()),
+            (of_decision(address, its, doubted) for address, its in audit.placed_suspects()),
             int((~audit.decisions["settled"]).sum()),
         ),
         sheet("twins", "Duplicates and leaks", ("finding", "case", "twin", "message"), twin_rows, len(pairs)),
         sheet(
             "slices",
             "Slices, worst first",
-            list(slices),
-            (Row(row, term(*row[:2])) for row in slices.to_numpy().tolist()),
+            list(slices)[:-1],
+            (Row(cells, query) for *cells, query in slices.to_numpy().tolist()),
             len(slices),
         ),
         sheet(
             "parted",
             "Where the models part",
             parted,
-            (of_case(its, parted) for its in metrics.get("parted", ())),
+            (of_decision(at, its, parted) for at, its in zip(parted_places, metrics.get("parted", ()), strict=True)),
             len(metrics.get("parted", ())),
         ),
-        sheet(
-            "skipped",
-            "Skipped decisions",
-            ("model", "why", "decisions"),
-            (Row(row, "is:unlabelled" if row[1] == "no gold" else "is:unscored") for row in skipped),
-        ),
+        sheet("skipped", "Skipped decisions", ("model", "why", "decisions"), skipped),
     ]
     return [sheet for sheet in sheets if sheet.rows]
+
+
+def _rows(*addresses: Sequence[str]) -> str:
+    return term(REF, *map("/".join, addresses))
 
 
 def _metrics(metrics: dict[str, Json]) -> tuple[list[str], list[Row]]:
@@ -128,11 +136,16 @@ def _metrics(metrics: dict[str, Json]) -> tuple[list[str], list[Row]]:
         for name in ("decisions", *METRICS)
         if metrics["overall"].get(name) is not None and metrics["overall"]["decisions"]
     ]
-    queries = {"decisions": "model.confidence>=0", "score_error": "type:score"}
+
+    def query(side: str, name: str) -> str:
+        scored, missed = _COUNTED.get(side, ("is:scored", "is:mispredicted"))
+        return {"accuracy": missed, "score_error": f"{scored} type:score"}.get(name, scored)
+
     rows = [
         Row(
             [name, *(cell for side in sides.values() for cell in cells(side, name))],
-            queries.get(name, "is:mispredicted"),
+            query("now", name),
+            [None, *(query(side, name) for side in sides for _ in ("value", "interval"))],
         )
         for name in names
     ]
@@ -140,16 +153,28 @@ def _metrics(metrics: dict[str, Json]) -> tuple[list[str], list[Row]]:
 
 
 def headlines(audit: "Audit") -> list[tuple[str, str, str]]:
-    """The few figures to read first, each with its query."""
+    """The few figures to read first, each with the query that finds what it counts."""
     overall, frame = audit.metrics["overall"], audit.decisions
-    codes = Counter(finding.code for finding in audit.findings)
-    scored = overall["decisions"]
+    among = f" on {overall['decisions']:,} of them" if overall["decisions"] < len(frame) else ""
     lines = [
         ("labelled decisions", len(frame), "gold.weight>0"),
-        ("accuracy" + f" on {scored:,} of them" * (scored < len(frame)), overall.get("accuracy"), "is:mispredicted"),
+        (f"accuracy{among} · {frame['mispredicted'].sum():,} missed", overall.get("accuracy"), "is:mispredicted"),
         ("more likely wrong than right", int(frame["suspect"].sum()), "is:suspect"),
-        ("exact or near duplicates", codes["duplicate"] + codes["near-duplicate"], "has:duplicate,near-duplicate"),
-        ("with conflicting gold", codes["conflicting-gold"], "has:conflicting-gold"),
-        ("leaks", codes["leak"], "has:leak"),
+        ("where the models part", int(frame["parted"].sum()) if len(audit.models) > 1 else None, "is:parted"),
+        _twins(audit, "case", "with a duplicate", "duplicate", "near-duplicate"),
+        _twins(audit, "decision", "with conflicting gold", "conflicting-gold"),
+        _twins(audit, "case", "in a leak", "leak"),
     ]
     return [(name, shown(value), query) for name, value, query in lines if value is not None]
+
+
+def _twins(audit: "Audit", unit: str, fault: str, *codes: str) -> tuple[str, int, str]:
+    """The figure is of what lies in the scope, which may be one side of a pair or both."""
+    decisions, pairs = audit.twinned(*codes), sum(finding.code in codes for finding in audit.findings)
+    count = len(decisions if unit == "decision" else {address for address, _ in decisions})
+    name = f"{_noun(count, unit)} {fault}"
+    return f"{name} · {pairs:,} {_noun(pairs, 'pair')}" if pairs else name, count, term("has", *codes)
+
+
+def _noun(count: int, singular: str) -> str:
+    return singular if count == 1 else f"{singular}s"

@@ -35,7 +35,7 @@ def survey(dataset: Dataset, split: str | None, settings: Settings) -> Steps[Sur
             encoding = encoder.encode(standing.case, question)
             places.append((*standing.address, question))
             tokens.append(lengths.add(encoding))
-            codes.append(sum(1 << CODES.index(f.code) for f in check.findings(standing.case, question, encoding)))
+            codes.append(sum({1 << CODES.index(f.code) for f in check.findings(standing.case, question, encoding)}))
         yield len(places), total
     found = {code: np.array(codes) & 1 << n > 0 for n, code in enumerate(CODES)}
     return Survey(lengths, query.facts_frame(places, tokens=np.where(tokens, tokens, np.nan), **found))

@@ -38,10 +38,7 @@ def test_every_row_of_every_frame_finds_the_decisions_that_it_counts(world):
         pass
     for name, frame in audit.frames.items():
         for query, count in frame[["query", "gold" if name == "balance" else "decisions"]].to_numpy()[::3]:
-            members = len(app.call("list", where=query)["value"]["members"])
-            assert count / 2 <= members <= count, query
-            if "question:" in query:
-                assert members == count, query
+            assert app.call("list", where=query)["value"]["decisions"] == count, query
 
 
 def test_charts_and_rows_open_their_cases_and_twins_show_side_by_side(world, visit):
@@ -55,7 +52,7 @@ def test_charts_and_rows_open_their_cases_and_twins_show_side_by_side(world, vis
     expect(screen.part("findings")).to_contain_text("The same case as c-39")
     screen.tab("Audit")
     screen.part("balance").locator(".point").first.click(force=True)
-    expect(screen.part("search")).to_have_value(re.compile("question:team .*top:billing"))
+    expect(screen.part("search")).to_have_value(re.compile("question:=team .*top:=billing"))
     screen.tab("Audit")
     screen.page.locator(".slices-sheet tr").filter(has_text="onerror").click()
     expect(screen.part("counts")).to_contain_text("of 20 cases")
@@ -98,6 +95,7 @@ def test_the_most_suspect_comes_first_and_a_query_is_corrected_and_undone(world,
     screen.button("Make 6 corrections").click()
     expect(screen.part("bulk-preview")).to_contain_text("changed since the preview")
     screen.part("bulk-option").select_option(HOSTILE)
+    expect(screen.part("bulk-preview")).to_contain_text("1 left alone. The search no longer finds")
     screen.button("Make 5 corrections").click()
     expect(screen.part("save")).to_have_text("Write 7 corrections to file")
     screen.press("u")

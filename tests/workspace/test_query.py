@@ -1,10 +1,10 @@
 import pytest
 
 import kevui
-from kevui.storage import sources
+from kevui.storage import apart, sources
 from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
-from tests.support.rows import nested_row, write
+from tests.support.rows import QUESTIONS, nested_row, write
 
 HEX = "0123456789abcdef"
 
@@ -29,6 +29,9 @@ def path(tmp_path):
         ("site:shop.desk -workflow:audit", ["spring-1"]),
         ("build:original,autumn", ["autumn-2", HEX]),
         ("lang:de", ["spring-1"]),
+        ("lang:=de", ["spring-1"]),
+        ("lang:=DE", []),
+        ("case.ref:train.jsonl/autumn-2,test.jsonl/spring-1", ["autumn-2"]),
         ("GRÖSSE", ["spring-1"]),
         ('"late parcel"', ["autumn-2"]),
         ('"parcel late"', []),
@@ -43,6 +46,22 @@ def path(tmp_path):
 )
 def test_a_query_finds_its_cases(path, query, expected):
     assert [case.id for case in kevui.open(path, where=query).cases()] == expected
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_word_passes_over_the_wording_that_cases_share(tmp_path, monkeypatch, is_large):
+    if is_large:  # So that the search text in the cache answers, and not the cases.
+        monkeypatch.setattr(apart, "SMALL", 1)
+    own = {"own": {"type": "noul", "instructions": "Were the parcels late?"}}
+    rows = [nested_row(f"c{n}", "nothing") for n in range(4)]
+    rows += [nested_row("same", "parcels"), nested_row("asks", "nothing", QUESTIONS | own)]
+    path = write(tmp_path / "train.jsonl", rows)
+
+    def found(where):
+        return [case.id for case in kevui.open(path, where=where).cases()]
+
+    assert found("parcels") == ["same", "asks"] and found("-parcels") == ["c0", "c1", "c2", "c3"]
+    assert len(found("wording:PARCELS")) == 6 and found("wording:parcels type:noul") == ["asks"]
 
 
 @pytest.mark.parametrize(("query", "cause"), [('"open', "never closed"), ("is:odd", "reviewed"), ("site:", "no value")])

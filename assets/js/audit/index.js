@@ -100,12 +100,7 @@ function mountAudit(parts) {
   return (/** @type {Audit | undefined} */ audit) => {
     redraw([audit], () => {
       const tile = (/** @type {string[]} */ [name, value, query]) =>
-        button(
-          "panel",
-          () => openCases(query, query.startsWith("has:") ? { split: "" } : {}),
-          el("b", "", value),
-          el("span", "", name),
-        );
+        button("panel", () => openCases(query), el("b", "", value), el("span", "", name));
       fill(parts.tiles, audit?.headlines.map(tile) ?? []);
       for (const [title] of audit?.figures.slice(plots.length) ?? []) {
         const chart = el("div", "chart");

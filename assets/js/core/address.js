@@ -4,11 +4,11 @@
 
 const LONG = 200;
 
+export const readAddress = () =>
+  new URLSearchParams([...new URLSearchParams(location.search), ...new URLSearchParams(location.hash.slice(1))]);
+
 /** What the address said when the page loaded. */
-export const given = new URLSearchParams([
-  ...new URLSearchParams(location.search),
-  ...new URLSearchParams(location.hash.slice(1)),
-]);
+export const given = readAddress();
 
 /** @type {(() => Values)[]} */
 const keepers = [];
@@ -16,6 +16,12 @@ let timer = 0;
 
 /** @param {() => Values} keeper A name whose value is null leaves the address. */
 export const keepInAddress = (keeper) => void keepers.push(keeper);
+
+/** Leave the view as it is now in the browser's history, for Back to return to. */
+export function leaveForBack() {
+  updateAddress();
+  history.pushState(null, "");
+}
 
 /** A long value goes after the `#`, because servers limit what comes before it. */
 export function updateAddress() {

@@ -3,23 +3,28 @@ import { given, keepInAddress } from "./address.js";
 import { call, messageOf, pageId, Refused } from "./api.js";
 import * as cases from "./cases.js";
 import { acceptModels } from "./poll.js";
-import { acceptSize, fetchMembers, places, setMembers } from "./members.js";
+import { acceptSize, fetchMembers, listedAs, places, startList } from "./members.js";
 import { changed, store, toast } from "./store.js";
 import { feed } from "./token-feed.js";
 
-/** @typedef {{data?: string, split?: string, where?: string, case?: string, ref?: string, near?: string, sort?: string}} Wish */
+/** @typedef {{data?: string, split?: string, where?: string, case?: string, in?: string, ref?: string, near?: string, sort?: string, keepsView?: boolean}} Wish */
 
 let latest = 0;
+/** The token settings that the list was made with, if its search asks about tokens. @type {string | null} */
+let tokensListed = null;
+
+const tokenSettings = (chosen = feed.chosen) => JSON.stringify([chosen, store.models[0].run]);
 
 /** Ask for a list. What `wish` leaves out stays as it is, the case too if it can, unless it names a dataset. @param {Wish} wish */
 export async function show(wish) {
   const { dataset, split, where, sort } = store;
   const near = store.members[store.cursor];
   const asOf = latest = cases.now();
-  const kept = dataset && !wish.data ? { data: dataset.handle, split, where, sort, near } : {};
+  const settings = feed.chosen;
+  const kept = dataset && wish.data === undefined ? { data: dataset.handle, split, where, sort, near } : {};
   store.isListing = true;
   changed();
-  const reply = await call("list", { ...kept, ...wish, settings: feed.chosen, page: pageId }).finally(() => {
+  const reply = await call("list", { ...kept, ...wish, settings, page: pageId }).finally(() => {
     if (asOf === latest) store.isListing = false;
     changed();
   });
@@ -38,6 +43,7 @@ export async function show(wish) {
       "split",
       "where",
       "sort",
+      "spansSplits",
       "cursor",
     ])
   ) {
@@ -45,15 +51,23 @@ export async function show(wish) {
   }
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
   cases.acceptNews(reply.news);
-  setMembers(reply.members, reply.start, reply.count);
+  startList(reply, reply.start, reply.count);
   const { listing, count, decisions, reviewed, isGrowing, isSearching, indexing } = reply;
   acceptSize({ listing, count, decisions, reviewed, isGrowing, isSearching, indexing });
   cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
   if (!wish.ref) cases.stopAnswering();
-  if (!isSameCase) store.focus = firstFocus();
+  if (!isSameCase || wish.near === "" || reply.where !== where) store.focus = firstFocus(store.focus);
   acceptModels(reply.models);
-  if (reply.notice) toast(reply.notice, true);
+  tokensListed = reply.goesByTokens ? tokenSettings(settings) : null;
+  if (reply.mistake || reply.notice) toast(reply.mistake ?? reply.notice, Boolean(reply.mistake));
+}
+
+/** True once for a list whose search would find other decisions with the token settings as they now are. */
+export function hasJustGoneStale() {
+  const isStale = tokensListed !== null && tokensListed !== tokenSettings();
+  if (isStale) tokensListed = null;
+  return isStale;
 }
 
 /** Run the search again. */
@@ -61,13 +75,11 @@ export const refresh = () => show(store.sort ? { near: "" } : {});
 
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {
-  const names = ["data", "split", "where", "sort", "case"].filter((name) => given.has(name));
-  let wish = Object.fromEntries(names.map((name) => [name, given.get(name) ?? ""]));
+  let wish = wishIn(given);
   while (!store.dataset) {
     try {
       await show(wish);
-      const named = cases.current()?.questions.findIndex(({ id }) => id === given.get("question")) ?? -1;
-      if (named >= 0) focusOn(named);
+      focusAsIn(given);
     } catch (error) {
       if (error instanceof Refused && Object.keys(wish).length) {
         toast(error.message, true);
@@ -79,6 +91,22 @@ export async function showFromAddress() {
       await new Promise((resolve) => setTimeout(resolve, 1000));
     }
   }
+}
+
+/** Go back, or forward, to the view that an address holds. @param {URLSearchParams} address */
+export async function returnTo(address) {
+  await show({ data: "", where: "", sort: "", ...wishIn(address), keepsView: true });
+  focusAsIn(address);
+}
+
+/** @param {URLSearchParams} address @returns {Wish} */
+const wishIn = (address) =>
+  Object.fromEntries([...address].filter(([name]) => ["data", "split", "where", "sort", "case", "in"].includes(name)));
+
+/** @param {URLSearchParams} address */
+function focusAsIn(address) {
+  const named = cases.current()?.questions.findIndex(({ id }) => id === address.get("question")) ?? -1;
+  if (named >= 0) focusOn(named);
 }
 
 /** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position @returns {Promise<unknown> | void} */
@@ -107,11 +135,15 @@ async function grown(position) {
   return position < store.members.length;
 }
 
-/** A case opens on the question that it is listed for. */
-function firstFocus() {
+/** A case opens on the question that it is listed for. @param {number} otherwise */
+function firstFocus(otherwise = 0) {
   const shown = cases.current();
-  const doubted = store.sort === "suspect" && shown?.doubts[0]?.[0];
-  return Math.max(shown?.questions.findIndex((its) => its.isAnswering || its.id === doubted) ?? 0, 0);
+  if (!shown) return 0;
+  const chosen = listedAs.get(shown.ref)?.chosen;
+  const listed = shown.questions.filter(({ id }) => !chosen || chosen.includes(id));
+  const doubted = store.sort === "suspect" && shown.doubts.find(([id]) => !chosen || chosen.includes(id))?.[0];
+  const first = listed.find((its) => its.isAnswering || its.id === doubted) ?? (chosen && listed[0]);
+  return first ? shown.questions.indexOf(first) : otherwise;
 }
 
 /** @param {string} ref */
@@ -134,6 +166,7 @@ keepInAddress(() =>
       where: store.where || null,
       sort: store.sort || (store.you.role === "labeler" ? "" : null),
       case: cases.current()?.id,
+      in: store.spansSplits ? cases.current()?.split : null,
       question: store.tab === "tokens" ? cases.current()?.questions[store.focus]?.id : null,
     }
     : {}

@@ -5,7 +5,10 @@ import { changed, context, store } from "./store.js";
 const REACH = 500;
 
 /** @typedef {{listing: string, count: number, decisions: number, reviewed: number, isGrowing: boolean, isSearching: boolean, indexing: number | null}} Size */
+/** @typedef {{members: string[], chosen: (string[] | null)[], splits: string[]}} Window */
 
+/** For each member at hand: the questions that it is listed for, unless that is all, and its split, if there are several. @type {Map<string, {chosen: string[] | null, split?: string}>} */
+export const listedAs = new Map();
 /** The position of each member that is at hand. @type {Map<string, number>} */
 export let places = new Map();
 /** @type {Promise<boolean> | null} */
@@ -15,6 +18,13 @@ let fetching = null;
 export function setMembers(refs, start, count) {
   [store.members, places] = [new Array(count), new Map()];
   put(refs, start);
+}
+
+/** The first members of a new list. @param {Window} window @param {number} start @param {number} count */
+export function startList(window, start, count) {
+  setMembers(window.members, start, count);
+  listedAs.clear();
+  note(window);
 }
 
 /** @param {Size} size */
@@ -29,17 +39,25 @@ export function acceptSize({ count, ...rest }) {
  * @returns {Promise<boolean> | undefined}
  */
 export function fetchMembers(from, to) {
-  const { members, list: { listing } } = store;
+  const { members, spansSplits, list: { listing } } = store;
   let start = Math.max(from, 0);
   while (start < Math.min(to, members.length) && members[start]) start++;
   if (start >= Math.min(to, members.length)) return;
   if (fetching) return fetching.then(() => fetchMembers(from, to) ?? true);
   start = Math.max(start - REACH, 0);
-  return fetching = call("members", { ...context(), page: pageId, listing, start }).then((refs) => {
-    if (refs && members === store.members) put(refs.slice(0, members.length - start), start);
+  return fetching = call("members", { ...context(), page: pageId, listing, start, spansSplits }).then((window) => {
+    if (window && members === store.members) {
+      put(window.members.slice(0, members.length - start), start);
+      note(window);
+    }
     changed();
-    return refs !== null;
+    return window !== null;
   }).finally(() => fetching = null);
+}
+
+/** @param {Window} window */
+function note({ members, chosen, splits }) {
+  for (const [n, ref] of members.entries()) listedAs.set(ref, { chosen: chosen[n], split: splits[n] });
 }
 
 /** @param {string[]} refs @param {number} start */

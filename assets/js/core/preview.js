@@ -11,6 +11,12 @@ import { number, plural } from "./words.js";
 /** @type {WeakMap<Element, object>} */
 const latest = new WeakMap();
 
+/** Confirmations are entries too, which an undo counts. @param {{changes: number, confirms: number}} counts */
+const deeds = ({ changes, confirms }) =>
+  [changes && plural(changes, "correction"), confirms && plural(confirms, "confirmation")].filter(Boolean).join(
+    " and ",
+  );
+
 /** @param {HTMLElement} box @param {string} endpoint @param {object} request @param {() => void} onDone */
 export async function preview(box, endpoint, request, onDone) {
   const fail = (/** @type {unknown} */ error) =>
@@ -21,7 +27,7 @@ export async function preview(box, endpoint, request, onDone) {
     fill(box, [el("p", "quiet", "Correcting…")]);
     const reply = await call(endpoint, { ...context(), ...request, digest });
     acceptChange(reply);
-    toast(`Made ${plural(reply.changes, "correction")}. One undo takes them all back.`);
+    toast(`Made ${deeds(reply)}. One undo takes them all back.`);
     onDone();
   }
 
@@ -36,18 +42,21 @@ export async function preview(box, endpoint, request, onDone) {
     });
     if (latest.get(box) !== request) return;
     const rows = moves.map(([[old, now], count]) =>
-      el("tr", "", el("td", "", prose("", old), " → ", prose("", now)), el("td", "", number(count)))
+      el("tr", "", el("td", "", prose("", old), " → ", prose("", now)), el("td", "count", number(count)))
     );
+    const others = moves.reduce((left, [, count]) => left - count, changes);
+    const more = others > 0 && el("tr", "", el("td", "quiet", "and other changes"), el("td", "count", number(others)));
+    const named = cases.join(", ") + (changes > cases.length ? ` and ${number(changes - cases.length)} more` : "");
     fill(box, [
-      el("table", "", ...rows),
-      changes > 0 && el("p", "quiet small", prose("", cases.join(", ") + (changes > cases.length ? ", …" : ""))),
+      el("table", "", ...rows, more),
+      changes > 0 && el("p", "quiet small", prose("", named)),
       unchanged > 0 && el("p", "small", `Already so: ${plural(unchanged, "decision")}.`),
       ...skipped.map(([why, count]) => el("p", "notice", `${number(count)} left alone. ${why.replaceAll("`", "")}`)),
       changes + confirms > 0 &&
       button(
         "primary",
         () => apply(digest).catch(fail),
-        changes ? `Make ${plural(changes, "correction")}` : "Confirm them",
+        changes ? `Make ${deeds({ changes, confirms })}` : "Confirm them",
       ),
     ]);
   } catch (error) {

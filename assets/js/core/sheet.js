@@ -1,26 +1,35 @@
-/** A table of `kevui/workspace/sheets.py`. A row with a query opens its cases. */
+/** A table of `kevui/workspace/sheets.py`. A row or a cell with a query opens what it counts. */
 import { button, el, prose } from "./dom.js";
+import { store } from "./store.js";
 import { number } from "./words.js";
 
 /** @typedef {string | number | null} Cell */
-/** @typedef {{name: string, title: string, columns: string[], rows: {cells: Cell[], query: string | null}[], total: number}} Sheet */
+/** @typedef {{cells: Cell[], query: string | null, cell_queries: (string | null)[]}} Row */
+/** @typedef {{name: string, title: string, columns: string[], rows: Row[], total: number}} Sheet */
+
+/** How far each table was scrolled. A table is built anew whenever its figures change. @type {Map<string, ScrollToOptions>} */
+const scrolled = new Map();
 
 /** @param {Sheet} sheet @param {(query: string, row: number) => void} open @param {Node} [tool] */
 export function sheetElement({ name, title, columns, rows, total }, open, tool) {
   const isText = columns.map((_, n) => rows.some(({ cells }) => typeof cells[n] === "string"));
   const isWhole = (/** @type {Cell[]} */ cells, /** @type {number} */ n) =>
     /decisions|answers|^cases|^corrections|labelers/.test(`${columns[n]} ${n ? cells[0] : ""}`);
-  const lines = rows.map(({ cells, query }, at) => {
+  const lines = rows.map(({ cells, query, cell_queries: ownQueries }, at) => {
     const texts = cells.map((cell, n) =>
       typeof cell === "number"
         ? (isWhole(cells, n) && Number.isInteger(cell) ? number(cell) : cell.toFixed(3))
         : cell ?? "–"
     );
-    const shown = texts.map((text, n) =>
-      el("td", isText[n] ? "text" : "", n || !query ? prose("", text) : button("plain", () => {}, prose("", text)))
-    );
+    const shown = texts.map((text, n) => {
+      const isButton = n ? ownQueries[n] && typeof cells[n] === "number" : query;
+      return el("td", isText[n] ? "text" : "", isButton ? button("plain", () => {}, prose("", text)) : prose("", text));
+    });
     const line = el("tr", query ? "opens" : "", ...shown);
-    if (query) line.onclick = () => open(query, at);
+    if (query) {
+      line.onclick = ({ target }) =>
+        open(ownQueries[shown.findIndex((cell) => cell.contains(/** @type {Node} */ (target)))] ?? query, at);
+    }
     return line;
   });
   const head = el(
@@ -33,6 +42,15 @@ export function sheetElement({ name, title, columns, rows, total }, open, tool) 
     "section",
     `wide panel ${name}-sheet`,
     el("div", "row spread", el("h3", "", title), el("span", "quiet small", count, tool)),
-    Object.assign(el("div", "sheet", el("table", "", head, ...lines)), { tabIndex: 0 }),
+    scroller(JSON.stringify([store.dataset?.handle, store.split, name]), el("table", "", head, ...lines)),
   );
+}
+
+/** @param {string} key @param {HTMLElement} table */
+function scroller(key, table) {
+  const box = Object.assign(el("div", "sheet", table), { tabIndex: 0 });
+  box.onscroll = () => box.clientHeight && scrolled.set(key, { top: box.scrollTop, left: box.scrollLeft });
+  // It can be scrolled only once it has a size: when it joins the page, and when its tab shows again.
+  new ResizeObserver(() => box.scrollTo(scrolled.get(key))).observe(box);
+  return box;
 }

@@ -16,6 +16,8 @@ export const store = {
   isListing: false,
   /** The list keeps its order and members until it is asked for again. A long one has holes. @type {string[]} */
   members: [],
+  /** Whether the list's cases may be of several splits, whichever is open. */
+  spansSplits: false,
   list: {
     listing: "",
     decisions: 0,
@@ -74,7 +76,7 @@ export function toast(text, isBad = false) {
   setTimeout(() => {
     if (store.toast === shown) store.toast = null;
     changed();
-  }, isBad ? 6000 : 3500);
+  }, isBad || text.length > 70 ? 6000 : 3500);
   changed();
 }
 

@@ -1,7 +1,7 @@
 /** Which tab shows. The buttons are Gradio's, and a tab's module is not loaded until it is first opened. */
-import { given, keepInAddress } from "./address.js";
+import { given, keepInAddress, leaveForBack, readAddress } from "./address.js";
 import { run } from "./keys.js";
-import { show } from "./list.js";
+import { returnTo, show } from "./list.js";
 import { changed, onChange, store } from "./store.js";
 
 export const TABS = ["review", "tokens", "audit", "playground", "team"];
@@ -26,11 +26,19 @@ export function restoreTab() {
   const wanted = given.get("tab") ?? "";
   if (TABS.includes(wanted)) openTab(wanted);
   keepInAddress(() => ({ tab: store.tab === TABS[0] ? null : store.tab }));
+  addEventListener("popstate", () => {
+    const address = readAddress();
+    run(async () => {
+      await returnTo(address);
+      openTab(TABS.find((name) => name === address.get("tab")) ?? TABS[0]);
+    });
+  });
 }
 
-/** List the cases that a query finds, in Review. @param {string} where @param {import("./list.js").Wish} more */
+/** List what a query finds, in Review. Back returns to the tab, split and search of now. @param {string} where @param {import("./list.js").Wish} more */
 export function openCases(where, more = {}) {
   run(async () => {
+    leaveForBack();
     await show({ where, near: "", sort: "", ...more });
     openTab("review");
   });

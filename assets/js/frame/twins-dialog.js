@@ -1,11 +1,12 @@
 /** Two cases side by side, with the words and the gold in which they differ marked. */
 /** @import {Part} from "../core/dom.js" */
-/** @import {Case, StateNode} from "../core/types.js" */
+/** @import {Case, Question, StateNode} from "../core/types.js" */
 import { call } from "../core/api.js";
 import { button, el, fill, prose, setText } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
 import { context } from "../core/store.js";
 import { openCases } from "../core/tabs.js";
+import { same } from "../core/weights.js";
 import { goldWords, term } from "../core/words.js";
 
 export const twinsDialog = { open: (/** @type {string[]} */ _refs, /** @type {string} */ _code) => {} };
@@ -19,13 +20,21 @@ export function mountTwinsDialog(parts) {
       const pair = await call("cases", { ...context(), refs });
       const openBoth = () => {
         dialog.close();
-        openCases(term("id", ...pair.map(({ id }) => id)), { split: "" });
+        const parted = code === "conflicting-gold" ? withOtherGold(pair) : [];
+        openCases([term("case.ref", ...refs), ...parted.length ? [term("question", ...parted)] : []].join(" "));
       };
       setText(parts["twins-title"], code.replace("-gold", " gold"));
       fill(parts.twins, pair.map((shown, n) => side(shown, pair[1 - n])));
       fill(parts["twins-tools"], [button("primary", openBoth, "Open both in Review")]);
       dialog.showModal();
     });
+}
+
+/** The questions that both are asked, and in whose gold they differ. @param {Case[]} pair */
+function withOtherGold([one, other]) {
+  const differs = (/** @type {Question} */ { id, gold }) =>
+    other.questions.some((twin) => twin.id === id && !same(twin.gold, gold));
+  return one.questions.filter(differs).map(({ id }) => id);
 }
 
 /** @param {Case} shown @param {Case} other */

@@ -4,10 +4,11 @@ import { call } from "../core/api.js";
 import { caseAt, marksOf } from "../core/cases.js";
 import { el, prose, setText, showText, whenChanged } from "../core/dom.js";
 import { run } from "../core/keys.js";
-import { goTo, refresh, show } from "../core/list.js";
-import { fetchMembers } from "../core/members.js";
+import { goTo, hasJustGoneStale, refresh, show } from "../core/list.js";
+import { fetchMembers, listedAs } from "../core/members.js";
 import { preview } from "../core/preview.js";
 import { changed, context, onChange, store } from "../core/store.js";
+import { openCases } from "../core/tabs.js";
 import { findingWords, number, plural } from "../core/words.js";
 import { datasetDialog } from "../frame/dataset-dialog.js";
 
@@ -21,7 +22,7 @@ export function mountCaseList(parts) {
   mountRows(parts.rows, parts["row-space"]);
   parts.refresh.onclick = () => run(refresh);
   parts.problem.onclick = parts.copy.onclick = () => datasetDialog.open();
-  parts.conflicts.onclick = () => run(() => show({ split: "", where: "is:conflict", sort: "" }));
+  parts.conflicts.onclick = () => openCases("is:conflict", { split: "" });
   parts.reapply.onclick = () => {
     preview(parts["reapply-preview"], "reapply", {}, () => parts["reapply-dialog"].close());
     parts["reapply-dialog"].showModal();
@@ -36,6 +37,8 @@ export function mountCaseList(parts) {
   onChange(() => {
     const { dataset, members, cursor, counts } = store;
     if (!dataset) return;
+    // Not on the Tokens tab, where a longer limit would take away the very case that is being looked at.
+    if (store.tab === "review" && hasJustGoneStale()) run(refresh);
     const place = `${members.length ? `${number(cursor + 1)} of ` : ""}${plural(members.length, "case")}${
       store.list.isSearching ? " so far" : ""
     }`;
@@ -57,6 +60,7 @@ export function mountCaseList(parts) {
     showText(parts.withheld, withheldWords());
     const [problem, more] = [dataset.problems[0], dataset.problemCount - 1];
     showText(parts.problem, problem && findingWords(problem) + (more ? ` And ${number(more)} more.` : ""));
+    parts.problem.classList.toggle("bad", dataset.problems.some(({ severity }) => severity === "error"));
     const disputes = [
       counts.conflicts && `${plural(counts.conflicts, "conflict")} to settle.`,
       counts.outside && `${plural(counts.outside, "saved correction")} changed outside.`,
@@ -127,14 +131,18 @@ function mountRows(scroller, space) {
     });
     const [first, count] = [Math.floor(top / ROW_HEIGHT), Math.ceil(height / ROW_HEIGHT) + 1];
     const rowAt = (/** @type {string} */ ref) => caseAt(ref) ?? rows.get(ref);
-    const inView = Array.from(members.slice(first, first + count), (ref) => ({ row: rowAt(ref), marks: marksOf(ref) }));
+    const inView = Array.from(members.slice(first, first + count), (ref) => ({
+      row: rowAt(ref),
+      marks: marksOf(ref),
+      split: store.spansSplits ? listedAs.get(ref)?.split || caseAt(ref)?.split : undefined,
+    }));
     const shift = top / scale() - top;
     const before = drawn;
     let above;
     drawn = new Map();
-    for (const [n, { row, marks }] of inView.entries()) {
-      const key = JSON.stringify([first + n, shift, row?.id, row?.preview, marks]);
-      const element = before.get(key) ?? rowElement(row, marks, first + n, shift);
+    for (const [n, { row, marks, split }] of inView.entries()) {
+      const key = JSON.stringify([first + n, shift, row?.id, row?.preview, marks, split]);
+      const element = before.get(key) ?? rowElement(row, marks, split, first + n, shift);
       if (!element.isConnected) above ? above.after(element) : space.prepend(element);
       above = element;
       if (Boolean(element.ariaCurrent) !== (first + n === cursor)) {
@@ -151,8 +159,8 @@ function mountRows(scroller, space) {
   });
 }
 
-/** @param {Row | undefined} row @param {string[]} marks @param {number} position @param {number} shift */
-function rowElement(row, marks, position, shift) {
+/** @param {Row | undefined} row @param {string[]} marks @param {string | undefined} split @param {number} position @param {number} shift */
+function rowElement(row, marks, split, position, shift) {
   const sign = el("span", `sign ${marks[0] ?? ""}`, SIGNS[marks[0]]);
   sign.title = marks.join(", ");
   const element = el(
@@ -160,7 +168,7 @@ function rowElement(row, marks, position, shift) {
     "case-row",
     sign,
     prose("preview", row ? row.preview || "(empty state)" : "…"),
-    prose("id", row?.id ?? ""),
+    prose("id", [split, row?.id].filter(Boolean).join(" · ")),
   );
   element.style.top = `${position * ROW_HEIGHT + shift}px`;
   element.onclick = () => run(() => goTo(position));

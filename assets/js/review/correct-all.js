@@ -1,18 +1,21 @@
-/** The dialog that gives one answer to every case of the search. */
+/** The dialog that gives one answer to every case of the list. */
+import { pageId } from "../core/api.js";
 import { current } from "../core/cases.js";
 import { fill, setText } from "../core/dom.js";
 import { preview } from "../core/preview.js";
 import { store } from "../core/store.js";
 import { feed } from "../core/token-feed.js";
-import { optionWords } from "../core/words.js";
+import { optionWords, plural } from "../core/words.js";
 
 /** @param {import("./index.js").Parts} parts */
 export function mountCorrectAll(parts) {
   const [dialog, questions, options] = [parts["bulk-dialog"], parts["bulk-question"], parts["bulk-option"]];
 
+  /** The list as it was when the dialog opened. A queue may grow meanwhile. */
+  let listed = {};
+
   function showPreview() {
-    const { where, split } = store;
-    const request = { where, split, settings: feed.chosen, question: questions.value, value: options.value };
+    const request = { ...listed, settings: feed.chosen, question: questions.value, value: options.value };
     preview(parts["bulk-preview"], "bulk", request, () => dialog.close());
   }
 
@@ -25,10 +28,11 @@ export function mountCorrectAll(parts) {
   questions.onchange = showOptions;
   options.onchange = showPreview;
   parts["correct-all"].onclick = () => {
-    setText(
-      parts["bulk-scope"],
-      `Every case of ${store.split || "all splits"}${store.where ? ` that matches ${store.where}` : ""}.`,
-    );
+    const { where, split, sort, members, list } = store;
+    listed = { where, split, page: pageId, ...sort === "queue" ? { members } : { listing: list.listing } };
+    const cases = list.isSearching ? "All the cases" : `The ${plural(members.length, "case")}`;
+    const scope = store.spansSplits ? "" : `, from ${split || store.dataset?.name}`;
+    setText(parts["bulk-scope"], `${cases} in this list${scope}${where ? `: ${where}` : "."}`);
     fill(questions, (current()?.questions ?? []).map(({ id }, n) => new Option(id, id, false, n === store.focus)));
     showOptions();
     dialog.showModal();

@@ -88,7 +88,7 @@ export function mountSearch(parts) {
 /** @param {string} query @param {string} field */
 function valuesOf(query, field) {
   const terms = (query.match(TERM) ?? []).filter((term) => term.startsWith(`${field}:`));
-  return terms.flatMap((term) => term.slice(field.length + 1).match(VALUE) ?? []).map((value) =>
+  return terms.flatMap((term) => term.slice(field.length + 1).replace(/^=/, "").match(VALUE) ?? []).map((value) =>
     value.replace(/"((?:[^"]|"")*)"/g, (_, inner) => inner.replaceAll('""', '"'))
   );
 }

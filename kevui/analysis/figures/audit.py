@@ -3,7 +3,8 @@
 from typing import Any
 
 from kevui.analysis.figures import figure, label
-from kevui.decision import Json, term
+from kevui.analysis.frames import exactly
+from kevui.decision import Json
 
 _MOST_KEYS = 24
 _WORST = 10
@@ -69,7 +70,7 @@ def _balance(frame: Any, question: str) -> Json:
     bars = [
         common
         | {"name": name, "meta": colour, "y": frame[name].tolist()}
-        | {"customdata": [[f"{term('question', question)} {term(field, key)}"] for key in frame["key"]]}
+        | {"customdata": [[f"{exactly('question', question)} {exactly(field, key)}"] for key in frame["key"]]}
         for name, colour, field in (("gold", "gold", "gold.top"), ("predicted", "model", "model.top"))
         if frame[name].any()
     ]

@@ -22,7 +22,7 @@ from kevui.workspace import checking
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.desk import Desk
 from kevui.workspace.marks import Revision
-from kevui.workspace.query import Query
+from kevui.workspace.query import Query, names_rows
 from kevui.workspace.query.fields import Table
 from kevui.workspace.team.outlook import Outlook
 from kevui.workspace.team.sight import FULL, Sight
@@ -143,7 +143,11 @@ class Ask:
         return settings
 
     def query(self, where: str, split: str | None) -> Query:
+        split = None if names_rows(where) else split
+
         def facts(table: Table) -> Any:
+            if table == "skips":
+                return self.desk.auditor.result(self.dataset, self.sight, split).skips
             return self.desk.facts(self.dataset, self.sight, split, self.chosen(), table)
 
         return Query(self.dataset, where, split, facts, self.outlook)

@@ -1,15 +1,17 @@
-"""Corrections of a whole query."""
+"""Corrections of a whole list."""
 
 from collections import Counter
 
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
+from kevui.storage.entry import Address
 from kevui.storage.standing import CaseStanding
 from kevui.ui.endpoints.base import Ask, endpoint
-from kevui.ui.payloads import spoken
+from kevui.ui.payloads import address_of, spoken
 from kevui.workspace import bulk
 
 _ADDED = ("no row", "the new case")
+_SHOWN = 8
 
 
 @endpoint("bulk", "labeler", writes=True)
@@ -17,7 +19,20 @@ def correct_all(ask: Ask) -> Json:
     """A preview. With its `digest`, the corrections are made, provided that they are still the same."""
     dataset, author, query = ask.dataset, ask.viewer.author, ask.query(ask["where"], ask["split"] or None)
     choose = _where_allowed(ask, bulk.to_value(ask["value"]))
-    return planned(ask, bulk.plan(dataset, author, query, ask["question"], choose, ask.get("note")))
+    return planned(
+        ask, bulk.plan(dataset, author, query, ask["question"], choose, ask.get("note"), listed=_listed(ask))
+    )
+
+
+def _listed(ask: Ask) -> list[Address] | None:
+    """What the page's list shows. Only the page knows all of a queue, so it sends those `members`."""
+    if ask.get("members") is not None:
+        return list(map(address_of, ask["members"]))
+    if not ask.get("listing"):
+        return None
+    if (listing := ask.desk.listings.get(ask.page, ask["listing"])) is None:
+        raise KevuiError("The server no longer has this list. Close this, and press R to refresh it.")
+    return listing.grow().window(0, len(listing))
 
 
 @endpoint("reapply", "owner", writes=True)
@@ -34,16 +49,16 @@ def planned(ask: Ask, plan: bulk.Plan) -> Json:
         return {
             "digest": plan.digest,
             "changes": len(plan.changes),
-            "moves": moves.most_common(8),
-            "cases": [change["case"] for change in plan.changes[:8]],
+            "moves": moves.most_common(_SHOWN),
+            "cases": [change["case"] for change in plan.changes[:_SHOWN]],
             "unchanged": plan.unchanged,
             "confirms": len(plan.confirmations),
-            "skipped": plan.skipped.most_common(3),
+            "skipped": plan.skipped.most_common(_SHOWN),
         }
     if ask["digest"] != plan.digest:
         raise KevuiError("The cases have changed since the preview, so nothing was corrected. Look at it again.")
     bulk.apply(ask.dataset, ask.viewer.author, plan)
-    return ask.after([]) | {"changes": len(plan.changes)}
+    return ask.after([]) | {"changes": len(plan.changes), "confirms": len(plan.confirmations)}
 
 
 def _where_allowed(ask: Ask, choose: bulk.Choose) -> bulk.Choose:

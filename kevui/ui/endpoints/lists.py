@@ -10,7 +10,8 @@ from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import Viewer, address_of, ref_of
 from kevui.workspace import query
 from kevui.workspace.listing import Listing
-from kevui.workspace.query.runs import Named
+from kevui.workspace.query.runs import Chosen, Named
+from kevui.workspace.query.syntax import REF
 
 if TYPE_CHECKING:
     from kevui.workspace.audit import Audit
@@ -29,12 +30,17 @@ class _View(NamedTuple):
     sort: str
     """`suspect`, `queue`, or empty for file order."""
 
+    @property
+    def listed_split(self) -> str | None:
+        return None if query.names_rows(self.where) else self.split
+
 
 @endpoint("list", "viewer", blind=True)
 def list_cases(ask: Ask) -> Json:
     """With `case` or `ref`, the list is one that has that case, even if the split, query or order must give way.
 
-    With `near`, the cursor stays on that case if the list has it.
+    With `near`, the cursor stays on that case if the list has it, as it does on `case` with `keepsView`.
+    `in` is the split of `case`, since ids may repeat.
     """
     desk, viewer = ask.desk, ask.viewer
     ask.look_for_new_files()
@@ -46,11 +52,13 @@ def list_cases(ask: Ask) -> Json:
     view = _View(dataset.split_named(split) if split else None, where, sort)
     listing, notice = _listing(ask, view)
     wanted = address_of(ask["ref"]) if ask.get("ref") else None
+    mistake = None
     if ask.get("case") and sort != "queue":
-        found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in (view.split, None))
+        splits = (ask.get("in") or view.split, None)
+        found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in splits)
         wanted = next(filter(None, found), [None])[0]
-        notice = notice if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
-    if wanted and _place(listing, wanted) is None:
+        mistake = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
+    if wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
         listing, view = _widened(ask, listing, view, wanted)
     desk.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
@@ -65,8 +73,11 @@ def list_cases(ask: Ask) -> Json:
         "keeping": desk.keeping(dataset),
         **view._replace(split=view.split or "")._asdict(),
         "notice": notice,
+        "mistake": mistake,
+        "spansSplits": (spans_splits := view.listed_split is None and len(dataset.splits(early=True)) > 1),
+        "goesByTokens": any("tokens" in query.fields.tables_for(its) for its in query.parse(view.where)),
         "start": (start := max(cursor - _WINDOW // 2, 0)),
-        "members": list(map(ref_of, listing.window(start, min(_WINDOW, size["count"] - start)))),
+        **_window(ask, listing, start, min(_WINDOW, size["count"] - start), spans_splits),
         "cursor": cursor,
         "news": ask.news(),
         "cases": ask.cases(dataset.standings(listing.window(cursor, _AHEAD))),
@@ -78,7 +89,24 @@ def list_cases(ask: Ask) -> Json:
 def members(ask: Ask) -> Json:
     """Null if the server no longer has the list."""
     listing = ask.desk.listings.get(ask.page, ask["listing"])
-    return None if listing is None else list(map(ref_of, listing.window(ask["start"], _WINDOW)))
+    return None if listing is None else _window(ask, listing, max(ask["start"], 0), _WINDOW, ask.get("spansSplits"))
+
+
+def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: bool) -> dict[str, Json]:
+    """Some members, with the questions that each was selected for and its split."""
+    addresses = listing.window(start, count)
+    indexes = {snapshot.path.name: snapshot.index for snapshot in ask.dataset.early_snapshots()}
+
+    def split_of(address: Address) -> str:
+        index = indexes.get(address.file)
+        position = index.by_anchor.get(address.anchor) if index else None
+        return index.columns["split"][position] if index and position is not None else ""
+
+    return {
+        "members": list(map(ref_of, addresses)),
+        "chosen": [listing.questions_at(start + n) for n in range(len(addresses))],
+        "splits": list(map(split_of, addresses)) if with_splits else [],
+    }
 
 
 def growth(ask: Ask) -> Json:
@@ -125,7 +153,7 @@ def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address) -> tuple[
 
 
 def _may_search(viewer: Viewer, where: str) -> bool:
-    return not viewer.is_blind or all(its.field in (*FACETS, "id") for its in query.parse(where))
+    return not viewer.is_blind or all(its.field in (*FACETS, "id", REF) for its in query.parse(where))
 
 
 def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
@@ -143,10 +171,12 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
         if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):
             listing.reach(near, _PATIENCE)
         return listing, None
-    audit = ask.desk.auditor.result(dataset, ask.sight, split, may_score=True)
-    matching = set(listing.grow().window(0, len(listing)))
+    audit = ask.desk.auditor.result(dataset, ask.sight, view.listed_split, may_score=True)
+    matching = {address: listing.questions_at(n) for n, address in enumerate(listing.grow().window(0, len(listing)))}
     ranked = [address for address in audit.queue if address in matching]
-    return _of(ranked, dataset.count_decisions(ranked)), _missing_evidence(ask, audit)
+    chosen = [questions for address in ranked if (questions := matching[address]) is not None]
+    decisions = sum(map(len, chosen)) if chosen else dataset.count_decisions(ranked)
+    return _of(ranked, decisions, chosen or None), _missing_evidence(ask, audit)
 
 
 def _missing_evidence(ask: Ask, audit: "Audit") -> str | None:
@@ -160,5 +190,5 @@ def _missing_evidence(ask: Ask, audit: "Audit") -> str | None:
     return "With no model, this order goes by votes and twins alone."
 
 
-def _of(addresses: list[Address], decisions: int) -> Listing:
-    return Listing(iter([Named(addresses, decisions)])).grow()
+def _of(addresses: list[Address], decisions: int, chosen: Chosen = None) -> Listing:
+    return Listing(iter([Named(addresses, decisions, chosen)])).grow()

@@ -9,15 +9,16 @@ from kevui.storage import search_text
 from kevui.storage.entry import Address
 from kevui.storage.index import FACETS, Mask, both, mask_of, negated
 from kevui.storage.snapshot import Snapshot
+from kevui.storage.standing import CaseStanding
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.query import fields, syntax
+from kevui.workspace.query import fields, syntax, wording
 from kevui.workspace.query.facts import Facts, facts_frame, no_facts
 from kevui.workspace.query.matching import Matcher
 from kevui.workspace.query.runs import InFile, Named, Run
-from kevui.workspace.query.syntax import Term
+from kevui.workspace.query.syntax import REF, Term
 from kevui.workspace.team.outlook import Outlook
 
-__all__ = ["Facts", "Query", "Run", "facts_frame", "parse", "select"]
+__all__ = ["Facts", "Query", "Run", "facts_frame", "names_rows", "parse", "select"]
 
 _READ_AT_ONCE = 64
 
@@ -27,6 +28,11 @@ def parse(query: str) -> list[Term]:
     for its in terms:
         fields.check(its)
     return terms
+
+
+def names_rows(query: str) -> bool:
+    """Such a query says where its cases are, so the split that the app has open does not narrow it."""
+    return any(its.field == REF and not its.negated for its in syntax.parse(query))
 
 
 def select(dataset: Dataset, query: str = "", split: str | None = None, facts: Facts = no_facts) -> Iterator[Address]:
@@ -53,7 +59,8 @@ class Query(Matcher):
         for its in terms if knows_fields else ():
             if its.field and its.field not in known and its.field.removeprefix("meta.").partition(".")[0] not in known:
                 raise its.unknown("field that a case has", its.field, dict.fromkeys(known))
-        super().__init__(terms, facts, self._outlook.sight)
+        shared = wording.shared(dataset) if any(its.field is None for its in terms) else ()
+        super().__init__(terms, facts, self._outlook.sight, shared)
 
     def addresses(self) -> Iterator[Address]:
         """The matching cases, in file order."""
@@ -72,7 +79,8 @@ class Query(Matcher):
             for c in dataset.additions()
             if c.addition == "add" and self._split in (None, c.case.split) and self._holds(c)
         ]
-        yield Named([case.address for case in new], sum(len(case.case.questions) for case in new))
+        chosen = list(map(self.questions, new))
+        yield Named([case.address for case in new], sum(map(len, chosen)), chosen if self._choosers else None)
         if any(its.field == "is" and not its.negated and its.admits("conflict") for its in self._terms):
             yield Named(self._vanished(), 0)
 
@@ -111,10 +119,15 @@ class Query(Matcher):
             if len(unsettled) > len(words) or doubtful is None:
                 positions = iter(sorted([*positions, *doubtful])) if doubtful else positions
                 for some in iter(lambda: list(islice(positions, _READ_AT_ONCE)), []):  # noqa: B023
-                    yield InFile(name, index, self._confirmed(snapshot, some))
+                    held = self._confirmed(snapshot, some)
+                    yield InFile(
+                        name, index, held, list(map(self.questions, held.values())) if self._choosers else None
+                    )
             else:
+                found = sorted([*positions, *self._confirmed(snapshot, doubtful)]) if doubtful else list(positions)
+                addresses = (Address(name, index.anchors[position]) for position in found)
                 yield InFile(
-                    name, index, sorted([*positions, *self._confirmed(snapshot, doubtful)]) if doubtful else positions
+                    name, index, found, list(map(self._tabled_questions, addresses)) if self._choosers else None
                 )
 
     def _by_words(
@@ -128,7 +141,7 @@ class Query(Matcher):
         with self._dataset.lock:
             noted = self._mask_of(self._dataset.ledger.noted, snapshot)
         with contextlib.suppress(search_text.Damaged):
-            for hits in snapshot.search([search_text.folded(its.values[0]) for its in words]):
+            for hits in snapshot.search([self._needles[its] for its in words]):
                 here = range(done, done + len(hits[0]))
                 open_here, with_note = mask[here.start : here.stop], noted[here.start : here.stop]
                 matching = reduce(
@@ -141,9 +154,9 @@ class Query(Matcher):
                 done = here.stop
         yield compress(range(done, count), mask[done:]), None
 
-    def _confirmed(self, snapshot: Snapshot, positions: list[int]) -> Iterator[int]:
+    def _confirmed(self, snapshot: Snapshot, positions: list[int]) -> dict[int, CaseStanding]:
         cases = self._dataset.standings(Address(snapshot.path.name, snapshot.index.anchors[at]) for at in positions)
-        return compress(positions, map(self._holds, cases))
+        return {position: case for position, case in zip(positions, cases, strict=True) if self._holds(case)}
 
     def _hits(self, its: Term, snapshot: Snapshot) -> Mask | None:
         index = snapshot.index
@@ -151,6 +164,8 @@ class Query(Matcher):
             found = self._found[its]
             others = [self._found[t] for t in self._found if self._is_tabled(t) and not t.negated and not its.negated]
             return self._mask_of((a for a in found if found[a].intersection(*(o.get(a, ()) for o in others))), snapshot)
+        if its.field == REF:
+            return self._mask_of((Address(*ref.partition("/")[::2]) for ref in its.values), snapshot)
         if its.field == "id":
             return bytes(map(its.admits, index.ids))
         if its.field in ("is", "by") and fields.is_indexed(its):

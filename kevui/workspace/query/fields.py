@@ -9,12 +9,12 @@ from kevui.errors import CODES
 from kevui.formats.values import number
 from kevui.storage.index import FACETS
 from kevui.storage.indexing import facets_of
-from kevui.storage.search_text import folded, searched, texts_in
+from kevui.storage.search_text import folded, rows_with, searched, texts_in, wording_of
 from kevui.storage.standing import CaseStanding
 from kevui.workspace.marks import Marks
-from kevui.workspace.query.syntax import Term
+from kevui.workspace.query.syntax import REF, Term
 
-Table = Literal["tokens", "twins", "audit"]
+Table = Literal["tokens", "twins", "audit", "skips"]
 """Facts that take a pass over the whole dataset to find."""
 
 MARKS: dict[str, Callable[[Marks], bool]] = {
@@ -46,13 +46,17 @@ _MEASURES = (
 _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("tokens", "has", tokens.CODES),
     ("twins", "has", twins.CODES),
-    ("audit", "is", ("suspect", "mispredicted", "parted", "unscored")),
+    ("audit", "is", ("suspect", "scored", "mispredicted", "parted", "unscored")),
+    ("audit", "is", ("second-scored", "second-mispredicted", "scored-before", "mispredicted-before")),
 ]
 NUMBERS: dict[str, Table] = {"tokens": "tokens", **dict.fromkeys(_MEASURES, "audit")}
-NAMES: dict[str, Table] = dict.fromkeys(("gold.top", "model.top", "second.top"), "audit")
+NAMES: dict[str, Table] = {
+    **dict.fromkeys(("gold.top", "model.top", "second.top"), "audit"),
+    **dict.fromkeys(("model.skipped", "second.skipped"), "skips"),
+}
 FLAGS: dict[tuple[str | None, str], Table] = {(field, v): table for table, field, values in _IN_TABLES for v in values}
 
-FIELDS = (*FACETS, "id", "is", "has", "by", *_OF_DECISION, *NUMBERS, *NAMES)
+FIELDS = (*FACETS, "id", REF, "is", "has", "by", "wording", *_OF_DECISION, *NUMBERS, *NAMES)
 
 
 def check(term: Term) -> None:
@@ -75,7 +79,8 @@ def tables_for(term: Term) -> set[Table]:
 
 
 def is_about_decisions(term: Term) -> bool:
-    return term.field in _OF_DECISION or bool(tables_for(term)) or (term.field == "is" and not is_indexed(term))
+    is_state = term.field == "is" and not is_indexed(term)
+    return is_state or term.field in (*_OF_DECISION, "wording") or bool(tables_for(term))
 
 
 def is_about_a_lack(term: Term) -> bool:
@@ -85,6 +90,9 @@ def is_about_a_lack(term: Term) -> bool:
 
 def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> bool:
     """As far as the case itself can tell, without any table."""
+    if term.field == "wording":
+        sought = list(map(folded, term.values))
+        return any(its in text for text in wording_of(standing.case.questions[question]) for its in sought)
     if term.field in _OF_DECISION:
         asked = standing.case.questions[question]
         spellings = [_key_called(value, asked) for value in term.values] if term.field == "gold" else []
@@ -108,17 +116,21 @@ def holds_for_marks(term: Term, marks: Marks) -> bool:
     return any(MARKS[value](marks) for value in term.values if value in MARKS)
 
 
+def has_text(needle: bytes, standing: CaseStanding) -> bool:
+    notes = (folded(entry.note) for entry in standing.live if entry.note)
+    return any(1 in rows_with(needle, text) for text in (searched(standing.case, standing.case.id), *notes))
+
+
 def holds_for_case(term: Term, standing: CaseStanding) -> bool:
     case = standing.case
-    if term.field is None:
-        notes = (folded(entry.note) for entry in standing.live if entry.note)
-        return any(folded(term.values[0]) in text for text in (searched(case, case.id), *notes))
+    if term.field == REF:
+        return "/".join(standing.address) in term.values
     if term.field in ("is", "by"):
         return holds_for_marks(term, Marks.of(standing))
     if term.field == "has":
         return any(finding.code in term.values for finding in case.findings)
     own = {"id": case.id, **facets_of(case, standing.has_id)} if is_indexed(term) else case.meta
-    return any(map(term.admits, texts_in(_at(own, term.field.removeprefix("meta.")))))
+    return any(map(term.admits, texts_in(_at(own, (term.field or "").removeprefix("meta.")))))
 
 
 def _at(value: Json, path: str) -> Json:

@@ -1,5 +1,9 @@
 """Whether a case that has been read matches a query."""
 
+from collections.abc import Collection
+
+from kevui.storage.entry import Address
+from kevui.storage.search_text import needle_for
 from kevui.storage.standing import CaseStanding
 from kevui.workspace.query import fields
 from kevui.workspace.query.facts import Facts, Found, found_by
@@ -10,27 +14,33 @@ from kevui.workspace.team.sight import Sight
 class Matcher:
     """Terms about a decision must all hold for the same one. A negated term holds for none of the case's."""
 
-    def __init__(self, terms: list[Term], facts: Facts, sight: Sight) -> None:
+    def __init__(self, terms: list[Term], facts: Facts, sight: Sight, shared_wording: Collection[bytes]) -> None:
         self._terms, self._sight = terms, sight
+        self._choosers = [its for its in terms if fields.is_about_decisions(its) and not its.negated]
+        self._needles = {its: needle_for(its.values[0], shared_wording) for its in terms if its.field is None}
         self._found: dict[Term, Found] = {its: found_by(its, facts) for its in terms if fields.tables_for(its)}
 
     def questions(self, case: CaseStanding) -> list[str]:
         """Those of a matching case's questions that the query is about."""
         case = self._sight.of(case)
-        terms = [its for its in self._terms if fields.is_about_decisions(its) and not its.negated]
-        return [name for name in case.case.questions if all(self._holds_for(its, case, name) for its in terms)]
+        return [name for name in case.case.questions if all(self._holds_for(t, case, name) for t in self._choosers)]
+
+    def _tabled_questions(self, address: Address) -> list[str]:
+        """The same without reading the case, where tables answer all the terms about decisions."""
+        return sorted(set.intersection(*(self._found[its].get(address, set()) for its in self._choosers)))
 
     def _holds(self, case: CaseStanding) -> bool:
         case = self._sight.of(case)
         for its in self._terms:
-            if not fields.is_about_decisions(its):
+            if its.field is None:
+                if fields.has_text(self._needles[its], case) == its.negated:
+                    return False
+            elif not fields.is_about_decisions(its):
                 if fields.holds_for_case(its, case) == its.negated:
                     return False
             elif its.negated and any(self._holds_for(its, case, name) for name in case.case.questions):
                 return False
-        return bool(self.questions(case)) or not any(
-            fields.is_about_decisions(t) and not t.negated for t in self._terms
-        )
+        return not self._choosers or bool(self.questions(case))
 
     def _holds_for(self, its: Term, case: CaseStanding, question: str) -> bool:
         if fields.is_about_a_lack(its) and self._sight.hides(case, question):

@@ -8,8 +8,13 @@ from typing import Protocol
 from kevui.storage.entry import Address
 from kevui.storage.index import Index
 
+Chosen = Sequence[Sequence[str]] | None
+"""For each case, the questions that it was selected for. None where cases are selected whole."""
+
 
 class Run(Protocol):
+    chosen: Chosen
+
     @property
     def decisions(self) -> int: ...
 
@@ -25,11 +30,13 @@ class Run(Protocol):
 class InFile:
     """Cases of one file, in its order."""
 
-    def __init__(self, file: str, index: Index, positions: Iterable[int]) -> None:
-        self._file, self._index, self._positions = file, index, array("I", positions)
+    def __init__(self, file: str, index: Index, positions: Iterable[int], chosen: Chosen = None) -> None:
+        self._file, self._index, self._positions, self.chosen = file, index, array("I", positions), chosen
 
     @property
     def decisions(self) -> int:
+        if self.chosen is not None:
+            return sum(map(len, self.chosen))
         return sum(map(self._index.decisions.__getitem__, self._positions))
 
     def __len__(self) -> int:
@@ -50,8 +57,8 @@ class InFile:
 class Named:
     """Cases in any order."""
 
-    def __init__(self, addresses: Sequence[Address], decisions: int) -> None:
-        self.decisions, self._addresses = decisions, addresses
+    def __init__(self, addresses: Sequence[Address], decisions: int, chosen: Chosen = None) -> None:
+        self.decisions, self._addresses, self.chosen = decisions, addresses, chosen
         self._places = {address: place for place, address in enumerate(addresses)}
 
     def __len__(self) -> int:

@@ -17,9 +17,12 @@ COMPARISONS: dict[str, Callable[[Json, Json], Json]] = {
     ">": operator.gt,
 }
 
+REF = "case.ref"
+"""The field that names one row, as `file/anchor`, where an id may repeat or be missing."""
+
 _QUOTED = r'"(?:[^"]|"")*"'
 _TERM = re.compile(
-    r"(?P<negated>-(?=\S))?(?:(?P<field>[^\W\d][\w.-]*)(?::?(?P<comparison>[<>]=?)|:(?!//)))?"
+    r"(?P<negated>-(?=\S))?(?:(?P<field>[^\W\d][\w.-]*)(?::?(?P<comparison>[<>]=?)|:(?!//)(?P<exact>=)?))?"
     rf'(?P<value>(?:{_QUOTED}|[^\s"])*)'
 )
 _VALUE = re.compile(rf'(?:{_QUOTED}|[^,"])+')
@@ -36,6 +39,8 @@ class Term:
     comparison: str | None = None
     source: tuple[str, int] = ("", 0)
     """Its text, and where that starts in the query."""
+    is_exact: bool = False
+    """Whether letter case counts."""
 
     def mistake(self, complaint: str) -> KevuiError:
         return KevuiError(f"`{self.source[0]}`, at character {self.source[1] + 1} of the query, {complaint}")
@@ -48,7 +53,7 @@ class Term:
 
     def admits(self, text: str) -> bool:
         if self.comparison is None:
-            return text.casefold() in self.values
+            return (text if self.is_exact else text.casefold()) in self.values
         value, bound = number(text), number(self.values[0])
         if bound is None:  # A date, which compares as text at the precision that the query gives.
             return bool(
@@ -64,8 +69,12 @@ def parse(query: str) -> list[Term]:
     terms = []
     for match in filter(lambda match: match[0], _TERM.finditer(query)):
         name, given = match["field"], match["value"]
-        values = tuple(_unquoted(value).casefold() for value in (_VALUE.findall(given) if name else [given]))
-        term = Term(name, values, bool(match["negated"]), match["comparison"], (match[0], match.start()))
+        is_exact, texts = (
+            bool(match["exact"]) or name == REF,
+            map(_unquoted, _VALUE.findall(given) if name else [given]),
+        )
+        values = tuple(texts if is_exact else map(str.casefold, texts))
+        term = Term(name, values, bool(match["negated"]), match["comparison"], (match[0], match.start()), is_exact)
         as_text = "or put the term in quotes to search for it"
         if name and not values:
             raise term.mistake(f"has no value. Add one, {as_text}.")
