@@ -154,6 +154,18 @@ def test_a_decision_opens_in_focus_and_back_returns_to_what_was_left(app, visit)
     expect(screen.part("scope")).to_have_text("data · train")
 
 
+def test_a_long_list_has_a_short_heading_and_a_whole_preview(app, visit, tmp_path):
+    keys = [f"a_rather_long_name_of_intent_{n}" for n in range(12)]
+    asked = {"team": QUESTIONS["team"] | {"criteria": keys}}
+    rows = [nested_row(f"c-{n}", None, asked, {"team": {keys[n % 12]: 1}}) for n in range(1200)]
+    screen = visit(app, data=app.call("open", path=str(write(tmp_path / "train.jsonl", rows)))["value"])
+    screen.page.set_viewport_size({"width": 1280, "height": 650})
+    expect(screen.part("reviewed")).to_have_text("1,200 decisions · 0 reviewed")
+    assert screen.part("reviewed").bounding_box()["height"] < 25
+    screen.part("correct-all").click()
+    expect(screen.part("bulk-preview")).to_contain_text(re.compile("and other changes300.* and 1,092 more"))
+
+
 def test_a_list_about_tokens_follows_the_length(app, visit):
     screen = visit(app, split="train", layout="laya", max_length=96, where="has:state-cut")
     expect(screen.part("counts")).to_contain_text("1 of")

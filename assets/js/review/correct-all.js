@@ -31,8 +31,8 @@ export function mountCorrectAll(parts) {
     const { where, split, sort, members, list } = store;
     listed = { where, split, page: pageId, ...sort === "queue" ? { members } : { listing: list.listing } };
     const cases = list.isSearching ? "All the cases" : `The ${plural(members.length, "case")}`;
-    const scope = store.spansSplits ? "" : `, from ${split || store.dataset?.name}`;
-    setText(parts["bulk-scope"], `${cases} in this list${scope}${where ? `: ${where}` : "."}`);
+    const scope = store.spansSplits || !split ? "" : ` of ${split}`;
+    setText(parts["bulk-scope"], `${cases}${scope} in this list${where ? `, found by “${where}”` : ""}.`);
     fill(questions, (current()?.questions ?? []).map(({ id }, n) => new Option(id, id, false, n === store.focus)));
     showOptions();
     dialog.showModal();
