@@ -71,7 +71,7 @@ class Decisions:
         return np.maximum.reduceat(flat, self.starts) if len(flat) else flat
 
     def is_top(self, flat: Floats) -> NDArray[np.bool_]:
-        return flat > self.most(flat)[self.owner] - TIE
+        return np.asarray(flat > self.most(flat)[self.owner] - TIE, np.bool_)
 
     def top(self, flat: Floats) -> Ints:
         """Where each decision's first greatest weight is in the flat arrays."""
