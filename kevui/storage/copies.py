@@ -24,6 +24,19 @@ def name_for(file: Path) -> str:
     return file.name if kind_of(file) == "rows" else f"{names.stem(file.name)}.jsonl"
 
 
+def named(files: Sequence[Path]) -> dict[str, Path]:
+    """Each file under the name of its copy. Beside `test.jsonl`, that of `test.csv` is `test.csv.jsonl`."""
+    found = {file.name: file for file in files if kind_of(file) == "rows"}
+    for file in files:
+        if file not in found.values():
+            found[f"{file.name}.jsonl" if name_for(file) in found else name_for(file)] = file
+    return {name: found[name] for name in sorted(found, key=names.rank)}
+
+
+def is_copy(file: Path) -> bool:
+    return _record_of(file).exists()
+
+
 def follow(originals: Mapping[str, Path], folder: Path) -> list[str]:
     """Keep each named copy up to date until it is itself changed. Returns what the user should be told."""
     (folder / ".kevui" / "locks").mkdir(parents=True, exist_ok=True)
@@ -50,7 +63,7 @@ def is_upload(path: Path) -> bool:
 
 
 def _follow(original: Path, copy: Path) -> list[str]:
-    record = copy.parent / ".kevui" / "copied" / f"{copy.name}.json"
+    record = _record_of(copy)
     was_original, was_copy, notes = None, None, []
     with contextlib.suppress(FileNotFoundError, ValueError):
         was_original, was_copy, notes = json.loads(record.read_bytes())
@@ -68,6 +81,10 @@ def _follow(original: Path, copy: Path) -> list[str]:
     with durable.replacing(record) as file:
         file.write(json.dumps([version, _version(copy), new_notes]).encode())
     return new_notes
+
+
+def _record_of(copy: Path) -> Path:
+    return copy.parent / ".kevui" / "copied" / f"{copy.name}.json"
 
 
 def _content(original: Path, note: Callable[[str], None]) -> Generator[bytes, None, None]:

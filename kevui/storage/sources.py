@@ -54,7 +54,7 @@ def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int) -> Source:
     (folder / "given").mkdir(parents=True)
     for file in files:
         shutil.copyfile(file, folder / "given" / file.name)
-    found = _split_files(folder / "given" / files[0].name if len(files) == 1 else folder / "given")
+    found = [folder / "given" / files[0].name] if len(files) == 1 else _uploaded_files(folder / "given")
     for file in found:
         is_parquet = copies.kind_of(file) == "parquet"
         sizes = [parquet.unpacked_size(file)] if is_parquet else accumulate(map(len, Packing.of(file).unpack(file)))
@@ -62,7 +62,7 @@ def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int) -> Source:
             raise KevuiError(
                 f"{file.name} unpacks to over {most_bytes // 10**6} MB. Upload a part, or run kevui yourself."
             )
-    named = {copies.name_for(file): file for file in found}
+    named = copies.named(found)
     notes = tuple(copies.follow(named, folder))
     return Source("upload", folder, tuple(folder / name for name in named), "an upload", notes)
 
@@ -89,9 +89,9 @@ def absolute(given: str) -> str:
 
 
 def _from_disk(path: Path, read_only: bool) -> Source:
-    found = _split_files(path)
+    found = _uploaded_files(path) if path.is_dir() and copies.is_upload(path) else _split_files(path)
     folder, kind = found[0].parent.resolve(), copies.kind_of(found[0])
-    files = {copies.name_for(file): folder / file.name for file in found}
+    files = copies.named([folder / file.name for file in found])
     source = Source(folder.name, folder, tuple(files.values()), is_whole=path.is_dir())
     is_demo = folder == assets_folder() / DEMO
     copy = data_folder() / (DEMO if is_demo else f"copies/{folder.name}-{digest(str(folder), kind)[:8]}")
@@ -99,7 +99,8 @@ def _from_disk(path: Path, read_only: bool) -> Source:
         return _working_copy(source, files, copy, f"{'Parquet' if kind == 'parquet' else 'CSV'} is opened as JSONL")
     if copies.is_upload(folder):
         note = f"This is an upload, so corrections go to a working copy in {folder}."
-        return replace(source, copy_of="an upload", notes=(note,))
+        notes = copies.follow({name: file for name, file in files.items() if name != file.name}, folder)
+        return replace(source, files=tuple(folder / name for name in files), copy_of="an upload", notes=(note, *notes))
     if not is_demo and _takes_files(folder) and any(map(can_replace, source.files)):
         stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
         return replace(source, notes=stranded if copy.exists() else ())
@@ -157,10 +158,28 @@ def _split_files(path: Path) -> list[Path]:
         own = [file for file in files if names.kind(file.name) == kind]
         usual = [file for file in own if names.split_name(file.name) in names.USUAL]
         if kind == "rows":
-            own = [file for file in own if file in usual or _holds_cases(file)]
+            own = [file for file in own if _is_split(file)]
         if found := (usual or own) if kind == "csv" else own:
             return found
     raise KevuiError(f"{path} has no split files, such as train.jsonl. Name the file, or its own folder.")
+
+
+def _uploaded_files(folder: Path) -> list[Path]:
+    """Each was chosen, so every kind counts. The first file's kind decides where the corrections go."""
+    files = [file for file in folder.iterdir() if file.is_file() and file.name != manifest.NAME]
+    found = [
+        file
+        for kind in names.KINDS
+        for file in sorted(files, key=lambda file: names.rank(file.name))
+        if names.kind(file.name) == kind and not copies.is_copy(file) and (kind != "rows" or _is_split(file))
+    ]
+    if not found:
+        raise KevuiError("None of these files holds cases. Upload splits as JSONL, JSON, Parquet or CSV.")
+    return found
+
+
+def _is_split(file: Path) -> bool:
+    return names.split_name(file.name) in names.USUAL or _holds_cases(file)
 
 
 def _holds_cases(file: Path) -> bool:

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 import kevui
-from kevui.storage.sources import locate
+from kevui.storage import copies
+from kevui.storage.sources import in_sandbox, locate
 from tests.support.rows import DEMO, edit, faults, gold_on_file, split_row, write
 
 
@@ -68,3 +69,13 @@ def test_predictions_and_settings_beside_the_splits_are_not_splits(train):
     write(train.with_name("manifest.json"), [{"questions": {"count": 9}, "state": "frozen"}])
     train.with_name("scores.csv").write_text("a,b\n1,2\n")
     assert locate(train.parent).files == (train,)
+
+
+def test_an_upload_opens_every_kind_of_file_each_time(train, tmp_path):
+    table = train.with_name("train.csv")
+    table.write_text("text,label\nhi,a\nho,b\n")
+    folder = copies.keep_upload([table, train])
+    kevui.open(folder).label("line-1", "label", "b"), kevui.open(folder).save()
+    assert kevui.open(copies.keep_upload([train, table])).case("line-1").gold["label"].top == "b"
+    for source in (locate(folder), in_sandbox([table, train], tmp_path / "sandbox", 10**6)):
+        assert [file.name for file in source.files] == ["train.jsonl", "train.csv.jsonl"]

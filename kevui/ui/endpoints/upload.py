@@ -1,9 +1,12 @@
 """Opening files that a browser has sent."""
 
+import re
+import tempfile
 from pathlib import Path
 
 from kevui.decision import Json
 from kevui.errors import KevuiError
+from kevui.storage.folders import data_folder
 from kevui.ui.endpoints.base import Ask, endpoint
 
 
@@ -14,6 +17,15 @@ def upload(ask: Ask) -> Json:
         raise KevuiError("The upload did not arrive. Choose the files again.")
     try:
         return ask.desk.sandboxes.upload(ask.sandbox(), files) if ask.desk.sandboxes else ask.desk.upload(files)
+    except KevuiError as error:
+        raise KevuiError(_without_folders(str(error))) from None
     finally:
         for file in files:  # Gradio would serve them to anyone who knows their path.
             file.unlink(missing_ok=True)
+
+
+def _without_folders(message: str) -> str:
+    """Whoever uploads a file knows it by its name, and has no business with where the server keeps it."""
+    roots = {str(path) for root in (data_folder(), Path(tempfile.gettempdir())) for path in (root, root.resolve())}
+    any_root = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
+    return re.sub(rf"(?:{any_root})[/\\](?:[^\s/\\]+[/\\])*", "", message)
