@@ -223,6 +223,21 @@ def _read_expected(question: Question, answer: Json) -> Distribution:
     return Distribution({key: shares.get(key, 0.0) for key in question.keys})
 
 
+def entries_like(case: Case, neighbour: Row) -> dict[str, Json]:
+    """A case's gold, with the fields that the neighbour's entries derive from theirs."""
+    theirs = [entry for entry in _entries(neighbour).values() if isinstance(entry, dict)]
+    entries = {}
+    for name, gold in case.gold.items():
+        question = case.questions[name]
+        like = next((entry for entry in theirs if entry.get("type", question.type) == question.type), {})
+        applies = {"probability_true": question.type == "noul", "score": question.type == "score"}
+        fields = {key: value for key, value in like.items() if key in _OF_GOLD and applies.get(key, True)}
+        entries[name] = written_entry(question, gold, fields | {"probabilities": None}) | {
+            **case.evidence.get(name, {})
+        }
+    return entries
+
+
 def written_entry(question: Question, gold: Distribution, old: Json) -> dict[str, Json]:
     entry = dict(old) if isinstance(old, dict) else {}
     entry["probabilities"] = weights.weights_like(question, gold, entry.get("probabilities"))

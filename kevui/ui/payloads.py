@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kevui import layouts
-from kevui.decision import Distribution, Json, Question, as_text, option_names
+from kevui.decision import Distribution, Json, Question, as_text, option_names, shortened
 from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
 from kevui.storage.entry import Address, Entry
-from kevui.storage.in_force import DISPUTED
+from kevui.storage.in_force import DISPUTED, Head
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
 from kevui.ui import state_view
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 _FILTERS = ("site", "workflow", "build")
 _MOST = 200
 """How many findings, history lines or values of a filter are sent."""
+_MOST_SHARES = 6
+_LONGEST_NAME = 80
 
 
 def ref_of(address: Address) -> str:
@@ -59,7 +61,8 @@ class Viewer(Identity):
             decisions[its] += tally.decisions
             for name in _FILTERS if split in (None, its) else ():
                 facets[name].update(tally.facets[name] if len(tally.facets[name]) < 50_000 else ())
-        for case in dataset.additions():
+        additions = dataset.additions()
+        for case in additions:
             sign = 1 if case.addition == "add" else -1
             cases[case.case.split] += sign
             decisions[case.case.split] += sign * len(case.case.questions)
@@ -76,6 +79,7 @@ class Viewer(Identity):
             "name": source.name,
             "folder": str(source.folder) if self.is_trusted else None,
             "isCopy": source.copy_of is not None and self.sandbox is None,
+            "hasNewCases": bool(additions),
             "notes": list(source.notes) if self.is_trusted else copied,
             "files": list(dataset.files),
             "splits": [
@@ -216,10 +220,7 @@ class Viewer(Identity):
             "recorded": recorded and self.prediction(recorded),
             "status": standing.status,
             "reason": standing.reason,
-            "rivals": [
-                {"author": entry.author, "text": str(change.gold or "no gold"), "gold": _aligned(question, change.gold)}
-                for entry, change in (standing.heads if is_disputed else ())
-            ],
+            "rivals": [self._rival(question, head) for head in (standing.heads if is_disputed else ())],
             "votes": list((case.stated_votes(question.id) or {}).values()) or None,
             "isAsked": self.is_blind or question.id in case.demands,
             "isHidden": is_hidden,
@@ -227,6 +228,17 @@ class Viewer(Identity):
             "answers": [[who, _aligned(question, entry.answer)] for who, entry in islice(answers.items(), _MOST)],
             "corrected": standing.is_corrected,
             "reviewed": question.id in case.reviewed_questions,
+        }
+
+    def _rival(self, question: Question, head: Head) -> Json:
+        entry, change = head
+        is_confirmation = entry.kind == "confirmation"
+        return {
+            "author": entry.author,
+            "isYours": entry.author == self.author,
+            "isConfirmation": is_confirmation,
+            "text": "an earlier gold" if is_confirmation and not change.gold else spoken(question, change.gold),
+            "gold": _aligned(question, change.gold),
         }
 
     def _entry(self, case: CaseStanding, entry: Entry) -> Json:
@@ -264,9 +276,26 @@ def _aligned(question: Question, gold: Distribution | None) -> list[float] | Non
 
 
 def spoken(question: Question | None, gold: Distribution | None) -> str:
+    """Of many shares, those that stand out. `sharesWords` in `words.js` says the same."""
     if gold is None:
         return "no gold"
-    pairs = zip(question.keys, option_names(question), strict=True) if question else ()
-    names = {key: name[:24] for key, name in pairs if name != key}
-    shares = [names.get(key, key) + ("" if gold.is_hard else f" {p:.2f}") for key, p in gold.items() if p]
-    return ", ".join(islice(shares, 6)) + (", …" if len(shares) > 6 else "")
+    names = dict(zip(question.keys, option_names(question), strict=True)) if question else {}
+    given = [key for key, p in gold.items() if p]
+    named = _leaders(gold) if len(given) > _MOST_SHARES else given
+    shares = (
+        shortened(names.get(key, key), _LONGEST_NAME) + ("" if gold.is_hard else f" {_weight(gold[key])}")
+        for key in named
+    )
+    return ", ".join(shares) + (f", and {len(given) - len(named):,} more" if len(named) < len(given) else "")
+
+
+def _leaders(gold: Distribution) -> list[str]:
+    """The top key, and the next that neither show as 0.00 nor tie with one that is left out."""
+    top, *rest = sorted(gold, key=gold.__getitem__, reverse=True)[: _MOST_SHARES + 1]
+    bar = max(0.005, gold[rest[-1]] + 1.5e-6)
+    return [top, *(key for key in rest if gold[key] >= bar)]
+
+
+def _weight(p: float) -> str:
+    """Two decimals, or three where they say it exactly."""
+    return f"{p:.3f}".removesuffix("0") if f"{p:.6f}".endswith("000") else f"{p:.2f}"

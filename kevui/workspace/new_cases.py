@@ -6,15 +6,23 @@ from itertools import groupby
 
 from kevui.decision import Case
 from kevui.errors import KevuiError
+from kevui.formats import neighbours
+from kevui.formats.base import Lose, Row
 from kevui.formats.losses import LOSSES
 from kevui.storage import jsontext
 from kevui.storage.entry import Address, Entry, new_id
 from kevui.storage.records import MAX_ROW_BYTES
+from kevui.storage.snapshot import Snapshot, StoredCase
 from kevui.workspace.dataset import Dataset
 
 
-def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry], list[str]]:
-    """Returns the entries, and what the file's format cannot carry. Sending the same `id` again is harmless."""
+def keep(
+    dataset: Dataset, author: str, case: Case, id: str, original: StoredCase | None = None
+) -> tuple[list[Entry], list[str]]:
+    """Returns the entries, and what the file's format cannot carry. Sending the same `id` again is harmless.
+
+    A case that was made from an `original` takes over its other fields.
+    """
     with dataset.lock:
         dataset.refresh()
         if id in dataset.ledger.entries:
@@ -23,7 +31,10 @@ def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry
         snapshot = dataset.last_file_of(case.split)
         format, lost = snapshot.format, dict[str, str]()
         case = replace(case, id=case.id or f"playground-{id[:8]}", gold={q: g.rounded() for q, g in case.gold.items()})
-        rows = [jsontext.dumps(row) for row in format.rows(case, lambda code: lost.update({code: LOSSES[code]}))]
+        rows = [
+            jsontext.dumps(row)
+            for row in _rows(snapshot, case, original, lambda code: lost.update({code: LOSSES[code]}))
+        ]
         if any(len(row.encode()) > MAX_ROW_BYTES for row in rows):
             raise KevuiError("The case is longer than the limit of 16 MB. Shorten it.")
         entries: list[Entry] = []
@@ -42,3 +53,22 @@ def keep(dataset: Dataset, author: str, case: Case, id: str) -> tuple[list[Entry
             lost |= {finding.code: finding.message for finding in read.findings if finding.severity == "error"}
             entries.append(made.but(id=new_id() if entries else id, fingerprint=read.fingerprint()))
         return dataset.record(author, [entries]), list(lost.values())
+
+
+def _rows(snapshot: Snapshot, case: Case, original: StoredCase | None, lose: Lose) -> list[Row]:
+    """Shaped like the original's row if that is in this file's form, else like the file's first."""
+    format = snapshot.format
+    if original:
+        case = replace(
+            case, meta={name: value for name, value in original.case.meta.items() if name in neighbours.ORIGIN}
+        )
+    rows = format.rows(case, lose)
+    if original and original.format == format and original.rows:
+        moved_to = case.split if case.split != original.case.split else None
+        return [neighbours.made_from(format, row, _first_row(original), moved_to) for row in rows]
+    first = next(snapshot.read([0]), None) if snapshot.index.ids else None
+    return [neighbours.shaped_like(format, row, _first_row(first)) for row in rows] if first and first.rows else rows
+
+
+def _first_row(stored: StoredCase) -> Row:
+    return next(iter(stored.rows.values())).row()

@@ -19,6 +19,9 @@ from kevui.storage.folders import assets_folder
 
 Form = dict[str, Json]
 
+_ROUNDING = 1e-4
+"""How far from 1 a form's weights may add up, since each is written with six digits."""
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -112,24 +115,42 @@ def _question(fields: Form, findings: Findings) -> Question:
         if len(criteria) < len(options):
             twice = Counter(key for key, _ in options).most_common(1)[0][0]
             raise Unreadable("bad-question", f"Two options are named `{twice}`. Give each its own name.")
+        if fields.get("isList") and all(text is None for _, text in options):
+            criteria = list(criteria)
     elif not options:
         raise Unreadable("bad-question", "Add a level.")
     typed = {"type": fields["type"], "instructions": _value(fields["instructions"]), "criteria": criteria}
-    question = read_question(fields["id"], json.loads(fields.get("extra") or "{}") | typed, findings)
+    question = read_question(fields["id"], _further_fields(fields.get("extra") or "") | typed, findings)
+    _check_option_order(question, findings)
     values = tuple(fields.get("values") or ())
     return replace(
         question, text_only=bool(fields.get("textOnly")), values=values if len(values) == len(options) else ()
     )
 
 
+def _further_fields(text: str) -> dict[str, Json]:
+    fields = parse(text, "What is also passed on") if text.strip() else {}
+    if not isinstance(fields, dict):
+        raise Unreadable("bad-question", f"What is also passed on is {kind_of(fields)}. Make it an object, or empty.")
+    return fields
+
+
+def _check_option_order(question: Question, findings: Findings) -> None:
+    places = list(range(len(question.keys)))
+    order = question.extra.get("option_order", places)
+    if not (isinstance(order, list) and all(type(n) is int for n in order) and sorted(order) == places):
+        message = f"Laya rejects an `option_order` that lacks or repeats any of 0 to {places[-1]}. Mend or remove it."
+        findings.error("bad-question", message)
+
+
 def _gold(question: Question, options: Json) -> Distribution | None:
-    typed = [text.strip().replace(",", ".") for _, _, text in options]
-    if not any(typed):
+    """The page's editor completes a gold. One that does not add up is refused, since scaling would change it."""
+    if not any(text for _, _, text in options):
         return None
-    weights = [number(text or 0) for text in typed]
-    if None in weights or len(weights) != len(question.keys):
-        raise KevuiError("A gold weight is a number, such as 1 or 0.25.")
-    return Distribution({key: weight or 0.0 for key, weight in zip(question.keys, weights, strict=True)})
+    weights = {key: number(text or 0) or 0.0 for key, (_, _, text) in zip(question.keys, options, strict=True)}
+    if abs((total := sum(weights.values())) - 1) > _ROUNDING:
+        raise KevuiError(f"The gold's weights add up to {total:g}, and not to 1. Type one of them again.")
+    return Distribution(weights)
 
 
 def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> Form:
@@ -147,6 +168,7 @@ def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> 
         "type": kind,
         "instructions": _cell(typed.get("instructions")),
         "options": [[key, _cell(text), f"{gold[key]:.6g}" if gold and gold.get(key) else ""] for key, text in options],
+        "isList": kind == "choice" and isinstance(criteria, list) and all(isinstance(key, str) for key in criteria),
         "extra": json.dumps(extra) if extra else None,
     }
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from kevui.decision import Distribution, same_gold
+from kevui.decision import Distribution, option_names, same_gold
 from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable, manifest, publishing, sources, writeback
 from kevui.storage.durable import Stamp
@@ -23,6 +23,7 @@ from kevui.workspace.dataset import Dataset
 Choice = Callable[[CaseStanding], bool]
 
 _ATTEMPTS = 5
+_SAMPLE = 8
 _ROW_NOTES: dict[str | None, str] = {"add": "New case added.", "remove": "New case taken out again."}
 
 
@@ -54,17 +55,26 @@ class SaveReport:
         for finding in (finding for case in cases for finding in disputes(dataset, case)):
             lists[finding.code].append(finding)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether no correction is held back by a conflict or lost to an outside change."""
+        return not (self.conflicts or self.changed_outside)
+
     def describe(self) -> str:
-        golds = [written for written in self.written if written.question is not None]
+        golds = sum(written.question is not None for written in self.written)
         rows = Counter(written.note for written in self.written if written.question is None)
-        notes = dict.fromkeys(written.note for written in golds if written.note)
         counts = [f"{(note or '').removesuffix('.')}: {count:,}." for note, count in rows.items()]
-        if lost := len(self.changed_outside):
-            counts.append(f"Saved earlier, but no longer in the file: {lost:,}.")
-        if self.ties:
-            counts.append(f"Ties that were not written, since their rows hold one label: {len(self.ties):,}.")
-        wrote = "Wrote 1 correction." if len(golds) == 1 else f"Wrote {len(golds):,} corrections."
-        return " ".join([*([wrote] if golds or not rows else []), *counts, *notes])
+        wrote = "Wrote 1 correction." if golds == 1 else f"Wrote {golds:,} corrections."
+        return " ".join([*([wrote] if golds or not rows else []), *counts, *self.remarks()])
+
+    def remarks(self) -> list[str]:
+        """Where a file does not hold just what the journal says, conflicts aside."""
+        counts = {
+            "Saved earlier, but no longer in the file": len(self.changed_outside),
+            "Ties that were not written, since their rows hold one label": len(self.ties),
+        }
+        notes = dict.fromkeys(its.note for its in self.written if its.question is not None and its.note)
+        return [*(f"{what}: {count:,}." for what, count in counts.items() if count), *notes]
 
 
 def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> SaveReport:
@@ -97,12 +107,15 @@ def recover(dataset: Dataset) -> None:
                 _finish(dataset)
 
 
-def export(dataset: Dataset, name: str, out: IO[bytes]) -> None:
-    """Write what a save would make of one file, and leave the file itself alone."""
+def export(dataset: Dataset, name: str, out: IO[bytes]) -> SaveReport:
+    """Write what a save would make of one file, and leave the file itself alone. The report is that save's."""
     snapshot, cases = _named_cases(dataset, dataset.files[name])
     if dataset.journal.damage:
         raise KevuiError(str(dataset.journal.damage[0]))
     writeback.write(snapshot, writeback.edits_for(snapshot, cases).rows, out)
+    report = SaveReport()
+    _report(dataset, dataset.files[name], cases, report)
+    return report
 
 
 def lost_new_case(dataset: Dataset, case: CaseStanding) -> Entry | None:
@@ -119,7 +132,8 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
         row = case.stored.rows.get(question) if case.stored else None
         place = (str(dataset.source.folder / case.address.file), row and row.span.line, case.case.id, question)
         if standing.status in DISPUTED:
-            sides = "; ".join(map(_side, standing.heads))
+            levels = _level_names(dataset, case, question)
+            sides = "; ".join(_side(head, levels) for head in standing.heads)
             remedy = "Label it again" if row else "Restore it"
             message = f"{standing.reason} {sides}. {remedy}, or take an entry back: kevui undo PATH ENTRY --only"
             if standing.status == "conflict":
@@ -134,11 +148,26 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
             yield Finding("tie", "warning", message, *place)
 
 
-def _side(head: Head) -> str:
-    entry, change = head
+def _level_names(dataset: Dataset, case: CaseStanding, name: str) -> dict[str, str]:
+    """A score's levels, by key. For a case that is gone, they are those that others across its file agree on."""
+    cases = [case.case]
+    if case.stored is None:
+        with contextlib.suppress(FileChanged):
+            for snapshot in (its for its in dataset.early_snapshots() if its.path.name == case.address.file):
+                count = len(snapshot.index.ids)
+                cases += [its.case for its in snapshot.read(range(0, count, count // _SAMPLE + 1))]
+    asked = (its.questions[name] for its in cases if name in its.questions)
+    wordings = {option_names(question) if question.type == "score" else () for question in asked}
+    return {str(key): level for key, level in enumerate(wordings.pop())} if len(wordings) == 1 else {}
+
+
+def _side(head: Head, levels: dict[str, str]) -> str:
+    entry, gold = head.entry, head.change.gold
+    if gold and gold.keys() == levels.keys() and len(set(levels.values())) == len(levels):
+        gold = Distribution({levels[key]: p for key, p in gold.items()})
     if entry.kind == "confirmation":
-        return f"{entry.author} confirmed {change.gold or 'an earlier gold'} (entry {entry.id})"
-    return f"{entry.author} chose {change.gold or 'no gold'} (entry {entry.id})"
+        return f"{entry.author} confirmed {gold or 'an earlier gold'} (entry {entry.id})"
+    return f"{entry.author} chose {gold or 'no gold'} (entry {entry.id})"
 
 
 def _finish(dataset: Dataset) -> None:
@@ -175,8 +204,7 @@ def _save_patiently(dataset: Dataset, file: SplitFile, author: str, is_chosen: C
 def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
     snapshot, cases = _named_cases(dataset, file)
     cases = list(filter(is_chosen, cases))
-    owed = [(case, name, its.write) for case in cases for name, its in case.decisions.items() if its.write]
-    receipts = [_receipt(author, *decision) for decision in owed]
+    receipts = [_receipt(author, *decision) for decision in _owed(cases)]
     receipts += [_receipt_for_row(author, case) for case in cases if case.addition]
     rows, keeps_cases = writeback.edits_for(snapshot, cases)
     if rows and not sources.can_replace(file.path):
@@ -196,7 +224,15 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
         durable.discard(dataset.journal.intent)
     elif receipts:
         _record(dataset, file.path, receipts)
-    report.written.extend(_written(file, *decision) for decision in owed if decision[2].changes_row)
+    _report(dataset, file, cases, report)
+
+
+def _owed(cases: list[CaseStanding]) -> list[tuple[CaseStanding, str, Write]]:
+    return [(case, name, its.write) for case in cases for name, its in case.decisions.items() if its.write]
+
+
+def _report(dataset: Dataset, file: SplitFile, cases: list[CaseStanding], report: SaveReport) -> None:
+    report.written.extend(_written(file, case, name, write) for case, name, write in _owed(cases) if write.changes_row)
     for case in (case for case in cases if case.addition in _ROW_NOTES):
         note = _ROW_NOTES[case.addition]
         report.written.append(Written(file.path, case.case.split, case.case.id, None, None, None, note))

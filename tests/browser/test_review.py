@@ -202,7 +202,7 @@ def test_two_tabs_that_correct_one_decision_show_the_conflict(train, show):
     for screen in (first, second):
         expect(screen.card(1).locator(".badge")).to_have_text("conflict")
     assert journal(train) == [("correction", "a", "team")] * 2
-    first.card(1).get_by_role("button", name="Take ada's: other").click()
+    first.card(1).get_by_role("button", name="Take your latest: other").click()
     first.save()
     assert gold_on_file(train, "a", "team")["other"] == 1
 

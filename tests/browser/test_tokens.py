@@ -166,16 +166,18 @@ def test_the_playground_follows_edits_explains_mistakes_and_keeps_a_case(app, tr
 
     original = train.read_bytes()
     screen.page.reload()
-    card.get_by_label("Gold").first.fill("2.4")
+    card.get_by_label("Gold").first.fill("0.75")
     screen.button("Keep as a new case").click()
     screen.part("keep-id").fill("mine")
     screen.press("Enter")
     screen.shows("mine")
     screen.tab("Review")
     expect(screen.part("chips")).to_contain_text("not yet in the file")
-    screen.save()
+    screen.press("Control+s")
+    expect(screen.part("toast")).to_have_text("New case added: 1.")
     assert dict(kevui.open(train).case("mine").gold["team"]) == {"billing": 0.75, "depot": 0.25, "other": 0}
     screen.press("u")
     expect(screen.part("counts")).to_contain_text("3 cases")
-    screen.save()
+    screen.press("Control+s")
+    expect(screen.part("toast")).to_have_text("New case taken out again: 1.")
     assert train.read_bytes() == original

@@ -14,7 +14,7 @@ from tests.support.processes import App
 from tests.support.rows import QUESTIONS, ROOT, nested_row, write
 from tests.support.sign_in import SignIn
 
-FOR_BLIND = "list members rows cases state poll tokens packed"
+FOR_BLIND = "dataset list members rows cases state poll tokens packed"
 WHO_MAY = {
     "viewer": f"{FOR_BLIND} chart compare compare_answers salience order survey python examples form play play_tokens"
     " download audit audit_question audit_file",

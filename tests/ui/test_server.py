@@ -138,7 +138,7 @@ def test_a_download_is_an_inert_attachment_whatever_its_name(space, name):
         paths = client.post("upload", files={"files": (name, row)}).json()
         assert client.get(f"file={paths[0]}").status_code == 403
         data = space.call("upload", VISITOR, paths=paths)["value"]
-        path = space.call("download", VISITOR, data=data, file=name)["value"]
+        path = space.call("download", VISITOR, data=data, file=name)["value"]["path"]
         for reply in (client.get(f"file={path}"), client.get(f"file/{path}", headers={"Range": "bytes=0-"})):
             assert reply.text == row and reply.headers["content-type"] == "application/octet-stream"
             assert reply.headers["content-disposition"].startswith("attachment")

@@ -121,7 +121,8 @@ class World:
         reply = self.settled(who, endpoint, **request)
         text = json.dumps(reply)
         if endpoint in ("download", "audit_file") and "value" in reply:
-            text = self.app.get(f"gradio_api/file={reply['value']}", self.app.people[who])[1].decode()
+            path = reply["value"]["path"] if endpoint == "download" else reply["value"]
+            text = self.app.get(f"gradio_api/file={path}", self.app.people[who])[1].decode()
         self.replies.setdefault((who, endpoint), []).append((request, BY_CHANCE.sub("", text)))
         return reply.get("value")
 
@@ -144,7 +145,7 @@ class World:
         members = self.call("bo", "members", listing=listed["listing"], start=0)
         self.replies["bo", "members"] = [({}, json.dumps(members))]
         ask("rows", refs=REFS), ask("state", refs=REFS, raw=True), ask("examples"), ask("play_tokens", **PLAY)
-        ask("audit_file", split=""), ask("survey", split="train")
+        ask("audit_file", split=""), ask("survey", split="train"), ask("dataset", split="train")
         for where in SEARCHES:
             ask("list", split="train", where=where, sort="")
             ask("bulk", split="train", where=where, question="team", value="billing")

@@ -110,7 +110,8 @@ def test_a_form_gives_back_the_request_that_it_was_made_from(tmp_path):
         "criteria": {"z": None, "10": {"a": 2}, "2": "3"},
         "option_order": [2, 1, 0],
     }
-    request = {"state": {"10": 10**30, "2": "x"}, "questions": QUESTIONS | {"odd": odd}}
+    listed = {"type": "choice", "instructions": "?", "criteria": ["b", "a"]}
+    request = {"state": {"10": 10**30, "2": "x"}, "questions": QUESTIONS | {"odd": odd, "listed": listed}}
     form = json.loads(json.dumps(playground.from_request(f"curl -d '{compact(request)}' host")))
     assert compact(json.loads(playground.read(form).request())) == compact(request)
     path = write(tmp_path / "train.jsonl", [nested_row("a")])
@@ -126,3 +127,59 @@ def test_each_malformed_question_is_explained_at_its_place():
         and draft.problems[1:] == [["Add an option."], []]
     )
     assert [playground.read(example["form"]).problems for example in playground.examples()] == [[[], []]] * 3
+
+
+def _entry(key):
+    return {"type": "noul", "probabilities": {"false": 1.0 - key, "true": 0.0 + key}, "label": str(bool(key)).lower()}
+
+
+NEIGHBOURS = {
+    "`id` and no site": lambda id, key: (
+        {"id": id, "workflow": "w", "state": '"s"', "questions": compact(NOUL), "gold": compact({"q": _entry(key)})}
+    ),
+    "id and gold under `_meta`": lambda id, key: (
+        {"state": "s", "questions": NOUL, "_meta": {"id": id, "source": "x", "repo": "r", "gold": {"q": _entry(key)}}}
+    ),
+    "kev": lambda id, key: (
+        {"state": "s", "questions": {"q": NOUL["q"] | {"label": bool(key)}}, "_meta": {"row": 7, "id": id}}
+    ),
+    "`expected` alone": lambda id, key: (
+        {
+            "id": id,
+            "state": "s",
+            "questions": NOUL | {"listed": {"type": "choice", "instructions": "?", "criteria": ["b", "a"]}},
+            "expected": {"q": bool(key)},
+            "tags": ["t"],
+            "domain": "d",
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("row", NEIGHBOURS.values(), ids=NEIGHBOURS)
+def test_a_new_row_is_shaped_like_its_neighbours(tmp_path, row):
+    path = write(tmp_path / "train.jsonl", [row("a", 0)])
+    dataset = Dataset(sources.locate(path))
+    original = dataset.standing(dataset.find("a")[0]).stored
+    gold = {"q": kevui.Distribution({"false": 0, "true": 1})}
+    for name, made_from in (("copy", original), ("fresh", None)):
+        case = kevui.Case(name, "s", original.case.questions, gold, split="train")
+        new_cases.keep(dataset, "ada", case, new_id(), made_from)
+    kevui.open(path).save()
+    first, copy, fresh = map(json.loads, path.read_bytes().splitlines())
+    assert compact(copy) == compact(row("copy", 1))
+    assert fresh.keys() <= first.keys() and kevui.open(path).case("fresh").gold == gold
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"extra": '{"option_order": [2, 0, 1]}'}, "`option_order`"),
+        ({"extra": "[]"}, "Make it an object"),
+        ({"options": [["false", ["", False], ""], ["true", ["", False], "0.3"]]}, "add up to 0.3"),
+    ],
+)
+def test_a_form_that_would_be_kept_as_something_else_has_a_problem(change, problem):
+    form = playground.from_request(compact({"state": "s", "questions": NOUL}))
+    form["questions"][0] |= change
+    assert problem in playground.read(form).problems[0][0]

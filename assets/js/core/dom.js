@@ -29,6 +29,14 @@ export function prose(className, text) {
   return element;
 }
 
+/** The same, for text with names such as `card_not_working`, which may wrap between their words. @param {string} className @param {string} text */
+export function wrappable(className, text) {
+  const [first, ...rest] = text.split(/(?<=[_./:])(?=\p{L})/u);
+  const element = prose(className, first);
+  for (const part of rest) element.append(document.createElement("wbr"), part);
+  return element;
+}
+
 /** @param {string} className @param {() => unknown} onClick @param {Child[]} children */
 export function button(className, onClick, ...children) {
   const element = el("button", className, ...children);

@@ -13,7 +13,7 @@ export const KEY_HELP = [
   ["Shift + digit", "Build an even split"],
   ["H", "Harden: give gold's top option all the weight"],
   ["A", "Take the model's distribution"],
-  [".", "Find an option by typing"],
+  [".", "Find an option by typing. There, Enter answers with it, and Shift+Enter goes to its weight"],
   ["↑  ↓", "Previous or next question"],
   ["←  →", "Previous or next case"],
   ["Enter", "Mark the case reviewed, and go to the next"],
@@ -103,7 +103,7 @@ export function onKey(event) {
   const name = nameOf(event);
   if ((event.ctrlKey || event.metaKey) && !event.altKey && name === "s") {
     event.preventDefault();
-    if (document.activeElement?.matches(".numbers input")) blur(); // A weight being typed is saved too.
+    if (document.activeElement?.matches("input.weight")) blur(); // A weight being typed is saved too.
     if (!event.repeat) run(() => void runAside(label.save));
     return;
   }

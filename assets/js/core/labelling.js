@@ -75,8 +75,10 @@ export function endSplit() {
 export function takeModel() {
   const question = focused();
   const predicted = question && store.predictions[0].get(question.input)?.p;
+  if (question?.isAnswering) return toast("Your own answer is wanted here, so the model's is hidden.");
   if (store.models[0].standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
   if (question && predicted) correct(question, predicted, store.models[0].name);
+  else if (question) toast("There is no prediction here to take.");
 }
 
 /** @param {"confirmation" | "flag" | "note"} kind @param {Partial<import("./types.js").Action>} fields */

@@ -3,6 +3,15 @@
 /** @typedef {[kind: string, content: string | [string, StateNode][], omitted: number]} StateNode */
 
 /**
+ * @typedef {object} Rival One side of a dispute.
+ * @property {string} author
+ * @property {boolean} isYours
+ * @property {boolean} isConfirmation
+ * @property {string} text
+ * @property {number[] | null} gold Null if the question can no longer hold it.
+ */
+
+/**
  * @typedef {object} Question
  * @property {string} id
  * @property {"noul" | "choice" | "score"} type
@@ -18,7 +27,7 @@
  * @property {string} input Names what a model reads, and so its prediction.
  * @property {"untouched" | "pending" | "saved" | "conflict" | "outside"} status
  * @property {string} reason
- * @property {{author: string, text: string, gold: number[] | null}[]} rivals
+ * @property {Rival[]} rivals
  * @property {number[] | null} votes
  * @property {Prediction | null} recorded To show until the live model answers.
  * @property {boolean} isAsked Whether independent answers are wanted.
@@ -105,6 +114,7 @@
  * @property {string} name
  * @property {string | null} folder
  * @property {boolean} isCopy
+ * @property {boolean} hasNewCases Whether a save would add or remove a row.
  * @property {string[]} notes
  * @property {string[]} files
  * @property {{name: string, cases: number, decisions: number}[]} splits

@@ -17,21 +17,35 @@ export const mean = (weights, values) => weights.reduce((sum, p, n) => sum + p *
 /** @param {number[] | null} a @param {number[] | null} b */
 export const same = (a, b) => a && b ? a.every((p, n) => Math.abs(p - b[n]) < 1.5e-6) : a === b;
 
+/** @param {number[]} weights */
+export const sum = (weights) => weights.reduce((total, p) => total + p, 0);
+
+/** The same proportions, adding up to 1. @param {number[]} weights */
+export function scaled(weights) {
+  const total = sum(weights);
+  return total > 0 ? weights.map((p) => p / total) : null;
+}
+
 /**
- * Give option `n` the weight `p`. The others make room in proportion; `pinned` ones do so only if they must.
- * @param {number[]} weights @param {number} n @param {number} p @param {Set<number>} pinned
- * @returns {number[]}
+ * Give some options exactly these weights. The others share what is left: in proportion, or evenly if none has any.
+ * @param {number[]} weights @param {Map<number, number>} given
+ * @returns {number[] | null} Null if the whole cannot add up to 1.
  */
-export function withWeight(weights, n, p, pinned = new Set()) {
-  const total = (/** @type {number[]} */ options) => options.reduce((sum, option) => sum + weights[option], 0);
-  const others = [...weights.keys()].filter((option) => option !== n);
-  if (!others.length) return [1];
-  const free = others.filter((option) => !pinned.has(option));
-  const room = 1 - p - total(others.filter((option) => pinned.has(option)));
-  if (Math.abs(room) > 1e-9 && (room < 0 || !free.length)) return withWeight(weights, n, p);
-  const [share, rest] = [Math.max(room, 0), total(free)];
-  return weights.map((old, option) => {
-    if (option === n) return p;
-    return pinned.has(option) ? old : share * (rest > 0 ? old / rest : 1 / free.length);
-  });
+export function withWeights(weights, given) {
+  const free = weights.filter((_, n) => !given.has(n));
+  const left = 1 - sum([...given.values()]);
+  const [room, rest] = [Math.abs(left) < 1e-9 ? 0 : left, sum(free)];
+  if (room < 0 || (room > 0 && !free.length)) return null;
+  return weights.map((old, n) => given.get(n) ?? room * (rest > 0 ? old / rest : 1 / free.length));
+}
+
+/**
+ * At most `most` options that stand out, the heaviest first. Those that tie with one left out do not, but the top one always does.
+ * @param {number[] | null | undefined} weights @param {number} most @param {number} above By default, what would show as 0.00 is left out.
+ */
+export function leaders(weights, most, above = 0.005) {
+  if (!weights) return [];
+  const ranked = [...weights.keys()].filter((n) => weights[n] > 0).sort((a, b) => weights[b] - weights[a]);
+  const bar = Math.max(above, (weights[ranked[most]] ?? 0) + 1.5e-6);
+  return ranked.slice(0, most).filter((n, place) => place === 0 || weights[n] >= bar);
 }

@@ -1,5 +1,9 @@
 /** Numbers, options and times as people read them. */
 /** @import {Finding, Question} from "./types.js" */
+import { leaders } from "./weights.js";
+
+const MOST_SHARES = 6;
+const LONGEST_NAME = 80;
 
 export const number = new Intl.NumberFormat("en").format;
 
@@ -16,12 +20,24 @@ export function optionWords(question, n) {
   return (question.type === "score" || question.textOnly) && description ? [description, ""] : [key, description];
 }
 
+/** Two decimals, or three where they say it exactly. @param {number} p */
+export const weightWords = (p) => p.toFixed(6).endsWith("000") ? p.toFixed(3).replace(/0$/, "") : p.toFixed(2);
+
+/** @param {string} text @param {number} length */
+export const shortened = (text, length) => text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
 /** @param {Question} question @param {number[] | null} gold */
-export function goldWords(question, gold) {
+export const goldWords = (question, gold) => sharesWords(gold, (n) => optionWords(question, n)[0]);
+
+/** Of many shares, those that stand out. `spoken` in `payloads.py` says the same. @param {number[] | null} gold @param {(n: number) => string} nameOf */
+export function sharesWords(gold, nameOf) {
   if (!gold) return "no gold";
-  const given = [...gold.entries()].filter(([, p]) => p > 0);
-  const share = (/** @type {number} */ p) => given.length > 1 ? ` ${p.toFixed(2)}` : "";
-  return given.slice(0, 6).map(([n, p]) => optionWords(question, n)[0].slice(0, 24) + share(p)).join(", ");
+  const given = [...gold.keys()].filter((n) => gold[n] > 0);
+  const named = given.length > MOST_SHARES ? leaders(gold, MOST_SHARES) : given;
+  const shares = named.map((n) =>
+    shortened(nameOf(n), LONGEST_NAME) + (given.length > 1 ? ` ${weightWords(gold[n])}` : "")
+  );
+  return shares.join(", ") + (named.length < given.length ? `, and ${number(given.length - named.length)} more` : "");
 }
 
 /** @param {Finding} finding */

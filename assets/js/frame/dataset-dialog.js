@@ -84,7 +84,7 @@ export function mountDatasetDialog(parts) {
   parts.upload.onchange = () => {
     const files = [...parts.upload.files ?? []];
     parts.upload.value = "";
-    if (files.length) attempt(async () => show({ data: await upload(files) }));
+    if (files.length) attempt(() => upload(files));
   };
   onChange(() => {
     const { isOpening, fetched } = store;
@@ -96,6 +96,22 @@ export function mountDatasetDialog(parts) {
   onChange(() =>
     redraw([store.dataset, store.you.isBlind, store.you.role], () => store.dataset && draw(store.dataset))
   );
+  followConflicts();
+}
+
+/** The conflict of a case that has left its file is among the dataset's problems, and must come and go with it. */
+function followConflicts() {
+  let known = 0;
+  onChange(async () => {
+    const { dataset, split, counts: { conflicts } } = store;
+    if (!dataset || conflicts === known) return;
+    known = conflicts;
+    // If the server is away, the status line says so, and the next list brings the problems.
+    const fresh = await call("dataset", { ...context(), split }).catch(() => null);
+    if (!fresh || fresh.handle !== store.dataset?.handle || split !== store.split || conflicts !== known) return;
+    store.dataset = fresh;
+    changed();
+  });
 }
 
 /** @param {File[]} files */
@@ -104,11 +120,16 @@ async function upload(files) {
   for (const file of files) body.append("files", file);
   const response = await fetch(url("gradio_api/upload"), { method: "POST", body, headers: visitor });
   if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
-  return call("upload", { paths: await response.json() });
+  await show({ data: await call("upload", { paths: await response.json() }) });
+  const opened = store.dataset?.files ?? [];
+  const left = files.filter(({ name }) => name !== "manifest.json").length - opened.length;
+  if (left > 0) toast(`Opened ${opened.join(", ")}. Left out: ${plural(left, "file")} in which kevui found no cases.`);
 }
 
 /** @param {string} file */
 async function downloadCorrected(file) {
   await delivered();
-  download(await call("download", { ...context(), file }));
+  const { path, told, isWhole } = await call("download", { ...context(), file });
+  download(path);
+  if (told) toast(`Downloaded ${file}. ${told}`, !isWhole);
 }

@@ -1,7 +1,7 @@
 /** What surrounds every tab: the top bar, the status line and the dialogs. Mounting it starts the page. */
 import { updateAddress } from "../core/address.js";
 import * as cases from "../core/cases.js";
-import { afterPaint, blur, el, fill, partsOf, setText, showText } from "../core/dom.js";
+import { afterPaint, blur, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
 import { follow } from "../core/poll.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
 import { save } from "../core/labelling.js";
@@ -20,15 +20,11 @@ export function mount(root, title) {
   const parts = partsOf(root);
   setText(parts.title, title);
   document.documentElement.style.setProperty("--title-width", `${parts.title.offsetWidth}px`);
-  fill(
-    parts.keys,
-    KEY_HELP.flatMap(([keys, does]) => [
-      el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
-      el("dd", "", does),
-    ]),
-  );
   parts["keys-button"].onclick = pageKeys["?"] = () => parts["keys-dialog"].showModal();
-  pageKeys.t = () => openTab(TABS[(TABS.indexOf(store.tab) + 1) % TABS.length]);
+  pageKeys.t = () => {
+    const tabs = TABS.filter(isOffered);
+    openTab(tabs[(tabs.indexOf(store.tab) + 1) % tabs.length]);
+  };
   parts.theme.onclick = switchTheme;
   mountDatasetDialog(parts);
   mountModelDialog(parts);
@@ -46,7 +42,10 @@ export function mount(root, title) {
     follow();
   };
   outbox.onDelivered = cases.acceptChange;
+  const onBlindness = whenChanged();
   onChange(() => {
+    onBlindness([store.you.isBlind], () => drawOffers(parts));
+    if (!isOffered(store.tab)) openTab(TABS[0]);
     drawSaveButton(parts.save);
     drawStatus(parts.status, parts.banner);
     parts.you.hidden = !store.you.isSignedIn;
@@ -64,12 +63,28 @@ export function mount(root, title) {
   });
 }
 
+/** @param {string} tab */
+const isOffered = (tab) => !(store.you.isBlind && tab === "playground");
+
+/** A blind labeler is not offered what needs a prediction. @param {Record<string, import("../core/dom.js").Part>} parts */
+function drawOffers(parts) {
+  const { isBlind } = store.you;
+  document.body.classList.toggle("is-blind", isBlind);
+  parts["take-model"].hidden = isBlind;
+  fill(
+    parts.keys,
+    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A")).flatMap(([keys, does]) => [
+      el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
+      el("dd", "", does),
+    ]),
+  );
+}
+
 /** A sandbox's files are never written, so there the button downloads them. @param {HTMLInputElement} button */
 function drawSaveButton(button) {
   const [{ pending }, isSandbox] = [store.counts, store.keeping[0] === "sandbox"];
-  const deed = isSandbox
-    ? `Download with ${plural(pending, "correction")}`
-    : `Write ${plural(pending, "correction")} to file`;
+  const what = plural(pending, store.dataset?.hasNewCases ? "change" : "correction");
+  const deed = isSandbox ? `Download with ${what}` : `Write ${what} to file`;
   const { isCounting } = store.counts;
   setText(
     button,

@@ -1,5 +1,5 @@
-/** What is being written, and what it started as. It outlasts a reload. */
-/** @import {Form} from "./types.js" */
+/** What is being written, what it started as, and the drafts that were put aside. All of it outlasts a reload. */
+/** @import {Form, QuestionForm} from "./types.js" */
 import { changed } from "../core/store.js";
 
 const KEY = "kevui.playground";
@@ -10,50 +10,70 @@ const empty = () => ({ state: ["", false], questions: [] });
 export const draft = {
   form: empty(),
   original: empty(),
-  /** The case that the original is, if it is one. @type {string | null} */
-  id: null,
-  /** @type {string | null} */
-  ref: null,
+  /** The case that the original is, if it is one. @type {{id: string, ref: string, data?: string} | null} */
+  origin: null,
   title: "",
   hint: "",
   focus: 0,
+  /** The questions that were removed, the latest last. @type {[place: number, question: QuestionForm][]} */
+  removed: [],
 };
 
-/** The edited draft that the last start replaced. @type {{draft: typeof draft | null}} */
-export const replaced = { draft: null };
+/** The edited drafts that others have replaced, the next to come back first. @type {(typeof draft)[]} */
+export const setAside = [];
 
-/** @param {Form} form @param {{title: string, hint?: string, id?: string, ref?: string}} about */
-export function startFrom(form, { title, hint = "", id, ref }) {
-  if (JSON.stringify(draft.form) !== JSON.stringify(draft.original)) replaced.draft = { ...draft };
-  Object.assign(draft, {
-    form: structuredClone(form),
-    original: form,
-    title,
-    hint,
-    id: id ?? null,
-    ref: ref ?? null,
-    focus: 0,
-  });
+const isEdited = () => draft.removed.length > 0 || JSON.stringify(draft.form) !== JSON.stringify(draft.original);
+
+/** @param {Form} form @param {{title: string, hint?: string, origin?: typeof draft.origin}} about */
+export function startFrom(form, { title, hint = "", origin = null }) {
+  if (isEdited()) setAside.unshift({ ...draft });
+  Object.assign(draft, { form: structuredClone(form), original: form, origin, title, hint, focus: 0, removed: [] });
   edited();
 }
 
+/** The draft on screen goes to the back, so that each comes round in turn. */
 export function bringBack() {
-  Object.assign(draft, replaced.draft);
-  replaced.draft = null;
+  if (isEdited()) setAside.push({ ...draft });
+  Object.assign(draft, setAside.shift());
+  edited();
+}
+
+/** @param {number} place @param {QuestionForm} question */
+export function insertQuestion(place, question) {
+  const { questions } = draft.form;
+  setQuestions(questions.toSpliced(place, 0, question), Math.min(place, questions.length));
+}
+
+/** @param {number} place */
+export function removeQuestion(place) {
+  draft.removed.push([place, draft.form.questions[place]]);
+  setQuestions(draft.form.questions.toSpliced(place, 1), 0);
+}
+
+export function putBackQuestion() {
+  const latest = draft.removed.pop();
+  if (latest) insertQuestion(...latest);
+}
+
+/** @param {QuestionForm[]} questions @param {number} focus */
+function setQuestions(questions, focus) {
+  Object.assign(draft, { form: { ...draft.form, questions }, focus });
   edited();
 }
 
 export function edited() {
   try {
-    sessionStorage.setItem(KEY, JSON.stringify(draft));
+    sessionStorage.setItem(KEY, JSON.stringify({ ...draft, setAside }));
   } catch {
-    // Too large, or storage is off. The draft then lives in this page alone.
+    // Too large, or storage is off. The drafts then live in this page alone.
   }
   changed();
 }
 
 try {
-  Object.assign(draft, JSON.parse(sessionStorage.getItem(KEY) ?? "{}"));
+  const { setAside: earlier = [], ...stored } = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
+  Object.assign(draft, stored);
+  setAside.push(...earlier);
 } catch {
   // As above.
 }

@@ -1,18 +1,27 @@
 /** The Playground: write a state and questions, and see the tokens and predictions follow. */
 /** @import {Part} from "../core/dom.js" */
 /** @import {Form, Play} from "./types.js" */
-import { call, messageOf, newId, pageId } from "../core/api.js";
+import { call, messageOf, pageId } from "../core/api.js";
 import { Asker } from "../core/asker.js";
-import { acceptChange, current } from "../core/cases.js";
-import { button, copy, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
+import { current } from "../core/cases.js";
+import { button, copy, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
 import { delivered } from "../core/labelling.js";
-import { show } from "../core/list.js";
 import { changed, context, store, toast } from "../core/store.js";
 import { watchTab } from "../core/tabs.js";
-import { modelName } from "../core/words.js";
+import { modelName, plural, shortened } from "../core/words.js";
 import { phaseWords } from "../frame/model-dialog.js";
-import { bringBack, draft, edited, replaced, startFrom } from "./draft.js";
+import {
+  bringBack,
+  draft,
+  edited,
+  insertQuestion,
+  putBackQuestion,
+  removeQuestion,
+  setAside,
+  startFrom,
+} from "./draft.js";
+import { mountKeeping } from "./keeping.js";
 import { blankQuestion, QuestionEditor } from "./question-form.js";
 import { mountReading } from "./reading.js";
 
@@ -21,14 +30,14 @@ export function mount(root) {
   const parts = partsOf(root);
   /** @type {Asker<Play>} */
   const asker = new Asker("play", 150);
-  const [drawForm, drawReading] = [mountForm(parts), mountReading(parts)];
+  const [{ drawForm, unkept }, drawReading] = [mountForm(parts), mountReading(parts)];
   const onError = whenChanged();
   mountStarts(parts);
-  mountKeeping(parts);
+  mountKeeping(parts, unkept);
   const request = () => ({
     form: draft.form,
     original: draft.original,
-    id: draft.id,
+    id: draft.origin?.id,
     focus: draft.focus,
     page: pageId,
   });
@@ -64,11 +73,7 @@ function mountForm(parts) {
   /** @type {QuestionEditor[]} */
   let editors = [];
   const rebuild = whenChanged();
-  /** @param {Form["questions"]} questions @param {number} focus */
-  const setQuestions = (questions, focus) => {
-    Object.assign(draft, { form: { ...draft.form, questions }, focus });
-    edited();
-  };
+  parts["put-back"].onclick = putBackQuestion;
   parts["play-state"].oninput = parts["is-json"].onchange = () => {
     draft.form.state = [parts["play-state"].value, parts["is-json"].checked];
     edited();
@@ -77,16 +82,17 @@ function mountForm(parts) {
     const { questions } = draft.form;
     let n = questions.length + 1;
     while (questions.some(({ id }) => id === `question${n}`)) n++;
-    setQuestions([...questions, blankQuestion(`question${n}`)], questions.length);
-    setTimeout(() => editors.at(-1)?.element.querySelector("textarea")?.focus());
+    insertQuestion(questions.length, blankQuestion(`question${n}`));
+    setTimeout(() => editors.at(-1)?.element.querySelectorAll("textarea")[1].focus());
   };
 
-  return (/** @type {Play | undefined} */ play, /** @type {boolean} */ isFresh) => {
+  /** @param {Play | undefined} play @param {boolean} isFresh */
+  function drawForm(play, isFresh) {
     rebuild([draft.form], () => {
       const { state, questions } = draft.form;
       [parts["play-state"].value, parts["is-json"].checked] = state;
       editors = questions.map((question, n) => {
-        const editor = new QuestionEditor(question, edited, () => setQuestions(questions.toSpliced(n, 1), 0));
+        const editor = new QuestionEditor(question, edited, () => removeQuestion(n));
         for (const type of ["focusin", "pointerdown"]) {
           editor.element.addEventListener(type, () => (draft.focus = n, changed()));
         }
@@ -94,7 +100,10 @@ function mountForm(parts) {
       });
       fill(parts["play-questions"], editors.map((editor) => editor.element));
     });
-    parts["bring-back"].hidden = !replaced.draft;
+    parts["bring-back"].hidden = !setAside.length;
+    showText(parts["set-aside"], setAside.length > 1 ? `${plural(setAside.length, "draft")}, in turn` : "");
+    const [, removed] = draft.removed.at(-1) ?? [];
+    showText(parts["put-back"], removed && `Put back the question “${shortened(removed.id, 40)}”`);
     showText(parts.hint, draft.hint);
     showText(parts["state-problem"], play?.stateProblem);
     for (const start of parts.starts.querySelectorAll("button")) {
@@ -104,7 +113,9 @@ function mountForm(parts) {
       editor.element.ariaCurrent = n === draft.focus ? "true" : null;
       editor.update(play?.questions[n], isFresh);
     }
-  };
+  }
+
+  return { drawForm, unkept: () => editors.findIndex((editor) => editor.hasUnkeptWeights) };
 }
 
 /** @param {Record<string, Part>} parts */
@@ -126,8 +137,7 @@ function mountStarts(parts) {
       const about = {
         title: parts["from-case"].textContent,
         hint: `The original is ${shown.id}.`,
-        id: shown.id,
-        ref: shown.ref,
+        origin: { id: shown.id, ref: shown.ref, data: store.dataset?.handle },
       };
       startFrom(await call("form", { ...context(), refs: [shown.ref] }), about);
     });
@@ -142,52 +152,6 @@ function mountStarts(parts) {
       parts["paste-dialog"].close();
     } catch (error) {
       showText(parts["paste-error"], messageOf(error));
-    }
-  };
-}
-
-/** One dialog keeps one case: if its reply is lost, pressing again sends the same id. @param {Record<string, Part>} parts */
-function mountKeeping(parts) {
-  const [dialog, form] = [parts["keep-dialog"], parts["keep-form"]];
-  let id = "";
-  parts.keep.onclick = () => {
-    id = newId();
-    const splits = store.dataset?.splits ?? [];
-    fill(parts["keep-split"], splits.map(({ name }) => new Option(name, name, false, name === store.split)));
-    Object.assign(parts["keep-id"], { value: "", placeholder: `playground-${id.slice(0, 8)}` });
-    const { questions } = draft.form;
-    const bare = questions.filter(({ options }) => options.every(([, , gold]) => !gold.trim())).map(({ id }) => id);
-    showText(
-      parts["keep-note"],
-      bare.length ? `There is no gold for ${bare.join(", ")}. Type a weight beside an option, or label it later.` : "",
-    );
-    showText(parts["keep-error"], "");
-    dialog.showModal();
-  };
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const split = parts["keep-split"].value;
-    try {
-      await delivered();
-      const refs = store.dataset?.files.includes(draft.ref?.split("/")[0] ?? "") ? [draft.ref] : [];
-      const reply = await call("keep", {
-        ...context(),
-        form: draft.form,
-        id,
-        name: parts["keep-id"].value,
-        split,
-        refs,
-      });
-      acceptChange(reply);
-      dialog.close();
-      toast(
-        [`Kept ${reply.ids.join(", ")} in the journal. It is now the case in Review.`, ...reply.losses].join(" "),
-        reply.losses.length > 0,
-      );
-      await show({ ref: reply.ref });
-    } catch (error) {
-      fill(parts["keep-error"], [el("span", "", messageOf(error))]);
-      parts["keep-error"].hidden = false;
     }
   };
 }

@@ -1,10 +1,17 @@
 /** One question of the form, with its prediction beside the original's. Typing changes the form in place. */
 /** @import {Cell, QuestionForm, Played} from "./types.js" */
-import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
-import { store } from "../core/store.js";
+import { button, el, fill, setText, showText, whenChanged } from "../core/dom.js";
+import { findOptions, OptionList } from "../core/option-list.js";
+import { changed, store } from "../core/store.js";
+import { WeightEditor } from "../core/weight-editor.js";
+import { plural, shortened } from "../core/words.js";
+import { goldOf, insertOption, putBackOption, removeOption, setGold, wordsOf } from "./options.js";
 
 const TYPES = { noul: "yes or no", choice: "choice", score: "score" };
 const BLANK = /** @returns {Cell} */ () => ["", false];
+const LONG_NAME = 20;
+
+/** @typedef {{element: HTMLElement, bars: HTMLElement[], numbers: HTMLElement[]}} OptionRow */
 
 /** @param {string} id @param {string} type @returns {QuestionForm} */
 export function blankQuestion(id, type = "choice") {
@@ -15,11 +22,16 @@ export function blankQuestion(id, type = "choice") {
 export class QuestionEditor {
   element = el("article", "panel card play-card");
   #problems = Object.assign(el("div"), { role: "alert" });
-  /** @type {{bars: HTMLElement[], numbers: HTMLElement[]}[]} */
-  #rows = [];
+  #search = Object.assign(el("input"), { ariaLabel: "Find an option", oninput: changed });
+  #unfold = button("plain more", () => (this.#list.isUnfolded = true, changed()));
+  #noneFound = el("p", "quiet small", "No option has these words.");
+  #clearGold = button("plain more", () => this.#setGold(null), "remove the gold");
   #redraw = whenChanged();
   /** So that changing the type back brings the options back. @type {Map<string, QuestionForm>} */
   #asOtherTypes = new Map();
+  /** @type {OptionList<OptionRow>} */
+  #list;
+  #weights;
   #form;
   #onEdit;
   #onRemove;
@@ -29,25 +41,37 @@ export class QuestionEditor {
     this.#form = form;
     this.#onEdit = onEdit;
     this.#onRemove = onRemove;
+    this.#weights = this.#newWeights();
+    this.#list = this.#newList();
     this.#build();
+  }
+
+  /** Whether its gold boxes hold something that the form does not. */
+  get hasUnkeptWeights() {
+    return this.#weights.isUnkept;
   }
 
   /** @param {Played | undefined} played @param {boolean} isFresh Whether it is about the form as it is now. */
   update(played, isFresh) {
+    const [form, list] = [this.#form, this.#list];
+    const gold = goldOf(form);
+    // Just after an option has come or gone, the last answer's places are those of other options.
+    const keys = played?.now?.keys.length === form.options.length ? played.now.keys : [];
+    const answers = [played?.now, played?.before].map((side) => {
+      const weights = new Map(side?.keys.map((key, n) => [key, side.answer?.p?.[n]]));
+      return keys.map((key) => weights.get(key));
+    });
+    const found = list.isLong && this.#search.value.trim() ? findOptions(wordsOf(form), this.#search.value) : null;
+    list.show(gold, answers.map((weights) => weights.map((p) => p ?? 0)), found);
+    this.#weights.show(gold);
+    showText(this.#unfold, list.folded && !found ? `Show ${plural(list.folded, "more option")}` : "");
+    this.#noneFound.hidden = found?.length !== 0;
+    this.#clearGold.hidden = !gold;
     this.element.classList.toggle("stale", !isFresh);
-    this.#redraw([played, this.#rows], () => {
-      const problems = [...played?.problems ?? [], played?.now?.answer?.error];
-      fill(this.#problems, problems.map((text) => text && el("p", "notice bad", text.replace(/`([^`]*)`/g, "“$1”"))));
-      const isRecorded = Boolean(played?.now?.isRecorded || played?.before?.isRecorded);
-      this.element.classList.toggle("recorded", Boolean(played?.now?.isRecorded));
-      if (isRecorded) {
-        this.#problems.append(
-          el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`),
-        );
-      }
-      for (const [n, { bars, numbers }] of this.#rows.entries()) {
-        for (const [slot, side] of [played?.now, played?.before].entries()) {
-          const p = side?.answer?.p?.[side.keys.indexOf(played?.now?.keys[n] ?? "")];
+    this.#redraw([played, list.listed], () => {
+      this.#drawProblems(played);
+      for (const [n, { bars, numbers }] of list.rows) {
+        for (const [slot, { [n]: p }] of answers.entries()) {
           bars[slot].style.cssText = p === undefined ? "visibility: hidden" : `width: ${100 * p}%`;
           setText(numbers[slot], p?.toFixed(2) ?? "");
         }
@@ -55,37 +79,73 @@ export class QuestionEditor {
     });
   }
 
+  /** @param {Played | undefined} played */
+  #drawProblems(played) {
+    const problems = [...played?.problems ?? [], played?.now?.answer?.error];
+    const isRecorded = played?.now?.isRecorded || played?.before?.isRecorded;
+    fill(this.#problems, [
+      ...problems.map((text) => text && el("p", "notice bad", text.replace(/`([^`]*)`/g, "“$1”"))),
+      isRecorded && el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`),
+    ]);
+    this.element.classList.toggle("recorded", Boolean(played?.now?.isRecorded));
+  }
+
+  #newWeights() {
+    return new WeightEditor(this.#form.options.length, (gold) => this.#setGold(gold));
+  }
+
+  #newList() {
+    return new OptionList(this.#form.type, this.#form.options.length, (n) => this.#row(n));
+  }
+
+  /** @param {number[] | null} gold */
+  #setGold(gold) {
+    setGold(this.#form, gold);
+    this.#onEdit();
+  }
+
   /** @param {() => void} change */
   #reshape(change) {
     change();
     if (this.#form.type === "score") this.#form.options.forEach((option, n) => option[0] = String(n));
+    this.#weights = this.#newWeights();
+    this.#list = Object.assign(this.#newList(), { isUnfolded: this.#list.isUnfolded });
     this.#build();
     this.#onEdit();
   }
 
-  /** @param {string} label @param {string} value @param {(value: string) => void} set */
-  #input(label, value, set, className = "") {
-    const input = Object.assign(el("input", className), { value, ariaLabel: label, placeholder: label, dir: "auto" });
-    input.oninput = () => {
-      set(input.value);
-      this.#onEdit();
-    };
-    return input;
+  /** @param {string} type */
+  #retype(type) {
+    const form = this.#form;
+    this.#asOtherTypes.set(form.type, structuredClone(form));
+    const keepsOptions = form.type !== "noul" && type !== "noul" && form.options.length > 0;
+    if (type === "score") { for (const option of form.options) option[1][0] ||= option[0]; }
+    Object.assign(form, { type, extra: null, textOnly: false, removed: [] });
+    if (!keepsOptions) form.options = blankQuestion("", type).options;
+    Object.assign(form, this.#asOtherTypes.get(type), { id: form.id, instructions: form.instructions });
   }
 
-  /** A text with a line break needs a box that can hold one. @param {string} label @param {Cell} cell */
-  #cell(label, cell) {
-    const box = Object.assign(el("textarea"), {
-      value: cell[0],
-      rows: 1,
-      ariaLabel: label,
-      placeholder: label,
-      dir: "auto",
-    });
+  #addOption() {
+    const n = this.#form.options.length;
+    this.#search.value = "";
+    this.#reshape(() => insertOption(this.#form, n, ["", BLANK(), ""]));
+    this.#list.reveal(n).element.querySelector("textarea")?.focus();
+  }
+
+  /** It grows with its text, so that a long one shows whole. @param {string} label @param {string} value @param {(value: string) => void} set */
+  #textBox(label, value, set) {
+    const box = Object.assign(el("textarea"), { value, rows: 1, ariaLabel: label, placeholder: label, dir: "auto" });
     box.oninput = () => {
-      cell[0] = box.value;
+      set(box.value);
       this.#onEdit();
     };
+    return box;
+  }
+
+  /** @param {string} label @param {string} value @param {(value: string) => void} set */
+  #nameBox(label, value, set) {
+    const box = this.#textBox(label, value, set);
+    box.onkeydown = (event) => void (event.key === "Enter" && !event.isComposing && event.preventDefault());
     return box;
   }
 
@@ -96,61 +156,65 @@ export class QuestionEditor {
     );
     const type = Object.assign(el("select", "chip", ...kinds), { value: form.type, ariaLabel: "Type" });
     type.onchange = () => {
-      this.#reshape(() => {
-        const before = structuredClone(form);
-        this.#asOtherTypes.set(form.type, before);
-        const isKept = form.type !== "noul" && type.value !== "noul" && form.options.length > 0;
-        if (type.value === "score") { for (const option of form.options) option[1][0] ||= option[0]; }
-        Object.assign(form, { type: type.value, extra: null, textOnly: false });
-        if (!isKept) form.options = blankQuestion("", type.value).options;
-        Object.assign(form, this.#asOtherTypes.get(type.value), { id: form.id, instructions: form.instructions });
-      });
+      this.#reshape(() => this.#retype(type.value));
       this.element.querySelector("select")?.focus();
     };
-    const add = () => {
-      this.#reshape(() => form.options.push(["", BLANK(), ""]));
-      /** @type {HTMLElement} */ (this.element.querySelector(".play-option:last-child :is(input, textarea)")).focus();
-    };
-    this.#rows = [];
+    const [, removed] = form.removed?.at(-1) ?? [];
+    const removedName = removed && shortened((form.type === "choice" && removed[0]) || removed[1][0], 40);
+    this.#search.placeholder = `Type to find one of ${plural(form.options.length, "option")}`;
+    this.element.classList.toggle("long-names", form.options.some(([key]) => key.length > LONG_NAME));
     fill(this.element, [
       el(
         "div",
         "play-head",
-        this.#input("Question id", form.id, (id) => form.id = id),
+        this.#nameBox("Question id", form.id, (id) => form.id = id),
         type,
         button("plain small", this.#onRemove, "remove"),
       ),
-      this.#cell("Instructions", form.instructions),
-      el("div", "", ...form.options.map((option, n) => this.#option(option, n))),
-      form.type !== "noul" && button("plain more", add, form.type === "score" ? "+ level" : "+ option"),
-      form.extra && el("p", "quiet small", "Also passed on: ", prose("", form.extra)),
+      this.#textBox("Instructions", form.instructions[0], (text) => form.instructions[0] = text),
+      this.#list.isLong && this.#search,
+      this.#list.element,
+      this.#noneFound,
+      this.#weights.notice,
+      el(
+        "div",
+        "row option-tools",
+        this.#unfold,
+        form.type !== "noul" &&
+          button("plain more", () => this.#addOption(), form.type === "score" ? "+ level" : "+ option"),
+        removed && button("plain more", () => this.#reshape(() => putBackOption(form)), `Put back “${removedName}”`),
+        this.#clearGold,
+      ),
+      form.extra &&
+      el(
+        "label",
+        "quiet small",
+        "Also passed on",
+        this.#textBox("Further fields, as JSON", form.extra, (text) => form.extra = text),
+      ),
       form.pasted &&
       el("p", "notice", `As pasted: ${form.pasted.replaceAll("`", "")} The form shows what could be read.`),
       this.#problems,
     ]);
   }
 
-  /** @param {QuestionForm["options"][0]} option @param {number} n */
-  #option(option, n) {
-    const { type, options } = this.#form;
-    const [bars, numbers] = [["model", "second"].map((name) => el("div", `fill ${name}`)), [
-      el("span", "model"),
-      el("span", "second"),
-    ]];
-    this.#rows.push({ bars, numbers });
+  /** @param {number} n @returns {OptionRow} */
+  #row(n) {
+    const { type, options: { [n]: option } } = this.#form;
+    const bars = ["model", "second"].map((name) => el("div", `fill ${name}`));
+    const numbers = [el("span", "model"), el("span", "second")];
     const name = type === "noul" ? ["no", "yes"][n] : type === "score" && String(n);
-    const remove = Object.assign(button("plain", () => this.#reshape(() => options.splice(n, 1)), "✕"), {
-      ariaLabel: "Remove the option",
-    });
-    return el(
+    const remove = button("plain", () => this.#reshape(() => removeOption(this.#form, n)), "✕");
+    const element = el(
       "div",
       "play-option",
-      name ? el("span", "name", name) : this.#input("Name", option[0], (key) => option[0] = key),
-      this.#cell("Description", option[1]),
-      this.#input("Gold", option[2], (weight) => option[2] = weight, "gold"),
+      name ? el("span", "name", name) : this.#nameBox("Name", option[0], (key) => option[0] = key),
+      this.#textBox("Description", option[1][0], (text) => option[1][0] = text),
+      Object.assign(this.#weights.box(n, "Gold"), { placeholder: "Gold" }),
       el("div", "bars", ...bars),
       el("div", "numbers", ...numbers),
-      type !== "noul" && remove,
+      type !== "noul" && Object.assign(remove, { ariaLabel: "Remove the option" }),
     );
+    return { element, bars, numbers };
   }
 }

@@ -3,12 +3,18 @@
 
 /** @typedef {[text: string, isJson: boolean]} Cell */
 
+/** @typedef {[key: string, description: Cell, gold: string]} OptionForm */
+
 /**
  * @typedef {object} QuestionForm
  * @property {string} id
  * @property {string} type
  * @property {Cell} instructions
- * @property {[key: string, description: Cell, gold: string][]} options
+ * @property {OptionForm[]} options
+ * @property {boolean} [textOnly]
+ * @property {boolean} [isList] Whether its options were a list of names, which they stay until one is described.
+ * @property {number[] | null} [values] What a score's levels are worth.
+ * @property {[place: number, option: OptionForm][]} [removed] The options that can be put back, the latest last.
  * @property {string | null} [pasted] What was wrong with it as it was pasted.
  * @property {string | null} [extra] Further fields, as JSON.
  */

@@ -2,7 +2,7 @@
 /** @import {Case, Entry, StateNode} from "../core/types.js" */
 import { call } from "../core/api.js";
 import { current } from "../core/cases.js";
-import { button, el, fill, prose, setText, whenChanged } from "../core/dom.js";
+import { button, el, fill, prose, setText, whenChanged, wrappable } from "../core/dom.js";
 import { reviewKeys, run, runAside } from "../core/keys.js";
 import { toggleFlag, undo } from "../core/labelling.js";
 import { changed, context, onChange, store } from "../core/store.js";
@@ -171,7 +171,7 @@ function historyLine(entry) {
   return el(
     "p",
     undone ? "undone" : "",
-    prose("deed", question ? `${question}: ${deed}` : deed),
+    wrappable("deed", question ? `${question}: ${deed}` : deed),
     ` · ${author}, ${time ? ago(time) : "not yet saved"}${undone ? " · undone" : ""}`,
     canUndo && " · ",
     canUndo && button("plain link", () => run(() => undo({ entry: id, only: true })), isBulk ? "undo here" : "undo"),

@@ -28,10 +28,10 @@ export function mount(root) {
   screen.isReviewing = () => root.checkVisibility();
   watchTab("review", root);
   mountCasePanel(parts);
-  mountQuestions(parts);
+  const focusedCard = mountQuestions(parts);
   mountStrip(parts);
   mountSearch(parts);
-  mountPrompts(parts);
+  mountPrompts(parts, (n) => focusedCard()?.typeWeight(n));
   mountCaseList(parts);
   mountCorrectAll(parts);
   parts.previous.onclick = () => run(() => goTo(store.cursor - 1));
@@ -39,7 +39,7 @@ export function mount(root) {
   parts["review-next"].onclick = () => run(reviewAndGoOn);
 }
 
-/** @param {Parts} parts */
+/** @param {Parts} parts @returns {() => QuestionCard | undefined} Gives the card in focus. */
 function mountQuestions(parts) {
   /** @type {QuestionCard[]} */
   let cards = [];
@@ -89,6 +89,7 @@ function mountQuestions(parts) {
     showText(parts["model-note"], isAnswering ? "" : model.error ?? second.error ?? model.standIn);
     parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));
   });
+  return () => cards[store.focus];
 }
 
 /** @param {string} name @param {import("../core/types.js").Model} model */

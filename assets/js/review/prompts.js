@@ -1,17 +1,18 @@
 /** The two dialogs in which a labeler types: a note, and the name of an option. */
 /** @import {Case} from "../core/types.js" */
 import { current } from "../core/cases.js";
-import { blur, button, el, fill, prose } from "../core/dom.js";
+import { blur, button, el, fill, prose, wrappable } from "../core/dom.js";
 import { reviewKeys, run } from "../core/keys.js";
 import { answer, focused, writeNote } from "../core/labelling.js";
-import { optionWords } from "../core/words.js";
+import { findOptions } from "../core/option-list.js";
+import { number, optionWords } from "../core/words.js";
 
 const SHOWN = 12;
 
-/** @param {import("./index.js").Parts} parts */
-export function mountPrompts(parts) {
+/** @param {import("./index.js").Parts} parts @param {(n: number) => void} typeWeight */
+export function mountPrompts(parts, typeWeight) {
   mountNote(parts["note-dialog"], parts["note-text"], parts["note-keep"]);
-  mountFinder(parts["find-dialog"], parts["find-text"], parts.found);
+  mountFinder(parts["find-dialog"], parts["find-text"], parts.found, typeWeight);
   parts.note.onclick = () => run(reviewKeys.c);
 }
 
@@ -36,36 +37,33 @@ function mountNote(dialog, box, keep) {
   };
 }
 
-/** @param {HTMLDialogElement} dialog @param {HTMLInputElement} box @param {HTMLElement} list */
-function mountFinder(dialog, box, list) {
+/** @param {HTMLDialogElement} dialog @param {HTMLInputElement} box @param {HTMLElement} list @param {(n: number) => void} typeWeight */
+function mountFinder(dialog, box, list, typeWeight) {
   /** @type {number[]} */
   let found = [];
   let chosen = 0;
 
-  /** @param {number | undefined} n */
-  function pick(n) {
+  /** @param {number | undefined} n @param {boolean} isForWeight */
+  function pick(n, isForWeight = false) {
     if (n === undefined) return;
     closeNow(dialog);
-    run(() => answer(n));
+    run(() => isForWeight ? typeWeight(n) : answer(n));
   }
 
   function draw() {
     const question = focused();
     if (!question) return;
-    const typed = box.value.trim().toLowerCase();
-    const rank = (/** @type {number} */ n) => {
-      const [name, description] = optionWords(question, n).map((text) => text.toLowerCase());
-      const hasAll = typed.split(/\s+/).every((word) => `${name} ${description}`.includes(word));
-      return [name === typed, name.startsWith(typed), name.includes(typed), hasAll].indexOf(true);
-    };
-    const ranked = question.keys.map((_, n) => [rank(n), n]).filter(([place]) => place >= 0);
-    found = ranked.sort((a, b) => a[0] - b[0]).slice(0, SHOWN).map(([, n]) => n);
+    const matches = findOptions(question.keys.map((_, n) => optionWords(question, n)), box.value);
+    found = matches.slice(0, SHOWN);
     chosen = Math.max(0, Math.min(chosen, found.length - 1));
     const choices = found.map((n, place) => {
       const [name, description] = optionWords(question, n);
-      return button(place === chosen ? "chosen" : "", () => pick(n), prose("", name), prose("quiet", description));
+      return button(place === chosen ? "chosen" : "", () => pick(n), wrappable("", name), prose("quiet", description));
     });
-    fill(list, choices.length ? choices : [el("p", "quiet", "No option has these words.")]);
+    const more = matches.length > SHOWN ? `And ${number(matches.length - SHOWN)} more. ` : "";
+    const advice = `${more}Enter answers with it, and Shift+Enter goes to its weight.`;
+    fill(list, [...choices, el("p", "quiet small", choices.length ? advice : "No option has these words.")]);
+    choices[chosen]?.scrollIntoView({ block: "nearest" });
   }
 
   reviewKeys["."] = () => {
@@ -82,7 +80,7 @@ function mountFinder(dialog, box, list) {
     if (step === undefined || event.isComposing) return;
     event.preventDefault();
     chosen += step;
-    step ? draw() : pick(found[chosen]);
+    step ? draw() : pick(found[chosen], event.shiftKey);
   };
 }
 

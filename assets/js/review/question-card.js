@@ -1,43 +1,51 @@
 /** One question, with gold and prediction as paired bars. It is built once for its case, then updated in place. */
 /** @import {Prediction, Question} from "../core/types.js" */
 import { current } from "../core/cases.js";
-import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
-import { run } from "../core/keys.js";
+import { button, el, fill, prose, setText, showText, whenChanged, wrappable } from "../core/dom.js";
+import { reviewKeys, run } from "../core/keys.js";
 import { addToSplit, answer, choose, correct, endSplit } from "../core/labelling.js";
 import { focusOn } from "../core/list.js";
-import { changed, store, toast } from "../core/store.js";
-import { mean, same, tops, withWeight } from "../core/weights.js";
-import { goldWords, modelName, optionWords, plural } from "../core/words.js";
-
-const LISTED = 12;
-const FOLDED_ABOVE = 24;
+import { FIRST_OPTIONS, OptionList } from "../core/option-list.js";
+import { changed, store } from "../core/store.js";
+import { WeightEditor } from "../core/weight-editor.js";
+import { mean, tops, withWeights } from "../core/weights.js";
+import { modelName, number, optionWords, plural } from "../core/words.js";
+import { conflictNotice } from "./conflict-notice.js";
 
 /** @typedef {{element: HTMLElement, gold: HTMLElement, typed: HTMLInputElement, bars: HTMLElement[], numbers: HTMLElement[]}} OptionRow */
 
 export class QuestionCard {
-  /** @type {Map<number, OptionRow>} */
-  #rows = new Map();
   /** The weights under the pointer, while a bar is dragged. @type {number[] | null} */
   #dragged = null;
-  /** Typed weights stay as typed while the next ones are entered. @type {Set<number>} */
-  #pinned = new Set();
-  #isUnfolded = false;
+  #wasFocused = false;
   #badges = el("span", "row badges");
-  #options = el("div", "options");
+  #unfold = button("plain more", () => (this.#list.isUnfolded = true, changed()));
   #doubt = prose("notice doubt", "");
   #recorded = el("p", "quiet small");
   #foot = el("div");
   #redraw = whenChanged();
-  #relist = whenChanged();
   #renotice = whenChanged();
   #ref = current()?.ref;
   #question;
   #position;
+  #weights;
+  /** @type {OptionList<OptionRow>} */
+  #list;
 
   /** @param {Question} question @param {number} position */
   constructor(question, position) {
     this.#question = question;
     this.#position = position;
+    const count = question.keys.length;
+    this.#weights = new WeightEditor(count, (gold) => this.#act(() => choose(this.#question, gold)));
+    this.#list = new OptionList(question.type, count, (n) => this.#row(n));
+    const find = this.#list.isLong &&
+      button(
+        "plain more find",
+        () => this.#act(reviewKeys["."]),
+        el("kbd", "", "."),
+        `Find one of ${number(count)} options`,
+      );
     const title = el(
       "span",
       "title",
@@ -47,14 +55,23 @@ export class QuestionCard {
     );
     this.element = el(
       "article",
-      "panel card",
+      this.#list.isLong ? "panel card long-names" : "panel card",
       el("div", "card-head", title, this.#badges),
-      this.#options,
+      find,
+      this.#list.element,
+      this.#weights.notice,
+      find && this.#unfold,
       this.#recorded,
       this.#doubt,
       this.#foot,
     );
     this.element.onpointerdown = () => this.#act(() => {});
+    this.#list.element.addEventListener("focusin", () => this.#act(() => {}));
+  }
+
+  /** Put the keyboard in an option's weight. @param {number} n */
+  typeWeight(n) {
+    this.#list.reveal(n).typed.focus();
   }
 
   /** @param {Question} question @param {boolean} holdsSoftGold @param {string} [doubt] Why it is suspect. */
@@ -69,16 +86,19 @@ export class QuestionCard {
     this.element.classList.toggle("recorded", Boolean(prediction && !live));
     const isFocused = store.focus === this.#position;
     this.#question = question;
-    this.#redraw([question, prediction, second, isFocused, this.#dragged, this.#isUnfolded], () => {
-      const [gold, predicted] = [this.#dragged ?? question.gold, prediction?.p ?? null];
-      if (!isFocused) this.#pinned.clear();
+    if (this.#wasFocused && !isFocused && !this.#weights.isUnkept) this.#weights.forget();
+    this.#wasFocused = isFocused;
+    const [gold, predicted] = [this.#dragged ?? question.gold, prediction?.p ?? null];
+    const sides = [predicted, second?.p, ...question.rivals.map((rival) => rival.gold), question.votes];
+    if (!this.#dragged) this.#list.show(gold, sides);
+    this.#redraw([question, prediction, second, isFocused, this.#dragged, this.#list.listed], () => {
       this.element.ariaCurrent = isFocused ? "true" : null;
-      this.#list(predicted);
+      this.#weights.show(gold);
+      showText(this.#unfold, this.#list.folded ? `Show ${plural(this.#list.folded, "more option")}` : "");
       const best = tops(gold);
-      for (const [n, row] of this.#rows) {
+      for (const [n, row] of this.#list.rows) {
         row.element.classList.toggle("top", best.includes(n));
         drawBar(row.gold, gold?.[n]);
-        if (document.activeElement !== row.typed) row.typed.value = gold?.[n].toFixed(2) ?? "";
         for (const [slot, weights] of [predicted, second?.p].entries()) {
           drawBar(row.bars[slot], weights?.[n]);
           setText(row.numbers[slot], weights?.[n].toFixed(2) ?? "");
@@ -96,51 +116,25 @@ export class QuestionCard {
     });
   }
 
-  /** A long list shows its start, and whatever has weight. @param {number[] | null} predicted */
-  #list(predicted) {
-    const { keys, gold } = this.#question;
-    const isWhole = this.#isUnfolded || keys.length <= FOLDED_ABOVE;
-    const weighty = (/** @type {number} */ n) => (gold?.[n] ?? 0) > 0.004 || (predicted?.[n] ?? 0) > 0.05;
-    const listed = [...keys.keys()].filter((n) => isWhole || n < LISTED || weighty(n));
-    this.#relist([String(listed)], () => {
-      this.#rows = new Map(listed.map((n) => [n, this.#rows.get(n) ?? this.#row(n)]));
-      const unfold = () => (this.#isUnfolded = true) && changed();
-      const left = keys.length - listed.length;
-      const more = left > 0 &&
-        button("plain more", unfold, `Show ${plural(left, "more option")}, or press . to find one`);
-      fill(this.#options, [...[...this.#rows.values()].map((row) => row.element), more]);
-    });
-  }
-
   /** @param {number} n @returns {OptionRow} */
   #row(n) {
     const [name, description] = optionWords(this.#question, n);
-    const key = this.#question.type === "noul" ? "NY"[n] : n < 9 ? String(n + 1) : "·";
+    const key = this.#question.type === "noul" ? "NY"[n] : n < FIRST_OPTIONS ? String(n + 1) : "";
     const count = this.#question.votes?.[n];
     const votes = Boolean(count) && el("span", "quiet small votes", ` · ${plural(count ?? 0, "vote")}`);
     const label = el(
       "button",
       "plain option",
       el("kbd", "", key),
-      el("span", "", prose("name", name), " ", prose("quiet small", description), votes),
+      el("span", "", wrappable("name", name), " ", prose("quiet small", description), votes),
     );
+    label.tabIndex = -1; // It has keys of its own, and Tab must lead from one weight to the next.
     label.onclick = (event) => this.#act(() => event.shiftKey ? addToSplit(n) : answer(n));
     const [gold, ...bars] = ["gold", "model", "second"].map((name) => el("div", `fill ${name}`));
     const numbers = [el("span", "model"), el("span", "second")];
     const track = el("div", "bars", gold, ...bars);
     track.onpointerdown = (event) => this.#drag(event, track, n);
-    const typed = Object.assign(el("input", "gold"), {
-      inputMode: "decimal",
-      placeholder: "–",
-      ariaLabel: `Gold for ${name}`,
-    });
-    typed.onfocus = () => typed.select();
-    typed.onchange = () => this.#type(typed.value, n);
-    typed.onblur = () => setTimeout(() => typed.value = this.#question.gold?.[n].toFixed(2) ?? "");
-    typed.onkeydown = ({ key }) => {
-      if (key === "Escape") typed.value = this.#question.gold?.[n].toFixed(2) ?? "";
-      if (key === "Escape" || key === "Enter") typed.blur();
-    };
+    const typed = this.#weights.box(n, `Gold for ${name}`);
     return {
       element: el("div", "option-row", label, track, el("div", "numbers", typed, ...numbers)),
       gold,
@@ -158,30 +152,15 @@ export class QuestionCard {
     bars.onpointermove = ({ clientX }) => {
       if (!this.#dragged && Math.abs(clientX - start.clientX) < 3) return;
       const p = Math.round(100 * Math.min(Math.max((clientX - left) / width, 0), 1)) / 100;
-      this.#dragged = withWeight(this.#weights(), n, p);
+      this.#dragged = withWeights(this.#question.gold ?? this.#question.keys.map(() => 0), new Map([[n, p]]));
       changed();
     };
     bars.onpointerup = bars.onpointercancel = ({ type }) => {
       const gold = this.#dragged;
       bars.onpointermove = this.#dragged = null;
-      this.#pinned.clear();
       if (gold && type === "pointerup") this.#act(() => choose(this.#question, gold));
       changed();
     };
-  }
-
-  /** @param {string} text @param {number} n */
-  #type(text, n) {
-    const p = Number(text.trim().replace(",", ".").replace(/%$/, "e-2") || NaN);
-    if (!(p >= 0 && p <= 1)) return toast("A weight is a number from 0 to 1, such as 0.25 or 25%.", true);
-    this.#act(() => {
-      choose(this.#question, withWeight(this.#weights(), n, p, this.#pinned));
-      this.#pinned.add(n);
-    });
-  }
-
-  #weights() {
-    return this.#question.gold ?? this.#question.keys.map(() => 0);
   }
 
   /** The pointer waits its turn behind the keys, and does nothing if they have left this case. @param {() => void} deed */
@@ -197,25 +176,11 @@ export class QuestionCard {
   /** @param {(Prediction | undefined)[]} predictions @param {boolean} holdsSoftGold */
   #notices(predictions, holdsSoftGold) {
     const question = this.#question;
-    const { gold, rivals, status, reason } = question;
-    const offer = (/** @type {number[]} */ weights, /** @type {string} */ text) =>
-      button(
-        "chip",
-        () => this.#act(() => correct(this.#question, weights)),
-        `${text}: ${goldWords(question, weights)}`,
-      );
-    const offers = rivals.map((rival) =>
-      rival.gold
-        ? offer(rival.gold, status === "outside" ? "Apply again" : `Take ${rival.author}'s`)
-        : el("span", "", `${rival.author} chose ${rival.text}.`)
-    );
-    const keep = gold && !rivals.some((rival) => same(rival.gold, gold)) && offer(gold, "Keep the file's");
-    const maySettle = store.you.role === "owner" || status === "outside";
+    const { gold, rivals } = question;
     const isLossy = !holdsSoftGold && gold && gold.filter((p) => p > 0).length > 1;
     const saved = tops(gold).length > 1 ? "A tie leaves the file's as it is" : "The file gets the top option";
     return [
-      rivals.length > 0 &&
-      el("div", "notice bad", reason, maySettle ? el("div", "row", ...offers, keep) : " An owner settles it."),
+      rivals.length > 0 && conflictNotice(question, (weights) => this.#act(() => correct(this.#question, weights))),
       isLossy &&
       el("p", "notice", `This row holds one label. ${saved}, and the journal keeps the rest.`),
       ...predictions.map((given, slot) =>

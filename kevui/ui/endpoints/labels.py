@@ -45,13 +45,7 @@ def save(ask: Ask) -> Json:
     if ask.desk.sandboxes:
         raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
     report = saving.save(ask.dataset, ask.viewer.author)
-    count = sum(finding.code == "conflict" for finding in report.conflicts)
-    left = [f"{Path(its.file or '').name}: {its.message}" for its in report.conflicts if its.code != "conflict"]
-    left += [f"Not written: {count:,} conflict{'s' * (count != 1)} to settle first."] * bool(count)
-    return ask.after([]) | {
-        "told": " ".join([report.describe(), *left]),
-        "isWhole": not left and not report.changed_outside,
-    }
+    return ask.after([]) | {"told": " ".join([report.describe(), *_not_written(report)]), "isWhole": report.is_whole}
 
 
 @endpoint("download", "viewer")
@@ -62,8 +56,8 @@ def download(ask: Ask) -> Json:
         raise KevuiError(f"{name} is not among the open files.")
     path = ask.site.download_folder() / name
     with path.open("wb") as file:
-        saving.export(ask.dataset, name, file)
-    return str(path)
+        report = saving.export(ask.dataset, name, file)
+    return {"path": str(path), "told": " ".join([*_not_written(report), *report.remarks()]), "isWhole": report.is_whole}
 
 
 @endpoint("push", "owner")
@@ -72,6 +66,13 @@ def push(ask: Ask) -> Json:
     ask.require_trust("push to the Hub")
     pushed = pushing.push(ask.dataset, ask.get("repo") or None, pr=bool(ask.get("pr")))
     return {"url": pushed.url, "title": pushed.title, "conflicts": len(pushed.conflicts)}
+
+
+def _not_written(report: saving.SaveReport) -> list[str]:
+    told = [f"{Path(its.file or '').name}: {its.message}" for its in report.conflicts if its.code != "conflict"]
+    if count := sum(finding.code == "conflict" for finding in report.conflicts):
+        told.append(f"Not written: {count:,} {'conflict' if count == 1 else 'conflicts'} to settle first.")
+    return told
 
 
 def _guard_undo(ask: Ask, done: list[Entry]) -> None:

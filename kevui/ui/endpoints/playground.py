@@ -93,9 +93,8 @@ def keep(ask: Ask) -> Json:
         raise KevuiError("Mend what is marked in red first. A case needs at least one question.")
     if not re.fullmatch(r"\w{8,64}", ask["id"]):
         raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
-    like = ask.standings[0].case if ask.standings else None
-    meta = {name: like.meta[name] for name in ("site", "workflow", "source") if like and name in like.meta}
-    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.split_named(ask["split"]), meta=meta)
-    entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, ask["id"])
+    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.split_named(ask["split"]))
+    original = ask.standings[0].stored if ask.standings else None
+    entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, ask["id"], original)
     addresses = [ask.dataset.ledger.address_of(entry) for entry in entries]
     return ask.after(addresses) | {"ref": ref_of(addresses[0]), "ids": [e.case for e in entries], "losses": losses}

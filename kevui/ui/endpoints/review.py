@@ -11,6 +11,11 @@ _PREDICTED = 48
 """How many decisions one viewer may be waiting for."""
 
 
+@endpoint("dataset", "viewer", blind=True)
+def dataset(ask: Ask) -> Json:
+    return ask.about_dataset(ask["split"] or None)
+
+
 @endpoint("rows", "viewer", blind=True)
 def rows(ask: Ask) -> Json:
     return list(map(ask.viewer.row, ask.standings))
