@@ -18,7 +18,7 @@ NOUL_KEYS = ("false", "true")
 NOUL_NAMES = {"false": "no", "true": "yes"}
 DECIMALS = 6
 """How many decimals a written weight has."""
-TIE = 1.5 * 10**-DECIMALS
+TIE = 1.5e-6
 """Weights that differ by less are equal, as the 0.333334 and 0.333333 of rounded thirds are."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":")).encode

@@ -92,7 +92,7 @@ class CaseStanding:
         """The questions that someone confirmed or corrected as they are now. None stands for the whole case."""
         return frozenset(
             entry.question
-            for entry in self._this_round
+            for entry in self.this_round
             if entry.kind in ("confirmation", "correction")
             and entry.question in (None, *self.case.questions)
             and entry.fingerprint == self.case.fingerprint(entry.question)
@@ -121,13 +121,13 @@ class CaseStanding:
     def demands(self) -> dict[str, Demand]:
         wanted = {entry.question: entry.wanted for entry in self.live if entry.kind == "request"}
         return {
-            name: Demand(count, self._answerers(name)) for name in self.case.questions if (count := wanted.get(name))
+            name: Demand(count, self.answerers(name)) for name in self.case.questions if (count := wanted.get(name))
         }
 
     @property
     def is_answered(self) -> bool:
         """Whether every question has had an independent answer since the case was last sent round."""
-        return bool(self.answers) and all(map(self._answerers, self.case.questions))
+        return bool(self.answers) and all(map(self.answerers, self.case.questions))
 
     @property
     def is_finished(self) -> bool:
@@ -183,11 +183,12 @@ class CaseStanding:
         return votes if any(votes.values()) else None
 
     @cached_property
-    def _this_round(self) -> Sequence[Entry]:
+    def this_round(self) -> Sequence[Entry]:
+        """The live entries since the case was last sent round."""
         return self.live[max((n + 1 for n, entry in enumerate(self.live) if entry.kind == "reopening"), default=0) :]
 
-    def _answerers(self, question: str) -> frozenset[str]:
-        recent = {entry.id for entry in self._this_round}
+    def answerers(self, question: str) -> frozenset[str]:
+        recent = {entry.id for entry in self.this_round}
         return frozenset(who for who, entry in self.answers.get(question, {}).items() if entry.id in recent)
 
 

@@ -197,7 +197,7 @@ class Viewer(Identity):
         return [name for name, holds in named.items() if holds]
 
     def counts_as_reviewed(self, marks: Marks) -> bool:
-        is_mine = self.author in marks.workers and (self.is_blind or bool(marks.demands))
+        is_mine = self.author in marks.round_workers and (self.is_blind or bool(marks.demands))
         return is_mine or marks.reviewed
 
     def _question(self, case: CaseStanding, question: Question, known: Known) -> Json:
@@ -225,6 +225,7 @@ class Viewer(Identity):
             "isAsked": self.is_blind or question.id in case.demands,
             "isHidden": is_hidden,
             "mine": _aligned(question, answers[self.author].answer) if self.author in answers else None,
+            "isMineCurrent": self.author in answers and self.author in case.answerers(question.id),
             "answers": [[who, _aligned(question, entry.answer)] for who, entry in islice(answers.items(), _MOST)],
             "corrected": standing.is_corrected,
             "reviewed": question.id in case.reviewed_questions,

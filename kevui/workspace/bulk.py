@@ -26,6 +26,8 @@ class Plan:
     """The question of each change. A new case has none."""
     unchanged: int = 0
     confirmations: list[Entry] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
+    """The ids of the independent answers that it rules on."""
     skipped: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -37,6 +39,7 @@ class Plan:
                 for e, c in zip(self.entries, self.changes, strict=True)
             ],
             [[e.file, e.anchor, e.fingerprint] for e in self.confirmations],
+            self.answers,
         )
 
 
@@ -72,6 +75,7 @@ def plan(
                 made.skipped[str(error)] += 1
                 continue
             standing = case.decisions[name]
+            made.answers += (entry.id for entry in case.answers.get(name, {}).values() if confirms)
             if same_gold(gold, standing.gold) and standing.status not in DISPUTED:
                 made.unchanged += 1
                 if confirms and case.awaits_ruling(name):

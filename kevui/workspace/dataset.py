@@ -134,6 +134,16 @@ class Dataset:
         places = ((address, indexes[address.file].by_anchor.get(address.anchor)) for address in addresses)
         return sum(unwritten.get(a, 0) if at is None else indexes[a.file].decisions[at] for a, at in places)
 
+    def in_file_order(self, addresses: Iterable[Address]) -> list[Address]:
+        """New cases come last in their file, and those that have left it are dropped."""
+        files = {snapshot.path.name: (n, snapshot.index) for n, snapshot in enumerate(self.snapshots())}
+        places = []
+        for address in (its for its in addresses if its.file in files):
+            n, index = files[address.file]
+            if address.anchor in index.by_anchor or address in self.ledger.new_cases:
+                places.append((n, index.by_anchor.get(address.anchor, len(index.ids)), address))
+        return [address for *_, address in sorted(places)]
+
     def additions(self) -> list[CaseStanding]:
         """The new cases that their files are still to gain or lose, oldest first."""
         with self.lock:

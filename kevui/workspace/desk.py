@@ -33,6 +33,7 @@ from kevui.workspace.sandboxes import Sandboxes
 from kevui.workspace.survey import survey
 from kevui.workspace.team.outlook import Outlook
 from kevui.workspace.team.pool import Pool
+from kevui.workspace.team.presence import Presence
 from kevui.workspace.team.sight import Sight
 from kevui.workspace.token_view import TokenViewer
 
@@ -79,7 +80,7 @@ class Desk:
         self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
-        self.listings = Listings()
+        self.listings, self.presence = Listings(), Presence()
         self.auditor = Auditor(self.jobs, self.models)
 
     def __enter__(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kevui.storage.entry import Address, new_id
+from kevui.storage.entry import Address, Entry, new_id
 from kevui.storage.in_force import DISPUTED, Status
 from kevui.storage.standing import CaseStanding, Demand
 
@@ -24,6 +24,8 @@ class Marks:
     demands: tuple[Demand, ...] = ()
     workers: frozenset[str] = frozenset()
     """Who has answered, corrected or confirmed something."""
+    round_workers: frozenset[str] = frozenset()
+    """The same, since the case was last sent round."""
 
     @property
     def is_disputed(self) -> bool:
@@ -37,7 +39,6 @@ class Marks:
         statuses += ["pending" for standing in decisions if standing.is_unsaved and standing.status in DISPUTED]
         if case.addition in ("add", "remove"):
             statuses.append("pending")
-        workers = frozenset(e.author for e in case.live if e.kind in ("answer", "correction", "confirmation"))
         return cls(
             case.reviewed,
             corrected,
@@ -46,8 +47,13 @@ class Marks:
             case.awaits_save,
             case.is_answered,
             tuple(case.demands.values()),
-            workers,
+            _workers(case.live),
+            _workers(case.this_round),
         )
+
+
+def _workers(entries: Iterable[Entry]) -> frozenset[str]:
+    return frozenset(entry.author for entry in entries if entry.kind in ("answer", "correction", "confirmation"))
 
 
 class Revision(NamedTuple):

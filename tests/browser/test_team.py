@@ -132,3 +132,72 @@ def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start
     visitors = [{"X-Kevui-Visitor": f"{n:032x}"} for n in range(22)]
     assert "Too many sandboxes" in [app.call("act", visitor, actions=[]) for visitor in visitors][-1]["error"]
     assert 429 in (app.get("gradio_api/run/none", visitors[0], b"{}")[0] for _ in range(2000))
+
+
+def test_queues_and_cards_follow_what_the_others_do(tmp_path, accounts_file, start_app, person):
+    def rows(ids):
+        return [nested_row(str(id), None, {"team": QUESTIONS["team"]}, {"team": {"other": 1}}) for id in ids]
+
+    folder = write(tmp_path / "data" / "train.jsonl", rows(range(30))).parent
+    write(folder / "validation.jsonl", rows(["v"]))
+    data, app = kevui.open(folder), start_app(folder, "--model", "none", "--accounts", accounts_file)
+    ada, bo, cy = (person(app, name) for name in ("ada", "bo", "cy"))
+
+    # The owner's link leads to its case, and then into each one's own queue.
+    for screen, own in ((bo, "0"), (cy, "5")):
+        screen.page.goto(f"{app.url}?split=train&case=20")
+        screen.shows("20")
+        screen.press("ArrowRight")
+        screen.shows(own)
+    bo.kept()
+
+    # A restart changes no case. One that has gone to someone else meanwhile is given up, with a word.
+    bo.page.context.set_offline(True)
+    app.kill(), app.start()
+    ada.tab("Team")
+    expect(ada.part("team-state")).to_contain_text("At work now: cy (train, 5).")
+    kevui.open(folder, author="di").label("0", "team", "depot")
+    bo.page.context.set_offline(False)
+    expect(bo.part("toast")).to_contain_text("0 went to someone else. This is your next case.")
+    expect(bo.page.locator("[data-case-id]")).not_to_have_attribute("data-case-id", "0")
+    cy.shows("5")
+
+    # Cards follow the answers, in one order of people, and a ruling covers only what its card showed.
+    def give(*given):
+        lines = [{"case": str(case), "question": "team", "labeler": who, "answer": key} for case, who, key in given]
+        data.import_answers(write(tmp_path / "answers.jsonl", lines))
+
+    give(*[(n, who, "depot") for n in range(10, 28) for who in ["fay", "eve"][:: (-1) ** n]])
+    cards = ada.page.locator(".dispute")
+    expect(ada.part("dispute-title")).to_contain_text("1 to 12 of 18 decisions")
+    assert {tuple(card.locator("th").all_inner_texts()[:2]) for card in cards.all()} == {("eve", "fay")}
+    ada.page.route("**/run/rule", lambda route: (give((10, "gil", "billing")), route.continue_()), times=1)
+    cards.first.get_by_role("button", name="Take eve").click()
+    expect(cards.first).to_contain_text("Nothing was ruled")
+    expect(cards.first.locator("th").nth(2)).to_have_text("gil")
+    assert data.case("10").gold["team"].top == "other"
+    give((11, "gil", "billing"))
+    expect(cards.nth(1).locator("th").nth(2)).to_have_text("gil")
+    for n in range(4):
+        cards.nth(n).get_by_role("button", name="Take eve").click()
+        expect(cards.nth(n)).to_contain_text("Took eve")
+    expect(ada.part("dispute-title")).to_contain_text("1 to 8 of 14")
+    for button, title in (("later", "9 to 14 of 14"), ("earlier", "1 to 12 of 14")):
+        ada.part(button).click()
+        expect(ada.part("dispute-title")).to_contain_text(title)
+
+    # A request on another split comes first. Sent round again, the case looks open and Enter answers it.
+    owner = app.sign_in("ada", PASSWORD)[1]
+    app.call("request_answers", owner, split="validation", where="", wanted=1)
+    cy.page.reload()
+    cy.shows("v")
+    cy.press("1")
+    expect(cy.card(0)).to_contain_text("answered")
+    cy.kept()
+    app.call("send_again", owner, split="validation", where="")
+    expect(cy.card(0)).to_contain_text("your earlier answer")
+    expect(cy.part("reviewed")).to_have_text("0 reviewed")
+    cy.press("Enter")
+    expect(cy.part("reviewed")).to_have_text("1 reviewed")
+    cy.kept()
+    assert kevui.open(folder, split="validation").agreement()["asked"] == {"wanted": 1, "given": 1}

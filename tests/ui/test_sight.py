@@ -158,7 +158,7 @@ class World:
         ask("keep", form=FORM, id="a1b2c3d4", name="copy", split="train", refs=REFS[:1])
         for (
             name
-        ) in "save open upload model score push team request_answers send_again blind adjudicate reapply".split():  # noqa: SIM905
+        ) in "save open upload model score push team request_answers send_again blind adjudicate reapply rule".split():  # noqa: SIM905
             ask(name)
 
     def try_to_learn(self):

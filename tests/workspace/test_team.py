@@ -9,6 +9,7 @@ import pytest
 import kevui
 from kevui.analysis import agreement
 from kevui.storage import sources
+from kevui.workspace import bulk
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.listing import Listing
 from kevui.workspace.query import Query
@@ -163,3 +164,54 @@ def test_journals_of_two_machines_merge_to_the_same_result_in_either_order(train
             )
         )
     assert results[0] == results[1] and len(results[0][2]) == 1 and results[0][3] != train.read_bytes()
+
+
+def test_whoever_returns_to_a_case_that_another_has_on_screen_has_lost_it_unless_they_had_begun(desk):
+    path, dataset, shared, join, clock = desk
+    cases = list(Query(dataset, "").addresses())
+    join("bo"), shared.claim("bo", cases[:5])
+    clock[0] += 50  # Bo's page is offline.
+    assert join("cy") == [0, 1, 2, 3, 4]
+    shared.claim("cy", cases[:5])
+    assert shared.claim("bo", cases[:5])[1] == cases[5] and shared.has_lost("bo") and not shared.has_lost("cy")
+    assert shared.claim("bo", cases[5:6]) and not shared.has_lost("bo")
+    assert shared.claim("bo", cases[:1]) and not shared.has_lost("bo")  # They went back to look.
+
+    kevui.open(path, author="cy").label("0", "team", "depot")
+    dataset.refresh()
+    clock[0] += 700
+    assert shared.claim("cy", cases[:1]) == cases[:1] and not shared.has_lost("cy")
+
+
+def test_after_a_restart_each_page_keeps_the_case_on_its_screen(desk):
+    _, dataset, shared, _, _ = desk
+    cases, everything = list(Query(dataset, "").addresses()), Listing(Query(dataset, "").runs()).grow()
+    assert shared.join("bo", "bo", False, everything, holding=cases[5:6]) == [cases[5], *cases[:4]]
+    assert shared.join("cy", "cy", False, everything, holding=cases[:1])[0] == cases[0] and not shared.has_lost("cy")
+    assert cases[0] not in shared.claim("bo", [cases[5], *cases[:4]])
+
+
+def test_requested_cases_come_first_from_any_split_unless_the_labeler_is_searching(train):
+    write(train.with_name("test.jsonl"), [nested_row("t")])
+    dataset = Dataset(sources.locate(train.parent))
+    directing.ask(dataset, "ada", Query(dataset, "", "test"), 2)
+    listing = Listing(Query(dataset, "", "train").runs()).grow()
+    for is_searching, ids in ((False, "tabc"), (True, "abc")):
+        queue = pool.Pool(dataset).join("bo", "bo", False, listing, is_searching=is_searching)
+        assert "".join(address.anchor for address in queue) == ids
+
+
+def test_a_ruling_covers_only_the_answers_that_were_shown_and_only_what_awaits_one(train):
+    answers(train, *[(case, "bo", "other") for case in "abc"])
+    dataset = Dataset(sources.locate(train))
+    a, b = (dataset.only(id, None) for id in "ab")
+    answers(train, ("a", "cy", "billing"))
+    dataset.refresh()
+    made = [
+        directing.rule(dataset, "ada", its.address, "team", "depot", directing.card_mark(its, "team")) for its in (a, b)
+    ]
+    assert made == [False, True] and dataset.standing(a.address).awaits_ruling("team")
+
+    kevui.open(train).save()
+    plan = bulk.plan(dataset, "ada", Query(dataset, "is:answered"), None, directing.ruling("shares"), confirms=True)
+    assert [change["case"] for change in plan.changes] == ["a", "c"] and sum(plan.skipped.values()) == 1

@@ -113,7 +113,7 @@ function forAnswering(value) {
       isAnswering: true,
     };
     const questions = value.questions.map((its) =>
-      its.isAsked ? { ...its, ...blank, gold: its.mine, reviewed: Boolean(its.mine) } : its
+      its.isAsked ? { ...its, ...blank, gold: its.mine, reviewed: its.isMineCurrent } : its
     );
     const isAsked = questions.some((its) => its.isAsked);
     const history = value.history.filter(({ author }) => author === "you");

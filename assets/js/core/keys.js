@@ -64,6 +64,12 @@ let isWaiting = false;
 let typedAhead = null;
 /** After a move has failed, answers would land on a case that they were not meant for. */
 let isStalled = false;
+let ignoredUntil = 0;
+
+/** @param {number} ms */
+export function ignoreKeysFor(ms) {
+  ignoredUntil = performance.now() + ms;
+}
 
 /** @param {Command} command */
 export function run(command) {
@@ -123,6 +129,7 @@ export function onKey(event) {
   if (!command) return;
   event.preventDefault();
   if (event.repeat && (!(name in MOVES || /[ [\]]$/.test(name)) || isWaiting)) return;
+  if (performance.now() < ignoredUntil) return;
   if (isStalled && !(name in MOVES)) return sayStalled();
   isStalled = false;
   const isSplitting = event.shiftKey && digitOf(event) !== null;

@@ -88,6 +88,9 @@ function mark(kind, fields = {}, about = current()) {
 
 export function reviewAndGoOn() {
   const questions = current()?.questions ?? [];
+  for (const its of questions) {
+    if (its.isAnswering && its.gold && !its.reviewed) correct(its, its.gold); // Their answer from an earlier round.
+  }
   if (!questions.some((question) => question.isAnswering) && store.you.role !== "viewer") {
     mark("confirmation", {
       shown: questions.map(({ id, keys, gold }) => [id, gold && keyed(keys, gold)]),

@@ -5,8 +5,9 @@ import { acceptNews } from "./cases.js";
 import { askForGpu } from "./gpu.js";
 import { run as inTurn } from "./keys.js";
 import { refresh } from "./list.js";
-import { acceptSize, setMembers } from "./members.js";
+import { acceptSize } from "./members.js";
 import { adopt } from "./outbox.js";
+import { acceptQueue } from "./queue.js";
 import { changed, context, store } from "./store.js";
 
 const PREDICTED_CASES = 4;
@@ -32,21 +33,6 @@ export function acceptModels(models) {
   changed();
 }
 
-/**
- * The cases up to the one on screen stay, and those after it are the server's to say.
- * @param {string[] | null} queue From position `at` on. Null if the server has forgotten this page. @param {number} at
- */
-function acceptQueue(queue, at) {
-  if (!queue) return void inTurn(refresh);
-  const passed = store.members.slice(0, Math.max(store.cursor, at) + 1);
-  const members = [...passed, ...queue.filter((ref) => !passed.includes(ref))];
-  if (String(members.slice(at)) !== String(store.members.slice(at))) setMembers(members, 0, members.length);
-}
-
-addEventListener("pagehide", () => {
-  if (store.sort === "queue") call("claim", { ...context(), page: pageId, leave: true }).catch(() => {});
-});
-
 /** Poll soon if the labeler has moved on. */
 export function follow() {
   if (isPolling || !store.dataset || polledFor === wishKey()) return;
@@ -68,9 +54,9 @@ async function poll() {
       page: pageId,
       ...growing,
       isQueue,
-      holding: isQueue ? members.slice(at) : [],
+      ...isQueue && { holding: members.slice(at), split: store.split, where: store.where },
     });
-    if (isQueue && members === store.members) acceptQueue(reply.queue, at);
+    if (reply.queue && members === store.members) acceptQueue(reply.queue, at);
     if (sightOf(reply.you) !== sightOf(store.you)) return location.reload(); // What the page holds is not for it now.
     Object.assign(store, { you: reply.you, keeping: reply.keeping });
     if (asked.data === context().data) acceptNews(reply.news);

@@ -34,6 +34,7 @@
  * @property {boolean} isHidden Whether the server holds back its gold, predictions, votes and history.
  * @property {boolean} [isAnswering] Whether `gold` stands for the viewer's own answer.
  * @property {number[] | null} mine
+ * @property {boolean} isMineCurrent False if the case has been sent round again since that answer.
  * @property {[labeler: string, answer: number[] | null][]} answers
  * @property {boolean} corrected
  * @property {boolean} reviewed

@@ -1,9 +1,12 @@
 /** Arithmetic on a question's weights. */
 
+/** Weights that differ by less are equal, as rounded thirds are. */
+const TIE = 1.5e-6;
+
 /** The options that share the most weight. @param {number[] | null} weights */
 export function tops(weights) {
   const most = Math.max(...weights ?? []);
-  return [...(weights ?? []).keys()].filter((n) => weights && weights[n] > most - 1e-9);
+  return [...(weights ?? []).keys()].filter((n) => weights && weights[n] > most - TIE);
 }
 
 /** @param {number} count @param {number[]} chosen */

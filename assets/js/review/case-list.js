@@ -44,6 +44,7 @@ export function mountCaseList(parts) {
     }`;
     setText(parts.counts, store.isListing ? "Searching…" : place);
     if (!store.isListing) parts.sort.value = store.sort;
+    /** @type {HTMLElement} */ (parts.sort.querySelector('[value="suspect"]')).hidden = store.you.isBlind;
     parts["correct-all"].hidden = !members.length || store.you.role === "viewer" || store.you.isBlind;
     const [corrected, reviewed] = counts.recent;
     showText(parts.recent, reviewed ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
@@ -77,8 +78,9 @@ export function mountCaseList(parts) {
 function withheldWords() {
   if (store.you.isBlind) return "Labelling is blind: you see no gold, predictions or other people's work.";
   const cases = plural(store.counts.hidden, "case");
+  const until = store.you.role === "viewer" ? "the answers are in and ruled on" : "you answer";
   return store.counts.hidden
-    ? `In ${cases} (is:asked), gold, predictions and votes are hidden until you answer, from searches too.`
+    ? `In ${cases} (is:asked), gold, predictions and votes are hidden until ${until}, from searches too.`
     : "";
 }
 

@@ -84,7 +84,9 @@ export function mountCasePanel(parts) {
       const lines = shown?.history.filter((entry) => entry.kind !== "undo" && entry.kind !== "redo").map(historyLine)
         .reverse();
       const isAnswering = shown?.questions.some((question) => question.isAnswering);
-      const blank = isAnswering ? "Only your own work shows here while you answer." : "Nobody has touched this case.";
+      const blank = isAnswering
+        ? "Other people's work is hidden while answers are collected."
+        : "Nobody has touched this case.";
       fill(parts.history, lines?.length ? lines : [shown && el("p", "quiet", blank)]);
       setText(parts.flag, shown?.flagged ? "unflag" : "flag");
     });
@@ -114,7 +116,7 @@ function chips(shown) {
     shown.isNew && el("span", "badge", "new, not yet in the file"),
     shown.flagged && el("span", "badge bad", "⚑ flagged"),
     shown.reviewed && el("span", "badge good", "✓ reviewed"),
-    !store.split && prose("chip", shown.split),
+    shown.split !== store.split && prose("chip", shown.split),
     ...shown.chips.map(([name, value]) =>
       Object.assign(prose("chip", name === "build" ? `build ${value}` : value), { title: name })
     ),

@@ -79,7 +79,8 @@ function mountQuestions(parts) {
     });
     const asked = shown?.questions.filter((question) => question.isAnswering).length;
     const isAnswering = Boolean(asked) && asked === shown?.questions.length;
-    const amber = isAnswering ? "your own answer" : asked ? "gold, or your answer where it is wanted" : "gold";
+    const own = store.you.role === "viewer" ? "gold is hidden" : "your own answer";
+    const amber = isAnswering ? own : asked ? "gold, or your answer where it is wanted" : "gold";
     setText(parts["gold-legend"], `${amber} (drag a bar for a soft label)`);
     parts.cards.classList.toggle("no-model", model.phase === "off");
     parts.cards.classList.toggle("no-second", second.phase === "off");

@@ -203,7 +203,10 @@ function badges({ type, values, status, corrected, reviewed, isAnswering }, gold
   const disagrees = gold && predicted && !tops(gold).includes(tops(predicted)[0]);
   /** @type {[unknown, string, string][]} */
   const states = [
-    [isAnswering, gold ? "good" : "", gold ? "answered" : "your answer is wanted"],
+    [isAnswering && store.you.role === "viewer", "", "hidden while answers are collected"],
+    [isAnswering && !gold, "", "your answer is wanted"],
+    [isAnswering && !reviewed, "", "your earlier answer: Enter keeps it"],
+    [isAnswering, "good", "answered"],
     [status === "conflict", "bad", "conflict"],
     [status === "outside", "bad", "changed outside"],
     [corrected, "good", "corrected"],

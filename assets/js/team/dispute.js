@@ -1,33 +1,35 @@
 /** One decision with every answer or correction side by side. The owner takes one, or the vote shares. */
 /** @import {Case, Question} from "../core/types.js" */
 import { button, el, prose } from "../core/dom.js";
-import { choose } from "../core/labelling.js";
 import { openCases } from "../core/tabs.js";
-import { goldWords, optionWords, short, term } from "../core/words.js";
+import { optionWords, short, term } from "../core/words.js";
 import { stateElement } from "../review/state-view.js";
+
+/**
+ * @typedef {object} Card
+ * @property {Case} case
+ * @property {string} question
+ * @property {string} mark Changes with anything that a ruling goes by.
+ * @property {boolean} isWaiting
+ */
+/** @typedef {{text: string, tone: string}} Outcome */
 
 const ROWS = 12;
 
-/** @param {Case} shown @param {string} id */
-export function disputeElement(shown, id) {
-  const question = shown.questions.find((its) => its.id === id);
-  if (!question) return null;
+/**
+ * @param {Card} card @param {Outcome | undefined} outcome
+ * @param {(question: Question, name: string, gold: number[]) => void} take
+ */
+export function disputeElement(card, outcome, take) {
+  const shown = card.case;
+  const question = /** @type {Question} */ (shown.questions.find((its) => its.id === card.question));
   const sides = sidesOf(question);
   const options = [...question.keys.keys()].filter((n) =>
     question.keys.length <= ROWS || sides.some(([, p]) => p[n] > 0)
   );
-  const outcome = Object.assign(el("p", "notice good"), { hidden: true, role: "status" });
-
-  /** @param {string} name @param {number[]} gold */
-  function take(name, gold) {
-    if (!question) return;
-    const entry = choose(question, gold, shown.ref);
-    Object.assign(question, { gold, rivals: [], heads: entry?.kind === "correction" ? [entry.id] : question.heads });
-    Object.assign(outcome, { hidden: false, textContent: `Took ${name}: ${goldWords(question, gold)}.` });
-    element.classList.add("ruled");
-  }
-
   const weight = (/** @type {number} */ p) => p === 1 ? "●" : p ? short(p) : "";
+  const taker = (/** @type {[string, number[]]} */ [name, p]) =>
+    Object.assign(button("chip", () => take(question, name, p), "take"), { ariaLabel: `Take ${name}` });
   const rows = [
     el("tr", "", el("td"), ...sides.map(([name]) => el("th", "", prose("", name)))),
     ...options.map((n) =>
@@ -38,25 +40,19 @@ export function disputeElement(shown, id) {
         ...sides.map(([, p]) => el("td", "", weight(p[n]))),
       )
     ),
-    el(
-      "tr",
-      "",
-      el("td"),
-      ...sides.map(([name, p]) =>
-        el("td", "", Object.assign(button("chip", () => take(name, p), "take"), { ariaLabel: `Take ${name}` }))
-      ),
-    ),
+    el("tr", "", el("td"), ...sides.map((side) => el("td", "", taker(side)))),
   ];
-  const element = el(
+  const open = () => openCases(`${term("case.ref", shown.ref)} ${term("question", question.id)}`);
+  return el(
     "article",
-    "wide panel dispute",
+    card.isWaiting ? "wide panel dispute" : "wide panel dispute ruled",
     el(
       "div",
       "",
       el(
         "div",
         "row",
-        button("plain link", () => openCases(term("id", shown.id)), prose("", shown.id)),
+        button("plain link", open, prose("", shown.id)),
         question.rivals.length > 0 && el("span", "badge bad", "conflict"),
       ),
       Object.assign(el("div", "stated", stateElement(shown.state, null)), { tabIndex: 0 }),
@@ -67,22 +63,21 @@ export function disputeElement(shown, id) {
       el("b", "", prose("", question.text)),
       question.reason && el("p", "quiet small", question.reason),
       Object.assign(el("div", "sheet", el("table", "", ...rows)), { tabIndex: 0 }),
-      outcome,
+      outcome && Object.assign(el("p", `notice ${outcome.tone}`, outcome.text), { role: "status" }),
     ),
   );
-  return element;
 }
 
-/** @param {Question} question @returns {[name: string, weights: number[]][]} */
+/** People are in the order of their names, on every card. @param {Question} question @returns {[name: string, weights: number[]][]} */
 function sidesOf({ answers, rivals, gold, keys }) {
-  const given = answers.flatMap(([who, p]) => p ? [/** @type {[string, number[]]} */ ([who, p])] : []);
+  /** @param {[string, number[] | null][]} sides @returns {[string, number[]][]} */
+  const known = (sides) => sides.flatMap(([name, p]) => p ? [[name, p]] : []);
+  const byName = (/** @type {[string, number[]][]} */ sides) => sides.sort(([a], [b]) => a.localeCompare(b));
+  const given = byName(known(answers));
   const shares = keys.map((_, n) => given.reduce((sum, [, p]) => sum + p[n], 0) / given.length);
-  /** @type {[string, number[] | null][]} */
-  const sides = [
-    ...rivals.map(({ author, gold }) => /** @type {[string, number[] | null]} */ ([`${author}'s correction`, gold])),
+  return [
+    ...byName(known(rivals.map(({ author, gold }) => [`${author}'s correction`, gold]))),
     ...given,
-    ["vote shares", given.length > 1 ? shares : null],
-    ["the gold", gold],
+    ...known([["vote shares", given.length > 1 ? shares : null], ["the gold", gold]]),
   ];
-  return sides.flatMap(([name, p]) => p ? [[name, p]] : []);
 }

@@ -1,19 +1,19 @@
 /** The Team tab: ask for answers, see how far they agree, and adjudicate. */
 /** @import {Part} from "../core/dom.js" */
 /** @import {Sheet} from "../core/sheet.js" */
-/** @import {Case} from "../core/types.js" */
+/** @import {Card} from "./dispute.js" */
 import { call } from "../core/api.js";
 import { Asker } from "../core/asker.js";
 import { acceptChange } from "../core/cases.js";
-import { el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
+import { fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
 import { delivered } from "../core/labelling.js";
 import { preview } from "../core/preview.js";
 import { sheetElement } from "../core/sheet.js";
 import { changed, context, onChange, store, toast } from "../core/store.js";
 import { openCases, watchTab } from "../core/tabs.js";
-import { number, plural } from "../core/words.js";
-import { disputeElement } from "./dispute.js";
+import { ago, number, plural } from "../core/words.js";
+import { Cards } from "./cards.js";
 
 /**
  * @typedef {object} Team
@@ -21,24 +21,36 @@ import { disputeElement } from "./dispute.js";
  * @property {Sheet[]} sheets
  * @property {{wanted: number, given: number}} asked
  * @property {string[]} labelers
- * @property {[name: string, cases: number][]} holders
+ * @property {[labeler: string, otherData: string | null, split: string, id: string][]} places
+ * @property {string | null} startsOn The dataset that labelers open, if it is not this one.
  * @property {number} disputeCount
- * @property {[Case, string][]} disputes
+ * @property {number} skip
+ * @property {Card[]} cards
  */
 
 const PAGE = 12;
-const FOLLOW_MS = 4000;
+const FOLLOW_MS = 2000;
 
-/** The figures follow the journal. The disputes hold still until they are asked for again, so that none moves under the pointer. */
-const page = { skip: 0, round: Date.now(), wantsDisputes: true };
+/** `round` is new when the journal is, and has the figures counted again. `askedAt` only has the rest fetched again. */
+const page = { skip: 0, round: Date.now(), askedAt: Date.now(), cards: /** @type {string[][]} */ ([]) };
+/** @type {Cards} */
+let cards;
 /** While any is on its way, the box shows what was asked, and not what the server last said. */
 let blindRequests = 0;
 
+/** @param {boolean} hasJournalChanged */
+function askAgain(hasJournalChanged) {
+  Object.assign(page, { askedAt: Date.now(), cards: cards.decisions }, hasJournalChanged && { round: Date.now() });
+  changed();
+}
+
+/** Turn to a page, which drops the cards that have been ruled on. */
 function refresh(skip = page.skip) {
   runAside(async () => {
     await delivered();
-    Object.assign(page, { skip, round: Date.now(), wantsDisputes: true });
-    changed();
+    cards.clear();
+    page.skip = Math.max(skip, 0);
+    askAgain(true);
   });
 }
 
@@ -47,55 +59,88 @@ export function mount(root) {
   const parts = partsOf(root);
   /** @type {Asker<Team>} */
   const asker = new Asker("team");
-  const [onScope, onRevision, onTeam, onError] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
-  /** @type {Team | undefined} */
-  let team;
+  const [onScope, onTeam, onSheets, onError] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
+  let [isAnswered, revision] = [false, ""];
+  cards = new Cards(parts.disputes, () => askAgain(true));
   mountDirecting(parts);
   parts["team-refresh"].onclick = () => refresh(0);
   parts.earlier.onclick = () => refresh(page.skip - PAGE);
-  parts.later.onclick = () => refresh(page.skip + PAGE - parts.disputes.querySelectorAll(".ruled").length);
+  parts.later.onclick = () => refresh(page.skip + cards.waiting);
   onChange(() => onScope([store.tab, store.dataset?.handle, store.split], () => store.tab === "team" && refresh(0)));
-  setInterval(
-    () =>
-      store.tab === "team" && team && onRevision([String(store.revision)], () => (page.round = Date.now(), changed())),
-    FOLLOW_MS,
-  );
+  setInterval(() => {
+    if (store.tab !== "team" || !isAnswered) return;
+    askAgain(revision !== String(store.revision));
+    revision = String(store.revision);
+  }, FOLLOW_MS);
 
   watchTab("team", root, () => {
     parts.owner.hidden = store.you.role !== "owner";
     parts["not-owner"].hidden = !parts.owner.hidden;
     if (parts.owner.hidden || !store.dataset) return;
-    const answer = asker.get({ split: store.split, skip: page.skip, round: page.round });
-    team = answer?.isBusy ? team : answer ?? team;
+    const team = asker.get({ split: store.split, ...page });
     if (!blindRequests) parts.blind.checked = store.counts.isBlindMode;
     onError([asker.error], () => fill(parts["team-error"], [asker.failure()]));
-    onTeam([team], () => team ? draw(parts, team) : setText(parts["team-state"], "Counting…"));
+    isAnswered = Boolean(team && !team.isBusy);
+    if (!team || !isAnswered) return;
+    onSheets([JSON.stringify([team.sheets, team.labelers]), new Date().getMinutes()], () => drawFigures(parts, team));
+    onTeam([team], () => {
+      drawState(parts, team);
+      drawCards(parts, team);
+    });
   });
 }
 
 /** @param {Record<string, Part>} parts @param {Team} team */
-function draw(parts, { sheets, asked, holders, labelers, disputes, disputeCount }) {
+function drawState(parts, { asked, places, startsOn }) {
   const progress = asked.wanted
     ? `${number(asked.given)} of ${plural(asked.wanted, "answer")} asked for are in.`
     : "No answers are asked for in this split.";
-  const holding = holders.map(([name, count]) => `${name} (${plural(count, "case")})`).join(", ");
-  setText(parts["team-state"], progress + (holding && ` At work now: ${holding}.`));
-  const elements = sheets.map((sheet) => sheetElement(sheet, (query) => openCases(query)));
+  const atWork = places.map(([name, data, split, id]) =>
+    `${name} (${data ? `other data: ${data}` : `${split}, ${id}`})`
+  );
+  setText(parts["team-state"], atWork.length ? `${progress} At work now: ${atWork.join(", ")}.` : progress);
+  showText(
+    parts.elsewhere,
+    startsOn &&
+      `Labelers start on ${startsOn}, and what you set here holds for this data only. To bring them here, send them this page's address.`,
+  );
+}
+
+/** @param {Record<string, Part>} parts @param {Team} team */
+function drawFigures(parts, { sheets, labelers }) {
+  const elements = sheets.map((sheet) => sheetElement(withTimesInWords(sheet), (query) => openCases(query)));
   fill(parts["team-first"], elements.filter((_, n) => sheets[n].name !== "pairs"));
   fill(parts["team-rest"], elements.filter((_, n) => sheets[n].name === "pairs"));
-  if (!page.wantsDisputes && parts.disputes.querySelector(".dispute")) return;
-  page.wantsDisputes = false;
   const rulings = [
     ["the vote shares", "shares"],
     ["the majority's answer", "majority"],
-    ...labelers.map((name) => [`${name}'s answer`, `labeler ${name}`]),
+    ...labelers.toSorted().map((name) => [`${name}'s answer`, `labeler ${name}`]),
   ];
+  if (String(rulings) === parts.ruling.dataset.shown) return; // Filling it again would close it under the pointer.
+  parts.ruling.dataset.shown = String(rulings);
   fill(parts.ruling, rulings.map(([text, value]) => new Option(text, value, false, value === parts.ruling.value)));
-  const range = disputeCount > PAGE ? `${number(page.skip + 1)} to ${number(page.skip + disputes.length)} of ` : "";
+}
+
+/** @param {Sheet} sheet @returns {Sheet} */
+function withTimesInWords(sheet) {
+  const at = sheet.columns.indexOf("last");
+  const rows = sheet.rows.map((row) => ({
+    ...row,
+    cells: row.cells.map((cell, n) => n === at && cell ? ago(String(cell)) : cell),
+  }));
+  return { ...sheet, rows };
+}
+
+/** @param {Record<string, Part>} parts @param {Team} team */
+function drawCards(parts, team) {
+  const { disputeCount, skip } = team;
+  cards.show(team.cards, page.askedAt);
+  const last = Math.min(skip + cards.waiting, disputeCount);
+  const range = cards.waiting && cards.waiting < disputeCount ? `${number(skip + 1)} to ${number(last)} of ` : "";
   setText(parts["dispute-title"], `To adjudicate: ${range}${plural(disputeCount, "decision")}, most disputed first`);
-  [parts.earlier.disabled, parts.later.disabled] = [page.skip <= 0, page.skip + PAGE >= disputeCount];
-  const advice = el("p", "wide quiet", "Nothing waits. Ask for answers above, or import some with kevui answers.");
-  fill(parts.disputes, disputes.length ? disputes.map(([shown, id]) => disputeElement(shown, id)) : [advice]);
+  [parts.earlier.disabled, parts.later.disabled] = [skip <= 0, last >= disputeCount];
+  parts["nothing-waits"].hidden = team.cards.length > 0;
+  page.skip = skip;
 }
 
 /** @param {Record<string, Part>} parts */

@@ -6,6 +6,7 @@ from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.storage.entry import Address
 from kevui.storage.index import FACETS
+from kevui.ui.endpoints import queue
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import Viewer, address_of, ref_of
 from kevui.workspace import query
@@ -46,19 +47,21 @@ def list_cases(ask: Ask) -> Json:
     ask.look_for_new_files()
     dataset, is_first = ask.dataset, ask.handle == desk.first
     split = ask.get("split", desk.split if is_first and desk.split else dataset.splits(early=True)[0])
-    sort = ask.get("sort", "queue" if viewer.role == "labeler" and not ask.get("case") else "")
+    sort = ask.get("sort", "queue" if viewer.role == "labeler" else "")
     sort = "" if sort == "queue" and not viewer.can("labeler") else sort
     where = ask.get("where", desk.where if is_first and _may_search(viewer, desk.where) else "")
     view = _View(dataset.split_named(split) if split else None, where, sort)
     listing, notice = _listing(ask, view)
     wanted = address_of(ask["ref"]) if ask.get("ref") else None
     mistake = None
-    if ask.get("case") and sort != "queue":
+    if ask.get("case"):
         splits = (ask.get("in") or view.split, None)
         found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in splits)
         wanted = next(filter(None, found), [None])[0]
         mistake = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
-    if wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
+    if wanted and sort == "queue":
+        listing, notice = _queue_from(ask, listing, wanted)
+    elif wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
         listing, view = _widened(ask, listing, view, wanted)
     desk.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
@@ -138,13 +141,20 @@ def _place(listing: Listing, address: Address) -> int | None:
     return listing.grow().place_of(address) if place is None else place
 
 
+def _queue_from(ask: Ask, listing: Listing, wanted: Address) -> tuple[Listing, str | None]:
+    """A link or an undo leads to its case, and the queue follows. A reload keeps a case only if it is half done."""
+    pool, viewer = ask.desk.pool(ask.dataset), ask.viewer
+    is_reload = ask.get("case") and ask.get("sort") == "queue"
+    if not ask.dataset.standing(wanted).stored or (is_reload and not pool.is_half_done(wanted, ask.page)):
+        return listing, None
+    others = ", ".join(sorted(pool.others_at(wanted, viewer.author)))
+    return _of(pool.visit(ask.page, wanted), 0), f"{others} has this case open too." if others else None
+
+
 def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address) -> tuple[Listing, _View]:
-    """A queue stays one, since there the keys may give answers where elsewhere they correct."""
     standing = ask.dataset.standing(wanted)
     if not standing.stored or standing.addition == "remove":
         return listing, view
-    if view.sort == "queue":
-        return _of([wanted, *listing.window(0, len(listing))], 0), view
     for where in dict.fromkeys([view.where, ""]):
         listing = _listing(ask, view := _View(view.split and standing.case.split, where, ""))[0]
         if _place(listing, wanted) is not None:
@@ -161,11 +171,10 @@ def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
     if (viewer.is_blind and sort == "suspect") or not _may_search(viewer, where):
         raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
+    if sort == "queue":
+        return _of(queue.join(ask, split, where, []), 0), None
     found = ask.query(where, split)
     listing = Listing(found.runs())
-    if sort == "queue":
-        listing.grow(_MOMENT, enough=None if dataset.ledger.entries else 1)
-        return _of(ask.desk.pool(dataset).join(ask.page, viewer.author, viewer.is_blind, listing), 0), None
     if sort != "suspect":
         listing.grow(0 if dataset.indexing() is not None else _MOMENT, enough=1, at_most=_PATIENCE)
         if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):

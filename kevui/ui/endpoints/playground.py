@@ -14,7 +14,7 @@ from kevui.workspace.live import PLAYING
 from kevui.workspace.team.sight import FULL
 
 _PREDICTED = 32
-_WITHHELD = "Predictions show here once you have given the independent answers that are asked of you."
+_WITHHELD = "Predictions show here once no request for independent answers hides anything from you."
 """All are withheld, since a hidden decision with one letter changed would give its prediction away."""
 
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 from kevui.decision import Json
 from kevui.models.base import Decision
-from kevui.ui.endpoints import lists, team
+from kevui.ui.endpoints import lists, queue
 from kevui.ui.endpoints.base import Ask, endpoint
 
 _PREDICTED = 48
@@ -35,6 +35,7 @@ def state(ask: Ask) -> Json:
 def poll(ask: Ask) -> Json:
     """`refs` are the cases to predict, the one on screen first, beginning with its question `focus`."""
     news, sight = ask.news(), ask.viewer.sight
+    queue.note_presence(ask)
     near = [(its, name) for its in ask.standings for name in its.case.questions]
     own = len(near[0][0].case.questions) if near else 0
     focus = min(ask.get("focus", 0), own)
@@ -48,7 +49,7 @@ def poll(ask: Ask) -> Json:
         "predictions": list(map(ask.viewer.predictions, answers)),
         "you": ask.viewer.own(),
         "keeping": ask.desk.keeping(ask.dataset),
-        "queue": team.claim(ask) if ask.get("isQueue") and ask.viewer.can("labeler") else None,
+        "queue": queue.claim(ask) if ask.get("isQueue") and ask.viewer.can("labeler") else None,
         "wantsGpu": models[0].wants_gpu(ask.page),
         "listing": lists.growth(ask) if ask.get("listing") else None,
         "fetched": ask.site.fetched,

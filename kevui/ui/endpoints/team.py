@@ -1,47 +1,51 @@
 """The Team tab."""
 
 from dataclasses import asdict
+from itertools import islice
 
 from kevui.decision import Json
+from kevui.storage.entry import Address
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.endpoints.bulk import planned
-from kevui.ui.payloads import address_of, ref_of
+from kevui.ui.payloads import address_of
 from kevui.workspace import bulk
 from kevui.workspace.query import Query
 from kevui.workspace.team import directing, progress
 
 _ROWS = 50
-_DISPUTES = 12
-
-
-@endpoint("claim", "labeler", blind=True)
-def claim(ask: Ask) -> Json:
-    """The viewer's queue from the case on screen onward, or null if the server no longer knows of it."""
-    pool = ask.desk.pool(ask.dataset)
-    if ask.get("leave"):
-        pool.leave(ask.page)
-        return []
-    kept = pool.claim(ask.page, list(map(address_of, ask["holding"][:200])))
-    return kept and list(map(ref_of, kept))
+_CARDS = 12
 
 
 @endpoint("team", "owner")
 def team(ask: Ask) -> Json:
+    """`cards` are those on screen. They keep their places, and others follow while there is room."""
     dataset = ask.dataset
     job = ask.desk.jobs.ask(dataset, (dataset.version(), ask.get("round")), progress.measure, ask["split"] or None)
     if job.result is None:
         return {"isBusy": True}
     summary, disputes = job.result.summary, job.result.disputes
-    shown = disputes[ask.get("skip", 0) :][:_DISPUTES]
-    cases = ask.cases(dataset.standings(address for address, _ in shown))
+    skip = max(ask.get("skip", 0), 0)
+    skip = skip if skip < len(disputes) else 0
+    kept = [(address_of(ref), question) for ref, question in ask.get("cards", ())]
+    shown = list(dict.fromkeys([*kept, *disputes[skip : skip + _CARDS]]))[:_CARDS]
     return {
         "sheets": [asdict(sheet) for sheet in progress.sheets_of(summary, _ROWS)],
         "asked": summary["asked"],
         "labelers": [name for name, its in summary["labelers"].items() if its["answers"]][:200],
-        "holders": ask.desk.pool(dataset).holders().most_common(_ROWS),
+        "places": _places(ask),
+        "startsOn": None if ask.handle == ask.desk.first else ask.desk.dataset(ask.desk.first).source.name,
         "disputeCount": len(disputes),
-        "disputes": [[case, question] for case, (_, question) in zip(cases, shown, strict=True)],
+        "skip": skip,
+        "cards": _cards(ask, shown),
     }
+
+
+@endpoint("rule", "owner", writes=True)
+def rule(ask: Ask) -> Json:
+    """The reply has the card as it is now, whether or not the ruling was made."""
+    address, question = address_of(ask["ref"]), ask["question"]
+    is_made = directing.rule(ask.dataset, ask.viewer.author, address, question, dict(ask["gold"]), ask["mark"])
+    return ask.after([address]) | {"isMade": is_made, "cards": _cards(ask, [(address, question)])}
 
 
 @endpoint("request_answers", "owner", writes=True)
@@ -72,3 +76,25 @@ def adjudicate(ask: Ask) -> Json:
 
 def _query(ask: Ask, more: str = "") -> Query:
     return ask.query(f"{ask['where']} {more}", ask["split"] or None)
+
+
+def _cards(ask: Ask, decisions: list[tuple[Address, str]]) -> Json:
+    cases = ask.dataset.standings(address for address, _ in decisions)
+    return [
+        {
+            "case": ask.cases([case])[0],
+            "question": question,
+            "mark": directing.card_mark(case, question),
+            "isWaiting": progress.urgency_of(case, question) is not None,
+        }
+        for case, (_, question) in zip(cases, decisions, strict=True)
+        if question in case.case.questions
+    ]
+
+
+def _places(ask: Ask) -> Json:
+    """Each labeler at work, with their dataset's name if that is not the one on the owner's screen."""
+    return [
+        [author, None if data == ask.handle else ask.desk.dataset(data).source.name, split, case]
+        for author, (data, split, case) in islice(ask.desk.presence.places().items(), _ROWS)
+    ]

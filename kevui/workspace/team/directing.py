@@ -1,8 +1,9 @@
 """What an owner decides: which decisions need answers, whether labelers are blind, and what the gold becomes."""
 
-from kevui.decision import Distribution
+from kevui.decision import Distribution, digest, same_gold
 from kevui.errors import KevuiError
 from kevui.storage.entry import Address, Entry
+from kevui.storage.in_force import DISPUTED
 from kevui.storage.standing import CaseStanding
 from kevui.workspace import actions
 from kevui.workspace.bulk import Choose
@@ -43,6 +44,8 @@ def ruling(by: str, labeler: str | None = None) -> Choose:
         answers = {who: entry.answer for who, entry in case.answers.get(question, {}).items() if entry.answer}
         if not answers or (by == "labeler" and labeler not in answers):
             raise KevuiError(f"{labeler} gave no answer." if by == "labeler" else "There is no answer.")
+        if not case.awaits_ruling(question):
+            raise KevuiError("Someone has ruled on their answers already.")
         if by == "labeler":
             return answers[labeler or ""]
         shares = Distribution(
@@ -53,6 +56,27 @@ def ruling(by: str, labeler: str | None = None) -> Choose:
         return shares.hardened() if by == "majority" else shares
 
     return choose
+
+
+def card_mark(case: CaseStanding, question: str) -> str:
+    """Changes with anything that a ruling goes by: the wording, the gold, its corrections and the answers."""
+    standing, answers = case.decisions[question], case.answers.get(question, {}).values()
+    heads = [head.entry.id for head in standing.heads]
+    return digest(case.case.fingerprint(question), repr(standing.gold), heads, sorted(entry.id for entry in answers))
+
+
+def rule(dataset: Dataset, author: str, address: Address, question: str, gold: actions.Value, mark: str) -> bool:
+    """Rule on one decision, as its card showed it. False if it has changed since, and then nothing is recorded."""
+    with dataset.lock:
+        case = dataset.standing(address)
+        if question not in case.case.questions or card_mark(case, question) != mark:
+            return False
+        chosen, standing = actions.gold_from(case.case.questions[question], gold), case.decisions[question]
+        if same_gold(chosen, standing.gold) and standing.status not in DISPUTED:
+            dataset.record(author, [[actions.confirmation(author, case, question)]])
+        else:
+            dataset.record(author, [[actions.correction(author, case, question, chosen)]])
+        return True
 
 
 def _record(dataset: Dataset, author: str, entries: list[Entry], if_none: str) -> int:

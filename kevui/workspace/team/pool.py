@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -28,6 +28,8 @@ class _Seat:
     author: str
     is_blind: bool
     rest: Listing
+    is_searching: bool = False
+    """Whether the labeler has narrowed the queue. If not, it takes in the requested cases of every split."""
     asked: list[Address] = field(default_factory=list)
     """The cases that answers are wanted for, which come before the rest."""
     directions: int = -1
@@ -37,6 +39,10 @@ class _Seat:
     seen: set[Address] = field(default_factory=set)
     queue: list[Address] = field(default_factory=list)
     current: Address | None = None
+    """The case on screen."""
+    is_visiting: bool = False
+    """Whether the labeler went to that case on purpose, by a link or by going back. Then it is theirs to look at."""
+    has_lost: bool = False
     moved_at: float = field(default_factory=time.monotonic)
     asked_at: float = field(default_factory=time.monotonic)
 
@@ -48,16 +54,33 @@ class Pool:
         self._leases: defaultdict[Address, dict[str, float]] = defaultdict(dict)
         self._held: defaultdict[str, list[Address]] = defaultdict(list)
 
-    def join(self, page: str, author: str, is_blind: bool, candidates: Listing) -> list[Address]:
-        """Start a queue over these cases, those that answers are wanted for first."""
+    def join(
+        self,
+        page: str,
+        author: str,
+        is_blind: bool,
+        candidates: Listing,
+        *,
+        is_searching: bool = False,
+        holding: Sequence[Address] = (),
+    ) -> list[Address]:
+        """Start a queue over these cases, after those that answers are wanted for."""
         with self._lock:
             for old in [name for name, seat in self._seats.items() if time.monotonic() - seat.asked_at > 6 * _IDLE]:
                 self._hold(old, [], 0)
                 del self._seats[old], self._held[old]
             for other in [name for name, seat in self._seats.items() if seat.author == author]:  # As after a reload.
                 self._hold(other, [], 0)
-            self._seats[page] = _Seat(author, is_blind, candidates)
-        return self.claim(page, []) or []
+            self._seats[page] = _Seat(author, is_blind, candidates, is_searching)
+        return self.claim(page, holding) or []
+
+    def visit(self, page: str, address: Address) -> list[Address]:
+        """Put a case at the front of a page's queue, whoever has it and whether or not it is finished."""
+        with self._lock:
+            seat = self._seats[page]
+            seat.seen.add(address)
+            ahead = [its for its in seat.queue if its != address]
+        return self.claim(page, [address, *ahead]) or []
 
     def claim(self, page: str, holding: Sequence[Address]) -> list[Address] | None:
         """`holding` is the case on screen and those after it. Returns them as they now are. None: `join` first."""
@@ -69,45 +92,71 @@ class Pool:
             if seat is None:
                 return None
             if holding and holding[0] != seat.current:
-                seat.current, seat.moved_at = holding[0], now
-            seat.asked_at = now
+                seat.current, seat.moved_at, seat.is_visiting = holding[0], now, holding[0] in seat.seen
+            seat.asked_at, seat.has_lost = now, bool(holding) and self._has_lost(page, holding[0])
             passed = seat.queue[: seat.queue.index(holding[0])] if holding and holding[0] in seat.queue else []
             seat.seen.update(passed, holding[:1])
-            if now - seat.moved_at > _IDLE and holding:
-                self._hold(page, [], 0)
-                return list(holding[:1])
+            if holding and now - seat.moved_at > _IDLE and not seat.has_lost:
+                self._hold(page, [holding[0]] if self._has_begun(holding[0], seat) else [], 0)
+                return [holding[0]]
             kept = [*holding[:1], *(a for a in holding[1:] if a in seat.seen or self._is_free(a, seat))]
             for address in self._unseen(seat) if len(kept) <= AHEAD else ():
                 if address not in kept and self._is_free(address, seat):
                     kept.append(address)
                     if len(kept) > AHEAD:
                         break
-            self._hold(page, kept[: AHEAD + 1], _GRACE)
+            self._hold(page, kept[int(seat.has_lost) : AHEAD + 1], _GRACE)
             seat.queue = kept
             return kept
+
+    def has_lost(self, page: str) -> bool:
+        """Whether, at its last claim, the case on this page's screen had gone to someone else."""
+        return page in self._seats and self._seats[page].has_lost
+
+    def is_half_done(self, address: Address, page: str) -> bool:
+        seat = self._seats[page]
+        return self._has_begun(address, seat) and self._places(address, seat) > 0
+
+    def others_at(self, address: Address, author: str) -> set[str]:
+        """Who else has this case on screen."""
+        with self._lock:
+            return {seat.author for seat in self._holders(address) if seat.current == address} - {author}
 
     def leave(self, page: str) -> None:
         with self._lock:
             if page in self._seats:
                 self._hold(page, [], 0)
 
-    def holders(self) -> Counter[str]:
-        with self._lock:
-            now = time.monotonic()
-            return Counter(
-                self._seats[page].author
-                for its in self._leases.values()
-                for page, end in its.items()
-                if end > now and page in self._seats
-            )
+    def _has_lost(self, page: str, address: Address) -> bool:
+        """A lease can lapse, or go with a restart. A case that others only have lined up is still this page's."""
+        seat = self._seats[page]
+        if (
+            seat.is_visiting
+            or self._has_begun(address, seat)
+            or self._leases.get(address, {}).get(page, 0) > time.monotonic()
+        ):
+            return False
+        return not self._is_free(address, seat, [its for its in self._holders(address) if its.current == address])
+
+    def _has_begun(self, address: Address, seat: _Seat) -> bool:
+        return seat.author in self._marks(address).round_workers
+
+    def _marks(self, address: Address) -> Marks:
+        return self._dataset.marks_of(address) or _UNTOUCHED
+
+    def _holders(self, address: Address) -> list[_Seat]:
+        now, leases = time.monotonic(), self._leases.get(address, {})
+        return [self._seats[page] for page, end in leases.items() if end > now and page in self._seats]
 
     def _follow_directions(self, seat: _Seat) -> None:
         ledger = self._dataset.ledger
         directions, marks = ledger.directions, self._dataset.marks(complete=bool(ledger.entries))
-        places = ((seat.rest.place_of(address), address) for address, its in marks.items() if its.demands)
-        asked = sorted((place, address) for place, address in places if place is not None)
+        asked = [address for address, its in marks.items() if its.demands]
+        asked = self._dataset.in_file_order(asked) if asked else []  # That waits until the files are indexed.
+        if seat.is_searching:
+            asked = [address for address in asked if seat.rest.place_of(address) is not None]
         with self._lock:
-            seat.asked, seat.finished, seat.directions = [address for _, address in asked], 0, directions
+            seat.asked, seat.finished, seat.directions = asked, 0, directions
 
     def _unseen(self, seat: _Seat) -> Iterator[Address]:
         for n in range(seat.finished, len(seat.asked) + len(seat.rest.grow(enough=0))):
@@ -119,23 +168,19 @@ class Pool:
 
     def _places(self, address: Address, seat: _Seat) -> int:
         """How many more people the case needs, if this labeler can be one of them."""
-        marks = self._dataset.marks_of(address) or _UNTOUCHED
+        marks = self._marks(address)
         if marks.demands:
             return max(
                 (its.wanted - len(its.given) for its in marks.demands if seat.author not in its.given), default=0
             )
         return int(not (marks.is_answered if seat.is_blind else marks.reviewed))
 
-    def _is_free(self, address: Address, seat: _Seat) -> bool:
+    def _is_free(self, address: Address, seat: _Seat, holders: list[_Seat] | None = None) -> bool:
         """A labeler who has answered is counted among the answers, and no longer as holding the case."""
-        now, marks = time.monotonic(), self._dataset.marks_of(address) or _UNTOUCHED
-        holders = {
-            self._seats[page].author
-            for page, end in self._leases.get(address, {}).items()
-            if end > now and page in self._seats
-        }
-        done = frozenset.intersection(*(its.given for its in marks.demands)) if marks.demands else frozenset()
-        return len(holders - done - {seat.author}) < self._places(address, seat)
+        names = {its.author for its in (self._holders(address) if holders is None else holders)}
+        demands = self._marks(address).demands
+        done = frozenset.intersection(*(its.given for its in demands)) if demands else frozenset()
+        return len(names - done - {seat.author}) < self._places(address, seat)
 
     def _hold(self, page: str, addresses: list[Address], grace: float) -> None:
         now, passed = time.monotonic(), []
@@ -143,7 +188,7 @@ class Pool:
             leases = self._leases[address]
             leases[page] = min(leases[page], now + grace)
             if leases[page] > now:
-                passed += [address] * (address not in addresses)
+                passed += [] if address in addresses else [address]
             elif leases.pop(page) and not leases:
                 del self._leases[address]
         for address in addresses:

@@ -43,7 +43,7 @@ def measure(dataset: Dataset, split: str | None, chosen: Iterable[Address] | Non
                     is_ordinal[name] = is_ordinal.get(name, True) and question.type == "score"
                 if demand := case.demands.get(name):
                     asked.update(wanted=demand.wanted, given=min(len(demand.given), demand.wanted))
-                if (urgency := _urgency(case, name)) is not None:
+                if (urgency := urgency_of(case, name)) is not None:
                     disputes.append((-urgency, case.address, name))
             for entry in case.live:
                 if entry.kind in _WORK and (entry.kind == "answer" or not dataset.ledger.is_bulk(entry)):
@@ -92,7 +92,8 @@ def sheets_of(summary: dict[str, Json], most: int) -> list[Sheet]:
     return [its for its in sheets if its.rows]
 
 
-def _urgency(case: CaseStanding, name: str) -> float | None:
+def urgency_of(case: CaseStanding, name: str) -> float | None:
+    """How disputed a decision is. None if it awaits no ruling."""
     if case.decisions[name].status in DISPUTED:
         return 2
     if not case.awaits_ruling(name):
