@@ -14,6 +14,8 @@ MOST_IDS = 65_536
 _RUN = 4
 _QUICK = 1500
 """Beyond this many tokens, common ones are not used as anchors, which would take quadratic time."""
+_SHAPE = re.compile(r"(torch\.Size|TensorShape)\(\[[\d, ]*\]\)|shape=\([\d, ]*\)|^\s*\([\d, ]*\)(?=\s*[\w(\[])")
+"""As printed beside the ids: torch's and TensorFlow's, or a tuple that comes before them."""
 
 
 def shared_start(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
@@ -40,9 +42,10 @@ def aligned(a: Sequence[Hashable], b: Sequence[Hashable]) -> Iterator[Pair]:
 
 
 def pasted_ids(text: str) -> list[int]:
-    """From a list, a printed tensor, a line of `kevui encode`, or bare numbers."""
+    """From a list, a tuple, a printed tensor, a line of `kevui encode`, or bare numbers."""
+    text = _SHAPE.sub("", re.sub(r"np\.int\d+\((\d+)\)", r"\1", text))
     named = re.search(r"ids['\"]?\s*[:=]", text)
-    listed = re.search(r"\[([^\[\]]*)\]", text[named.end() if named else 0 :])
+    listed = re.search(r"[(\[]([^()\[\]]*)[)\]]", text[named.end() if named else 0 :])
     words = re.findall(r"[^\s,]+", listed[1] if listed else text)
     if odd := next((word for word in words if not re.fullmatch(r"-?[0-9]{1,12}", word)), None):
         remedy = "Print them all, as with ids.tolist()." if odd in ("...", "…") else "Paste whole numbers."

@@ -3,9 +3,9 @@
 import math
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice, permutations
+from itertools import permutations
 
 from kevui.analysis.alignment import shared_start
 from kevui.decision import Json, Question, as_text
@@ -18,37 +18,43 @@ Path = tuple[str | int, ...]
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…؟।]+[\"'”’)]*(?=\s)|[。！？]+|(?=\n)|\Z)\s*", re.DOTALL)  # noqa: RUF001
 _HOLE = "\ue000"
+_DEEPEST = 64
 
 
 @dataclass(frozen=True)
 class Part:
-    """A field or an item of a state, or some characters of a text in it."""
+    """A field of a state, some characters of a text in it, or a run of fields."""
 
     path: Path
     text: str
     span: tuple[int, int] | None = None
+    run: frozenset[Path] = frozenset()
+    """Every field of a run, of which `path` is the first."""
 
     def taken_from(self, state: Json) -> Json:
-        return _edited(state, self.path, self.span, None)
+        return self._filled(state, None)
 
     def place_in(self, state: Json, render: Callable[[Json], str]) -> tuple[int, int]:
         """Its characters in a layout's text of the state, however that layout writes JSON."""
-        whole, holed = render(state), render(_edited(state, self.path, self.span, _HOLE))
+        whole, holed = render(state), render(self._filled(state, _HOLE))
         start = shared_start(whole, holed)
         return start, len(whole) - shared_start(whole[start:][::-1], holed[start:][::-1])
 
+    def _filled(self, state: Json, filler: str | None) -> Json:
+        return _emptied(state, (), self.run, filler) if self.run else _edited(state, self.path, self.span, filler)
+
 
 def parts_of(state: Json) -> list[Part]:
-    """Sentences and fields. Where those are too many, runs of sentences, and then whole items."""
-    for depth in (64, 3, 2, 1):
-        fields = list(islice(_fields(state, (), depth), MOST_PARTS + 1))
-        if len(fields) <= MOST_PARTS:
-            texts = [[m.span() for m in _SENTENCE.finditer(v)] if isinstance(v, str) else [] for _, v in fields]
-            run = 1
-            while sum(math.ceil(len(spans) / run) or 1 for spans in texts) > MOST_PARTS:
-                run += max(1, run // 8)
-            return [part for field, spans in zip(fields, texts, strict=True) for part in _parts(*field, spans, run)]
-    raise KevuiError(f"The state has over {MOST_PARTS} items at its top. Try a part of it in the Playground.")
+    """Sentences and fields. Where those are too many, runs of sentences, and then runs of fields or turns."""
+    fields = list(_fields(state, ()))
+    if len(fields) > MOST_PARTS:
+        size = math.ceil(len(fields) / MOST_PARTS)
+        return [_run_of(dict(fields[n : n + size])) for n in range(0, len(fields), size)]
+    texts = [[m.span() for m in _SENTENCE.finditer(v)] if isinstance(v, str) else [] for _, v in fields]
+    run = 1
+    while sum(math.ceil(len(spans) / run) or 1 for spans in texts) > MOST_PARTS:
+        run += max(1, run // 8)
+    return [part for field, spans in zip(fields, texts, strict=True) for part in _parts(*field, spans, run)]
 
 
 def orders_of(count: int) -> list[tuple[int, ...]]:
@@ -82,18 +88,30 @@ def distance(a: Mapping[str, float], b: Mapping[str, float]) -> float:
     return sum(abs(p - b[key]) for key, p in a.items()) / 2
 
 
-def _fields(value: Json, path: Path, depth: int) -> Iterator[tuple[Path, Json]]:
-    if isinstance(value, dict | list) and len(path) < depth:
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+def _items(value: Json) -> Iterable[tuple[str | int, Json]]:
+    return value.items() if isinstance(value, dict) else enumerate(value)
+
+
+def _fields(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
+    if isinstance(value, dict | list) and len(path) < _DEEPEST:
+        for key, item in _items(value):
             if not (key == "role" and path and isinstance(path[-1], int)):  # Without it, a turn would not be one.
-                yield from _fields(item, (*path, key), depth)
+                yield from _fields(item, (*path, key))
     elif value not in (None, "", [], {}):
         yield path, value
 
 
+def _is_speech(path: Path) -> bool:
+    """What is said in a turn is emptied and not removed, so that the turn stays one."""
+    return len(path) > 1 and isinstance(path[-2], int) and path[-1] in ("text", "content")
+
+
+def _run_of(fields: dict[Path, Json]) -> Part:
+    return Part(next(iter(fields)), " ".join(map(as_text, fields.values())), run=frozenset(fields))
+
+
 def _parts(path: Path, value: Json, sentences: list[tuple[int, int]], run: int) -> Iterator[Part]:
-    is_speech = bool(sentences) and len(path) > 1 and isinstance(path[-2], int) and path[-1] in ("text", "content")
-    if len(sentences) <= run and not is_speech:
+    if len(sentences) <= run and not (sentences and _is_speech(path)):
         yield Part(path, as_text(value))
     else:
         for n in range(0, len(sentences), run):
@@ -110,3 +128,16 @@ def _edited(value: Json, path: Path, span: tuple[int, int] | None, filler: str |
     else:
         edited[path[0]] = _edited(value[path[0]], path[1:], span, filler)
     return edited
+
+
+def _emptied(value: Json, path: Path, taken: frozenset[Path], filler: str | None) -> Json:
+    """In one pass, since taking each field out by itself would copy a long list for each."""
+    if path in taken:
+        return filler or ""
+    if not isinstance(value, dict | list) or len(path) >= _DEEPEST:
+        return value
+    inner = (((*path, key), item) for key, item in _items(value))
+    left = {
+        at[-1]: _emptied(item, at, taken, filler) for at, item in inner if filler or at not in taken or _is_speech(at)
+    }
+    return left if isinstance(value, dict) else list(left.values())

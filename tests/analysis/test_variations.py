@@ -25,9 +25,22 @@ def test_each_part_is_found_in_any_layouts_text_and_a_turn_stays_a_turn(render):
     assert all(script(part.taken_from(TALK)).startswith("customer: ") for part in parts)
 
 
-@pytest.mark.parametrize("state", ["A sentence. " * 5000, TALK * 30, {str(n): [1, 2, 3] for n in range(40)}])
+@pytest.mark.parametrize(
+    "state", ["A sentence. " * 5000, TALK * 30, {str(n): [1, 2, 3] for n in range(40)}, {"talk": TALK * 35}]
+)
 def test_a_long_state_is_taken_in_larger_parts(state):
     assert 30 < len(variations.parts_of(state)) <= variations.MOST_PARTS
+
+
+@pytest.mark.parametrize("render", [compact, indented, script])
+def test_many_turns_are_taken_in_runs(render):
+    talk = [{"role": "customer", "text": f"<{n}>"} for n in range(70)]
+    parts = variations.parts_of(talk)
+    assert [part.text for part in parts] == [f"<{n}> <{n + 1}>" for n in range(0, 70, 2)]
+    found = render(talk)[slice(*parts[1].place_in(talk, render))]
+    assert found.startswith("<2>") and found.endswith("<3>")
+    assert parts[1].taken_from(talk) == [*talk[:2], *[{"role": "customer", "text": ""}] * 2, *talk[4:]]
+    assert variations.parts_of(list(range(70)))[1].taken_from(list(range(70))) == [0, 1, *range(4, 70)]
 
 
 @pytest.mark.parametrize("count", [2, 3, 4, 77])
@@ -63,7 +76,18 @@ def test_an_inserted_token_does_not_shift_the_rest():
 
 @pytest.mark.parametrize(
     "text",
-    ["[7, 8]", "7 8\n", "tensor([[7,\n 8]], device='cuda:0')", '{"case": "a[1]", "ids": [7, 8], "markers": [1]}'],
+    [
+        "[7, 8]",
+        "7 8\n",
+        "tensor([[7,\n 8]], device='cuda:0')",
+        '{"case": "a[1]", "ids": [7, 8], "markers": [1]}',
+        "(7, 8)",
+        "((7, 8),)",
+        "torch.Size([1, 2]) tensor([[7, 8]])",
+        "(1, 2) [[7 8]]",
+        "tf.Tensor([[7 8]], shape=(1, 2), dtype=int32)",
+        "[np.int64(7), np.int64(8)]",
+    ],
 )
 def test_ids_are_read_as_people_paste_them(text):
     assert alignment.pasted_ids(text) == [7, 8]
