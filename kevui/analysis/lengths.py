@@ -18,9 +18,11 @@ class Lengths:
 
     limit: int = 0
     counts: Counter[int] = field(default_factory=Counter)
+    head_needed: int = 0
 
     def add(self, encoding: Encoding) -> int:
         """Returns the decision's length. One that is refused before it has tokens has none."""
+        self.head_needed = max(self.head_needed, encoding.head_needed or 0)
         if needed := encoding.needed:
             self.counts[needed] += 1
             self.limit = encoding.row_limit
@@ -61,9 +63,13 @@ class Lengths:
             "limit": self.limit or None,
             "longest": most or None,
             "fits_99": self.fitting(0.99),
+            "head_needed": self.head_needed or None,
             "limits": [self.over(limit) for limit in sorted({*usual, self.limit}) if limit],
         }
 
     def sentence(self) -> str:
+        if not self.counts:
+            return ""
         cuts = ", ".join(f"{over['decisions']:,} over {over['limit']:,}" for over in self.summary()["limits"])
-        return f"{self.fitting(0.99):,} tokens would fit 99% of the decisions. There are {cuts}." if self.counts else ""
+        fits = f"{self.fitting(0.99):,} tokens would fit 99% of the decisions, and {max(self.counts):,} all of them."
+        return f"{fits} There are {cuts}."

@@ -35,6 +35,8 @@ class TokenCheck:
         faults += _identical_options(case.questions[question], encoding)
         faults += self._strange_tokens(encoding)
         faults += () if encoding.refusal else self._skew(case, question, encoding)
+        if encoding.skipped and not encoding.refusal:
+            faults.append(("refused", "error", encoding.skipped))
         return [Finding(*fault, case=case.id, question=question) for fault in faults]
 
     def _strange_tokens(self, encoding: Encoding) -> Iterator[_Fault]:
@@ -92,7 +94,19 @@ def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
             shortened.append("the instructions" if piece.option is None else quote(question.keys[piece.option]))
     if shortened:
         names = ", ".join(shortened[:5]) + (f" and {len(shortened) - 5} more" if len(shortened) > 5 else "")
-        yield "option-cut", "warning", f"The model reads only the start of {names}. Shorten the wording."
+        yield (
+            "option-cut",
+            "warning",
+            f"The model reads only the start of {names}. {_more_head(encoding, 'shorten the wording')}",
+        )
+
+
+def _more_head(encoding: Encoding, otherwise: str) -> str:
+    """The remedy for options that are cut."""
+    if (needed := encoding.head_needed) is None:
+        return f"{otherwise.capitalize()}."
+    room = ", with a max length above that" if needed >= encoding.limit else ""
+    return f"Raise the head length to {needed:,}{room}, or {otherwise}."
 
 
 def _identical_options(question: Question, encoding: Encoding) -> Iterator[_Fault]:
@@ -102,4 +116,4 @@ def _identical_options(question: Question, encoding: Encoding) -> Iterator[_Faul
             alike[piece.kept_ids].append(question.keys[piece.option])
     if twins := next((keys for keys in alike.values() if len(keys) > 1), None):
         message = f"The options {quote(twins)} have the same tokens, so the model cannot tell them apart."
-        yield "options-identical", "error", f"{message} Start each with what sets it apart."
+        yield "options-identical", "error", f"{message} {_more_head(encoding, 'start each with what sets it apart')}"

@@ -39,6 +39,8 @@ def lines(stats: dict[str, Json]) -> Iterator[str]:
     if (lengths := stats.get("lengths")) and lengths["longest"]:
         yield ""
         yield f"{lengths['fits_99']:,} tokens would fit 99% of the decisions. The longest has {lengths['longest']:,}."
+        if head := lengths["head_needed"]:
+            yield f"The head length cuts questions or options. {head:,} would not, but adds to these lengths."
         rows = [(f"{o['limit']:,}", f"{o['decisions']:,}", f"{o['tokens']:,}") for o in lengths["limits"]]
         yield from _table(("a limit of", "cuts", "tokens"), rows)
     if plan := stats.get("batch_plan"):

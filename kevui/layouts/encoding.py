@@ -66,6 +66,10 @@ class Encoding:
     """For a language model: the id whose logit is read for each option."""
     beyond: int = 0
     """How many tokens other than the state's fall past the limit."""
+    head_needed: int | None = None
+    """Where the head length cuts the question or its options, the least that would not."""
+    skipped: str | None = None
+    """Why a trainer leaves out a decision that does have tokens."""
 
     @cached_property
     def ids(self) -> list[int]:

@@ -14,6 +14,8 @@ from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
 
 _HEADS = 1024
+_LONGEST_OPTION, _SHORTEST_OPTION, _QUESTION_ROOM = 49, 4, 16
+"""Laya's own figures. An option's tokens are counted with its marker."""
 
 
 class _Head(NamedTuple):
@@ -23,6 +25,8 @@ class _Head(NamedTuple):
     order: list[int] | None
     pieces: tuple[Piece, ...]
     length: int
+    needed: int | None
+    has_twins: bool
 
 
 class LayaLayout:
@@ -58,6 +62,8 @@ class LayaLayout:
             options_apart=apart,
             position_ids=tuple(built.positions),
             beyond=max(head.length + 1 - limit, 0),
+            head_needed=head.needed,
+            skipped=_why_skipped(case, head) if self._settings.view == "trained" else None,
         )
         if (encoding.ids, encoding.markers) != (built.ids, built.markers):
             raise KevuiError("The installed laya lays out tokens in a way that kevui does not know. Upgrade kevui.")
@@ -88,7 +94,11 @@ class LayaLayout:
         pieces = [tokenizer.single("special", self._cls), heading.keeping(markers[0] - 2), separator]
         for option, start, end in zip(options, markers, [*markers[1:], length - 1], strict=True):
             pieces += [tokenizer.single("marker", self._mask, option.option), option.keeping(end - start - 1)]
-        return _Head(asked, order, (*pieces, separator), length)
+        sizes = [min(len(option.ids) + 1, _LONGEST_OPTION) for option in options]
+        is_cut = length < 3 + len(heading.ids) + sum(sizes)
+        needed = sum(sizes) + max(len(heading.ids), _QUESTION_ROOM if max(sizes) > _SHORTEST_OPTION else 0)
+        has_twins = len({piece.kept_ids for piece in pieces if piece.role == "option"}) < len(options)
+        return _Head(asked, order, (*pieces, separator), length, needed if is_cut else None, has_twins)
 
     def _blanked(self, text: str) -> str:
         return text.replace(self._words.mask_token, " ")
@@ -118,6 +128,14 @@ def _package() -> Any:
     from kevui.layouts import laya_package
 
     return laya_package
+
+
+def _why_skipped(case: Case, head: _Head) -> str | None:
+    if case.state is None or (isinstance(case.state, str) and not case.state.strip()):
+        return "`laya.train` skips a case whose state is blank. Fill it in."
+    return (
+        "`laya.train` skips a question with two options of the same tokens. Set them apart." if head.has_twins else None
+    )
 
 
 def _within(room: int, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:

@@ -182,7 +182,7 @@ class Workspace:
         for case in dataset.standings(query.select(dataset)):
             finder.add(case)
             if chosen is None or case.address in chosen:
-                findings += check.findings(case)
+                findings += check.findings(case, once=True)
                 unlabelled += len(case.case.questions) - len(case.case.gold)
         pairs = finished(finder.finish()).pairs
         findings += (pair.finding for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
@@ -196,7 +196,7 @@ class Workspace:
         for sentence in checking.readers(dataset, self._split):
             self._reporter.tell(sentence)
         self._warn_of_unsaved()
-        return list(dict.fromkeys(findings))
+        return list(map(check.counted, dict.fromkeys(findings)))
 
     def stats(
         self,

@@ -1,12 +1,12 @@
 """Everything that is wrong with a dataset, gathered from where each kind of fault shows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kevui.analysis.lengths import Lengths
 from kevui.analysis.tokens import TokenCheck
-from kevui.decision import Distribution, shortened
+from kevui.decision import Case, Distribution, shortened
 from kevui.errors import Finding
 from kevui.layouts import Encoder
 from kevui.storage import manifest
@@ -73,8 +73,11 @@ class CaseCheck:
     def __init__(self, dataset: Dataset, encoder: Encoder | None) -> None:
         self._dataset, self._encoder, self._tokens = dataset, encoder, encoder and TokenCheck(encoder)
         self.lengths, self.reads_tokens = Lengths(), encoder is not None
+        self._first: dict[tuple[str, ...], Finding] = {}
+        self._repeats: Counter[Finding] = Counter()
 
-    def findings(self, standing: CaseStanding) -> Iterator[Finding]:
+    def findings(self, standing: CaseStanding, *, once: bool = False) -> Iterator[Finding]:
+        """With `once`, a fault of a question's own tokens is given only for the first case that asks it."""
         case = standing.case
         yield from case.findings
         yield from disputes(self._dataset, standing)
@@ -83,5 +86,27 @@ class CaseCheck:
             for question, row in standing.stored.rows.items():
                 encoding = self._encoder.encode(case, question)
                 self.lengths.add(encoding)
-                found = self._tokens.findings(case, question, encoding)
-                yield from (replace(finding, file=file, line=row.span.line or None) for finding in found)
+                for found in self._tokens.findings(case, question, encoding):
+                    finding = replace(found, file=file, line=row.span.line or None)
+                    if not (once and self._is_repeat(case, question, finding)):
+                        yield finding
+
+    def counted(self, finding: Finding) -> Finding:
+        """Says how many decisions a finding stands for, once all cases have been checked."""
+        if not (repeats := self._repeats[finding]):
+            return finding
+        count = f"This holds for {repeats + 1:,} decisions, which `--where has:{finding.code}` finds."
+        return replace(finding, message=f"{finding.message} {count}")
+
+    def _is_repeat(self, case: Case, question: str, finding: Finding) -> bool:
+        first = self._first.setdefault((question, case.questions[question].digest, finding.message), finding)
+        if first is finding or not (first in self._repeats or self._holds_for_any_state(case, question, finding)):
+            return False
+        self._repeats[first] += 1
+        return True
+
+    def _holds_for_any_state(self, case: Case, question: str, finding: Finding) -> bool:
+        assert self._encoder and self._tokens
+        bare = replace(case, state="a", questions={question: case.questions[question]}, gold={})
+        found = self._tokens.findings(bare, question, self._encoder.encode(bare, question))
+        return any(its.message == finding.message for its in found)

@@ -118,3 +118,27 @@ def test_a_refusal_hides_neither_other_findings_nor_the_true_length(tmp_path):
     data = kevui.open(tmp_path / "train.jsonl")
     (line,) = data.encode(tokenizer=BERT, max_length=2000)
     assert data.stats(tokenizer=BERT, max_length=100)["lengths"]["longest"] == len(line.ids)
+
+
+def test_what_laya_train_skips_is_counted_as_refused(tmp_path):
+    from laya.train import items_from_rows
+
+    rows = [nested_row(str(n), *its) for n, its in enumerate([("", TEAM), (" \n", TEAM), ([], TEAM), ("s", TEAM)])]
+    rows.append(nested_row("alike", "s", {"team": TEAM["team"] | {"criteria": TEAM["team"]["criteria"] | ALIKE}}))
+    skipped = [row["case_id"] for row in rows if items_from_rows(tokenizers.load(BERT).inner, [row], 512, 192)[1]]
+    found = kevui.open(write(tmp_path / "train.jsonl", rows)).check(layout="laya", tokenizer=BERT, view="trained")
+    assert [finding.case for finding in found if finding.code == "refused"] == skipped == ["0", "1", "alike"]
+
+
+def test_a_questions_fault_is_told_once_with_the_least_head_length_that_mends_it(tmp_path):
+    questions = {"team": TEAM["team"] | {"criteria": ALIKE}}
+    data = kevui.open(write(tmp_path / "train.jsonl", [nested_row(id, f"{id} [SEP]", questions, {}) for id in "abc"]))
+
+    def found(**options):
+        return [finding for finding in data.check(tokenizer=BERT, max_length=2000, **options) if not finding.twin]
+
+    findings, needed = found(), data.stats(tokenizer=BERT)["lengths"]["head_needed"]
+    assert Counter(f.code for f in findings) == {"option-cut": 1, "options-identical": 1, "forged-marker": 3}
+    assert all(f"head length to {needed}" in f.message and "for 3 decisions" in f.message for f in findings[:2])
+    assert "option-cut" in {finding.code for finding in found(head_length=needed - 1)}
+    assert {finding.code for finding in found(head_length=needed)} == {"forged-marker"}
