@@ -70,6 +70,8 @@ class Network(Protocol):
 
     device: str
     precision: str
+    positions: int | None
+    """The most tokens in a row, if it has a table of positions."""
 
     def logits(self, rows: Sequence[Row]) -> list[list[float]]:
         """For each row, one for each marker, with any temperature applied."""

@@ -31,6 +31,8 @@ _HEADS = 12
 
 
 class Decision1Network:
+    positions: int | None = None
+
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
         root = _root(repo)

@@ -19,6 +19,8 @@ _LARGE = 3 * 10**9
 
 
 class KevNetwork:
+    positions: int | None = None
+
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
         shape = kev_shapes.read(repo)

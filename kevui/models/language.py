@@ -32,6 +32,7 @@ class LanguageNetwork:
         self.precision = "fp32" if precision == "fp16" and self._has_decoder else precision  # T5 overflows fp16.
         loader = "AutoModelForSeq2SeqLM" if self._has_decoder else "AutoModelForCausalLM"
         self._model = pretrained.load(loader, fetch_weights(repo, progress), self.precision).to(self.device)
+        self.positions = pretrained.positions(self._model.config)
 
     def logits(self, rows: Sequence[Row]) -> list[list[float]]:
         import torch

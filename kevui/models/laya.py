@@ -8,6 +8,7 @@ from typing import Any
 from kevui.decision import Json
 from kevui.layouts.base import Settings
 from kevui.layouts.tokenizer import import_transformers
+from kevui.models import pretrained
 from kevui.models.base import Row, fetch_weights
 from kevui.models.device import best_device, best_precision, dtype_of, keep_freed_memory
 from kevui.storage.hub import Progress, Repo
@@ -43,7 +44,7 @@ class LayaNetwork:
         self._config = json.loads((folder / CONFIG).read_bytes())
         shape = folder / "encoder" if (folder / "encoder").is_dir() else self._config["encoder"]
         encoder = import_transformers().AutoConfig.from_pretrained(shape, trust_remote_code=False)
-        self.device = best_device()
+        self.device, self.positions = best_device(), pretrained.positions(encoder)
         self.scorer: Any = None
         if exact or not modernbert.is_supported(encoder):
             self.precision, self._agent = "fp32", laya.load_agent(folder, self.device)

@@ -39,6 +39,7 @@ class NliNetwork:
         self.precision = best_precision(self.device, exact)
         folder = fetch_weights(repo, progress)
         self._model = pretrained.load("AutoModelForSequenceClassification", folder, self.precision).to(self.device)
+        self.positions = pretrained.positions(self._model.config)
 
     def logits(self, rows: Sequence[Row]) -> list[list[float]]:
         import torch

@@ -34,6 +34,15 @@ def load(loader: str, folder: Path, precision: str, unused: str | None = None) -
     return model.eval()
 
 
+def positions(config: Any) -> int | None:
+    """The size of a network's table of positions. Rotary and relative positions have none, and so no hard limit."""
+    config = config.get_text_config()
+    size: int | None = getattr(config, "max_position_embeddings", None)
+    if not size or getattr(config, "rope_parameters", None) or not getattr(config, "position_biased_input", True):
+        return None
+    return size - 2 if "roberta" in config.model_type else size  # Its positions start at 2.
+
+
 def padded(rows: Sequence[Sequence[float]], value: float, device: str = "cpu") -> Any:
     import torch
 

@@ -54,6 +54,7 @@ class _OwnNetwork:
     """The batch is on the CPU. Moving it is the function's business."""
 
     device, precision = "cpu", ""
+    positions: int | None = None
 
     def __init__(self, name: str, forward: Callable[[dict[str, Any]], Any], layout: str, pad: int | None) -> None:
         self._name, self._forward, self._layout, self._pad = name, forward, layout, pad

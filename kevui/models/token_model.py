@@ -31,11 +31,11 @@ class TokenModel:
         """Rows of like length go together, so that little is padding. Rows that share a state stay together."""
         rows = [Row(case.questions[name], self._encoder.encode(case, name)) for case, name in decisions]
         results = [
-            Prediction(case.id, name, error=row.encoding.refusal)
+            Prediction(case.id, name, error=row.encoding.refusal or self._excess(row))
             for (case, name), row in zip(decisions, rows, strict=True)
         ]
         shared = [row.encoding.shared_ids for row in rows]
-        waiting = [n for n, row in enumerate(rows) if not row.encoding.refusal]
+        waiting = [n for n, result in enumerate(results) if not result.error]
         waiting.sort(key=lambda n: (len(shared[n]), shared[n], len(rows[n].encoding.ids)))
         while waiting:
             count = self._fitting([len(rows[n].encoding.ids) for n in waiting[:256]])
@@ -44,6 +44,15 @@ class TokenModel:
                 results[n] = answer
             del waiting[:count]
         return results
+
+    def _excess(self, row: Row) -> str | None:
+        """Asked beforehand, because on CUDA an index beyond the table spoils every later pass too."""
+        most = self._network.positions
+        if most is None or (length := max(row.encoding.positions) + 1) <= most:
+            return None
+        return (
+            f"The model reads at most {most:,} tokens, and this has {length:,}. Set the max length to {most:,} or less."
+        )
 
     def _answers(self, batch: list[tuple[Prediction, Row]]) -> list[Prediction]:
         """A batch that fails is halved, until it fits the memory or one row is to blame."""

@@ -58,3 +58,9 @@ def test_missing_weights_are_refused_not_made_up(data, small_causal, tmp_path):
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | {"n_layer": 3}))
     with pytest.raises(kevui.KevuiError, match="lacks"):
         list(data.predict(str(folder)))
+
+
+def test_a_decision_beyond_the_models_positions_is_refused_with_its_limit(small_causal, tmp_path):
+    rows = [nested_row("long", "word " * 500), nested_row("short", "word")]
+    answers = list(kevui.open(write(tmp_path / "train.jsonl", rows)).predict(str(small_causal), max_length=1000))
+    assert "at most 400 tokens" in answers[0].error and answers[-1].probabilities
