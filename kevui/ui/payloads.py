@@ -142,12 +142,14 @@ class Viewer(Identity):
         }
 
     def model(self, model: LiveModel) -> Json:
-        status, scoring = model.status, model.scoring
+        status, scoring, successor = model.status, model.scoring, model.successor
         info, download = status.info, status.download
         return {
             "run": status.run,
             "phase": status.phase,
             "name": self.name(status.name),
+            "shortName": model.short_name,
+            "successor": successor and self.model(successor),
             "standIn": status.stand_in,
             "download": download and [download.done, download.total],
             "device": info and info.device,

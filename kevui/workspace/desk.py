@@ -15,7 +15,7 @@ from kevui import formats, layouts
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import check_name, python_function
+from kevui.models import NONE, check_name, python_function
 from kevui.models.base import Decision, Prediction
 from kevui.models.shipped import Shipped
 from kevui.storage import copies, durable, hub, sources
@@ -76,6 +76,9 @@ class Desk:
             (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
             for slot, name in enumerate(models)
         ]
+        for model in self.models:
+            model.peers = self.models
+        self.models[0].answers_with_failure = self.shipped is None
         self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
         self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)
@@ -163,14 +166,22 @@ class Desk:
             return self._datasets.get(handle) is not dataset
 
     def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:
-        """The old model's process ends first, which frees its memory."""
+        """A model that works stays until the new one does."""
         if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
             raise KevuiError("A Python function runs code, so it can be named only when kevui starts, with --model.")
         if not self.models[0].works_unasked:
             raise KevuiError("On ZeroGPU a model is loaded at the start. Name it in the Spacefile.")
         check_name(name)
-        self.models[slot].stop()
-        self.models[slot] = LiveModel(name, dataset)
+
+        def install(model: LiveModel) -> None:
+            model.peers = self.models
+            old, self.models[slot] = self.models[slot], model
+            old.stop()
+
+        if name != NONE and self.models[slot].status.phase == "ready":
+            self.models[slot].hand_over(name, dataset, install)
+        else:
+            install(LiveModel(name, dataset))
 
     def score(self, slot: int, dataset: Dataset, split: str | None) -> None:
         if self.models[slot].status.phase != "ready":

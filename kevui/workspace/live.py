@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Literal
 
 from kevui import models
+from kevui.decision import Case, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache, answer_key
+from kevui.models.names import short_name
 from kevui.models.worker import Worker, WorkerDied
 from kevui.storage import priority
 from kevui.storage.entry import new_id
@@ -30,6 +32,8 @@ _REMEMBERED = 20_000
 _EXPERIMENTS = 32
 PLAYING = " playground"
 """Ends the name under which a page asks for the Playground's predictions."""
+_GREETING = Decision(Case("", "Hello.", {"greeting": Question("greeting", "noul", "This is a greeting.")}), "greeting")
+"""Shows that a server is there, without sending anyone's data to an address that may be mistyped."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,13 @@ class Experiment:
     asked_by: str = ""
 
     @property
+    def is_over(self) -> bool:
+        """The rest are held against the first, so they are of no use without it."""
+        return bool(self.error or len(self.answers) == len(self.trials) or (self.answers and self.answers[0].error))
+
+    @property
     def is_wanted(self) -> bool:
-        return not self.error and len(self.answers) < len(self.trials) and time.monotonic() - self.asked_at < PATIENCE
+        return not self.is_over and time.monotonic() - self.asked_at < PATIENCE
 
 
 class LiveModel:
@@ -78,14 +87,23 @@ class LiveModel:
 
     works_unasked = True
 
-    def __init__(self, name: str | None, dataset: Dataset | None = None) -> None:
-        """The probe learns from `dataset`."""
+    def __init__(
+        self, name: str | None, dataset: Dataset | None = None, on_ready: Callable[["LiveModel"], None] | None = None
+    ) -> None:
+        """The probe learns from `dataset`. `on_ready` is called once the model is known to work."""
         models.check_name(name)
         self._data = (dataset.source, dataset.format) if dataset else None
         self._scratch = tempfile.TemporaryDirectory(prefix="kevui-answers-", ignore_cleanup_errors=True)
         self.asked_for = name
         self.status = ModelStatus("off" if name == models.NONE else "finding", name or models.DEFAULT)
         self.scoring: Scoring | None = None
+        self.peers: Sequence[LiveModel] = ()
+        """Those that are shown beside it."""
+        self.successor: LiveModel | None = None
+        """One that is starting, to take this one's place, or that failed to."""
+        self.answers_with_failure = True
+        """Whether its failure is its answer to every decision. That would hide predictions that came with a Space."""
+        self._on_ready = on_ready
         self._changed = threading.Condition()
         self._wanted: dict[str, dict[str, Decision]] = {}
         self._owed: set[str] = set()
@@ -99,9 +117,33 @@ class LiveModel:
     def stop(self) -> None:
         self._update(phase="cancelled")
         self.score(None)
+        self.drop_successor()
         if self._worker:
             self._worker.stop()
         self._scratch.cleanup()
+
+    def hand_over(self, name: str | None, dataset: Dataset, install: Callable[["LiveModel"], None]) -> None:
+        """Start another model, and `install` it if it works. Until then this one goes on."""
+
+        def on_ready(successor: LiveModel) -> None:
+            with self._changed:
+                if self.successor is successor:
+                    self.successor = None
+                    install(successor)
+
+        with self._changed:
+            self.drop_successor()
+            self.successor = LiveModel(name, dataset, on_ready)
+
+    def drop_successor(self) -> None:
+        with self._changed:
+            successor, self.successor = self.successor, None
+        if successor:
+            successor.stop()
+
+    @property
+    def short_name(self) -> str:
+        return short_name(self.status.name, (peer.status.name for peer in self.peers))
 
     @property
     def cache_spec(self) -> CacheSpec:
@@ -110,7 +152,9 @@ class LiveModel:
 
     @property
     def is_working(self) -> bool:
-        """Whether it is still starting, or scoring a split."""
+        """Whether it or its successor is still starting, or it is scoring a split."""
+        if (successor := self.successor) and not successor.status.error:
+            return True
         is_scoring = self.scoring is not None and self.scoring.state == "running"
         return is_scoring or self.status.phase in ("finding", "downloading", "loading")
 
@@ -144,6 +188,10 @@ class LiveModel:
                 self._owed.add(page)
                 self._wanted[page] = {key: decision for key, decision in keyed.items() if key not in ready}
                 self._changed.notify()
+        if self.answers_with_failure and (error := self.status.error):
+            return {
+                key: ready.get(key) or Prediction(its.case.id, its.question, error=error) for key, its in keyed.items()
+            }
         return ready
 
     def owes(self, page: str) -> bool:
@@ -153,19 +201,26 @@ class LiveModel:
     def experiment(
         self, key: str, trials: Callable[[], Sequence[Trial]], *, page: str = "", cancel: bool = False
     ) -> Experiment:
-        """It goes on for as long as it is asked for. One that was cancelled goes on from where it was."""
-        if self.status.phase in ("off", "cancelled", "failed"):
+        """How far it has come. It goes on for as long as it is asked for, and after a cancel, from where it was.
+
+        One with a failure is forgotten once that has been told, so that to ask again is to try again.
+        """
+        if self.status.error:
+            raise KevuiError(f"{self.status.error} Then start the model again, from the menu at the top.")
+        if self.status.phase in ("off", "cancelled"):
             raise KevuiError("This needs a model. Load one from the menu at the top.")
         with self._changed:
             experiment = self._experiments.pop(key, None) or Experiment(trials())
             if experiment.error:
                 raise KevuiError(experiment.error)
-            experiment.asked_at, self._experiments[key] = 0 if cancel else time.monotonic(), experiment
-            experiment.asked_by = page
+            experiment.asked_at, experiment.asked_by = 0 if cancel else time.monotonic(), page
+            so_far = replace(experiment, answers=list(experiment.answers))
+            if not (so_far.is_over and any(answer.error for answer in so_far.answers)):
+                self._experiments[key] = experiment
             for old in list(self._experiments)[:-_EXPERIMENTS]:
                 del self._experiments[old]
             self._changed.notify()
-        return experiment
+        return so_far
 
     def wants_gpu(self, page: str) -> bool | str:
         return False
@@ -191,7 +246,12 @@ class LiveModel:
     def _run(self, worker: Worker) -> None:
         try:
             info = worker.call(self._on_event, resident.load, self.asked_for, self._data)
+            if self._on_ready and info.device == "server":
+                worker.call(self._on_event, resident.predict, [_GREETING])
             self._become_ready(info)
+            if on_ready := self._on_ready:
+                self._on_ready = None  # It holds the model that this one follows, with all of its answers.
+                on_ready(self)
             while (job := self._next(info.at_once)) is not None:
                 if isinstance(job, Scoring):
                     self._score_some(worker, job, info.at_once)

@@ -19,7 +19,8 @@ from kevui.storage.apart import few_collections
 from kevui.storage.hub import Unavailable
 
 CUT_SHOWN = 2000
-"""Of the tokens that are cut from a piece, how many are sent: those nearest to what is kept."""
+"""Of the tokens that are cut from a piece, how many are sent: those nearest to what is kept. A request's
+`reach` multiplies this and the next."""
 REFUSED_SHOWN = 8192
 
 
@@ -28,15 +29,20 @@ class TokenViewer:
         self._worker = Standby(niceness=5)
         threading.Thread(target=self._warm_up, daemon=True, name="tokens").start()
 
-    def views(self, settings: Settings, case: Case, questions: Sequence[str]) -> list[dict[str, Json]]:
-        return self._worker.call(_views, settings, case, questions)
+    def views(self, settings: Settings, case: Case, questions: Sequence[str], reach: int = 1) -> list[dict[str, Json]]:
+        return self._worker.call(_views, settings, case, questions, reach)
 
-    def packed(self, settings: Settings, case: Case) -> dict[str, Json]:
+    def packed(self, settings: Settings, case: Case, reach: int = 1) -> dict[str, Json]:
         """For the kev layout: the shared state with every branch."""
-        return self._worker.call(_packed, settings, case)
+        return self._worker.call(_packed, settings, case, reach)
 
-    def comparison(self, settings: Settings, other: Settings | list[int], case: Case, question: str) -> dict[str, Json]:
-        """The other side is made with other settings, or is ids in the first side's vocabulary."""
+    def comparison(
+        self, settings: Settings, other: Settings | list[int], case: Case, question: str | None
+    ) -> dict[str, Json]:
+        """The other side is made with other settings, or is ids in the first side's vocabulary.
+
+        With no `question`, of the packed case.
+        """
         return self._worker.call(_comparison, settings, other, case, question)
 
     def is_stand_in(self, settings: Settings) -> bool:
@@ -78,24 +84,26 @@ def _tokenizer(name: str) -> Tokenizer:
         return tokenizers.load("openai-community/gpt2").extended(kev.QWEN, notice)
 
 
-def _views(_: Emit, settings: Settings, case: Case, questions: Sequence[str]) -> list[dict[str, Json]]:
+def _views(_: Emit, settings: Settings, case: Case, questions: Sequence[str], reach: int) -> list[dict[str, Json]]:
     encoder, check = tools_for(settings)
     views = []
     for question in questions:
         encoding = encoder.encode(case, question)
         findings = [[finding.code, finding.message] for finding in check.findings(case, question, encoding)]
         notices = [["notice", notice] for notice in encoder.notices]
-        views.append(_view(encoder.tokenizer, encoding) | {"question": question, "findings": findings + notices})
+        views.append(_view(encoder.tokenizer, encoding, reach) | {"question": question, "findings": findings + notices})
     return views
 
 
-def _packed(_: Emit, settings: Settings, case: Case) -> dict[str, Json]:
+def _packed(_: Emit, settings: Settings, case: Case, reach: int) -> dict[str, Json]:
     encoder = tools_for(settings)[0]
     rows = [encoder.encode(case, question) for question in case.questions]
-    return _view(encoder.tokenizer, kev.joined(rows)) | {"branches": [row.digest for row in rows]}
+    return _view(encoder.tokenizer, kev.joined(rows), reach) | {"branches": [row.digest for row in rows]}
 
 
-def _comparison(_: Emit, settings: Settings, other: Settings | list[int], case: Case, question: str) -> dict[str, Json]:
+def _comparison(
+    _: Emit, settings: Settings, other: Settings | list[int], case: Case, question: str | None
+) -> dict[str, Json]:
     ours = _fed(settings, case, question)
     if isinstance(other, list):
         tokenizer = tools_for(settings)[0].tokenizer
@@ -115,9 +123,12 @@ def _comparison(_: Emit, settings: Settings, other: Settings | list[int], case: 
     }
 
 
-def _fed(settings: Settings, case: Case, question: str) -> list[tuple[int, str, str]]:
+def _fed(settings: Settings, case: Case, question: str | None) -> list[tuple[int, str, str]]:
     encoder = tools_for(settings)[0]
-    encoding = encoder.encode(case, question)
+    if question is None:
+        encoding = kev.joined([encoder.encode(case, name) for name in case.questions])
+    else:
+        encoding = encoder.encode(case, question)
     if encoding.refusal:
         raise KevuiError(f"There is nothing to compare: the {settings.layout} layout refuses. {encoding.refusal}")
     return [(token.id, encoder.tokenizer.text_of(token.id), token.piece.role) for token in encoding.tokens()]
@@ -132,8 +143,8 @@ def _places(_: Emit, settings: Settings, state: Json) -> list[tuple[int, int]]:
     return [part.place_in(state, render) for part in variations.parts_of(state)]
 
 
-def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
-    pieces = [_piece(piece, bool(encoding.refusal)) for piece in encoding.pieces]
+def _view(tokenizer: Tokenizer, encoding: Encoding, reach: int) -> dict[str, Json]:
+    pieces = [_piece(piece, bool(encoding.refusal), reach) for piece in encoding.pieces]
     ids = {id for piece in pieces for id in piece["ids"]}
     return {
         "pieces": pieces,
@@ -151,10 +162,10 @@ def _view(tokenizer: Tokenizer, encoding: Encoding) -> dict[str, Json]:
     }
 
 
-def _piece(piece: Piece, is_refused: bool) -> dict[str, Json]:
+def _piece(piece: Piece, is_refused: bool, reach: int) -> dict[str, Json]:
     """Of a long piece, only the tokens near what is kept, with their stretch of its text."""
-    first, last = max(piece.kept.start - CUT_SHOWN, 0), min(piece.kept.stop + CUT_SHOWN, len(piece.ids))
-    last = min(last, first + REFUSED_SHOWN) if is_refused else last
+    first, last = max(piece.kept.start - reach * CUT_SHOWN, 0), min(piece.kept.stop + reach * CUT_SHOWN, len(piece.ids))
+    last = min(last, first + reach * REFUSED_SHOWN) if is_refused else last
     offsets = piece.offsets[first:last]
     start, end = offsets[0][0] if first else 0, offsets[-1][1] if last < len(piece.ids) else len(piece.text)
     return {

@@ -159,7 +159,7 @@ def test_users_text_stays_text(tmp_path, show):
     expect(screen.part("state")).to_have_text(text + text)
     screen.tab("Tokens")
     screen.button("Prediction against gold").click()
-    expect(screen.part("chart").locator(".xtick text").last).to_have_text("<b>b</b>")
+    expect(screen.part("chart").locator(".ytick text").last).to_have_text("<b>b</b>")
     assert screen.page.locator(".kv img, .kv a[href]:not([href=logout])").count() == 0
     assert screen.page.evaluate("window.ran") is None
 

@@ -37,13 +37,13 @@ export class Asker {
     return answer;
   }
 
-  /** The error with a way to try again, if there is one. */
-  failure() {
+  /** The error with a way to try again, if there is one. @param {string} [error] One that came inside the answer. */
+  failure(error = this.error) {
     const retry = () => {
-      this.error = "";
+      this.error = this.#answered = "";
       changed();
     };
-    return this.error && el("p", "notice bad", `${this.error} `, button("plain link", retry, "Try again"));
+    return error && el("p", "notice bad", `${error} `, button("plain link", retry, "Try again"));
   }
 
   /** @param {string} key @param {object} request */

@@ -58,10 +58,11 @@ class TokenFeed {
   /** @param {Case} shown @param {string[]} questions */
   async #fetch(shown, questions) {
     const scope = this.#scope;
+    const request = { ...context(), refs: [shown.ref], settings: this.chosen };
     let pause = 500;
     this.#isBusy = true;
     try {
-      const reply = await call("tokens", { ...context(), refs: [shown.ref], questions, settings: this.chosen });
+      const reply = await call("tokens", { ...request, questions });
       if (reply && scope === this.#scope && reply.fingerprint === shown.fingerprint) {
         this.about = reply;
         if (reply.isReconstructed) { for (const view of reply.views) view.findings.unshift(["notice", RECONSTRUCTED]); }
@@ -70,7 +71,11 @@ class TokenFeed {
         if (reply.views.length) pause = 0;
       }
     } catch (error) {
-      if (error instanceof Refused && scope === this.#scope) this.error = messageOf(error);
+      if (error instanceof Refused) {
+        // The settings must show even though they do not work, or they could not be mended.
+        const about = await call("tokens", { ...request, questions: [] }).catch(() => null);
+        if (scope === this.#scope) [this.error, this.about] = [messageOf(error), about ?? this.about];
+      }
     }
     if (pause) changed();
     setTimeout(() => {

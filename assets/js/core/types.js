@@ -143,6 +143,8 @@
  * @property {string} run
  * @property {"off" | "finding" | "downloading" | "loading" | "ready" | "cancelled" | "failed"} phase
  * @property {string} name
+ * @property {string} [shortName] The shortest that tells it from the other model.
+ * @property {Model | null} [successor] One that is starting, to take its place, or that failed to.
  * @property {string | null} [standIn]
  * @property {[done: number, total: number] | null} [download]
  * @property {string | null} [device]

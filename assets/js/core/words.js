@@ -57,11 +57,8 @@ export function ago(time) {
 /** @param {[done: number, total: number]} bytes */
 export const megabytes = (bytes) => `${bytes.map((count) => number(Math.round(count / 1e6))).join(" of ")} MB`;
 
-/** The last part of a model's name, or a server's host. @param {import("./types.js").Model} model */
-export function modelName({ name, standIn }) {
-  const last = /^https?:/.test(name) ? name.split("/")[2] : name.split(/[\\/]/).filter(Boolean).at(-1);
-  return `${last}${standIn ? " (stand-in)" : ""}`;
-}
+/** @param {import("./types.js").Model} model */
+export const modelName = ({ name, shortName = name, standIn }) => `${shortName}${standIn ? " (stand-in)" : ""}`;
 
 /** The text of a query that finds exactly these values. @param {string} field @param {string[]} values */
 export function term(field, ...values) {

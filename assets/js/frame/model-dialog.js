@@ -2,6 +2,7 @@
 /** @import {Part} from "../core/dom.js" */
 /** @import {Model, Scoring} from "../core/types.js" */
 import { call, messageOf } from "../core/api.js";
+import { current } from "../core/cases.js";
 import { partsOf, setText, showText } from "../core/dom.js";
 import { acceptModels } from "../core/poll.js";
 import { context, onChange, store } from "../core/store.js";
@@ -20,6 +21,36 @@ export function phaseWords({ phase, download, device, precision }) {
   }[phase];
 }
 
+/** The model that was last asked for. @param {Model} model */
+const incoming = (model) => model.successor ?? model;
+
+/** @param {Model} model */
+const isStarting = ({ phase }) => ["finding", "downloading", "loading"].includes(phase);
+
+/** For each slot, the last answer that its model gave on screen. @type {{run: string, error: string | null}[]} */
+const latest = [];
+
+/** Why a model that is ready gave no answer. It stands until the next answer, so that the bar does not flicker. @param {number} slot */
+function refusalOf(slot) {
+  const { run, phase } = store.models[slot];
+  const answer = store.predictions[slot].get(current()?.questions[store.focus]?.input ?? "");
+  if (answer) latest[slot] = { run, error: answer.error };
+  return phase === "ready" && latest[slot]?.run === run ? latest[slot].error : null;
+}
+
+/** A model as the top bar says it, and what is wrong with it. @param {Model} model @param {number} slot */
+function summary(model, slot) {
+  const { phase, scoring, successor } = model;
+  const refusal = refusalOf(slot);
+  const words = [modelName(model)];
+  if (refusal) words.push("no answer");
+  else if (!slot || phase !== "ready") words.push(phaseWords(model));
+  if (scoring?.state === "running") words.push(`scoring ${Math.floor(100 * scoring.done / (scoring.total || 1))}%`);
+  if (successor) words.push(`${modelName(successor)} ${phaseWords(successor)}`);
+  const text = phase === "off" ? (slot ? "" : "no model") : words.join(" · ");
+  return { text, fault: model.error ?? successor?.error ?? refusal };
+}
+
 /** @param {Record<string, Part>} parts */
 export function mountModelDialog(parts) {
   const second = /** @type {HTMLElement} */ (parts["model-slot"].cloneNode(true));
@@ -30,17 +61,15 @@ export function mountModelDialog(parts) {
 
   onChange(() => {
     const [model, other] = store.models;
-    const { phase, scoring } = model;
-    const share = scoring?.state === "running"
-      ? ` · scoring ${Math.floor(100 * scoring.done / (scoring.total || 1))}%`
-      : "";
-    const beside = other.phase === "off" ? "" : ` + ${modelName(other)}`;
-    setText(
-      parts["model-button"],
-      (phase === "off" ? "no model" : `${modelName(model)} · ${phaseWords(model)}${share}`) + beside,
-    );
-    parts["model-button"].dataset.phase = phase;
-    parts["cancel-download"].hidden = phase !== "downloading" || !store.you.isTrusted;
+    const summaries = store.models.map(summary);
+    const names = summaries.flatMap(({ text }) => text || []).join(" + ");
+    const faulty = summaries.find(({ fault }) => fault);
+    const chip = parts["model-button"];
+    setText(chip, faulty ? `${faulty.text}: ${faulty.fault}` : names);
+    const phase = faulty ? "failed" : isStarting(other) ? other.phase : model.phase;
+    if (chip.title !== chip.textContent) chip.title = chip.textContent ?? "";
+    if (chip.dataset.phase !== phase) chip.dataset.phase = phase;
+    parts["cancel-download"].hidden = incoming(model).phase !== "downloading" || !store.you.isTrusted;
   });
 }
 
@@ -59,35 +88,53 @@ function mountSlot(root, slot) {
   }
 
   parts["model-stop"].onclick = () =>
-    ask("model", store.models[slot].phase === "ready" ? { name: "none" } : { cancel: true });
+    ask("model", isStarting(incoming(store.models[slot])) ? { cancel: true } : { name: "none" });
+  parts["model-dismiss"].onclick = () => ask("model", { cancel: true });
+  parts["model-default"].onclick = () => ask("model", { name: null });
   parts["model-retry"].onclick = () => ask("model", {});
   parts.score.onclick = () =>
     ask("score", { split: store.split, cancel: store.models[slot].scoring?.state === "running" });
   parts["model-form"].onsubmit = (event) => {
     event.preventDefault();
-    ask("model", { name: parts["model-form"].model.value.trim() || (slot ? "none" : "") });
+    ask("model", { name: parts["model-form"].model.value.trim() });
   };
 
   onChange(() => {
     const model = store.models[slot];
-    const { phase, download, seconds, scoring } = model;
+    const { phase, seconds, scoring, successor } = model;
+    const [next, refusal] = [incoming(model), refusalOf(slot)];
     const [isOver, isScoring] = [phase === "cancelled" || phase === "failed", scoring?.state === "running"];
     root.hidden = slot > 0 && phase === "off" && !store.you.isTrusted;
     setText(parts["model-name"], phase === "off" ? "None" : model.name);
     const latency = phase === "ready" && seconds ? ` · ${number(Math.ceil(seconds * 1000))} ms a decision` : "";
     showText(parts["model-state"], phase === "off" ? "" : phaseWords(model) + latency);
-    showText(parts["model-notice"], model.error ?? model.standIn);
-    parts["model-notice"].classList.toggle("bad", Boolean(model.error));
+    showText(parts["model-notice"], model.error ?? refusal ?? model.standIn);
+    parts["model-notice"].classList.toggle("bad", Boolean(model.error ?? refusal));
+    showText(parts["model-next"], successor && successorWords(successor, model));
+    parts["model-next"].classList.toggle("bad", Boolean(successor?.error));
     showText(parts["score-state"], scoring && scoringWords(scoring));
-    const [value, max] = scoring && isScoring ? [scoring.done, scoring.total] : download ?? [0, 0];
-    Object.assign(parts["model-progress"], { hidden: phase !== "downloading" && !isScoring, max: max || 1, value });
+    const [value, max] = scoring && isScoring ? [scoring.done, scoring.total] : next.download ?? [0, 0];
+    Object.assign(parts["model-progress"], {
+      hidden: next.phase !== "downloading" && !isScoring,
+      max: max || 1,
+      value,
+    });
     parts["model-controls"].hidden = !store.you.isTrusted;
-    parts["model-retry"].hidden = !isOver;
+    parts["model-retry"].hidden = !isOver && !refusal;
+    parts["model-dismiss"].hidden = !successor?.error;
+    parts["model-default"].hidden = slot > 0 || phase !== "off";
     parts["model-stop"].hidden = isOver || phase === "off";
-    setText(parts["model-stop"], phase === "ready" ? "Unload" : "Cancel");
+    setText(parts["model-stop"], isStarting(next) ? "Cancel" : "Unload");
     showText(parts.score, phase === "ready" ? (isScoring ? "Stop scoring" : "Score this split") : "");
   });
   return parts;
+}
+
+/** @param {Model} successor @param {Model} model */
+function successorWords(successor, model) {
+  return successor.error
+    ? `${modelName(model)} stays, because ${successor.name} failed. ${successor.error}`
+    : `${modelName(model)} stays until the next is ready. ${successor.name}: ${phaseWords(successor)}`;
 }
 
 /** @param {Scoring} scoring */

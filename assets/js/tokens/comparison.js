@@ -7,13 +7,13 @@ import { button, el, fill, prose, whenChanged } from "../core/dom.js";
 import { changed, store } from "../core/store.js";
 import { feed } from "../core/token-feed.js";
 import { clearTokens, drawInSteps, visible } from "../core/token-spans.js";
-import { number, optionWords, plural, short } from "../core/words.js";
+import { modelName, number, optionWords, plural, short } from "../core/words.js";
 import { mountSettings } from "./settings.js";
 import { view } from "./view.js";
 
 /** @typedef {[id: number, text: string, role: string]} Fed */
 /** @typedef {[a: number | null, b: number | null, isSame: boolean]} Pair */
-/** @typedef {{sides: [Fed[], Fed[]], pairs: Pair[], byId: boolean, first: number | null, firstId: number | null, isBusy?: boolean}} Compared */
+/** @typedef {{sides: [Fed[], Fed[]], pairs: Pair[], byId: boolean, isPacked: boolean, first: number | null, firstId: number | null, isBusy?: boolean}} Compared */
 
 /** @param {Record<string, Part>} parts */
 export function mountComparison(parts) {
@@ -25,7 +25,6 @@ export function mountComparison(parts) {
   const described = new Asker("tokens");
   parts["other-settings"].append(...[...parts.settings.children].map((field) => field.cloneNode(true)));
   const drawSettings = mountSettings(parts["other-settings"], () => view.other, (chosen) => view.other = chosen);
-  parts.ids.value = view.ids;
   parts.ids.oninput = () => {
     view.ids = parts.ids.value;
     changed();
@@ -40,6 +39,7 @@ export function mountComparison(parts) {
     parts["other-row"].hidden = parts.comparison.hidden = !view.compare;
     parts["other-settings"].hidden = view.compare !== "settings";
     parts.ids.hidden = view.compare !== "ids";
+    if (parts.ids.value !== view.ids) parts.ids.value = view.ids;
     if (!view.compare || !decision) return;
     const other = otherSide();
     if (view.compare === "settings") {
@@ -53,13 +53,16 @@ export function mountComparison(parts) {
     const names = sideNames();
     parts["other-name"].textContent = view.compare === "view" ? `Above: ${names[0]}. Below: ${names[1]}.` : "Below:";
     onPairs([result], () => result ? drawInSteps(parts.pairs, cells(result)) : clearTokens(parts.pairs));
-    onSummary([result, answers, isAsked, compared.error], () =>
+    onSummary([result, answers, isAsked, compared.error, answered.error], () =>
       fill(parts.verdict, [
         isAsked && compared.failure(),
         !result && !compared.error &&
         el("p", "quiet", isAsked ? "Comparing…" : "Paste the ids that your trainer makes."),
         result && verdict(result, names, parts.pairs),
+        result?.isPacked &&
+        el("p", "quiet small answers", "This is the packed case. Untick “packed” for one question's row."),
         question && answers && answerLine(answers, names, question),
+        result && view.compare !== "ids" && answered.failure(refusalIn(answers?.answers ?? [], names)),
       ]));
   };
 }
@@ -119,11 +122,16 @@ function verdict({ sides, byId, first, firstId }, names, pairs) {
 /** @param {{answers: Prediction[], isBusy?: boolean}} given @param {string[]} names @param {Question} question */
 function answerLine({ answers, isBusy }, names, question) {
   if (isBusy) return el("p", "quiet small answers", "Predicting both in fp32…");
-  const said = answers.map(({ p, error }, side) => {
-    const top = [...p?.keys() ?? []].sort((a, b) => (p?.[b] ?? 0) - (p?.[a] ?? 0)).slice(0, 4).sort((a, b) => a - b);
-    return `${names[side]}, ${
-      error ?? top.map((n) => `${optionWords(question, n)[0]} ${short(p?.[n] ?? 0)}`).join(" · ")
-    }`;
+  const said = answers.flatMap(({ p }, side) => {
+    if (!p) return [];
+    const top = [...p.keys()].sort((a, b) => p[b] - p[a]).slice(0, 4).sort((a, b) => a - b);
+    return `${names[side]}, ${top.map((n) => `${optionWords(question, n)[0]} ${short(p[n])}`).join(" · ")}`;
   });
-  return said.length > 0 && el("p", "small answers", `The model answers: ${said.join("; ")}.`);
+  return said.length > 0 && el("p", "small answers", `${modelName(store.models[0])} answers: ${said.join("; ")}.`);
+}
+
+/** @param {Prediction[]} answers @param {string[]} names */
+function refusalIn(answers, names) {
+  const side = answers.findIndex(({ error }) => error);
+  return side < 0 ? undefined : `No answer from ${modelName(store.models[0])} (${names[side]}). ${answers[side].error}`;
 }

@@ -1,11 +1,9 @@
-/** The side panel's two tables: one token, and the markers. */
+/** The side panel's table of one token. */
 /** @import {Encoding, Piece, Question} from "../core/types.js" */
 /** @import {Token} from "../core/token-spans.js" */
 import { el, prose } from "../core/dom.js";
 import { visible } from "../core/token-spans.js";
-import { number, optionWords, short } from "../core/words.js";
-
-const MARKERS_SHOWN = 300;
+import { number, optionWords } from "../core/words.js";
 
 /** @param {Token} token @param {Encoding} encoding @param {Question | undefined} question @param {number | null} [moved] Its part's salience. */
 export function tokenRows(token, encoding, question, moved) {
@@ -42,23 +40,4 @@ function sight(index, { option, segment }, { attention, optionsApart, length, pi
     } before it in its branch`;
   } else if (attention === "causal") scope = `itself and the ${number(index)} before it`;
   return optionsApart && option !== null ? `${scope}, less the other options` : scope;
-}
-
-/** @param {Encoding} encoding @param {Question} question @param {number[] | null} weights @param {number | null} branch Of a packed case, the question's. */
-export function markerRows(encoding, question, weights, branch) {
-  const rows = [el("tr", "", ...["option", "index", "gold", "model"].map((name) => el("th", "", name)))];
-  let index = 0;
-  for (const { role, option, kept, segment } of encoding.pieces) {
-    if (role === "marker" && option !== null && (branch ?? segment) === segment && rows.length <= MARKERS_SHOWN) {
-      const numbers = [question.gold, weights].map((given) => given ? short(given[option]) : "–");
-      const cells = [
-        prose("", optionWords(question, option)[0]),
-        kept[1] > kept[0] ? String(index) : "cut",
-        ...numbers,
-      ];
-      rows.push(el("tr", "", ...cells.map((cell) => el("td", "", cell))));
-    }
-    index += kept[1] - kept[0];
-  }
-  return rows;
 }

@@ -1,9 +1,9 @@
 /** Work that takes the model many predictions. It shows its progress, and can be cancelled and taken up again. */
 import { call } from "../core/api.js";
 import { Asker } from "../core/asker.js";
-import { button, el } from "../core/dom.js";
+import { button, el, showText } from "../core/dom.js";
 import { changed, context, store } from "../core/store.js";
-import { number, plural } from "../core/words.js";
+import { modelName, number, plural } from "../core/words.js";
 
 /** @template {{isBusy: boolean, progress: [number, number], isAsShown?: boolean}} T */
 export class Experiment {
@@ -20,7 +20,8 @@ export class Experiment {
   #toggle = button("chip", () => this.#switch());
   #row = el("div", "row working", this.#bar, this.#count, this.#toggle);
   #note = el("p", "notice", "This is measured on what the model itself reads, and not on the tokens shown.");
-  #status = el("div", "", this.#row, this.#note);
+  #model = el("p", "quiet small");
+  #status = el("div", "", this.#model, this.#row, this.#note);
 
   /** @param {string} name */
   constructor(name) {
@@ -37,9 +38,10 @@ export class Experiment {
     Object.assign(this.#bar, { value, max: max || 1 });
     const waiting = store.models[0].phase === "ready" ? "starting, in fp32…" : "waiting for the model…";
     this.#count.textContent = value || this.isCancelled ? `${number(value)} of ${plural(max, "prediction")}` : waiting;
+    showText(this.#model, store.models[0].phase === "off" ? "" : `With ${modelName(store.models[0])}`);
     this.#toggle.textContent = this.isCancelled ? "Go on" : "Cancel";
     this.#row.hidden = Boolean(this.asker.error) || this.#answer?.isBusy === false;
-    this.#note.hidden = this.#answer?.isAsShown !== false;
+    this.#note.hidden = Boolean(this.asker.error) || this.#answer?.isAsShown !== false;
     return this.#answer;
   }
 

@@ -2,7 +2,6 @@
 /** @import {Case, Encoding} from "../core/types.js" */
 /** @import {Part} from "../core/dom.js" */
 import { call } from "../core/api.js";
-import { Asker } from "../core/asker.js";
 import { budgetParts } from "../core/budget.js";
 import { current } from "../core/cases.js";
 import { button, copy, el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
@@ -14,8 +13,10 @@ import { feed } from "../core/token-feed.js";
 import { clearTokens, drawTokens, markerWeights, tokensIn } from "../core/token-spans.js";
 import { optionWords, plural } from "../core/words.js";
 import { mountComparison } from "./comparison.js";
-import { markerRows, tokenRows } from "./details.js";
+import { tokenRows } from "./details.js";
+import { Encodings } from "./encodings.js";
 import { mountLower } from "./lower.js";
+import { mountMarkers } from "./markers.js";
 import { mountPointing } from "./pointing.js";
 import { mountSalience } from "./salience.js";
 import { mountSettings } from "./settings.js";
@@ -26,15 +27,15 @@ import { view } from "./view.js";
 export function mount(root) {
   const parts = partsOf(root);
   const source = new SourceText(parts.source);
-  const drawComparison = mountComparison(parts);
+  const [drawComparison, drawMarkers] = [mountComparison(parts), mountMarkers(parts)];
   const [drawControls, drawSalience, drawLower] = [
     mountControls(parts),
     mountSalience(parts, source),
     mountLower(parts),
   ];
-  const [onNotices, onSource, onTokens, onMarkers] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
-  /** @type {Asker<Encoding & {isBusy?: boolean}>} */
-  const packing = new Asker("packed");
+  const [onNotices, onSource, onTokens] = [whenChanged(), whenChanged(), whenChanged()];
+  const encodings = new Encodings();
+  parts.further.onclick = () => encodings.reachFurther();
   /** @type {Parameters<typeof mountPointing>[2]} */
   let describe = () => {};
   mountPointing(parts, source, (token) => describe(token));
@@ -46,10 +47,8 @@ export function mount(root) {
     feed.follow();
     const decision = question && { refs: [shown.ref], question: question.id, settings: feed.chosen };
     const version = [question?.input, shown?.fingerprint, store.models[0].run];
-    const isPacked = feed.about?.settings.layout === "kev" && view.packed === "yes";
-    const encoding = row && isPacked
-      ? packing.get({ refs: [shown.ref], settings: feed.chosen }, version.slice(1))
-      : row;
+    const [encoding, { isPacked }] = [encodings.get(shown, row), encodings];
+    const error = feed.error || encodings.asker?.error;
     const questionOf = (/** @type {number} */ segment) => isPacked ? shown?.questions[segment - 1] : question;
     const weightsOf = (/** @type {number} */ segment) =>
       markerWeights(
@@ -60,13 +59,17 @@ export function mount(root) {
 
     drawControls(shown, row);
     parts.reading.hidden = Boolean(view.compare);
-    onNotices([row, feed.error, view.compare], () => {
+    onNotices([row, error, view.compare], () => {
       const failure = feed.error &&
         el("p", "notice bad", `${feed.error} `, button("plain link", () => feed.retry(), "Try again"));
-      fill(parts.notices, [failure, ...(view.compare ? [] : row?.findings ?? []).map(notice)]);
+      fill(parts.notices, [
+        failure || encodings.asker?.failure(),
+        ...(view.compare ? [] : row?.findings ?? []).map(notice),
+      ]);
       fill(parts.budget, row ? budgetParts(row) : []);
     });
     onSource([encoding], () => {
+      parts.further.hidden = !encoding?.pieces.some(({ ids, total }) => ids.length < total);
       source.show(encoding?.pieces.find((piece) => piece.role === "state"));
       fill(parts.token, [
         el("tr", "", el("td", "quiet", "Point at a token or the state. The [ and ] keys step through.")),
@@ -74,9 +77,9 @@ export function mount(root) {
     });
     const salience = drawSalience(decision, question, version, encoding);
     const allWeights = isPacked ? String(shown?.questions.map((_, n) => weightsOf(n + 1))) : weights;
-    onTokens([encoding, allWeights, salience.key, feed.error, Boolean(question)], () => {
+    onTokens([encoding, allWeights, salience.key, error, Boolean(question)], () => {
       if (!encoding || !shown) {
-        return clearTokens(parts.tokens, el("p", "quiet", question && !feed.error && "Tokenizing…"));
+        return clearTokens(parts.tokens, el("p", "quiet", question && !error && "Tokenizing…"));
       }
       drawTokens(parts.tokens, encoding, {
         weights: weightsOf,
@@ -88,18 +91,7 @@ export function mount(root) {
     describe = (token) =>
       encoding &&
       fill(parts.token, tokenRows(token, encoding, questionOf(token.piece.segment), salience.effectOf(token)?.moved));
-    const prediction = store.predictions[0].get(question?.input ?? "");
-    onMarkers([encoding, question?.id, weights, String(question?.gold), prediction], () => {
-      fill(
-        parts.markers,
-        encoding && question ? markerRows(encoding, question, weights, isPacked ? store.focus + 1 : null) : [],
-      );
-      const isOther = encoding && prediction?.p && !weights;
-      setText(
-        parts["markers-note"],
-        isOther ? "The model read other tokens than these, so its markers are not these." : "",
-      );
-    });
+    drawMarkers(encoding, question, weights, isPacked ? store.focus + 1 : null);
     parts["copy-ids"].disabled = parts["copy-python"].disabled = !encoding || Boolean(encoding.refusal);
     parts["copy-ids"].onclick = () => runAside(() => encoding && copyIds(encoding));
     parts["copy-python"].onclick = () =>
@@ -107,7 +99,7 @@ export function mount(root) {
         await copy(await call("python", { ...context(), ...decision, packed: isPacked }));
         toast("Copied Python that makes these ids.");
       });
-    drawComparison(decision, question, version);
+    drawComparison(decision && { ...decision, packed: isPacked }, question, version);
     drawLower(decision, question, version);
   });
 }
@@ -134,6 +126,8 @@ function mountControls(parts) {
 
   const onCase = whenChanged();
   return (/** @type {Case | undefined} */ shown, /** @type {Encoding | undefined} */ encoding) => {
+    const hasViews = feed.about?.adjustable.includes("view");
+    if (view.compare === "view" && hasViews === false) view.compare = "";
     setText(parts.id, shown?.id ?? "No case to show");
     onCase(
       [shown?.ref, shown?.fingerprint],
@@ -142,7 +136,7 @@ function mountControls(parts) {
     [parts.question.value, parts.colour.value, parts.compare.value] = [String(store.focus), view.colour, view.compare];
     parts.packed.checked = view.packed === "yes";
     parts["packed-choice"].hidden = feed.about?.settings.layout !== "kev";
-    parts["compare-view"].disabled = !feed.about?.adjustable.includes("view");
+    parts["compare-view"].disabled = !hasViews;
     parts.reset.hidden = Object.values(feed.chosen).every((value) => value === null);
     drawSettings(feed.about, encoding?.limit);
   };

@@ -9,6 +9,7 @@ import { changed, store } from "../core/store.js";
 import { openCases } from "../core/tabs.js";
 import { feed } from "../core/token-feed.js";
 import { modelName, number, plural } from "../core/words.js";
+import { answerOf, answersKey, whyNoAnswer } from "./answers.js";
 import { Experiment } from "./experiment.js";
 import { view } from "./view.js";
 
@@ -20,6 +21,8 @@ import { view } from "./view.js";
  * @property {{limit: number, decisions: number, tokens: number}[]} limits
  * @property {number | null} limit
  * @property {number | null} fits_99
+ * @property {number | null} longest
+ * @property {number | null} head_needed
  * @property {Figure} [figure]
  */
 
@@ -49,11 +52,12 @@ export function mountLower(parts) {
     mountPlot(parts.dots),
   ];
   const buttons = /** @type {HTMLElement[]} */ ([...parts.panels.children]);
-  const [onSurvey, onOrders] = [whenChanged(), whenChanged()];
+  const [onSurvey, onFit, onAnswers, onOrders] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
   parts["order-status"].append(orders.status);
   for (const choice of buttons) {
     choice.onclick = () => {
       view.panel = choice.dataset.panel ?? "";
+      choice.closest(".panel")?.scrollIntoView({ block: "nearest" });
       changed();
     };
   }
@@ -76,15 +80,21 @@ export function mountLower(parts) {
         store.models[0].run,
       ]);
       histogram(survey?.figure);
+      onFit([survey], () => fill(parts.fit, survey && !survey.isBusy ? fitWords(survey) : []));
       onSurvey(
         [survey, surveyed.error],
         () => fill(parts.survey, surveyed.error ? [surveyed.failure()] : surveyTables(survey)),
       );
     } else if (view.panel === "prediction") {
-      const predicted = store.predictions.map((known) => known.get(question?.input ?? "")?.p ?? null);
+      const predicted = store.models.map((_, slot) => answerOf(slot, question)?.p ?? null);
       chart(
         decision &&
           charted.get({ ...decision, gold: question?.gold, predicted, names: store.models.map(modelName) }, version),
+      );
+      onAnswers(
+        [charted.error, ...answersKey(question)],
+        () =>
+          fill(parts["chart-note"], [charted.failure(), ...store.models.map((_, slot) => whyNoAnswer(slot, question))]),
       );
     } else if (view.panel === "order") {
       const result = decision && orders.get(decision, version);
@@ -110,16 +120,29 @@ function surveyTables(survey) {
   const row = (/** @type {import("../core/dom.js").Child[]} */ cells, className = "") =>
     el("tr", className, ...cells.map((cell) => el("td", "", cell)));
   const head = (/** @type {string[]} */ ...names) => el("tr", "", ...names.map((name) => el("th", "", name)));
-  const codes = survey.counts.map(([code, count]) => row([CODES[code] ?? code, link(count, `has:${code}`)]));
+  const names = feed.about?.settings.view === "served" ? { ...CODES, refused: "refused as served" } : CODES;
+  const codes = survey.counts.map(([code, count]) => row([names[code] ?? code, link(count, `has:${code}`)]));
   const limits = survey.limits.map(({ limit, decisions, tokens }) =>
     row([number(limit), link(decisions, `tokens>${limit}`), number(tokens)], limit === survey.limit ? "chosen" : "")
   );
-  const fit = survey.fits_99 !== null &&
-    el("p", "fit", el("b", "", plural(survey.fits_99, "token")), " would fit 99%.");
   return [
     el("table", "", head("finding", "decisions"), ...codes),
-    el("div", "", el("table", "", head("limit", "cuts", "tokens lost"), ...limits), fit),
+    el("table", "", head("limit", "cuts", "tokens lost"), ...limits),
   ];
+}
+
+/** Each length is a button that sets it. @param {Survey} survey */
+function fitWords({ fits_99, longest, head_needed }) {
+  if (fits_99 === null || longest === null) return [];
+  const setter = (/** @type {string} */ name, /** @type {number} */ length) =>
+    button("chip", () => {
+      feed.chosen = { ...feed.chosen, [name]: length };
+      changed();
+    }, number(length));
+  const most = fits_99 < longest ? [`${plural(fits_99, "token")} would fit 99%, and `] : [];
+  const all = [setter("max_length", longest), most.length ? " all." : " tokens would fit all."];
+  const head = head_needed ? [" A head of ", setter("head_length", head_needed), " would fit the options."] : [];
+  return [...most, ...all, ...head];
 }
 
 /** @param {Orders} orders */

@@ -39,8 +39,9 @@ export function mountSalience(parts, source) {
           effects.filter((e) => level(e) === n).map(({ span }) => span),
         );
       }
+      const refused = result?.isBusy ? undefined : effects.find(({ error }) => error);
       fill(parts["salience-parts"], [
-        experiment.asker.failure(),
+        experiment.asker.failure(refused && `Some parts have no answer. ${refused.error}`),
         result && question && table(result, question, source),
       ]);
     });

@@ -1,6 +1,7 @@
 /** What the Tokens tab is set to show. The address holds all of it. */
 /** @import {TokenSettings} from "../core/types.js" */
 import { given, keepInAddress } from "../core/address.js";
+import { changed } from "../core/store.js";
 import { settingsForAddress, settingsFromAddress } from "../core/token-feed.js";
 
 const USUAL = { colour: "role", compare: "", panel: "split", ids: "", packed: "yes" };
@@ -11,6 +12,13 @@ export const view = {
   /** What the other side of a comparison changes. @type {TokenSettings} */
   other: settingsFromAddress("other_"),
 };
+
+// A link that differs only after the `#` does not load the page again.
+addEventListener("hashchange", ({ newURL }) => {
+  const { hash, searchParams } = new URL(newURL);
+  view.ids = new URLSearchParams(hash.slice(1)).get("ids") ?? searchParams.get("ids") ?? "";
+  changed();
+});
 
 keepInAddress(() => ({
   ...Object.fromEntries(

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from kevui.analysis.figures import figure, label
 from kevui.decision import Distribution, Json, Question, option_names
 
-_MOST = 24
+_MOST = 8
+"""So many options' names fit the panel, one under another."""
+_LONGEST_NAME = 40
 _PROBABILITY = {"range": [-0.02, 1.02], "dtick": 0.25}
 
 
@@ -17,33 +19,45 @@ def prediction_against_gold(
     frame, axis = _options(question, {colour: given for colour, (_, given) in named.items() if given})
     common = {
         "type": "bar",
-        "x": axis["tickvals"],
+        "orientation": "h",
+        "y": axis["tickvals"],
         "hovertext": axis["ticktext"],
-        "hovertemplate": "%{hovertext}: %{y:.3f}",
+        "hovertemplate": "%{hovertext}: %{x:.3f}",
     }
-    bars = [common | {"name": label(named[colour][0]), "meta": colour, "y": frame[colour].tolist()} for colour in frame]
-    return figure(bars, axis, _PROBABILITY, barmode="group", bargap=0.45, showlegend=True)
+    bars = [
+        common | {"name": label(named[colour][0], _LONGEST_NAME), "meta": colour, "x": frame[colour].tolist()}
+        for colour in frame
+    ]
+    return _figure(bars, axis, question, barmode="group", bargap=0.25)
 
 
 def order_sensitivity(question: Question, answers: Sequence[Distribution]) -> Json:
     """A dot for each option under each order. The first answer is under the order that the question has."""
     frame, axis = _options(question, dict(enumerate(answers)))
     places, others = axis["tickvals"], range(1, len(answers))
-    dots = {"type": "scatter", "mode": "markers", "hovertemplate": "%{y:.3f}"}
+    dots = {"type": "scatter", "mode": "markers", "hovertemplate": "%{x:.3f}"}
     moved = {
-        "x": [place + 0.5 * n / len(answers) - 0.2 for n in others for place in places],
-        "y": [p for n in others for p in frame[n].tolist()],
+        "y": [place + 0.5 * n / len(answers) - 0.2 for n in others for place in places],
+        "x": [p for n in others for p in frame[n].tolist()],
     }
     given = {
-        "x": [place - 0.25 for place in places],
-        "y": frame[0].tolist(),
+        "y": [place - 0.25 for place in places],
+        "x": frame[0].tolist(),
         "marker": {"symbol": "diamond", "size": 11},
     }
     traces = [
         dots | given | {"name": "as given", "meta": "model"},
         dots | moved | {"name": "other orders", "meta": "second"},
     ]
-    return figure(traces, axis | {"zeroline": False, "range": [-0.6, len(places) - 0.4]}, _PROBABILITY, showlegend=True)
+    return _figure(traces, axis, question)
+
+
+def _figure(traces: Sequence[Json], axis: Json, question: Question, **layout: Json) -> Json:
+    """Options run down the side, where a long name takes nothing from the height."""
+    shown, count = len(axis["tickvals"]), len(question.keys)
+    title = {"title": {"text": f"{shown} likeliest of {count:,}", "standoff": 4}} if shown < count else {}
+    side = axis | {"zeroline": False, "showgrid": False, "range": [shown - 0.5, -0.5]}
+    return figure(traces, _PROBABILITY | title, side, showlegend=True, **layout)
 
 
 def _options(question: Question, series: dict[Json, Distribution]) -> tuple[Json, Json]:
@@ -52,6 +66,10 @@ def _options(question: Question, series: dict[Json, Distribution]) -> tuple[Json
 
     frame = pd.DataFrame({name: [given[key] for key in question.keys] for name, given in series.items()})
     frame = frame.reindex(range(len(question.keys)))
-    frame = frame[frame.max(axis="columns").fillna(0).rank(method="first", ascending=False) <= _MOST]
+    if len(frame) > _MOST:
+        frame = frame.loc[frame.max(axis="columns").fillna(0).nlargest(_MOST).index]
     names = option_names(question)
-    return frame, {"tickvals": list(range(len(frame))), "ticktext": [label(names[n]) for n in frame.index]}
+    return frame, {
+        "tickvals": list(range(len(frame))),
+        "ticktext": [label(names[n], _LONGEST_NAME) for n in frame.index],
+    }

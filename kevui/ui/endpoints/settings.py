@@ -1,6 +1,7 @@
 """Choosing the data and the models."""
 
 from kevui.decision import Json
+from kevui.errors import KevuiError
 from kevui.ui.endpoints.base import Ask, endpoint
 
 
@@ -15,12 +16,18 @@ def open_path(ask: Ask) -> Json:
 
 @endpoint("model", "owner")
 def model(ask: Ask) -> Json:
+    """With no `name`, the same model starts again. A null one is the default."""
     ask.require_trust("change the model")
     slot = ask.get("slot", 0)
+    current = ask.desk.models[slot]
     if ask.get("cancel"):
-        ask.desk.models[slot].stop()
+        current.drop_successor()
+        if current.status.phase != "ready":
+            current.stop()
+    elif ask.get("name") == "":
+        raise KevuiError("Name a model first: a folder, a Hub id, a server's address, `probe` or `recorded:FILE`.")
     else:
-        ask.desk.use_model(slot, ask.get("name", ask.desk.models[slot].asked_for) or None, ask.dataset)
+        ask.desk.use_model(slot, ask.get("name", current.asked_for), ask.dataset)
     return ask.models()
 
 

@@ -19,8 +19,10 @@ from kevui.workspace.survey import survey
 
 @endpoint("tokens", "viewer", blind=True)
 def tokens(ask: Ask) -> Json:
+    """With no `questions` it needs no tokenizer, so it can say what the settings are even when they do not work."""
     settings, case = ask.settings(), ask.standings[0].case
-    views = ask.desk.tokens.views(settings, case, [name for name in ask["questions"] if name in case.questions])
+    names = [name for name in ask["questions"] if name in case.questions]
+    views = ask.desk.tokens.views(settings, case, names, _reach(ask)) if names else []
     return ask.viewer.tokens(settings, ask.desk.models[0].status, views) | {"fingerprint": case.fingerprint()}
 
 
@@ -28,7 +30,7 @@ def tokens(ask: Ask) -> Json:
 def packed(ask: Ask) -> Json:
     if ask.settings().layout != "kev" or not ask.standings[0].case.questions:
         raise KevuiError("Only the kev layout packs a case, and only one that has questions.")
-    return ask.desk.tokens.packed(ask.settings(), ask.standings[0].case)
+    return ask.desk.tokens.packed(ask.settings(), ask.standings[0].case, _reach(ask))
 
 
 @endpoint("chart", "viewer")
@@ -46,14 +48,18 @@ def chart(ask: Ask) -> Json:
 def compare(ask: Ask) -> Json:
     standing, question = ask.decision()
     other = alignment.pasted_ids(ask["ids"]) if ask.get("ids") is not None else ask.settings("other")
-    return ask.desk.tokens.comparison(ask.settings(), other, standing.case, question)
+    settings = ask.settings()
+    can_pack = settings.layout == "kev" and (isinstance(other, list) or other.layout == "kev")
+    is_packed = can_pack and bool(ask.get("packed"))
+    compared = ask.desk.tokens.comparison(settings, other, standing.case, None if is_packed else question)
+    return compared | {"isPacked": is_packed}
 
 
 @endpoint("compare_answers", "viewer")
 def compare_answers(ask: Ask) -> Json:
     standing, question = ask.decision()
     sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
-    can_answer = model.phase not in ("cancelled", "failed") and not ask.viewer.sight.hides(standing, question)
+    can_answer = model.phase != "cancelled" and not ask.viewer.sight.hides(standing, question)
     if not can_answer or not all(experiments.can_read(model.settings, s) for s in sides):
         return {"answers": []}
     run = _experiment(ask, repr(sides), lambda: experiments.comparison_trials(standing.case, question, sides))
@@ -82,7 +88,7 @@ def order(ask: Ask) -> Json:
     if status.phase == "finding":
         raise Later
     run = _experiment(ask, "order", lambda: experiments.order_trials(standing.case, question, status.settings))
-    if len(run.answers) < len(run.trials):
+    if not run.is_over:
         return _progress(ask, run)
     answers, summary = experiments.order_sensitivity(run.answers)
     return (
@@ -126,10 +132,14 @@ def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> E
     def as_shown() -> list[Trial]:
         return [trial._replace(settings=trial.settings or shown) for trial in trials()]
 
-    run = model.experiment(key, as_shown, page=ask.page, cancel=bool(ask.get("cancel")))
-    return replace(run, answers=list(run.answers))  # The model goes on adding to the original.
+    return model.experiment(key, as_shown, page=ask.page, cancel=bool(ask.get("cancel")))
+
+
+def _reach(ask: Ask) -> int:
+    """How many times the usual number of cut tokens the page wants."""
+    return max(int(ask.get("reach", 1)), 1)
 
 
 def _progress(ask: Ask, run: Experiment) -> dict[str, Json]:
     done, is_as_shown = len(run.answers), experiments.can_read(ask.desk.models[0].status.settings, ask.settings())
-    return {"isBusy": done < len(run.trials), "progress": [done, len(run.trials)], "isAsShown": is_as_shown}
+    return {"isBusy": not run.is_over, "progress": [done, len(run.trials)], "isAsShown": is_as_shown}
