@@ -26,7 +26,7 @@ export function acceptQueue({ refs, hasLost }, at) {
 
 /** @param {string} ref */
 async function giveUp(ref) {
-  const gone = `While you were away, ${current()?.id} went to someone else`;
+  const gone = `While you were away, case ${current()?.id} went to someone else`;
   const isTyping = document.activeElement?.matches("main :is(input, textarea)") ||
     document.querySelector("dialog[open]");
   const hasBegun = isTyping || outbox.waiting.some((action) => action.ref === ref);

@@ -61,6 +61,7 @@ def list_cases(ask: Ask) -> Json:
         mistake = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
     if wanted and sort == "queue":
         listing, notice = _queue_from(ask, listing, wanted)
+        wanted = None  # A queue starts at its front.
     elif wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
         listing, view = _widened(ask, listing, view, wanted)
     desk.listings.keep(ask.page, listing)
