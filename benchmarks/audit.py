@@ -16,7 +16,7 @@ from benchmarks.app import browser_page, call, own_folders, running
 from kevui.models.base import ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, PredictionCache, RunCache
 from kevui.storage import sources
-from kevui.workspace import auditing, query, sheets
+from kevui.workspace import audit_sheets, auditing, query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import finished
 
@@ -39,7 +39,7 @@ def audit_once(path: Path, info: ModelInfo) -> tuple[int, float, float]:
     read = time.perf_counter()
     dataset, cache = Dataset(sources.locate(path)), RunCache(CacheSpec(info, path.with_name("scratch")))
     audit = finished(auditing.audit(dataset, query.select(dataset), [("model", cache.get_all)], ""))
-    assert sheets.of(audit, 50) and audit.queue and not audit.unpredicted
+    assert audit_sheets.of(audit, 50) and audit.queue and not audit.unpredicted
     return audit.metrics["overall"]["decisions"], read - start, time.perf_counter() - read
 
 

@@ -17,7 +17,7 @@ Ints = NDArray[np.int64]
 SLICES = ("split", "site", "workflow", "build", "question", "type")
 COLUMNS = ("file", "anchor", "case", *SLICES, "settled")
 
-_NAME_LENGTH = 41
+_NAME_LENGTH = 100
 
 
 class Kind(NamedTuple):
@@ -46,6 +46,8 @@ class Decisions:
     """Gold before any correction."""
     votes: Floats
     predictions: list[Floats]
+    predictions_before: list[Floats]
+    """What each model would have said before any correction. They differ only if it has learnt from those."""
 
     @cached_property
     def sizes(self) -> Ints:
@@ -64,6 +66,18 @@ class Decisions:
     def values(self) -> Floats:
         return self._of_kinds([kind.values or (np.nan,) * len(kind.keys) for kind in self.kinds], float)
 
+    @cached_property
+    def key_names(self) -> dict[tuple[str, str], str]:
+        """By question and key: what Review calls it. The key itself, where its cases call it different things."""
+        found: dict[tuple[str, str], str] = {}
+        for n, names in dict.fromkeys(zip(self.kind.tolist(), self.names, strict=True)):
+            kind = self.kinds[n]
+            for key, name in zip(kind.keys, names, strict=True):
+                is_own = name == shortened(key, _NAME_LENGTH)
+                if found.setdefault((kind.question, key), name) != name or is_own:
+                    found[kind.question, key] = key
+        return found
+
     def total(self, flat: Floats) -> Floats:
         return np.add.reduceat(flat, self.starts) if len(flat) else flat
 
@@ -77,6 +91,12 @@ class Decisions:
         """Where each decision's first greatest weight is in the flat arrays."""
         places = np.where(flat < self.most(flat)[self.owner], len(flat), np.arange(len(flat)))
         return np.minimum.reduceat(places, self.starts) if len(flat) else self.starts
+
+    def top_of_gold(self, predicted: Floats) -> Ints:
+        """Where each gold's top key is. Of tied keys it is the one that was predicted, as accuracy has it."""
+        chosen = self.top(predicted)
+        is_right = self.is_top(self.gold)[chosen] & ~np.isnan(predicted[chosen])
+        return np.where(is_right, chosen, self.top(self.gold))
 
     def rows_by_kind(self) -> Iterator[tuple[Kind, Ints]]:
         order = np.argsort(self.kind, kind="stable")
@@ -95,12 +115,12 @@ class Gatherer:
         self._kinds: dict[Kind, int] = {}
         self._known: dict[tuple[str, str], tuple[int, tuple[str, ...]]] = {}
         self._names: list[tuple[str, ...]] = []
-        self._kind, self._flat = array("q"), [array("d") for _ in range(3 + models)]
+        self._kind, self._flat = array("q"), [array("d") for _ in range(3 + 2 * models)]
 
     def add(
         self, row: tuple[Any, ...], question: Question, *weights: Distribution | Mapping[str, float] | None
     ) -> None:
-        """`row` has the `COLUMNS`. `weights` are gold, gold before corrections, votes, and each model's prediction."""
+        """`row` has the `COLUMNS`. `weights` are gold, its `before`, votes, and each prediction with its `before`."""
         keys, named = question.keys, (question.id, question.digest)
         if named not in self._known:
             values = question.values or range(len(keys)) if question.type == "score" else ()
@@ -121,4 +141,7 @@ class Gatherer:
         sizes = np.array([len(its.keys) for its in kinds], np.int64)[kind]
         gold, before, votes, *predictions = map(np.array, self._flat)
         frame = pd.DataFrame(self._rows, columns=COLUMNS, dtype=object).astype({"settled": bool})
-        return Decisions(frame, kinds, kind, self._names, np.cumsum(sizes) - sizes, gold, before, votes, predictions)
+        starts = np.cumsum(sizes) - sizes
+        return Decisions(
+            frame, kinds, kind, self._names, starts, gold, before, votes, predictions[::2], predictions[1::2]
+        )

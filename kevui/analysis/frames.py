@@ -1,5 +1,6 @@
 """The frames behind the audit's charts. Each row's `query` finds exactly the decisions that it counts."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,19 @@ def exactly(field: str, value: str) -> str:
 
 def of_decisions(decisions: Decisions) -> Any:
     """A row for each labelled decision. Its columns with a dot are also fields of a query."""
-    top = decisions.top(decisions.gold)
-    frame = decisions.frame.assign(**{"gold.top": decisions.keys[top], "gold.weight": decisions.gold[top]})
     nothing = np.full(len(decisions.gold), np.nan)
-    for name, predicted in zip(("model", "second"), [*decisions.predictions, nothing, nothing], strict=False):
+    (first, second, *_), (earlier, *_) = (
+        [*its, nothing, nothing] for its in (decisions.predictions, decisions.predictions_before)
+    )
+    top = decisions.top_of_gold(first)
+    frame = decisions.frame.assign(**{"gold.top": decisions.keys[top], "gold.weight": decisions.gold[top]})
+    for name, predicted in (("model", first), ("second", second)):
         its_top = decisions.top(predicted)
         frame[f"{name}.top"] = np.where(np.isnan(predicted[top]), None, decisions.keys[its_top])  # type: ignore[call-overload]
-        frame[f"{name}.confidence"], frame[f"{name}.support"] = predicted[its_top], predicted[top]
-    first, second, *_ = [*decisions.predictions, nothing, nothing]
+        frame[f"{name}.confidence"] = predicted[its_top]
+        frame[f"{name}.support"] = predicted[decisions.top_of_gold(predicted)]
     frame = frame.join(metrics.scores(decisions, decisions.gold, first)[list(metrics.MEANS)])
-    for name, gold, predicted in (("second-{}", decisions.gold, second), ("{}-before", decisions.before, first)):
+    for name, gold, predicted in (("second-{}", decisions.gold, second), ("{}-before", decisions.before, earlier)):
         accuracy = metrics.scores(decisions, gold, predicted)["accuracy"].reindex(frame.index)
         frame[name.format("scored")], frame[name.format("mispredicted")] = accuracy.notna(), accuracy == 0
     has_both = frame["model.top"].notna() & frame["second.top"].notna()
@@ -41,14 +45,19 @@ def of_decisions(decisions: Decisions) -> Any:
     )
 
 
-def for_charts(frame: Any, decisions: Decisions, by: dict[str, Json]) -> dict[str, Any]:
+def of_keys(frame: Any, decisions: Decisions) -> dict[str, Any]:
+    """The frames that go by each question's keys."""
+    confusion = _confusion(frame[frame["scored"]])
+    balance = _balance(frame, decisions)
+    return {"confusion": confusion, "balance": balance, "keys": _keys(balance, confusion)}
+
+
+def for_charts(frame: Any, by: dict[str, Json]) -> dict[str, Any]:
     scored = frame[frame["accuracy"].notna()]
     return {
         "predicted_against_gold": _against(scored),
         "reliability": _reliability(scored),
-        "confusion": _confusion(scored),
         "coverage": _coverage(scored),
-        "balance": _balance(decisions),
         "slices": _slices(by),
     }
 
@@ -93,22 +102,36 @@ def _coverage(scored: Any) -> Any:
     return frame.assign(query=[f"model.confidence>={least!r}" for least in frame["confidence"].tolist()])
 
 
-def _balance(decisions: Decisions) -> Any:
-    """How often each key is the top one. Where there is a model, of the decisions that it answered."""
+def _balance(frame: Any, decisions: Decisions) -> Any:
+    """How often each key is gold's top one, and the model's."""
     import pandas as pd
 
-    predicted = decisions.predictions[0] if decisions.predictions else decisions.gold * np.nan
-    counts = np.zeros((2, len(decisions.gold)), int)
-    counts[0, decisions.top(decisions.gold)] = 1
-    counts[1, decisions.top(predicted)] = ~np.isnan(predicted[decisions.starts])
-    asked = decisions.frame["question"].to_numpy()[decisions.owner]
-    options = pd.DataFrame({"question": asked, "key": decisions.keys}, dtype=object).assign(
-        gold=counts[0], predicted=counts[1]
+    gold, predicted = (Counter(zip(frame["question"], frame[top], strict=True)) for top in ("gold.top", "model.top"))
+    rows = [
+        (q, key, name, gold[q, key], predicted[q, key], f"{exactly('question', q)} {exactly('gold.top', key)}")
+        for (q, key), name in decisions.key_names.items()
+    ]
+    return pd.DataFrame(rows, columns=["question", "key", "name", "gold", "predicted", "query"], dtype=object).astype(
+        {"gold": int, "predicted": int}
     )
-    frame = options.groupby(["question", "key"], sort=False).sum().reset_index()
-    return frame.assign(
-        query=[f"{exactly('question', q)} {exactly('gold.top', k)}" for q, k in frame[["question", "key"]].to_numpy()]
+
+
+def _keys(balance: Any, confusion: Any) -> Any:
+    """Precision and recall, over the decisions that have a prediction. The lowest recall comes first."""
+    wanted, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for question, gold, predicted, count, _ in confusion.to_numpy().tolist():
+        wanted[question, gold] += count
+        right[question, gold] += count if gold == predicted else 0
+    places = list(zip(balance["question"], balance["key"], strict=True))
+    frame = balance.assign(
+        decisions=np.array([wanted[place] for place in places], int),
+        right=np.array([right[place] for place in places], int),
+        query=[f"{query} is:scored" for query in balance["query"]],
     )
+    frame = frame[frame["decisions"] + frame["predicted"] > 0]
+    frame = frame.assign(precision=frame["right"] / frame["predicted"], recall=frame["right"] / frame["decisions"])
+    columns = ["question", "key", "name", "decisions", "predicted", "precision", "recall", "query"]
+    return frame.sort_values("recall", kind="stable")[columns].reset_index(drop=True)
 
 
 def _slices(by: dict[str, Json]) -> Any:
@@ -127,4 +150,5 @@ def _slices(by: dict[str, Json]) -> Any:
 
 
 def _within(field: str, n: int) -> str:
-    return " ".join([f"{field}>={n / 10:g}", *[f"{field}<{(n + 1) / 10:g}"] * bool(n < 9)])
+    least = f"{field}>={n / 10:g}"
+    return f"{least} {field}<{(n + 1) / 10:g}" if n < 9 else least

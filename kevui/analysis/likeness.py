@@ -29,6 +29,11 @@ def signature(state: Json) -> bytes | None:
     return (features * _MULTIPLIERS).min(1).tobytes() if len(features) else None
 
 
+def folded(state: Json) -> str:
+    """The same for states that differ only in letter case, in spacing, or in the order of an object's keys."""
+    return repr([(path, " ".join(text.casefold().split())) for path, text in _fields(state)])
+
+
 def candidates(signatures: Signatures) -> Iterator[tuple[int, int]]:
     """For each state, the earlier one that seems most like it. It meets the first and the latest of each bucket."""
     count = len(signatures)

@@ -57,7 +57,7 @@ class Suspects:
             if not np.isnan(predicted[place]):
                 top = own.start + int(predicted[own].argmax())
                 rival = "" if top == place else f", and prefers {self._name(top)} ({_share(predicted[top])})"
-                words.append(f"{'The model' if len(models) == 1 else name} gives it {_share(predicted[place])}{rival}.")
+                words.append(f"{name} gives it {_share(predicted[place])}{rival}.")
         for twin in self.twins.get(int(row), ())[:3]:
             start = decisions.starts[twin]
             top = start + int(decisions.gold[start : start + decisions.sizes[twin]].argmax())

@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kevui.decision import Case, same_gold
+from kevui.decision import Case, Question, digest, same_gold
 from kevui.errors import Finding
 
 CODES = ("duplicate", "near-duplicate", "conflicting-gold", "leak")
@@ -37,7 +37,7 @@ class TwinFinder:
         signature, place = likeness.signature(case.state), self._count
         self._count += 1
         # Where there is no state, the question is the whole input.
-        text = json.dumps(case.state, sort_keys=True) if case.state not in ("", None, [], {}) else case.fingerprint()
+        text = likeness.folded(case.state) if case.state not in ("", None, [], {}) else case.fingerprint()
         first = self._firsts.setdefault(hashlib.sha256(text.encode()).digest()[:12], place)
         if first != place:
             self._repeats.setdefault(first, [first]).append(place)
@@ -57,24 +57,38 @@ class TwinFinder:
         for later, earlier in ((self._signed[a], self._signed[b]) for a, b in likeness.candidates(signatures)):
             case, twin = case_at(later), case_at(earlier)
             share = likeness.likeness(case.state, twin.state)
-            words = "the same words as" if share == 1 else f"{int(100 * share)}% of its wording in common with"
-            message = f"The state has {words} {_named(twin, case)}. Keep one, unless the difference matters."
-            finding = Finding("near-duplicate", "warning", message, case=case.id, twin=twin.id)
-            yield Twins(later, earlier, finding) if share >= likeness.NEAR else None
+            yield Twins(later, earlier, _near(case, twin, share)) if share >= likeness.NEAR else None
+
+
+def code_for(case: Case, twin: Case) -> str | None:
+    """What two cases with one state are to each other by their gold, a leak aside."""
+    ours, theirs = ({name: _asked(question) for name, question in its.questions.items()} for its in (case, twin))
+    golds = ((a, b) for a in case.gold for b in twin.gold if ours[a] == theirs[b])
+    if any(not same_gold(case.gold[a], twin.gold[b]) for a, b in golds):
+        return "conflicting-gold"
+    return "duplicate" if case.split == twin.split and {*ours.values()} == {*theirs.values()} else None
 
 
 def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
+    """The states may differ in letter case or spacing. That is enough for a leak, but not for the same input."""
     splits: dict[str, tuple[int, Case]] = {}
+    spellings: set[tuple[str, str]] = set()
     inputs: dict[tuple[str, frozenset[str]], tuple[int, Case]] = {}
     golds: dict[str, list[tuple[int, Case, str]]] = {}
     for place in places:
         case, has_conflict = case_at(place), False
+        state = json.dumps(case.state or None, sort_keys=True)
         if splits and case.split not in splits:  # A further copy in this split is a duplicate of this one.
             other = next(iter(splits.values()))
-            message = f"The state is also in {_named(other[1], case)}, which flatters the model. Remove one."
+            aside = "" if case.state == other[1].state else " but for letter case or spacing"
+            message = f"The state is also in {_named(other[1], case)}{aside}, which flatters the model. Remove one."
             yield Twins(place, other[0], Finding("leak", "warning", message, case=case.id, twin=other[1].id))
+        elif splits and (case.split, state) not in spellings:
+            yield Twins(place, splits[case.split][0], _near(case, splits[case.split][1], 1))
         splits.setdefault(case.split, (place, case))
-        asked = {name: repr((q.type, q.instructions, q.criteria)) for name, q in case.questions.items()}
+        spellings.add((case.split, state))
+        spelling = digest(state)
+        asked = {name: spelling + _asked(question) for name, question in case.questions.items()}
         for name, gold in case.gold.items():
             seen = golds.setdefault(asked[name], []) if len(golds) < _REMEMBERED else golds.get(asked[name], [])
             if rival := next(
@@ -88,12 +102,22 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
                 yield Twins(place, at, finding)
             if not seen or (rival and len(seen) < 2):
                 seen.append((place, case, name))
-        at, twin = inputs.setdefault((case.split, frozenset(asked.values())), (place, case))
+        at, twin = inputs.setdefault((case.split, frozenset([spelling, *asked.values()])), (place, case))
         message = f"The case repeats {twin.id}, so it counts twice. Remove one."
         is_copy = at != place and not has_conflict
         yield (
             Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id)) if is_copy else None
         )
+
+
+def _near(case: Case, twin: Case, share: float) -> Finding:
+    words = "the same words as" if share == 1 else f"{int(100 * share)}% of its wording in common with"
+    message = f"The state has {words} {_named(twin, case)}. Keep one, unless the difference matters."
+    return Finding("near-duplicate", "warning", message, case=case.id, twin=twin.id)
+
+
+def _asked(question: Question) -> str:
+    return repr((question.type, question.instructions, question.criteria))
 
 
 def _named(twin: Case, case: Case) -> str:

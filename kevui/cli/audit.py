@@ -10,7 +10,7 @@ from typer import Option
 from kevui.cli import options as o
 from kevui.cli.output import emit, emit_csv, say, show_sheets
 from kevui.errors import KevuiError
-from kevui.workspace import sheets
+from kevui.workspace import headlines
 
 Models = Annotated[list[str] | None, Option("--model", metavar="M", help=f"{o.MODEL_HELP} Repeat it for several.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV, in which no text can become a formula.")]
@@ -31,17 +31,21 @@ def evaluate(
 
     Example: kevui eval data/ --split test --model old/ --model new/
     """
+    from kevui.workspace import audit_sheets  # It imports NumPy, which other commands do without.
+
     if model and (len(model) > 2 or "none" in model):
         raise KevuiError("Metrics take one model or two. Name them with --model.")
     audit = o.workspace(path, split, where, format).audit(*_named(model))
+    for failure in headlines.failures(audit):
+        say(failure)
     if as_json:
         emit([audit.metrics])
     elif as_csv:
-        for sheet in sheets.of(audit, None):
+        for sheet in audit_sheets.of(audit, None):
             if sheet.name == "slices":
                 emit_csv(sheet.columns, (row.cells for row in sheet.rows))
     else:
-        show_sheets(sheet for sheet in sheets.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
+        show_sheets(sheet for sheet in audit_sheets.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
 
 
 def suspects(
@@ -59,7 +63,7 @@ def suspects(
     Example: kevui suspects data/ --model probe --limit 200
     """
     audit = o.workspace(path, split, where, format).audit(*_named(model))
-    for warning in audit.warnings:
+    for warning in (*headlines.failures(audit), *audit.warnings):
         say(warning)
     found = islice(audit.suspects(by_option=by_option), limit)
     if as_csv:

@@ -2,8 +2,8 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from kevui.decision import Case, Distribution, Question, digest
 from kevui.errors import KevuiError
@@ -11,16 +11,52 @@ from kevui.formats.text import indented, option_texts, script
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage.hub import Progress
+from kevui.storage.names import split_name
 
 NAME = "probe"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
-Examples = Callable[[], Sequence[tuple[Case, int]]]
-"""A dataset's cases, each with a number that it shares with its duplicates."""
-
 _FOLDS = 5
 _FEWEST = 30
 _SHARPNESS = 10
+
+
+class Example(NamedTuple):
+    case: Case
+    group: int
+    """A number that it shares with its twins."""
+    before: Mapping[str, Distribution]
+    """Its gold before any correction."""
+
+
+Examples = Callable[[], Sequence[Example]]
+"""A dataset's cases."""
+
+
+class _Label(NamedTuple):
+    decision: Decision
+    gold: Distribution
+    fold: int
+    is_held_out: bool
+    """Whether it, or a twin of it, is in a test or validation split."""
+
+
+class _Fit(NamedTuple):
+    """What has been learnt of one question. With no classifiers, that is nothing."""
+
+    classifiers: Sequence[tuple[Any, Any]] = ()
+    """One for each fold, which it has not seen."""
+    is_worded_alike: bool = False
+    """Instructions that every example shares say nothing, and without them a state is embedded only once."""
+
+    def text(self, case: Case, name: str) -> str:
+        state = script(case.state)
+        return state if self.is_worded_alike else f"{indented(case.questions[name].instructions)}\n{state}"
+
+
+class _Fits(NamedTuple):
+    usual: _Fit = _Fit()
+    for_held_out: _Fit = _Fit()
 
 
 def is_named(name: str | None) -> bool:
@@ -34,8 +70,10 @@ class Probe:
         self.info = ModelInfo(name, None, "cpu", at_once=64)
         self._encoder, self._examples = name.partition(":")[2] or ENCODER, examples
         self._folds: dict[str, int] = {}
-        self._worded_alike: set[str] = set()
-        self._classifiers: dict[str, list[Any]] = {}
+        self._held_out: set[str] = set()
+        self._now: dict[str, _Fits] = {}
+        self._before: dict[str, _Fits] = {}
+        """Of the questions that have corrections: the same, from the gold before those."""
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         from kevui.models.embeddings import Embedder
@@ -43,53 +81,78 @@ class Probe:
         if self._examples is None:
             raise KevuiError("The probe learns from a whole dataset, so it cannot run here. Leave out --ray.")
         self._embedder, examples = Embedder(self._encoder, progress), self._examples()
-        groups = list(dict.fromkeys(group for _, group in examples))
+        groups = list(dict.fromkeys(its.group for its in examples))
         random.Random(0).shuffle(groups)
         folds = {group: n % _FOLDS for n, group in enumerate(groups)}
-        labelled: defaultdict[str, list[Decision]] = defaultdict(list)
-        for case, group in examples:
+        held_out = {its.group for its in examples if _is_held_out(its.case)}
+        now, before = defaultdict[str, list[_Label]](list), defaultdict[str, list[_Label]](list)
+        for case, group, earlier in examples:
             for name, question in case.questions.items():
-                self._folds[case.fingerprint(name)] = folds[group]
-                if name in case.gold:
-                    labelled[_task(question)].append(Decision(case, name))
-        for task, decisions in labelled.items():
-            if len(decisions) >= _FEWEST:
-                if len({indented(case.questions[name].instructions) for case, name in decisions}) == 1:
-                    self._worded_alike.add(task)
-                self._classifiers[task] = self._fitted(decisions)
+                fingerprint, task = case.fingerprint(name), _task(question)
+                self._folds[fingerprint] = folds[group]
+                if _is_held_out(case):
+                    self._held_out.add(fingerprint)
+                for labels, gold in ((now, case.gold), (before, earlier)):
+                    if name in gold:
+                        labels[task].append(_Label(Decision(case, name), gold[name], folds[group], group in held_out))
+        for task, its in now.items():
+            self._now[task] = self._fits(its)
+            if its != before[task]:
+                self._before[task] = self._fits(before[task])
         return self
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
-        vectors = self._embedder.vectors([self._text(*decision) for decision in decisions])
-        return [self._answer(*decision, vector) for decision, vector in zip(decisions, vectors, strict=True)]
+        tasks = [_task(case.questions[name]) for case, name in decisions]
+        now = self._answers([(its, self._now.get(task, _Fits())) for its, task in zip(decisions, tasks, strict=True)])
+        corrected = [n for n, task in enumerate(tasks) if task in self._before]
+        answers = self._answers([(decisions[n], self._before[tasks[n]]) for n in corrected])
+        before = dict(zip(corrected, answers, strict=True))
+        return [Prediction(case.id, name, now[n], before=before.get(n)) for n, (case, name) in enumerate(decisions)]
 
-    def _text(self, case: Case, name: str) -> str:
-        """Instructions that every example shares say nothing, and without them a state is embedded only once."""
-        question = case.questions[name]
-        is_usual = _task(question) in self._worded_alike
-        return script(case.state) if is_usual else f"{indented(question.instructions)}\n{script(case.state)}"
+    def _answers(self, asked: Sequence[tuple[Decision, _Fits]]) -> list[Distribution]:
+        chosen = [(its, fits.for_held_out if self._holds_out(*its) else fits.usual) for its, fits in asked]
+        vectors = self._embedder.vectors([fit.text(*decision) for decision, fit in chosen])
+        return [self._answer(*its, fit, vector) for (its, fit), vector in zip(chosen, vectors, strict=True)]
 
-    def _answer(self, case: Case, name: str, vector: Any) -> Prediction:
+    def _holds_out(self, case: Case, name: str) -> bool:
+        return _is_held_out(case) or (bool(case.id) and case.fingerprint(name) in self._held_out)
+
+    def _answer(self, case: Case, name: str, fit: _Fit, vector: Any) -> Distribution:
         """A question with too few examples goes by how like the state each option reads, and so sees no gold."""
         import numpy as np
 
         question = case.questions[name]
-        if classifiers := self._classifiers.get(_task(question)):
+        if classifiers := fit.classifiers:
             fold = self._folds.get(case.fingerprint(name)) if case.id else None
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:
             weights = _softmax(_SHARPNESS * self._embedder.vectors(option_texts(question)) @ vector)
-        return Prediction(case.id, name, Distribution(dict(zip(question.keys, weights.tolist(), strict=True))))
+        return Distribution(dict(zip(question.keys, weights.tolist(), strict=True)))
 
-    def _fitted(self, examples: Sequence[Decision]) -> list[Any]:
-        """A classifier for each fold."""
+    def _fits(self, labels: Sequence[_Label]) -> _Fits:
+        """With no train split to learn from, test and validation splits are predicted out of fold like any other."""
+        usual = self._fit(labels, by_fold=True)
+        if self._held_out and any(split_name(its.decision.case.split) == "train" for its in labels):
+            return _Fits(usual, self._fit([its for its in labels if not its.is_held_out], by_fold=False))
+        return _Fits(usual, usual)
+
+    def _fit(self, labels: Sequence[_Label], *, by_fold: bool) -> _Fit:
         import numpy as np
 
-        vectors = self._embedder.vectors([self._text(*example) for example in examples])
-        gold = np.array([list(case.gold[name].values()) for case, name in examples])
-        folds = np.array([self._folds[case.fingerprint(name)] for case, name in examples])
-        return [_classifier(vectors[folds != n], gold[folds != n]) for n in range(_FOLDS)]
+        if len(labels) < _FEWEST:
+            return _Fit()
+        decisions = [its.decision for its in labels]
+        fit = _Fit(is_worded_alike=len({indented(case.questions[name].instructions) for case, name in decisions}) == 1)
+        vectors = self._embedder.vectors([fit.text(*decision) for decision in decisions])
+        gold, folds = np.array([list(its.gold.values()) for its in labels]), np.array([its.fold for its in labels])
+        if not by_fold:
+            return fit._replace(classifiers=[_classifier(vectors, gold)] * _FOLDS)
+        return fit._replace(classifiers=[_classifier(vectors[folds != n], gold[folds != n]) for n in range(_FOLDS)])
+
+
+def _is_held_out(case: Case) -> bool:
+    return split_name(case.split) in ("validation", "test")
 
 
 def _task(question: Question) -> str:

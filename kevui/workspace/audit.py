@@ -15,13 +15,16 @@ from kevui.analysis.suspects import Suspects
 from kevui.decision import Json
 from kevui.errors import Finding
 from kevui.models import probe
+from kevui.models.names import short_name
 from kevui.storage.entry import Address
-from kevui.workspace.auditing import NOT_PREDICTED, Repeats, Skip
+from kevui.workspace.auditing import FAULTY_GOLD, NO_GOLD, NOT_PREDICTED, UNREADABLE, Pair, Repeats, Skip
 from kevui.workspace.query import facts_frame
 
 TRAINED_ON_GOLD = (
     "A model agrees with the mistakes that it was trained on. If it has seen these cases, the model `probe` is safer."
 )
+_NO_REFUSALS = (NO_GOLD, FAULTY_GOLD, UNREADABLE, NOT_PREDICTED)
+_GRAVEST_FIRST = ("leak", "conflicting-gold", "duplicate", "near-duplicate")
 
 
 class Audit:
@@ -35,11 +38,46 @@ class Audit:
         skipped: Sequence[Sequence[Skip]],
         repeats: Repeats,
         twinned: Collection[Address],
+        failed: Sequence[tuple[str, str]],
     ) -> None:
         """`twinned` are the audited cases that have a twin, which may itself lie outside the scope."""
         self.scope, self.models, self.repeats = scope, models, repeats
         self._decisions, self._skipped, self._twinned = decisions, skipped, twinned
         self._reasons = [Counter(why for _, why in skips) for skips in skipped]
+        everyone = [*models, *(name for name, _ in failed)]
+        self._failed = [(short_name(name, everyone), cause) for name, cause in failed]
+        self.names = tuple(
+            short_name(name, everyone) + (f" ({n + 1})" if models.count(name) > 1 else "")
+            for n, name in enumerate(models)
+        )
+        """What its figures call the models."""
+        self._in_reasons = ("The model",) if len(everyone) == len(models) == 1 else self.names
+
+    @property
+    def model(self) -> str | None:
+        """The name of the model that charts and slices are about."""
+        return next(iter(self.names), None)
+
+    @property
+    def answering(self) -> list[str]:
+        """The names of the models that gave any prediction."""
+        predictions = zip(self.names, self._decisions.predictions, strict=True)
+        return [name for name, predicted in predictions if not np.isnan(predicted).all()]
+
+    @property
+    def evidence(self) -> str:
+        """What the suspects go by."""
+        return " and ".join(self.answering) or "votes and twins alone"
+
+    @property
+    def failures(self) -> list[tuple[str, str]]:
+        """The models that failed, or refused all that they were asked, each with the cause."""
+        failures, answering = list(self._failed), self.answering
+        for name, reasons in zip(self.names, self._reasons, strict=True):
+            refusals = [why for why, _ in reasons.most_common() if why not in _NO_REFUSALS]
+            if refusals and name not in answering:
+                failures.append((name, refusals[0]))
+        return failures
 
     @cached_property
     def decisions(self) -> Any:
@@ -54,6 +92,7 @@ class Audit:
         if not self.models:
             return {"overall": {"decisions": 0}, "by": {}}
         result, decisions = self._of_model(0), self._decisions
+        result |= {"keys": _records(self._of_keys["keys"]), "confused": _records(self.confused)}
         if len(self.models) > 1:
             scores = (metrics.scores(decisions, decisions.gold, predicted) for predicted in decisions.predictions[:2])
             parted = self.decisions.loc[
@@ -77,7 +116,23 @@ class Audit:
             }
             for name, groups in self.metrics["by"].items()
         }
-        return frames.for_charts(self.decisions, self._decisions, by)
+        return frames.for_charts(self.decisions, by) | self._of_keys
+
+    @cached_property
+    def confused(self) -> Any:
+        """The confusion's cells that are misses, the most frequent first."""
+        cells = self._of_keys["confusion"]
+        return cells[cells["gold"] != cells["predicted"]].sort_values("decisions", ascending=False, kind="stable")
+
+    def key_name(self, question: str, key: str) -> str:
+        return self._decisions.key_names[question, key]
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """The twins, leaks first. Within a kind, those in two files come first."""
+        return sorted(
+            self.repeats.pairs, key=lambda p: (_GRAVEST_FIRST.index(p.finding.code), p.later.file == p.earlier.file)
+        )
 
     @property
     def findings(self) -> list[Finding]:
@@ -95,7 +150,7 @@ class Audit:
             about = {
                 "option": decisions.keys[place],
                 "score": float(score),
-                "reason": self._suspects.reason(place, self.models),
+                "reason": self._suspects.reason(place, self._in_reasons),
             }
             yield Address(file, anchor), {"case": case, "split": split, "question": question} | about
 
@@ -144,7 +199,13 @@ class Audit:
         places = [
             p for n, p in enumerate(self.queue.get(address, ())) if n == 0 or ranking.scores[decisions.owner[p]] > 0
         ]
-        return [(decisions.frame["question"].iat[decisions.owner[p]], ranking.reason(p, self.models)) for p in places]
+        return [
+            (decisions.frame["question"].iat[decisions.owner[p]], ranking.reason(p, self._in_reasons)) for p in places
+        ]
+
+    @cached_property
+    def _of_keys(self) -> dict[str, Any]:
+        return frames.of_keys(self.decisions, self._decisions)
 
     @cached_property
     def _suspects(self) -> Suspects:
@@ -167,6 +228,11 @@ class Audit:
         decisions, reasons = self._decisions, self._reasons[n]
         after = metrics.summary(decisions, decisions.gold, decisions.predictions[n])
         corrected = int((~(decisions.total(np.abs(decisions.gold - decisions.before)) < 1e-9)).sum())
-        before = metrics.summary(decisions, decisions.before, decisions.predictions[n]) if corrected else after
+        before = metrics.summary(decisions, decisions.before, decisions.predictions_before[n]) if corrected else after
         skipped = {"decisions": reasons.total(), "reasons": dict(reasons.most_common())}
         return {"model": self.models[n], **after, "corrected": corrected, "before": before, "skipped": skipped}
+
+
+def _records(frame: Any) -> Json:
+    frame = frame.drop(columns="query").astype(object)
+    return frame.where(frame.notna(), None).to_dict("records")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,7 @@ from kevui.analysis import twins
 from kevui.decision import Case, Distribution, Question
 from kevui.errors import Finding
 from kevui.models.base import Decision, Prediction
+from kevui.models.probe import Example
 from kevui.storage.entry import Address
 from kevui.storage.indexing import facets_of
 from kevui.storage.standing import CaseStanding
@@ -19,6 +20,7 @@ from kevui.workspace import predicting, query
 from kevui.workspace.checking import sound_gold
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.jobs import Steps, finished
+from kevui.workspace.team.sight import Sight
 
 if TYPE_CHECKING:
     from kevui.analysis.decisions import Gatherer
@@ -28,8 +30,11 @@ Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
 """None stands for a prediction that has not been made."""
 
 NO_GOLD = "no gold"
+FAULTY_GOLD = "the gold is faulty: see `kevui check`"
+UNREADABLE = "the question cannot be read"
 NOT_PREDICTED = "not predicted yet"
 _WINDOW = 256
+_FEW = 5
 
 
 Skip = tuple[tuple[str, str, str], str]
@@ -54,6 +59,18 @@ class Repeats:
             found[pair.later].append(pair)
             found[pair.earlier].append(pair)
         return dict(found)
+
+    def corrected(self, dataset: Dataset, sight: Sight, cases: Iterable[Address]) -> "Repeats":
+        """The first few pairs of these cases, by the gold of now. It takes no pass over the dataset."""
+        pairs = {(*pair[:2], pair.finding.code): pair for case in cases for pair in self.by_case.get(case, ())[:_FEW]}
+        found = []
+        for pair in pairs.values():
+            code: str | None = pair.finding.code
+            if code in ("duplicate", "conflicting-gold") and any(map(dataset.ledger.of_case, pair[:2])):
+                code = twins.code_for(*(sight.of(its).case for its in dataset.standings(pair[:2])))
+            if code:
+                found.append(pair._replace(finding=replace(pair.finding, code=code)))
+        return Repeats(found)
 
     @cached_property
     def facts(self) -> Any:
@@ -102,12 +119,19 @@ def repeats(dataset: Dataset) -> Steps[Repeats]:
     return (yield from finder.finish())
 
 
-def examples(dataset: Dataset) -> list[tuple[Case, int]]:
-    """For the probe: every case, with a number that it shares with its twins, and with theirs."""
+def examples(dataset: Dataset) -> list[Example]:
+    """For the probe: every case. Its twins, and theirs, are in its group."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    standings = dataset.standings(query.select(dataset))
-    cases = {standing.address: replace(standing.case, gold=sound_gold(standing)) for standing in standings}
+    cases, before = dict[Address, Case](), list[Mapping[str, Distribution]]()
+    for standing in dataset.standings(query.select(dataset)):
+        gold = sound_gold(standing)
+        cases[standing.address] = replace(standing.case, gold=gold)
+        earlier = {
+            name: _in_order(standing.case.questions[name], standing.before(name)) for name in gold if standing.entries
+        }
+        sound = {name: Distribution(its) for name, its in earlier.items() if its and any(its.values())}
+        before.append(sound if standing.entries else gold)
     places = {address: n for n, address in enumerate(cases)}
     groups, firsts = DisjointSet(range(len(cases))), dict[str, int]()
     for n, case in enumerate(cases.values()):
@@ -115,13 +139,20 @@ def examples(dataset: Dataset) -> list[tuple[Case, int]]:
             groups.merge(firsts.setdefault(json.dumps(case.state, sort_keys=True), n), n)
     for pair in finished(repeats(dataset)).pairs:
         groups.merge(places[pair.earlier], places[pair.later])
-    return [(case, groups[n]) for n, case in enumerate(cases.values())]
+    return [Example(case, groups[n], before[n]) for n, case in enumerate(cases.values())]
 
 
 def audit(
-    dataset: Dataset, chosen: Iterable[Address], models: Sequence[tuple[str, Predict]], scope: str
+    dataset: Dataset,
+    chosen: Iterable[Address],
+    models: Sequence[tuple[str, Predict]],
+    scope: str,
+    failed: Sequence[tuple[str, str]] = (),
 ) -> Steps["Audit"]:
-    """Twins are sought in the whole dataset, and all else in the `chosen` cases."""
+    """Twins are sought in the whole dataset, and all else in the `chosen` cases.
+
+    `failed` are the models that should have been among `models`, each with the cause.
+    """
     from kevui.analysis.decisions import Gatherer
     from kevui.workspace.audit import Audit
 
@@ -151,7 +182,7 @@ def audit(
     found = yield from finder.finish()
     pairs = [pair for pair in found.pairs if pair.later in wanted or pair.earlier in wanted]
     twinned = wanted.intersection(found.by_case)
-    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs), twinned)
+    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs), twinned, failed)
 
 
 def _gather(gatherer: "Gatherer", standing: CaseStanding, answers: list[Iterator[Prediction | None]]) -> None:
@@ -172,7 +203,9 @@ def _gather(gatherer: "Gatherer", standing: CaseStanding, answers: list[Iterator
             if standing.entries
             else (gold, gold)
         )
-        predicted = [answer.probabilities if (answer := next(its)) else None for its in answers]
+        predicted: list[Distribution | None] = []
+        for answer in map(next, answers):
+            predicted += (answer.probabilities, answer.before or answer.probabilities) if answer else (None, None)
         gatherer.add(
             (*about, name, question.type, standing.is_settled(name)), question, *golds, standing.votes(name), *predicted
         )
@@ -188,9 +221,9 @@ def _skips(cases: Sequence[CaseStanding], answers: Iterator[Prediction | None]) 
         case, sound = standing.case, sound_gold(standing)
         reasons = [
             *((name, _why_unanswered(next(answers))) for name in sound),
-            *((name, "the gold is faulty: see `kevui check`") for name in case.gold if name not in sound),
+            *((name, FAULTY_GOLD) for name in case.gold if name not in sound),
             *((name, NO_GOLD) for name in case.questions if name not in case.gold),
-            *((name, "the question cannot be read") for name, _ in predicting.malformed(case)),
+            *((name, UNREADABLE) for name, _ in predicting.malformed(case)),
         ]
         yield from (((*standing.address, name), why) for name, why in reasons if why is not None)
 

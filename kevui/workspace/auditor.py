@@ -1,7 +1,7 @@
 """Audits in a running app: from the predictions that its models have made so far, and from what a `Sight` shows."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -22,33 +22,40 @@ _UNASKED = 2000
 
 
 class Auditor:
-    def __init__(self, jobs: Jobs, models: list[LiveModel]) -> None:
-        self._jobs, self._models = jobs, models
-        self._latest: WeakKeyDictionary[Dataset, dict[Sight, Audit]] = WeakKeyDictionary()
+    def __init__(self, jobs: Jobs, models_for: Callable[[Dataset], list[LiveModel]]) -> None:
+        self._jobs, self._models_for = jobs, models_for
+        self._latest: WeakKeyDictionary[Dataset, dict[Sight, tuple[Audit, set[str]]]] = WeakKeyDictionary()
+        """Each audit with the runs of the models that it came from."""
         self._repeats: WeakKeyDictionary[Dataset, dict[Sight, auditing.Repeats]] = WeakKeyDictionary()
         self._scored: set[tuple[object, ...]] = set()
 
     def ask(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
-        for model in self._models if may_score else ():
-            self._score_once(model, dataset, split)
-        models = [model for model in self._models if model.status.phase == "ready"]
-        caches = tuple((model.status.name, model.cache_spec) for model in models)
-        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
-        job = self._jobs.ask(dataset, version, _audit, sight, split, caches)
-        if job.result:
-            self._keep(dataset, sight, job.result)
-        return job
+        return self._ask(dataset, sight, split, may_score)[0]
 
     def result(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> "Audit":
         """Scoring gets a moment to finish. After that, what is missing is left out."""
-        job, patience = self.ask(dataset, sight, split, may_score=may_score), time.monotonic() + 2
-        while may_score and time.monotonic() < patience and any(model.is_working for model in self._models):
+        (job, runs), patience = self._ask(dataset, sight, split, may_score), time.monotonic() + 2
+        while may_score and time.monotonic() < patience and any(its.is_working for its in self._models_for(dataset)):
             time.sleep(0.05)
-            job = self.ask(dataset, sight, split, may_score=True)
-        return self._keep(dataset, sight, self._jobs.outcome(job))
+            job, runs = self._ask(dataset, sight, split, may_score)
+        return self._keep(dataset, sight, self._jobs.outcome(job), runs)
 
-    def _keep(self, dataset: Dataset, sight: Sight, audit: "Audit") -> "Audit":
-        self._latest.setdefault(dataset, {})[sight] = audit
+    def _ask(self, dataset: Dataset, sight: Sight, split: str | None, may_score: bool) -> tuple[Job["Audit"], set[str]]:
+        everyone = self._models_for(dataset)
+        for model in everyone if may_score else ():
+            self._score_once(model, dataset, split)
+        models = [model for model in everyone if model.status.phase == "ready"]
+        caches = tuple((_name(model), model.cache_spec) for model in models)
+        failed = tuple((_name(model), error) for model in everyone if (error := model.status.error))
+        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
+        job = self._jobs.ask(dataset, version, _audit, sight, split, caches, failed)
+        runs = {model.status.run for model in models}
+        if job.result:
+            self._keep(dataset, sight, job.result, runs)
+        return job, runs
+
+    def _keep(self, dataset: Dataset, sight: Sight, audit: "Audit", runs: set[str]) -> "Audit":
+        self._latest.setdefault(dataset, {})[sight] = audit, runs
         self._repeats.get(dataset, {}).pop(sight, None)
         return audit
 
@@ -58,9 +65,11 @@ class Auditor:
         return found
 
     def latest(self, dataset: Dataset, sight: Sight) -> tuple["Audit | None", auditing.Repeats | None]:
-        """What is known already, without any work."""
-        audit = self._latest.get(dataset, {}).get(sight)
-        return audit, self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
+        """What is known already, without any work. An audit ends with the models that it came from."""
+        audit, runs = self._latest.get(dataset, {}).get(sight, (None, set()))
+        is_current = runs <= {model.status.run for model in self._models_for(dataset)}
+        repeats = self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
+        return audit if is_current else None, repeats
 
     def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
@@ -87,15 +96,25 @@ def scope_of(dataset: Dataset, split: str | None) -> str:
     return f"{dataset.source.name} · {split or 'all splits'}"
 
 
+def _name(model: LiveModel) -> str:
+    return f"{model.status.name} (stand-in)" if model.status.stand_in else model.status.name
+
+
 def _repeats(dataset: Dataset, sight: Sight) -> Steps[auditing.Repeats]:
     return auditing.repeats(seen_with(sight, dataset))
 
 
 def _audit(
-    dataset: Dataset, sight: Sight, split: str | None, caches: Sequence[tuple[str, CacheSpec]]
+    dataset: Dataset,
+    sight: Sight,
+    split: str | None,
+    caches: Sequence[tuple[str, CacheSpec]],
+    failed: Sequence[tuple[str, str]],
 ) -> Steps["Audit"]:
     dataset = seen_with(sight, dataset)
     models = [(name, RunCache(spec).get_all) for name, spec in caches]
-    audit = yield from auditing.audit(dataset, query.select(dataset, "", split), models, scope_of(dataset, split))
-    audit.frames, audit.queue  # noqa: B018  Worked out here, where it cannot slow a key press.
+    audit = yield from auditing.audit(
+        dataset, query.select(dataset, "", split), models, scope_of(dataset, split), failed
+    )
+    audit.frames, audit.queue, audit.pairs  # noqa: B018  Worked out here, where it cannot slow a key press.
     return audit

@@ -1,11 +1,16 @@
 """Each metric against a plain computation that shares no code with it."""
 
+import csv
+import io
 import math
 import random
 
 import pytest
+from sklearn.metrics import precision_recall_fscore_support
 
 import kevui
+from kevui.analysis.figures import keys as key_figures
+from kevui.workspace import audit_sheets
 from tests.support.rows import QUESTIONS, nested_row, write
 
 KEYS = {"refund": ["false", "true"], "team": ["billing", "depot", "other"], "urgency": ["0", "1", "2"]}
@@ -115,6 +120,42 @@ def test_two_models_give_a_paired_difference_and_where_they_part(world):
     assert [(its["case"], its["question"]) for its in result["parted"]] == [
         (id, q) for id in gold for q in KEYS if top(first[id][q]) != top(second[id][q])
     ]
+
+
+def test_keys_and_their_confusion_count_tied_gold_as_accuracy_does_and_go_by_their_names(world):
+    path, gold, models = world
+    name, predicted = next(iter(models.items()))
+    audit = kevui.open(path, where="-id:unknown").audit(name)
+    overall, keys = audit.metrics["overall"], {(its["question"], its["key"]): its for its in audit.metrics["keys"]}
+    misses = round(overall["decisions"] * (1 - overall["accuracy"]))
+    assert sum(pair["decisions"] for pair in audit.metrics["confused"]) == misses
+    for question, own in KEYS.items():
+        said = [max(its[question], key=its[question].get) for its in predicted.values()]
+        tops = [[key for key in own if its[question][key] == max(its[question].values())] for its in gold.values()]
+        assert any(len(its) > 1 for its in tops)
+        wanted = [key if key in its else its[0] for key, its in zip(said, tops, strict=True)]
+        precision, recall, *_ = precision_recall_fscore_support(wanted, said, labels=own)
+        assert [keys[question, key]["precision"] for key in own] == pytest.approx(precision)
+        assert [keys[question, key]["recall"] for key in own] == pytest.approx(recall)
+    for question, names in (("refund", ["no", "yes"]), ("urgency", QUESTIONS["urgency"]["criteria"])):
+        figures = key_figures.of_question(audit.frames, question, "a")
+        assert [figure["layout"]["yaxis"]["ticktext"] for _, figure in figures] == [names, names]
+
+
+def test_metrics_are_numbers_under_their_models_names(world, cli):
+    path, _, (first, second) = world
+    audit = kevui.open(path).audit(first, second)
+    sheets = {sheet.name: sheet for sheet in audit_sheets.of(audit, None)}
+    head, *rows = csv.reader(io.StringIO(sheets["metrics"].csv()), quoting=csv.QUOTE_NONNUMERIC)
+    brier = dict(zip(head, next(row for row in rows if row[0] == "brier"), strict=True))
+    ends = [brier[f"b.jsonl less a.jsonl: 95% {end}"] for end in ("low", "high")]
+    assert len(brier) == len(head) and ends == audit.metrics["paired"]["intervals"]["brier"]
+    assert sheets["parted"].columns[-2:] == ("a.jsonl", "b.jsonl")
+
+    useless = f"recorded:{write(path.parent / 'useless.jsonl', [{'case': 'x', 'question': 'q', 'p': [1]}])}"
+    result = cli("eval", path, "--model", useless, "--model", second)
+    assert "useless.jsonl failed" in result.err and "has no prediction" in result.err
+    assert f"{audit.metrics['second']['overall']['accuracy']:.3f}" in result.out
 
 
 def test_intervals_resample_cases_and_not_decisions(tmp_path):

@@ -2,6 +2,7 @@ import random
 
 import kevui
 from kevui.analysis import likeness
+from kevui.workspace import audit_sheets
 from tests.support.rows import GOLD, PUBLIC, QUESTIONS, copy_of, needs_public_data, nested_row, write
 
 LONG = "The courier left my parcel in the rain on Tuesday and every one of the books inside it is ruined"
@@ -36,6 +37,20 @@ def test_each_kind_of_twin_names_both_cases(tmp_path):
     ]
     assert ("leak", "leaked", "a", None) in found(tmp_path / "data", split="test")
     assert [case.id for case in kevui.open(tmp_path / "data", where="has:leak").cases()] == ["a", "leaked"]
+
+
+def test_letter_case_and_spacing_hide_no_leak_and_leaks_come_first(tmp_path):
+    copies = [nested_row(f"copy-{n}", "Again.") for n in range(60)]
+    write(tmp_path / "train.jsonl", [*copies, nested_row("a", LONG), nested_row("b", {"text": "Hi"})])
+    test = [nested_row("lower", LONG.lower()), nested_row("upper", LONG.upper()), nested_row("space", {"text": "Hi "})]
+    write(tmp_path / "test.jsonl", test)
+    assert found(tmp_path, split="test") == [
+        ("leak", "lower", "a", None),
+        ("near-duplicate", "upper", "lower", None),
+        ("leak", "space", "b", None),
+    ]
+    (twins,) = (sheet for sheet in audit_sheets.of(kevui.open(tmp_path).audit(), 3) if sheet.name == "twins")
+    assert [row.cells[:2] for row in twins.rows] == [["leak", "lower"], ["leak", "space"], ["duplicate", "copy-1"]]
 
 
 def test_rows_with_no_state_are_twins_only_if_they_ask_the_same(tmp_path):

@@ -69,7 +69,7 @@ def test_the_report_opens_offline_and_shows_text_as_text(world, browser, tmp_pat
     page.on("pageerror", faults.append), page.on("dialog", faults.append), page.on("requestfailed", faults.append)
     page.goto((tmp_path / "audit.html").as_uri())
     expect(page.locator(".plot-container")).to_have_count(8)
-    expect(page.get_by_role("cell", name=HOSTILE, exact=True)).to_have_count(1)
+    expect(page.locator(".slices-sheet").get_by_role("cell", name=HOSTILE, exact=True)).to_have_count(1)
     assert faults == [] and page.locator("img").count() == 0
     page.close()
 

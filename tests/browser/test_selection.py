@@ -14,9 +14,9 @@ TEAMS = ["billing", "Billing", "depot"]
 ASKED = {"refund": QUESTIONS["refund"], "team": QUESTIONS["team"] | {"criteria": TEAMS}}
 POINTS_WITH_COUNTS = """(chart) => chart.data.flatMap((trace) => {
   const hoverCounts = trace.customdata[0]?.length === 2 && trace.customdata.map(([, count]) => count);
-  const counts = trace.z?.flat() ?? (hoverCounts || trace.y);
+  const counts = trace.z?.flat() ?? (hoverCounts || (trace.orientation === "h" ? trace.x : trace.y));
   const points = trace.z ? trace.customdata.flat() : trace.customdata;
-  return points.map((point, n) => [point, counts[n]]).filter(([[query]]) => query);
+  return points.map((point, n) => [point, counts[n]]).filter(([point]) => point);
 })"""
 CLICK_POINT = "(chart, customdata) => chart.emit('plotly_click', {points: [{customdata}]})"
 
@@ -93,15 +93,27 @@ def check_chart(screen, chart):
 def test_every_figure_on_audit_and_tokens_opens_what_it_counts(app, visit):
     screen = audited(visit, app, layout="laya", max_length=96)
     page = screen.page
+    page.locator('[data-part="audit-question"]').select_option("team")
+    expect(screen.part("confusion")).to_contain_text("depot")
     expect(page.locator(".audit .js-plotly-plot")).to_have_count(6)
     tiles = page.locator(".tiles button").all()
-    assert len(tiles) == 7
+    assert len(tiles) == 8
     for tile in tiles:
         value, name = tile.locator("b").text_content(), tile.locator("span").text_content()
         count = re.search(r"(\d+) missed", name)[1] if "accuracy" in name else value
         check(screen, tile, int(count), "case" if name.startswith("case") else "decision")
     for row in page.locator(":is(.slices-sheet, .skipped-sheet) tr.opens").all():
         check(screen, row, int(row.locator("td").nth(2).text_content()))
+    keys, pairs = (page.locator(f".{name}-sheet tr.opens").all() for name in ("keys", "confused"))
+    assert len(keys) == 3 and pairs
+    for cells in (row.locator("td").all() for row in keys):
+        for count, share in ((cells[1], cells[4]), (cells[2], cells[3])):  # Recall, then precision.
+            check(screen, count, total := int(count.text_content()))
+            if total:
+                check(screen, share, round(total * (1 - float(share.text_content()))))
+    for row in pairs:
+        check(screen, row, int(row.locator("td").nth(2).text_content()))
+    check(screen, page.locator(".parted-sheet .link").first, page.locator(".parted-sheet tr.opens").count())
     totals, accuracies = (page.locator(".metrics-sheet tr.opens").nth(n).locator("td") for n in (0, 1))
     for column in (1, 3, 5, 7):  # Now, before corrections, the second model, and the difference.
         check(screen, totals.nth(column), total := int(totals.nth(column).text_content()))

@@ -33,7 +33,7 @@ def test_what_a_mistyped_key_leaves_of_a_gold_is_not_audited_until_it_is_correct
     rows = [nested_row("a", gold={"team": {"billing": 0.2, "DEPOT": 0.8}}), nested_row("b", "Another.")]
     data = kevui.open(write(tmp_path / "train.jsonl", rows))
     assert set(data.audit().decisions["case"]) == {"b"}
-    assert [len(case.gold) for case, _ in auditing.examples(data._dataset)] == [0, 3]
+    assert [len(its.case.gold) for its in auditing.examples(data._dataset)] == [0, 3]
     data.label("a", "team", "depot")
     assert set(data.audit().decisions["case"]) == {"a", "b"}
 
@@ -50,5 +50,5 @@ def test_a_chain_of_twins_is_one_group_in_whatever_order_its_pairs_come(tmp_path
         return auditing.Repeats(pairs[::-1])
 
     monkeypatch.setattr(auditing, "repeats", latest_first)
-    *chain, other = (group for _, group in auditing.examples(dataset))
+    *chain, other = (its.group for its in auditing.examples(dataset))
     assert len(set(chain)) == 1 and other not in chain

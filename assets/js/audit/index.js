@@ -19,7 +19,8 @@ import { twinsDialog } from "../frame/twins-dialog.js";
  * @typedef {object} Audit
  * @property {boolean} isBusy
  * @property {string} [id] Absent while there is nothing new to show.
- * @property {[name: string, value: string, query: string][]} headlines
+ * @property {Headline[]} headlines
+ * @property {string[]} failures
  * @property {string[]} warnings
  * @property {number} unpredicted
  * @property {[title: string, figure: Figure][]} figures
@@ -27,6 +28,8 @@ import { twinsDialog } from "../frame/twins-dialog.js";
  * @property {string[][]} pairs
  * @property {string[]} questions
  */
+
+/** @typedef {[name: string, value: string, query: string | null, model: string | null]} Headline */
 
 const FIRST = ["suspects", "metrics"];
 
@@ -50,7 +53,7 @@ export function mount(root) {
   watchTab("audit", root, () => {
     const { dataset, split, models, revision } = store;
     if (!dataset) return;
-    onScope([dataset.handle, split, String(models.map(({ run }) => run))], () => audit = undefined);
+    onScope([dataset.handle, split, String(models.map(({ run, error }) => [run, error]))], () => audit = undefined);
     const answer = asker.get({ split, have: audit?.id }, [
       revision,
       models.map(({ run, phase, scoring }) => [run, phase, scoring?.state]),
@@ -83,13 +86,26 @@ function modelWords(model) {
 /** @param {Audit | undefined} audit */
 function notices(audit) {
   const texts = [
-    store.models[0].phase === "off" &&
+    store.models.every(({ phase }) => phase === "off") &&
     "With no model, suspects go by votes and twins alone." +
       (store.you.isTrusted ? " Load a model, or “probe”, from the menu at the top." : ""),
     audit && !audit.questions.length && "No decision here has gold. Label some in Review, and come back.",
     ...audit?.warnings.map((text) => text.replace(/`([^`]*)`/g, "“$1”")) ?? [],
   ];
-  return texts.map((text) => text && el("p", "notice", text));
+  const failures = audit?.failures.map((text) => el("p", "notice bad", text)) ?? [];
+  return [...failures, ...texts.map((text) => text && el("p", "notice", text))];
+}
+
+/** @param {Headline} headline */
+function tile([name, value, query, model]) {
+  const lines = [el("b", "", value), el("span", "", name), model && el("small", "", model)];
+  return query ? button("panel", () => openCases(query), ...lines) : el("div", "panel failed", ...lines);
+}
+
+/** @param {Sheet} sheet */
+function toolsOf({ name, query }) {
+  const csv = button("plain link", () => save(name), "CSV");
+  return query ? [button("plain link", () => openCases(query), "Review all"), csv] : [csv];
 }
 
 /** @param {Record<string, Part>} parts */
@@ -99,13 +115,14 @@ function mountAudit(parts) {
   const plots = [];
   return (/** @type {Audit | undefined} */ audit) => {
     redraw([audit], () => {
-      const tile = (/** @type {string[]} */ [name, value, query]) =>
-        button("panel", () => openCases(query), el("b", "", value), el("span", "", name));
       fill(parts.tiles, audit?.headlines.map(tile) ?? []);
-      for (const [title] of audit?.figures.slice(plots.length) ?? []) {
-        const chart = el("div", "chart");
-        parts.overall.append(el("section", "panel", el("h3", "", title), chart));
-        plots.push(mountPlot(chart, openCases));
+      for (const [n, [title]] of audit?.figures.entries() ?? []) {
+        if (n === plots.length) {
+          const chart = el("div", "chart");
+          parts.overall.append(el("section", "panel", el("h3"), chart));
+          plots.push(mountPlot(chart, openCases));
+        }
+        setText(parts.overall.querySelectorAll("h3")[n], title);
       }
       parts.overall.hidden = !audit?.figures.length;
       const sheet = (/** @type {Sheet} */ its) => {
@@ -113,7 +130,7 @@ function mountAudit(parts) {
           its.name === "twins"
             ? twinsDialog.open(audit?.pairs[row] ?? [], String(its.rows[row].cells[0]))
             : openCases(query);
-        return sheetElement(its, open, button("plain link", () => save(its.name), "CSV"));
+        return sheetElement(its, open, ...toolsOf(its));
       };
       fill(parts["first-sheets"], audit?.sheets.filter(({ name }) => FIRST.includes(name)).map(sheet) ?? []);
       fill(parts.sheets, audit?.sheets.filter(({ name }) => !FIRST.includes(name)).map(sheet) ?? []);
@@ -124,13 +141,13 @@ function mountAudit(parts) {
 
 /** @param {Record<string, Part>} parts */
 function mountQuestion(parts) {
-  /** @type {Asker<{figures: [string, Figure][], isBusy?: boolean}>} */
+  /** @type {Asker<{figures: [string, Figure][], sheets: Sheet[], isBusy?: boolean}>} */
   const asker = new Asker("audit_question");
   const [plots, menu] = [
     [mountPlot(parts.balance, openCases), mountPlot(parts.confusion, openCases)],
     parts["audit-question"],
   ];
-  const refill = whenChanged();
+  const [refill, redraw] = [whenChanged(), whenChanged()];
   menu.onchange = changed;
   return (/** @type {Audit | undefined} */ audit) => {
     refill(
@@ -141,6 +158,13 @@ function mountQuestion(parts) {
     const answer = audit?.questions.length
       ? asker.get({ split: store.split, question: menu.value }, audit.id)
       : undefined;
+    redraw([answer, asker.error], () => {
+      const sheets = answer?.sheets.map((its) => sheetElement(its, (query) => openCases(query), ...toolsOf(its)));
+      fill(parts["key-sheets"], [asker.failure(), ...sheets ?? []]);
+      setText(parts["balance-title"], answer?.figures[0]?.[0] ?? "");
+      setText(parts["confusion-title"], answer?.figures[1]?.[0] ?? "");
+      if (answer) parts["confusion-panel"].hidden = answer.figures.length < 2;
+    });
     plots.forEach((plot, n) => plot(answer?.figures[n]?.[1]));
   };
 }

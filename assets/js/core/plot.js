@@ -6,7 +6,14 @@ import { themed } from "./theme.js";
 /** @typedef {import("./theme.js").Figure} Figure */
 /** @typedef {{points: {customdata?: unknown}[]}} Click */
 /** @typedef {HTMLElement & {on: (event: string, listener: (click: Click) => void) => void}} Plotted */
-/** @typedef {{react: (element: Element, data: unknown, layout: unknown, config: unknown) => Promise<Plotted>}} Plotly */
+/**
+ * @typedef {object} Plotly
+ * @property {(element: Element, data: unknown, layout: unknown, config: unknown) => Promise<Plotted>} react
+ * @property {(element: Element) => void} purge
+ */
+
+/** A chart that needs more pixels gets a row to itself. */
+const WIDE = 600;
 
 /** @type {Promise<Plotly> | undefined} */
 let plotly;
@@ -19,18 +26,32 @@ function load() {
   });
 }
 
+/** Gives a figure the pixels that its `meta` asks for. @param {HTMLElement} element @param {Figure} figure */
+function makeRoom({ style, dataset }, figure) {
+  const size = Reflect.get(figure.layout, "meta");
+  if (size) {
+    Object.assign(style, { minWidth: `${size.width}px`, height: `${size.height}px` });
+    dataset.size = size.width > WIDE ? "wide" : "usual";
+  }
+}
+
 /**
  * Returns a function that shows a figure, or nothing: one decision's bars must not pass for the next one's.
  * @param {HTMLElement} element @param {(query: string) => void} [onPick] Gets the query of a point that is clicked.
  */
 export function mountPlot(element, onPick) {
   const redraw = whenChanged();
-  let [turn, isListening] = [0, false];
+  let [turn, isListening, drawnAt] = [0, false, ""];
 
   /** @param {Figure} figure @param {number} mine */
   async function draw(figure, mine) {
     const library = await load();
     if (mine !== turn) return;
+    const size = `${element.clientWidth} ${element.clientHeight}`;
+    if (size !== drawnAt && Reflect.has(figure.layout, "meta")) {
+      library.purge(element); // Plotly measures an element only when it first draws there.
+      [drawnAt, isListening] = [size, false];
+    }
     const { data, layout } = themed(figure, element);
     const plotted = await library.react(element, data, layout, { displayModeBar: false, responsive: true });
     if (onPick && !isListening) {
@@ -45,6 +66,7 @@ export function mountPlot(element, onPick) {
     redraw([figure, document.body.className], () => {
       element.style.visibility = "hidden";
       turn++;
+      if (figure) makeRoom(element, figure);
       if (figure) draw(figure, turn).catch(() => plotly = undefined);
     });
 }

@@ -3,22 +3,29 @@ import { button, el, prose } from "./dom.js";
 import { store } from "./store.js";
 import { number } from "./words.js";
 
-/** @typedef {string | number | null} Cell */
+/** @typedef {string | number | number[] | null} Cell Two numbers are an interval. */
 /** @typedef {{cells: Cell[], query: string | null, cell_queries: (string | null)[]}} Row */
-/** @typedef {{name: string, title: string, columns: string[], rows: Row[], total: number}} Sheet */
+/** @typedef {{name: string, title: string, columns: string[], rows: Row[], total: number, query: string | null}} Sheet */
+
+/** Names a column or a row of counts. JSON does not tell those from a share of exactly 1. */
+const COUNTS = /decisions|answers|^cases|^corrections|^predicted|labelers/;
+/** The tables whose columns are named after models, and so stay as they are spelt. */
+const NAMING_MODELS = ["metrics", "parted"];
 
 /** How far each table was scrolled. A table is built anew whenever its figures change. @type {Map<string, ScrollToOptions>} */
 const scrolled = new Map();
 
-/** @param {Sheet} sheet @param {(query: string, row: number) => void} open @param {Node} [tool] */
-export function sheetElement({ name, title, columns, rows, total }, open, tool) {
+/** @param {Sheet} sheet @param {(query: string, row: number) => void} open @param {Node[]} tools */
+export function sheetElement({ name, title, columns, rows, total }, open, ...tools) {
   const isText = columns.map((_, n) => rows.some(({ cells }) => typeof cells[n] === "string"));
   const isWhole = (/** @type {Cell[]} */ cells, /** @type {number} */ n) =>
-    /decisions|answers|^cases|^corrections|labelers/.test(`${columns[n]} ${n ? cells[0] : ""}`);
+    COUNTS.test(name === "metrics" ? String(cells[0]) : columns[n]);
   const lines = rows.map(({ cells, query, cell_queries: ownQueries }, at) => {
     const texts = cells.map((cell, n) =>
       typeof cell === "number"
         ? (isWhole(cells, n) && Number.isInteger(cell) ? number(cell) : cell.toFixed(3))
+        : Array.isArray(cell)
+        ? cell.map((end) => end.toFixed(3)).join(" to ")
         : cell ?? "–"
     );
     const shown = texts.map((text, n) => {
@@ -35,13 +42,15 @@ export function sheetElement({ name, title, columns, rows, total }, open, tool) 
   const head = el(
     "tr",
     "",
-    ...columns.map((column, n) => el("th", isText[n] ? "text" : "", column.replaceAll("_", " "))),
+    ...columns.map((column, n) =>
+      el("th", isText[n] ? "text" : "", NAMING_MODELS.includes(name) ? column : column.replaceAll("_", " "))
+    ),
   );
   const count = total > rows.length && `the first ${rows.length} of ${number(total)} `;
   return el(
     "section",
     `wide panel ${name}-sheet`,
-    el("div", "row spread", el("h3", "", title), el("span", "quiet small", count, tool)),
+    el("div", "row spread", el("h3", "", title), el("span", "quiet small sheet-tools", count, ...tools)),
     scroller(JSON.stringify([store.dataset?.handle, store.split, name]), el("table", "", head, ...lines)),
   );
 }

@@ -2,12 +2,13 @@
 /** @import {Part} from "../core/dom.js" */
 /** @import {Case, Question, StateNode} from "../core/types.js" */
 import { call } from "../core/api.js";
+import { differences } from "../core/difference.js";
 import { button, el, fill, prose, setText } from "../core/dom.js";
 import { runAside } from "../core/keys.js";
 import { context } from "../core/store.js";
 import { openCases } from "../core/tabs.js";
 import { same } from "../core/weights.js";
-import { goldWords, term } from "../core/words.js";
+import { optionWords, term } from "../core/words.js";
 
 export const twinsDialog = { open: (/** @type {string[]} */ _refs, /** @type {string} */ _code) => {} };
 
@@ -18,13 +19,15 @@ export function mountTwinsDialog(parts) {
     void runAside(async () => {
       /** @type {Case[]} */
       const pair = await call("cases", { ...context(), refs });
+      const [parted, texts] = [withOtherGold(pair), pair.map(({ state }) => words(state))];
+      const marks = differences(texts[0], texts[1]);
       const openBoth = () => {
         dialog.close();
-        const parted = code === "conflicting-gold" ? withOtherGold(pair) : [];
-        openCases([term("case.ref", ...refs), ...parted.length ? [term("question", ...parted)] : []].join(" "));
+        const questions = code === "conflicting-gold" && parted.length ? [term("question", ...parted)] : [];
+        openCases([term("case.ref", ...refs), ...questions].join(" "));
       };
       setText(parts["twins-title"], code.replace("-gold", " gold"));
-      fill(parts.twins, pair.map((shown, n) => side(shown, pair[1 - n])));
+      fill(parts.twins, pair.map((shown, n) => side(shown, texts[n], marks[n], parted)));
       fill(parts["twins-tools"], [button("primary", openBoth, "Open both in Review")]);
       dialog.showModal();
     });
@@ -32,29 +35,37 @@ export function mountTwinsDialog(parts) {
 
 /** The questions that both are asked, and in whose gold they differ. @param {Case[]} pair */
 function withOtherGold([one, other]) {
-  const differs = (/** @type {Question} */ { id, gold }) =>
-    other.questions.some((twin) => twin.id === id && !same(twin.gold, gold));
+  const differs = (/** @type {Question} */ question) => {
+    const twin = other.questions.find(({ id }) => id === question.id);
+    if (!twin) return false;
+    const keys = [...new Set([...question.keys, ...twin.keys])];
+    const [ours, theirs] = [question, twin].map((its) =>
+      its.gold && keys.map((key) => its.gold?.[its.keys.indexOf(key)] ?? 0)
+    );
+    return !same(ours, theirs);
+  };
   return one.questions.filter(differs).map(({ id }) => id);
 }
 
-/** @param {Case} shown @param {Case} other */
-function side(shown, other) {
-  const theirs = new Set(words(other.state));
-  const state = el(
-    "div",
-    "chunk",
-    ...words(shown.state).map((word) => theirs.has(word) || !word.trim() ? word : el("mark", "", word)),
-  );
-  const rows = shown.questions.map((question) => {
-    const [gold, twin] = [goldWords(question, question.gold), other.questions.find(({ id }) => id === question.id)];
-    const differs = twin && goldWords(twin, twin.gold) !== gold;
-    return el(
+/** With whole names, since two may differ only at their end. @param {Question} question */
+function goldWords(question) {
+  const given = [...question.gold?.entries() ?? []].filter(([, p]) => p > 0);
+  const share = (/** @type {number} */ p) => given.length > 1 ? ` ${Number(p.toFixed(3))}` : "";
+  return given.map(([n, p]) => optionWords(question, n)[0] + share(p)).join(", ") || "no gold";
+}
+
+/** @param {Case} shown @param {string[]} text @param {boolean[]} isOwn For each word. @param {string[]} parted */
+function side(shown, text, isOwn, parted) {
+  const state = el("div", "chunk");
+  fill(state, text.map((word, n) => isOwn[n] ? el("mark", "", word) : word));
+  const rows = shown.questions.map((question) =>
+    el(
       "tr",
       "",
       el("th", "", prose("", question.id)),
-      el("td", "", el(differs ? "mark" : "span", "", prose("", gold))),
-    );
-  });
+      el("td", "", el(parted.includes(question.id) ? "mark" : "span", "", prose("", goldWords(question)))),
+    )
+  );
   const head = el("div", "row", el("b", "", prose("", shown.id)), prose("chip", shown.split));
   return el("div", "twin", head, Object.assign(state, { dir: "auto", tabIndex: 0 }), el("table", "", ...rows));
 }
@@ -62,6 +73,6 @@ function side(shown, other) {
 /** @param {StateNode} node @returns {string[]} */
 function words([kind, content, omitted]) {
   const more = omitted ? ["…"] : [];
-  if (typeof content === "string") return [...content.split(/([^\p{L}\p{N}\p{M}])/u), ...more];
+  if (typeof content === "string") return [...content.match(/[\p{L}\p{N}\p{M}]+|./gsu) ?? [], ...more];
   return [...content.flatMap(([name, node]) => [kind === "list" ? "• " : `${name}: `, ...words(node), "\n"]), ...more];
 }

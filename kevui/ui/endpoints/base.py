@@ -21,6 +21,7 @@ from kevui.ui.payloads import Known, Viewer, address_of
 from kevui.workspace import checking
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.desk import Desk
+from kevui.workspace.live import LiveModel
 from kevui.workspace.marks import Revision
 from kevui.workspace.query import Query, names_rows
 from kevui.workspace.query.fields import Table
@@ -161,7 +162,9 @@ class Ask:
         return self.viewer.dataset(self.dataset, self.handle, split, problems)
 
     def cases(self, standings: Iterable[CaseStanding]) -> Json:
-        known = Known(*self.desk.auditor.latest(self.dataset, self.sight), self.desk.recorded)
+        standings, (audit, repeats) = list(standings), self.desk.auditor.latest(self.dataset, self.sight)
+        repeats = repeats and repeats.corrected(self.dataset, self.sight, (its.address for its in standings))
+        known = Known(audit, repeats, self.desk.recorded)
         return [self.viewer.case(standing, known) for standing in standings]
 
     def after(self, touched: list[Address]) -> dict[str, Json]:
@@ -169,8 +172,13 @@ class Ask:
         news, cases = self.news(), self.dataset.standings(islice(dict.fromkeys(touched), 200))
         return {"news": news, "cases": self.cases(cases)}
 
+    @property
+    def live_models(self) -> list[LiveModel]:
+        """Those that answer for this request's dataset."""
+        return self.desk.models_for(self.dataset)
+
     def models(self) -> Json:
-        return list(map(self.viewer.model, self.desk.models))
+        return list(map(self.viewer.model, self.live_models))
 
     def require_trust(self, deed: str) -> None:
         if not self.viewer.is_trusted:

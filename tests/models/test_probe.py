@@ -1,0 +1,82 @@
+"""What the probe has learnt from, and so what its figures mean."""
+
+import time
+
+import pytest
+
+import kevui
+from kevui.models.base import Decision
+from kevui.workspace import refits
+from kevui.workspace.desk import Desk
+from kevui.workspace.team.sight import FULL
+from tests.support.rows import QUESTIONS, nested_row, write
+
+TOPICS = {"billing": "my card was charged twice", "depot": "the parcel never arrived", "other": "I forgot my password"}
+KEYS = list(TOPICS)
+
+
+def rows(count, shift=0, start=0):
+    """With a `shift`, each topic has another's gold."""
+    for n in range(start, start + count):
+        gold = {"team": {KEYS[(n + shift) % 3]: 1}}
+        yield nested_row(f"c-{n}", f"{TOPICS[KEYS[n % 3]]}. Ticket {n} {7 * n}", {"team": QUESTIONS["team"]}, gold)
+
+
+@pytest.fixture(autouse=True)
+def _shared_embeddings(_fresh_folders, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("KEVUI_CACHE", str(tmp_path_factory.getbasetemp() / "probe-cache"))
+
+
+def eventually(get):
+    end = time.monotonic() + 180
+    while not (found := get()):
+        assert time.monotonic() < end
+        time.sleep(0.1)
+    return found
+
+
+def test_held_out_gold_is_never_learnt_if_a_train_split_has_labels(tmp_path):
+    write(tmp_path / "train.jsonl", rows(36))
+    write(tmp_path / "test.jsonl", rows(60, shift=1, start=100))
+    write(tmp_path / "validation.jsonl", rows(60, shift=1, start=200))
+    by_split = kevui.open(tmp_path).audit("probe").metrics["by"]["split"]
+    assert by_split["test"]["accuracy"] == by_split["validation"]["accuracy"] == 0
+    assert kevui.open(tmp_path / "test.jsonl").audit("probe").metrics["overall"]["accuracy"] == 1
+
+
+def test_the_figures_before_corrections_are_the_ones_that_were_shown_before(tmp_path):
+    data = kevui.open(write(tmp_path / "train.jsonl", [*rows(30), *rows(6, shift=1, start=30)]))
+    shown = data.audit("probe").metrics["overall"]
+    for n in range(30, 36):
+        data.label(f"c-{n}", "team", KEYS[n % 3])
+    data.save()
+    metrics = data.audit("probe").metrics
+    assert metrics["before"]["overall"] == shown and metrics["overall"]["accuracy"] == 1
+
+
+def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypatch):
+    """The two have the same ids and states, and other gold."""
+    first, upload = (write(tmp_path / name / "train.jsonl", rows(36, shift=n)) for n, name in enumerate("ab"))
+    with Desk(str(first), ["probe", "none"], sandboxed=True) as desk:
+        sandboxes = desk.sandboxes
+        own = sandboxes.dataset("bo", sandboxes.upload("bo", [upload]))
+        wanted = [Decision(kevui.open(first).case("c-0"), "team")]
+
+        def top(dataset):
+            (answer,) = eventually(lambda: desk.models_for(dataset)[0].answers("page", wanted)).values()
+            return answer.probabilities.top
+
+        assert [top(own), top(sandboxes.shared), top(own)] == ["depot", "billing", "depot"]
+        assert desk.models_for(sandboxes.dataset("ada", desk.first, writing=1)) == desk.models
+        audit = eventually(
+            lambda: (its := desk.auditor.result(own, FULL, None, may_score=True)).unpredicted == 0 and its
+        )
+        assert audit.metrics["overall"]["accuracy"] == 1
+
+        monkeypatch.setattr(refits, "_MOST", 1)
+        monkeypatch.setattr(refits, "_MAKES_WAY", 600)
+        other = sandboxes.dataset("cy", sandboxes.upload("cy", [upload]))
+        assert "other datasets" in desk.models_for(other)[0].status.error
+        refit = desk.models_for(own)[0]
+        desk.use_model(0, "none", sandboxes.shared)
+        assert desk.auditor.latest(own, FULL)[0] is None and refit.status.phase == "cancelled"
