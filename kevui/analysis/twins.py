@@ -72,22 +72,22 @@ def code_for(case: Case, twin: Case) -> str | None:
 def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
     """The states may differ in letter case or spacing. That is enough for a leak, but not for the same input."""
     splits: dict[str, tuple[int, Case]] = {}
-    spellings: set[tuple[str, str]] = set()
+    spellings: dict[str, tuple[int, Case]] = {}
+    seen_in: set[tuple[str, str]] = set()
     inputs: dict[tuple[str, frozenset[str]], tuple[int, Case]] = {}
     golds: dict[str, list[tuple[int, Case, str]]] = {}
     for place in places:
         case, has_conflict = case_at(place), False
-        state = json.dumps(case.state or None, sort_keys=True)
-        if splits and case.split not in splits:  # A further copy in this split is a duplicate of this one.
-            other = next(iter(splits.values()))
-            aside = "" if case.state == other[1].state else " but for letter case or spacing"
-            message = f"The state is also in {_named(other[1], case)}{aside}, which flatters the model. Remove one."
-            yield Twins(place, other[0], Finding("leak", "warning", message, case=case.id, twin=other[1].id))
-        elif splits and (case.split, state) not in spellings:
-            yield Twins(place, splits[case.split][0], _near(case, splits[case.split][1], 1))
-        splits.setdefault(case.split, (place, case))
-        spellings.add((case.split, state))
-        spelling = digest(state)
+        spelling = digest(json.dumps(case.state or None, sort_keys=True))
+        if (case.split, spelling) not in seen_in:  # A further copy in this split is a duplicate of this one.
+            first = splits.setdefault(case.split, (place, case))
+            others = (its for its in (spellings.get(spelling), *splits.values()) if its and its[1].split != case.split)
+            if other := next(others, None):
+                yield Twins(place, other[0], _leak(case, other[1]))
+            elif first[0] != place:
+                yield Twins(place, first[0], _near(case, first[1], 1))
+            seen_in.add((case.split, spelling))
+            spellings.setdefault(spelling, (place, case))
         asked = {name: spelling + _asked(question) for name, question in case.questions.items()}
         for name, gold in case.gold.items():
             seen = golds.setdefault(asked[name], []) if len(golds) < _REMEMBERED else golds.get(asked[name], [])
@@ -108,6 +108,12 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
         yield (
             Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id)) if is_copy else None
         )
+
+
+def _leak(case: Case, twin: Case) -> Finding:
+    aside = " but for letter case or spacing" if case.state and case.state != twin.state else ""
+    message = f"The state is also in {_named(twin, case)}{aside}, which flatters the model. Remove one."
+    return Finding("leak", "warning", message, case=case.id, twin=twin.id)
 
 
 def _near(case: Case, twin: Case, share: float) -> Finding:

@@ -29,6 +29,8 @@ class Prediction:
     """The digest of the tokens that the model read, if they are known."""
     input: str | None = None
     """The digest of the state and the question. `predict` gives it, so that `recorded:` can find its decision."""
+    before: Distribution | None = None
+    """From a model that has learnt from corrections: what it would have answered without them."""
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,9 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 
 def _encoded(prediction: Prediction) -> str:
-    return json.dumps([list((prediction.probabilities or {}).values()), prediction.error, prediction.fed])
+    """The weights of its `before`, if it has one, come last."""
+    before = list((prediction.before or {}).values())
+    return json.dumps([list((prediction.probabilities or {}).values()), prediction.error, prediction.fed, *before])
 
 
 def _decoded(decision: Decision, text: str | None) -> Prediction | None:
@@ -146,8 +148,10 @@ def _decoded(decision: Decision, text: str | None) -> Prediction | None:
         return None
     case, question = decision
     try:
-        weights, error, fed = parse(text, "A cached prediction")
-        keyed = None if error else Distribution(dict(zip(case.questions[question].keys, weights, strict=True)))
+        weights, error, fed, *before = parse(text, "A cached prediction")
+        keys = case.questions[question].keys
+        keyed = None if error else Distribution(dict(zip(keys, weights, strict=True)))
+        earlier = Distribution(dict(zip(keys, before, strict=True))) if before else None
     except (ValueError, TypeError, KevuiError):
         return None
-    return Prediction(case.id, question, keyed, error, fed)
+    return Prediction(case.id, question, keyed, error, fed, before=earlier)

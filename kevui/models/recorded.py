@@ -108,7 +108,7 @@ class Recorded:
 
     def _find_holders(self) -> None:
         """Rows that repeat an id are numbered in file order, so `ID` and `ID#2` may have changed places."""
-        cases = [case for case, _ in self._examples()] if self._examples else []
+        cases = [its.case for its in self._examples()] if self._examples else []
         ids = {(case.split, case.id) for case in cases}
         shared: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
         for case in cases:

@@ -29,6 +29,7 @@ from kevui.workspace.keeping import Keeping
 from kevui.workspace.listing import Listings
 from kevui.workspace.live import LiveModel
 from kevui.workspace.query.fields import Table
+from kevui.workspace.refits import Refits
 from kevui.workspace.sandboxes import Sandboxes
 from kevui.workspace.survey import survey
 from kevui.workspace.team.outlook import Outlook
@@ -84,7 +85,8 @@ class Desk:
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenViewer(), Jobs()
         self.listings, self.presence = Listings(), Presence()
-        self.auditor = Auditor(self.jobs, self.models)
+        self._refits = Refits(self.models)
+        self.auditor = Auditor(self.jobs, self.models_for)
 
     def __enter__(self) -> Self:
         return self
@@ -94,6 +96,7 @@ class Desk:
             self._sync.stop()
         for model in self.models:
             model.stop()
+        self._refits.stop()
         self.tokens.stop()
         self.jobs.stop()
         if self.sandboxes:
@@ -165,6 +168,10 @@ class Desk:
                 self._datasets[handle] = Dataset(source, dataset.format, is_early=True)
             return self._datasets.get(handle) is not dataset
 
+    def models_for(self, dataset: Dataset) -> list[LiveModel]:
+        """The models that may answer for this dataset. Only a probe differs from the one in `models`."""
+        return self._refits.models_for(dataset)
+
     def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:
         """A model that works stays until the new one does."""
         if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
@@ -178,15 +185,17 @@ class Desk:
             old, self.models[slot] = self.models[slot], model
             old.stop()
 
-        if name != NONE and self.models[slot].status.phase == "ready":
-            self.models[slot].hand_over(name, dataset, install)
+        current = self.models_for(dataset)[slot]
+        if name != NONE and current.status.phase == "ready":
+            current.hand_over(name, dataset, install)
         else:
             install(LiveModel(name, dataset))
 
     def score(self, slot: int, dataset: Dataset, split: str | None) -> None:
-        if self.models[slot].status.phase != "ready":
+        model = self.models_for(dataset)[slot]
+        if model.status.phase != "ready":
             raise KevuiError("The model is not ready. Wait for it, or load another.")
-        self.auditor.score(self.models[slot], dataset, split)
+        self.auditor.score(model, dataset, split)
 
     def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
         """None while the model, whose tokens are the ones to show, is still being looked up."""

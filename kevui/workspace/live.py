@@ -92,7 +92,7 @@ class LiveModel:
     ) -> None:
         """The probe learns from `dataset`. `on_ready` is called once the model is known to work."""
         models.check_name(name)
-        self._data = (dataset.source, dataset.format) if dataset else None
+        self.data = (dataset.source, dataset.format) if dataset else None
         self._scratch = tempfile.TemporaryDirectory(prefix="kevui-answers-", ignore_cleanup_errors=True)
         self.asked_for = name
         self.status = ModelStatus("off" if name == models.NONE else "finding", name or models.DEFAULT)
@@ -245,7 +245,7 @@ class LiveModel:
 
     def _run(self, worker: Worker) -> None:
         try:
-            info = worker.call(self._on_event, resident.load, self.asked_for, self._data)
+            info = worker.call(self._on_event, resident.load, self.asked_for, self.data)
             if self._on_ready and info.device == "server":
                 worker.call(self._on_event, resident.predict, [_GREETING])
             self._become_ready(info)

@@ -80,7 +80,7 @@ class GpuModel(LiveModel):
     def _start(self) -> None:
         """In fp32, which serves experiments too: a second copy could not be moved to the GPU later."""
         try:
-            self._become_ready(resident.load(self._on_event, self.asked_for, self._data, exact=True))
+            self._become_ready(resident.load(self._on_event, self.asked_for, self.data, exact=True))
         except KevuiError as error:
             self._update(phase="failed", error=str(error))
 

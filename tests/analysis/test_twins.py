@@ -44,13 +44,14 @@ def test_letter_case_and_spacing_hide_no_leak_and_leaks_come_first(tmp_path):
     write(tmp_path / "train.jsonl", [*copies, nested_row("a", LONG), nested_row("b", {"text": "Hi"})])
     test = [nested_row("lower", LONG.lower()), nested_row("upper", LONG.upper()), nested_row("space", {"text": "Hi "})]
     write(tmp_path / "test.jsonl", test)
+    assert found(tmp_path / "test.jsonl") == [("near-duplicate", "upper", "lower", None)]
     assert found(tmp_path, split="test") == [
         ("leak", "lower", "a", None),
-        ("near-duplicate", "upper", "lower", None),
+        ("leak", "upper", "a", None),
         ("leak", "space", "b", None),
     ]
     (twins,) = (sheet for sheet in audit_sheets.of(kevui.open(tmp_path).audit(), 3) if sheet.name == "twins")
-    assert [row.cells[:2] for row in twins.rows] == [["leak", "lower"], ["leak", "space"], ["duplicate", "copy-1"]]
+    assert [row.cells[:2] for row in twins.rows] == [["leak", "lower"], ["leak", "upper"], ["leak", "space"]]
 
 
 def test_rows_with_no_state_are_twins_only_if_they_ask_the_same(tmp_path):

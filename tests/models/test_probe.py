@@ -5,7 +5,9 @@ import time
 import pytest
 
 import kevui
-from kevui.models.base import Decision
+from kevui.decision import Distribution
+from kevui.models.base import Decision, ModelInfo, Prediction
+from kevui.models.cache import CacheSpec, RunCache
 from kevui.workspace import refits
 from kevui.workspace.desk import Desk
 from kevui.workspace.team.sight import FULL
@@ -80,3 +82,11 @@ def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypat
         refit = desk.models_for(own)[0]
         desk.use_model(0, "none", sandboxes.shared)
         assert desk.auditor.latest(own, FULL)[0] is None and refit.status.phase == "cancelled"
+
+
+def test_the_answer_from_before_corrections_reaches_an_audit_in_another_process(train, tmp_path):
+    decision = Decision(kevui.open(train).case("a"), "team")
+    now, before = (Distribution.hard(KEYS, key) for key in KEYS[:2])
+    spec = CacheSpec(ModelInfo("probe", None, "cpu"), tmp_path / "answers.sqlite")
+    RunCache(spec).put(decision, answer := Prediction("a", "team", now, before=before))
+    assert RunCache(spec).get_all([decision]) == [answer]

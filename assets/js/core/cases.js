@@ -51,6 +51,11 @@ export function acceptNews({ revision, isWhole, marks, ...counts }) {
     const entry = held.get(ref);
     if (entry) entry.isStale = true;
   }
+  // What a case says of its twin goes by the gold of both.
+  const refs = new Set(marks.map(([ref]) => ref));
+  for (const entry of refs.size ? held.values() : []) {
+    entry.isStale ||= entry.value.twins.some(([, ref]) => refs.has(ref));
+  }
   if (!counts.isCounting) unconfirmed.forEach((ref) => mark(ref, []));
   Object.assign(store, { revision, counts });
   changed();

@@ -193,9 +193,12 @@ def _missing_evidence(ask: Ask, audit: "Audit") -> str | None:
     if audit.unpredicted:
         missing = f"{audit.unpredicted:,} decisions have no prediction yet, and go by votes and twins alone."
         return f"{missing} Press R once the split is scored."
+    if audit.failures:
+        name, cause = audit.failures[0]
+        return f"{name} failed, so this order goes by {audit.evidence}. {cause}"
     if audit.models:
         return None
-    if any(model.is_working for model in ask.desk.models):
+    if any(model.is_working for model in ask.live_models):
         return "Until the model is ready, this order goes by votes and twins alone. Press R then."
     return "With no model, this order goes by votes and twins alone."
 

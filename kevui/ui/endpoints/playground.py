@@ -41,7 +41,7 @@ def play(ask: Ask) -> Json:
     before = {name: Decision(original, name) for name in names if name in original.questions}
     same = {name for name in before if input_key(original, name) == input_key(draft.case, name)}
     now = {name: before[name] if name in same else Decision(draft.case, name) for name in names}
-    model, viewer = ask.desk.models[0], ask.page + PLAYING
+    model, viewer = ask.live_models[0], ask.page + PLAYING
     wanted = [side[name] for name in names for side in (now, before) if name in side]
     if ask.sight == FULL:
         answers = model.answers(viewer, wanted)
@@ -82,7 +82,7 @@ def play_tokens(ask: Ask) -> Json:
     views = (
         ask.desk.tokens.views(settings, case, [name])[0] if name and name in case.questions else None for case in cases
     )
-    return ask.viewer.tokens(settings, ask.desk.models[0].status, views)
+    return ask.viewer.tokens(settings, ask.live_models[0].status, views)
 
 
 @endpoint("keep", "labeler", writes=True)

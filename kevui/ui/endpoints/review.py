@@ -41,7 +41,7 @@ def poll(ask: Ask) -> Json:
     focus = min(ask.get("focus", 0), own)
     in_turn = [*near[focus:own], *reversed(near[:focus]), *near[own:]]
     wanted = list(islice((Decision(its.case, name) for its, name in in_turn if not sight.hides(its, name)), _PREDICTED))
-    models = list(ask.desk.models)
+    models = ask.live_models
     answers = [model.answers(ask.page, wanted) for model in models]
     return {
         "news": news,

@@ -19,7 +19,7 @@ def model(ask: Ask) -> Json:
     """With no `name`, the same model starts again. A null one is the default."""
     ask.require_trust("change the model")
     slot = ask.get("slot", 0)
-    current = ask.desk.models[slot]
+    current = ask.live_models[slot]
     if ask.get("cancel"):
         current.drop_successor()
         if current.status.phase != "ready":
@@ -35,7 +35,7 @@ def model(ask: Ask) -> Json:
 def score(ask: Ask) -> Json:
     ask.require_trust("score a whole split")
     if ask.get("cancel"):
-        ask.desk.models[ask["slot"]].score(None)
+        ask.live_models[ask["slot"]].score(None)
     else:
         ask.desk.score(ask["slot"], ask.dataset, ask["split"] or None)
     return ask.models()

@@ -23,7 +23,7 @@ def tokens(ask: Ask) -> Json:
     settings, case = ask.settings(), ask.standings[0].case
     names = [name for name in ask["questions"] if name in case.questions]
     views = ask.desk.tokens.views(settings, case, names, _reach(ask)) if names else []
-    return ask.viewer.tokens(settings, ask.desk.models[0].status, views) | {"fingerprint": case.fingerprint()}
+    return ask.viewer.tokens(settings, ask.live_models[0].status, views) | {"fingerprint": case.fingerprint()}
 
 
 @endpoint("packed", "viewer", blind=True)
@@ -58,7 +58,7 @@ def compare(ask: Ask) -> Json:
 @endpoint("compare_answers", "viewer")
 def compare_answers(ask: Ask) -> Json:
     standing, question = ask.decision()
-    sides, model = [ask.settings(), ask.settings("other")], ask.desk.models[0].status
+    sides, model = [ask.settings(), ask.settings("other")], ask.live_models[0].status
     can_answer = model.phase != "cancelled" and not ask.viewer.sight.hides(standing, question)
     if not can_answer or not all(experiments.can_read(model.settings, s) for s in sides):
         return {"answers": []}
@@ -84,7 +84,7 @@ def salience(ask: Ask) -> Json:
 @endpoint("order", "viewer")
 def order(ask: Ask) -> Json:
     standing, question = ask.decision()
-    status = ask.desk.models[0].status
+    status = ask.live_models[0].status
     if status.phase == "finding":
         raise Later
     run = _experiment(ask, "order", lambda: experiments.order_trials(standing.case, question, status.settings))
@@ -110,7 +110,7 @@ def survey_split(ask: Ask) -> Json:
 @endpoint("python", "viewer")
 def python(ask: Ask) -> Json:
     """The model is named where the tokens are its own, because a checkpoint has settings that no option gives."""
-    (standing, question), settings, status = ask.decision(), ask.settings(), ask.desk.models[0].status
+    (standing, question), settings, status = ask.decision(), ask.settings(), ask.live_models[0].status
     model = status.name if status.settings and status.settings.layout == settings.layout else None
     if model and status.settings and settings.tokenizer == status.settings.tokenizer:
         settings = replace(settings, tokenizer=None)
@@ -123,7 +123,7 @@ def python(ask: Ask) -> Json:
 
 def _experiment(ask: Ask, kind: str, trials: Callable[[], Sequence[Trial]]) -> Experiment:
     """The model reads the tokens that are on the screen, if it can. Otherwise it reads its own."""
-    (standing, question), model, settings = ask.decision(), ask.desk.models[0], ask.settings()
+    (standing, question), model, settings = ask.decision(), ask.live_models[0], ask.settings()
     if ask.viewer.sight.hides(standing, question):
         raise KevuiError("This would show the model's answer. Give your own independent answer first, in Review.")
     shown = settings if experiments.can_read(model.status.settings, settings) else None
@@ -141,5 +141,5 @@ def _reach(ask: Ask) -> int:
 
 
 def _progress(ask: Ask, run: Experiment) -> dict[str, Json]:
-    done, is_as_shown = len(run.answers), experiments.can_read(ask.desk.models[0].status.settings, ask.settings())
+    done, is_as_shown = len(run.answers), experiments.can_read(ask.live_models[0].status.settings, ask.settings())
     return {"isBusy": not run.is_over, "progress": [done, len(run.trials)], "isAsShown": is_as_shown}
