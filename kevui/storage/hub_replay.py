@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from kevui.decision import same_gold
-from kevui.storage.in_force import Standing, Write, held_of
+from kevui.storage.in_force import Standing, Write, row_gold_of
 from kevui.storage.ledger import Ledger
 from kevui.storage.provenance import Provenance, lineage
 from kevui.storage.snapshot import Snapshot, StoredCase
@@ -42,7 +42,7 @@ def _row(
 def _golds(case: CaseStanding, stored: StoredCase, known: Ledger) -> Iterator[tuple[str, Write]]:
     """A gold that no save wrote or replaced is a real outside change, and there the file still wins."""
     for name in stored.case.questions:
-        slot, provenance = case.slot(name), Provenance(case.history(name), partial(held_of, stored.case))
+        slot, provenance = case.slot(name), Provenance(case.history(name), partial(row_gold_of, stored.case))
         if slot is None or not provenance.saves:
             continue
         id, last = [*provenance.saves.items()][-1]

@@ -96,7 +96,7 @@ def as_held(case: Case | None, gold: Distribution | None) -> Distribution | None
     return gold if gold is None or case is None or case.holds_soft_gold else gold.hardened()
 
 
-def held_of(case: Case | None, change: Change) -> Distribution | None:
+def row_gold_of(case: Case | None, change: Change) -> Distribution | None:
     """The same for a correction. A tie has no top option to write, so there the row keeps its label."""
     if change.gold is None or change.label is None:
         return as_held(case, change.gold)
@@ -122,7 +122,7 @@ class _Corrections:
 
     def __init__(self, history: Sequence[Entry], undone: Collection[str], case: Case | None) -> None:
         self.history, self.undone = history, undone
-        self.provenance = Provenance(history, partial(held_of, case))
+        self.provenance = Provenance(history, partial(row_gold_of, case))
         self.replaces = _replacements(history)
         # Rule 1.
         live = [Head(e, e.change) for e in history if e.kind == "correction" and e.change and e.id not in undone]
@@ -130,7 +130,7 @@ class _Corrections:
         self.heads = tuple(head for head in live if head.entry.id not in replaced)
         self.ids = tuple(head.entry.id for head in self.heads)
         self.gold = self.heads[-1].change.gold if self.heads else None
-        self.gold_as_held = held_of(case, self.heads[-1].change) if self.heads else None
+        self.gold_as_held = row_gold_of(case, self.heads[-1].change) if self.heads else None
         confirmations = (entry for entry in history if entry.kind == "confirmation")
         self.confirmations = [entry for entry in confirmations if entry.id not in undone and entry.id not in replaced]
 
@@ -160,20 +160,21 @@ class _Weighing:
 
     def __init__(self, corrections: _Corrections, slot: Slot) -> None:
         self.corrections, self.provenance, self.slot = corrections, corrections.provenance, slot
-        self.now = self.provenance.explaining(slot.gold, slot.subject)  # Rule 3.
-        self.less_undone = without(self.now, corrections.undone)  # Rule 4.
+        self.on_file = self.provenance.versions_of(slot.gold, slot.subject)  # Rule 3.
+        self.without_undone = without(self.on_file, corrections.undone)  # Rule 4.
+        self.holds_undone_gold = self.without_undone != self.on_file
 
     def standing(self) -> Standing:
         corrections, heads = self.corrections, self.corrections.heads
         if corrections.are_rivals():
             return self.file_wins("conflict", _RIVALS)
         if not heads:
-            return self.stranded_undo() or self.file_wins("untouched")
+            return self.lost_undo() or self.file_wins("untouched")
         if objections := tuple(map(self.as_rival, filter(self.objects, corrections.confirmations))):
             return self.file_wins("conflict", _OBJECTION)._replace(heads=heads + objections)
         # Rule 5.
         is_same_case = all(Subject.of(head.entry).matches(self.slot.subject) for head in heads)
-        is_there = same_gold(corrections.gold_as_held, self.less_undone[0].gold)
+        is_there = same_gold(corrections.gold_as_held, self.without_undone[0].gold)
         if is_same_case and (is_there or all(map(self.is_undisturbed, heads))):
             return self.correction_wins()
         # Rule 6.
@@ -204,15 +205,16 @@ class _Weighing:
 
     def is_undisturbed(self, head: Head) -> bool:
         """Whether kevui's saves alone lead from the gold that the correction's author saw to the file's."""
-        id, past, replaces = head.entry.id, lineage(self.now), self.corrections.replaces
-        starts = [self.less_undone[0], *(its for its in past if its.is_the_files_own)]
-        has_seen_a_start = any(same_gold(head.change.base, its.gold) for its in starts)
+        id, past, replaces = head.entry.id, lineage(self.on_file), self.corrections.replaces
+        # It goes by the gold alone, so that a file which was edited and then put back counts as unchanged.
+        starts = [self.without_undone[0], *(its for its in past if its.is_the_files_own)]
+        saw_such_a_gold = any(same_gold(head.change.base, its.gold) for its in starts)
         saves_since = (
             save
             for save in self.provenance.saves.values()
             if any(id == its or id in replaces.get(its, ()) for its in save.corrections)
         )
-        return (has_seen_a_start or not past.isdisjoint(self.provenance.seen_by[id])) and past.issuperset(saves_since)
+        return (saw_such_a_gold or not past.isdisjoint(self.provenance.seen_by[id])) and past.issuperset(saves_since)
 
     def what_changed(self) -> str:
         subjects = [Subject.of(head.entry) for head in self.corrections.heads]
@@ -224,37 +226,41 @@ class _Weighing:
 
     def correction_wins(self) -> Standing:
         heads, ids, gold = self.corrections.heads, self.corrections.ids, self.corrections.gold
-        if any(its.corrections.issuperset(ids) for its in self.now):
+        if any(its.corrections.issuperset(ids) for its in self.on_file):
             return Standing("saved", gold, heads)
         golds_seen = [self.slot.gold, *(head.change.base for head in heads)]
-        if self.now[0].save is None and all(same_gold(gold, its) for its in golds_seen):  # It only repeats the file.
+        if self.on_file[0].save is None and all(
+            same_gold(gold, its) for its in golds_seen
+        ):  # It only repeats the file.
             return Standing("untouched", gold, heads)
         write = self.write(self.corrections.gold_as_held, ids)
         return Standing("pending" if write.changes_row else "saved", gold, heads, write=write)
 
     def file_wins(self, status: Status, reason: str = "") -> Standing:
-        """The file keeps its gold, less what was saved for corrections that are now undone."""
-        if self.less_undone is self.now:
+        """The file keeps its gold. If that was saved for an undone correction, the one before is pending."""
+        if not self.holds_undone_gold:
             return Standing(status, self.slot.gold, self.corrections.heads, reason)
-        saved_for = {id for its in self.less_undone for id in its.corrections}.difference(self.corrections.undone)
-        write = self.write(self.less_undone[0].gold, tuple(sorted(saved_for)))
+        saved_for = {id for its in self.without_undone for id in its.corrections}.difference(self.corrections.undone)
+        write = self.write(self.without_undone[0].gold, tuple(sorted(saved_for)))
         status = "pending" if status == "untouched" and write.changes_row else status
         return Standing(status, write.gold, self.corrections.heads, reason, write)
 
     def write(self, held: Distribution | None, saved_for: tuple[str, ...]) -> Write:
-        is_going_back = self.less_undone is not self.now and same_gold(held, self.less_undone[0].gold)
-        text = self.provenance.text_of(self.less_undone) if is_going_back else ()
+        is_going_back = self.holds_undone_gold and same_gold(held, self.without_undone[0].gold)
+        text = self.provenance.text_of(self.without_undone) if is_going_back else ()
         return Write(held, saved_for, text, not same_gold(held, self.slot.gold) or self.slot.is_spelled_otherwise(text))
 
-    def stranded_undo(self) -> Standing | None:
-        """The case was reworded between an undo and its save, which now cannot tell that it is the same case."""
-        gold, history = self.slot.gold, self.corrections.history
-        saves = (its for its in self.provenance.latest.values() if same_gold(its.gold, gold))
-        if self.now[0].save or all(same_gold(without((its,), self.corrections.undone)[0].gold, gold) for its in saves):
-            return None
-        undos = [Head(entry, entry.change) for entry in history if entry.kind == "undo" and entry.change]
-        reason = "The case changed in the file before an undo was saved, so the undone gold is still there."
-        return Standing("outside", gold, tuple(undos[-1:]), reason)
+    def lost_undo(self) -> Standing | None:
+        """Rule 6: the file has an undone correction's gold, and an outside change keeps a save from taking it out."""
+        gold, undone = self.slot.gold, self.corrections.undone
+        undos = [entry for entry in self.corrections.history if entry.kind == "undo"]
+        for save in self.provenance.latest.values() if undos and not self.on_file[0].save else ():
+            wanted = without((save,), undone)[0].gold
+            was_saved = any(same_gold(its.gold, gold) and not its.is_the_files_own for its in lineage((save,)))
+            if was_saved and not same_gold(wanted, gold):
+                reason = "The file changed around an undo, and still has the undone gold."
+                return Standing("outside", gold, (Head(undos[-1], Change(wanted, None)),), reason)
+        return None
 
 
 def _replacements(history: Sequence[Entry]) -> dict[str, set[str]]:

@@ -50,10 +50,19 @@ class Ledger:
                     latest[address, entry.question] = entry
             if entry.note:
                 self.noted.add(address)
-            if entry.rows and entry.order >= self.new_cases.get(address, entry).order:
+            if entry.rows:
                 self.new_cases[address] = entry
             touched.add(address)
+        for address in touched & self.new_cases.keys():
+            self.new_cases[address] = self._new_case_at(address)
         return touched
+
+    def _new_case_at(self, address: Address) -> Entry:
+        """Of several with one id, the latest. If that is undone and a save has removed its row, the one before."""
+        made = [entry for entry in self.of_case(address) if entry.rows]
+        kept = [entry for entry in made if not self.is_undone(entry)]
+        is_leaving = self.is_saved(made[-1]) and not self.is_saved(self.last_word(made[-1]))
+        return made[-1] if is_leaving or not kept else kept[-1]
 
     @property
     def is_blind(self) -> bool:

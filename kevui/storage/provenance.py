@@ -42,20 +42,20 @@ class Version:
     """The save that left it there. None if it was only seen."""
     corrections: frozenset[str] = frozenset()
     """What it was saved for."""
-    over: tuple["Version", ...] = field(default=(), repr=False)
+    replaced: tuple["Version", ...] = field(default=(), repr=False)
     """What the save found in the file. There are several where two people had saved the same gold apart."""
 
     @property
     def is_the_files_own(self) -> bool:
         """True of what kevui did not write, and of what it only put back."""
-        return not self.over or not self.corrections
+        return not self.replaced or not self.corrections
 
     def holds(self, gold: Distribution | None, subject: Subject) -> bool:
         return self.subject.matches(subject) and same_gold(self.gold, gold)
 
 
 Versions = tuple[Version, ...]
-"""One state of the file, as each of the saves that led to it knows it. Never empty."""
+"""One gold on file. It has several versions if people saved it apart and then merged, and otherwise one."""
 
 
 def lineage(versions: Versions) -> set[Version]:
@@ -64,14 +64,14 @@ def lineage(versions: Versions) -> set[Version]:
     while waiting:
         if (version := waiting.pop()) not in found:
             found.add(version)
-            waiting += version.over
+            waiting += version.replaced
     return found
 
 
 def without(versions: Versions, undone: Collection[str]) -> Versions:
     """The file as it would be, had the undone corrections never been saved."""
     while not any(its.is_the_files_own or any(id not in undone for id in its.corrections) for its in versions):
-        versions = versions[0].over
+        versions = versions[0].replaced
     return versions
 
 
@@ -89,14 +89,15 @@ class Provenance:
             named = [entries[id] for id in entry.saves if id in entries and entries[id].change]
             if entry.after is not None:
                 self._add(entry, entry.base_gold, entry.after, named)
-            elif source := named[-1] if named else entry.change and entry:
-                # With no `after`, it is taken to follow just the saves whose gold it found.
-                after = [its.save.id for its in self.explaining(source.base_gold, Subject.of(entry)) if its.save]
-                self._add(entry, source.base_gold, after, named)
+            elif named or entry.change:
+                # With no `after`, it follows just the saves whose gold it found. Such a save has no `base` of its own.
+                base = (named[-1] if named else entry).base_gold
+                after = [its.save.id for its in self.versions_of(base, Subject.of(entry)) if its.save]
+                self._add(entry, base, after, named)
 
-    def explaining(self, gold: Distribution | None, subject: Subject) -> Versions:
-        """How a file that now holds this gold came to."""
-        return _explaining(self.latest, gold, subject)
+    def versions_of(self, gold: Distribution | None, subject: Subject) -> Versions:
+        """The latest saves that wrote this gold, or else the gold as the file's own."""
+        return _versions_of(self.latest, gold, subject)
 
     def text_of(self, versions: Versions) -> tuple[RawGold, ...]:
         """How the file spelled this gold, as the last correction that was made on it recorded."""
@@ -109,11 +110,11 @@ class Provenance:
 
     @property
     def written_over(self) -> set[Version]:
-        return {version for save in self.saves.values() for version in save.over if version.save}
+        return {version for save in self.saves.values() for version in save.replaced if version.save}
 
     def _add(self, entry: Entry, base: Distribution | None, after: Sequence[str], named: list[Entry]) -> None:
         known = {id: self.saves[id] for id in after if id in self.saves}
-        self.seen_by[entry.id] = seen = _explaining(known, base, Subject.of(entry))
+        self.seen_by[entry.id] = seen = _versions_of(known, base, Subject.of(entry))
         for id, version in known.items():
             if entry.kind == "saved" or version not in seen:
                 self.latest.pop(id, None)
@@ -131,11 +132,11 @@ class Provenance:
 def _own_gold(versions: Versions) -> Distribution | None:
     """The gold that the file had before kevui wrote to it."""
     while not any(its.is_the_files_own for its in versions):
-        versions = versions[0].over
+        versions = versions[0].replaced
     return next(its.gold for its in versions if its.is_the_files_own)
 
 
-def _explaining(saves: Mapping[str, Version], gold: Distribution | None, subject: Subject) -> Versions:
+def _versions_of(saves: Mapping[str, Version], gold: Distribution | None, subject: Subject) -> Versions:
     """In the order of their authors' names, so that every clone has the same first."""
     holding = sorted((its for its in saves.values() if its.holds(gold, subject)), key=_author)
     return tuple(holding) or (Version(gold, subject),)

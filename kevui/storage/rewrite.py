@@ -64,8 +64,9 @@ def restored(row: str, raws: Sequence[RawGold], format: Format, question: Questi
     """
     even = Distribution(dict.fromkeys(question.keys, 1.0))
     try:
-        before = _restore(row, raws)
-        then, now = (write(write(t, format, question, even.hardened()), format, question, even) for t in (before, row))
+        hard = write(row, format, question, even.hardened())
+        before = _restore(_without_appended(row, raws, hard), raws)
+        then, now = (write(t, format, question, even) for t in (write(before, format, question, even.hardened()), hard))
         return before if all(jsontext.get(then, raw.place) == jsontext.get(now, raw.place) for raw in raws) else None
     except (ValueError, IndexError, Unreadable):
         return None
@@ -74,6 +75,15 @@ def restored(row: str, raws: Sequence[RawGold], format: Format, question: Questi
 def erased(row: str, format: Format, question: Question) -> str:
     for place in format.places(json.loads(row), question):
         row = jsontext.remove(row, place)
+    return row
+
+
+def _without_appended(row: str, raws: Iterable[RawGold], hard: str) -> str:
+    """A hard gold takes some members away, and a soft one then adds them at the end, not where they first were."""
+    for raw in raws:
+        found = jsontext.find(row, raw.place)
+        if found and found[1] == found[0].members[-1] and raw.text and not jsontext.find(hard, raw.place):
+            row = jsontext.remove(row, raw.place)
     return row
 
 

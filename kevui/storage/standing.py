@@ -14,8 +14,8 @@ from kevui.storage.index import Index
 from kevui.storage.ledger import Ledger
 from kevui.storage.snapshot import Snapshot, StoredCase
 
-Addition = Literal["add", "remove", "added"]
-"""What a save still owes a new case: its row, the removal of its row, or only the record that it is written."""
+Addition = Literal["add", "remove", "record"]
+"""What a save still owes a new case: its row, the removal of its row, or only a record that the file is right."""
 LONE_ROW = "1"
 
 
@@ -59,11 +59,21 @@ class CaseStanding:
         return copies_mark(self.stored.case, self.address, self.index) if self.stored and self.index else None
 
     @property
+    def displaced(self) -> list[Entry]:
+        """New cases whose id another case has. One that was saved and then reworded is not among them."""
+        made = [entry for entry in self.live if entry.rows]
+        if not made or self.stored is None:
+            return []
+        saved = {id for entry in self.entries for id in entry.saves}
+        others = [entry for entry in made if entry.fingerprint != self.stored.case.fingerprint()]
+        return [entry for entry in others if entry.id not in saved or len(others) < len(made)]
+
+    @property
     def awaits_save(self) -> bool:
         """Whether a save has something to write, record or report."""
         is_lost_new_case = self.stored is None and any(entry.rows for entry in self.live)
         is_open = (its.write or its.status in DISPUTED or its.is_tie_left_out for its in self.decisions.values())
-        return bool(self.addition) or is_lost_new_case or any(is_open)
+        return bool(self.addition) or is_lost_new_case or bool(self.displaced) or any(is_open)
 
     @property
     def case(self) -> Case:
@@ -224,7 +234,21 @@ def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, f
             decisions[name] = standing._replace(confirmations=own)
     for name in dict.fromkeys(e.question for e in entries if e.kind == "correction" and e.question is not None):
         decisions[name] = weigh(case.history(name), undone, case.slot(name))
+    if addition == "remove" and file and _has_others_work(case, ledger.new_cases[address], file):
+        return replace(case, addition=None)
     return case
+
+
+def _has_others_work(case: CaseStanding, new: Entry, file: Snapshot) -> bool:
+    """Whether a new case's row has been edited outside, or corrected by someone else, since it was kept."""
+    first = file.unwritten(new).case
+    if repr([first.meta, first.evidence]) != repr([case.case.meta, case.case.evidence]):  # As text, NaN equals itself.
+        return True
+    return any(
+        any(head.entry.author != new.author for head in standing.heads)
+        or not (standing.is_corrected or same_gold(standing.gold, first.gold.get(name)))
+        for name, standing in case.decisions.items()
+    )
 
 
 def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Addition | None:
@@ -232,6 +256,9 @@ def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Ad
     entry = ledger.new_cases.get(address)
     if entry is None or ledger.is_saved(ledger.last_word(entry)):
         return None
+    is_there = stored is not None and stored.case.fingerprint() == entry.fingerprint
     if not ledger.is_undone(entry):
-        return "added" if stored else "add"
-    return "remove" if stored and ledger.is_saved(entry) and stored.case.fingerprint() == entry.fingerprint else None
+        return "add" if stored is None else "record" if is_there or ledger.is_saved(entry) else None
+    if not ledger.is_saved(entry):
+        return None
+    return "remove" if is_there else "record" if stored is None else None

@@ -11,7 +11,7 @@ from kevui.errors import KevuiError
 from kevui.formats.values import number, quote
 from kevui.storage import rewrite
 from kevui.storage.entry import Change, Entry, Kind, new_id
-from kevui.storage.in_force import DISPUTED, Slot, Standing, gold_mark, held_of
+from kevui.storage.in_force import DISPUTED, Slot, Standing, gold_mark, row_gold_of
 from kevui.storage.provenance import Subject, lineage
 from kevui.storage.standing import LONE_ROW, CaseStanding
 
@@ -83,7 +83,7 @@ def correction(
     if seen and not (slot and _is_up_to_date(seen, slot, standing)):
         # A screen does not count a row's copies, so one that shows another case is taken to show a lone row.
         subject = Subject(seen.fingerprint, made.copies if seen.fingerprint == made.fingerprint else LONE_ROW)
-        saves = standing.provenance.explaining(seen.base, subject) if standing.provenance else ()
+        saves = standing.provenance.versions_of(seen.base, subject) if standing.provenance else ()
         made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
         base, old = seen.base, ()
     prior = () if standing.status in DISPUTED else tuple(its.id for its, _ in standing.heads if its.id in heads)
@@ -132,7 +132,7 @@ def _key(question: Question, spelling: str) -> str:
 
 def _present_label(case: CaseStanding, question: str) -> str:
     standing = case.decisions.get(question, _UNTOUCHED)
-    held = held_of(case.case, standing.heads[-1].change) if standing.is_corrected else standing.gold
+    held = row_gold_of(case.case, standing.heads[-1].change) if standing.is_corrected else standing.gold
     return held.top if held else ""
 
 
@@ -144,6 +144,6 @@ def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[rewrite.RawGold, ...]:
 
 def _is_up_to_date(seen: Seen, slot: Slot, standing: Standing) -> bool:
     """Whether the file is as it was seen, or only kevui's own saves have changed its gold since."""
-    past = lineage(standing.provenance.explaining(slot.gold, slot.subject)) if standing.provenance else ()
+    past = lineage(standing.provenance.versions_of(slot.gold, slot.subject)) if standing.provenance else ()
     golds = [slot.gold, *(version.gold for version in past)]
     return seen.fingerprint == slot.subject.fingerprint and any(same_gold(seen.base, gold) for gold in golds)

@@ -9,7 +9,7 @@ from kevui.errors import KevuiError
 from kevui.storage.entry import Address, Entry
 from kevui.storage.in_force import DISPUTED
 from kevui.storage.provenance import Subject
-from kevui.storage.standing import CaseStanding
+from kevui.storage.standing import CaseStanding, case_standing
 from kevui.workspace import actions, saving
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.query import Query
@@ -108,7 +108,9 @@ def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice = la
     doubtful = sorted(a for a, its in marks.items() if "outside" in its.statuses or a in ledger.new_cases)
     for case in filter(is_chosen, dataset.standings(doubtful)):
         about = {"case": case.case.id, "split": case.case.split}
-        if lost := saving.lost_new_case(dataset, case):
+        if (lost := saving.lost_new_case(dataset, case)) and case.address.file in dataset.files:
+            file = dataset.files[case.address.file].snapshot()
+            case = case_standing(ledger, case.address, file.unwritten(lost), file)  # So its corrections come back too.
             again = actions.entry("new-case", author, case).but(rows=lost.rows, fingerprint=lost.fingerprint)
             made.entries.append(again)
             made.changes.append(about | {"question": None, "old": None, "new": None})

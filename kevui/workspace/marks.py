@@ -37,6 +37,7 @@ class Marks:
         corrected = any(standing.is_corrected for standing in decisions)
         statuses = [standing.status for standing in decisions]
         statuses += ["pending" for standing in decisions if standing.is_unsaved and standing.status in DISPUTED]
+        statuses += ["conflict" for _ in case.displaced]
         if case.addition in ("add", "remove"):
             statuses.append("pending")
         return cls(

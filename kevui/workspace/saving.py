@@ -12,7 +12,7 @@ from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable, manifest, publishing, sources, writeback
 from kevui.storage.durable import Stamp
 from kevui.storage.entry import Entry
-from kevui.storage.in_force import DISPUTED, Head, Write, held_of
+from kevui.storage.in_force import DISPUTED, Head, Write, row_gold_of
 from kevui.storage.intent import Intent
 from kevui.storage.snapshot import FileChanged, Snapshot
 from kevui.storage.split_file import SplitFile
@@ -128,6 +128,10 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
     if entry := lost_new_case(dataset, case):
         message = f"This new case is not in the file. `kevui reapply` adds it again. Or undo entry {entry.id}."
         yield Finding("changed-outside", "warning", message, str(dataset.source.folder / entry.file), case=entry.case)
+    for entry in case.displaced:
+        remedy = f"`kevui history` has its text. Keep that under another id, and undo entry {entry.id}."
+        message = f"Another case has the id of the new case that {entry.author} kept. {remedy}"
+        yield Finding("conflict", "error", message, str(dataset.source.folder / entry.file), case=entry.case)
     for question, standing in case.decisions.items():
         row = case.stored.rows.get(question) if case.stored else None
         place = (str(dataset.source.folder / case.address.file), row and row.span.line, case.case.id, question)
@@ -141,7 +145,7 @@ def disputes(dataset: Dataset, case: CaseStanding) -> Iterator[Finding]:
             else:
                 yield Finding("changed-outside", "warning", message, *place)
         elif standing.is_tie_left_out:
-            held = held_of(case.case, standing.heads[-1].change)
+            held = row_gold_of(case.case, standing.heads[-1].change)
             message = (
                 f"The gold is a tie, and this row holds one label, so it keeps {held or 'none'}. Choose one option."
             )
@@ -167,6 +171,8 @@ def _side(head: Head, levels: dict[str, str]) -> str:
         gold = Distribution({levels[key]: p for key, p in gold.items()})
     if entry.kind == "confirmation":
         return f"{entry.author} confirmed {gold or 'an earlier gold'} (entry {entry.id})"
+    if entry.kind == "undo":
+        return f"{entry.author} went back to {gold or 'no gold'} (entry {entry.id})"
     return f"{entry.author} chose {gold or 'no gold'} (entry {entry.id})"
 
 

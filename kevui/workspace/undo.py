@@ -82,7 +82,7 @@ def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> li
 
 
 def _reversal(kind: Kind, author: str, case: CaseStanding, done: Entry) -> Entry:
-    """It only switches an entry off or on. If that changes the gold in force, it also says to what, for the history."""
+    """It only switches an entry off or on. If that changes the gold in force, the entry also records to what."""
     if done.kind != "correction" or done.question is None:
         return actions.entry(kind, author, case, done.question).but(undoes=done.action)
     made = actions.about_gold(kind, author, case, done.question).but(undoes=done.action)
@@ -105,7 +105,11 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
         counts = Counter(entry.kind.replace("-", " ") for entry in done)
         return f"{verb} {' and '.join(f'{n:,} {kind}' if n == 1 else f'{n:,} {kind}s' for kind, n in counts.items())}."
     if first.kind == "new-case":
-        return f"{verb} the new case {first.case}."
+        case = dataset.standing(dataset.ledger.address_of(first))
+        stays = verb == "Undid" and case.stored is not None and case.addition is None
+        return f"{verb} the new case {first.case}." + (
+            " Its row stays, because it has been changed since." if stays else ""
+        )
     what = "an answer" if first.kind == "answer" else f"a {first.kind}"
     sentence = f"{verb} {what} of {' in '.join(filter(None, [first.question, first.case]))}."
     if first.change is None or entries[0].change:

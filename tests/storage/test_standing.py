@@ -9,7 +9,7 @@ import pytest
 
 import kevui
 from kevui.workspace import actions, new_cases, outbox
-from tests.support.rows import GOLD, QUESTIONS, edit, gold_on_file, nested_row, split_row, write
+from tests.support.rows import GOLD, QUESTIONS, edit, gold_on_file, nested_row, read, split_row, write
 
 OTHER_GOLD = GOLD | {"team": {"billing": 0.5, "depot": 0.5, "other": 0}}
 
@@ -275,3 +275,72 @@ def test_a_tie_never_changes_a_row_that_holds_one_label(tmp_path, label, ties):
     assert data.case("a").gold["question"].tops == ("1", "2")
     data.label("a", "question", "1"), data.label("a", "question", {"0": 1, "1": 1, "2": 1})
     assert [str(its.new) for its in data.save().written] == ["1"]
+
+
+def test_undone_gold_that_a_merge_brings_back_is_reported_and_taken_out_again(train):
+    data = kevui.open(train)
+    data.label("a", "team", "other"), data.save()
+    theirs = train.read_bytes()
+    data.undo(), data.save()
+    train.write_bytes(theirs)
+    assert [its.case for its in data.save().changed_outside] == ["a"]
+    data.reapply(), data.save()
+    assert gold_on_file(train, "a", "team") == GOLD["team"] and codes(data) == []
+
+
+def keep(data, author, state):
+    return new_cases.keep(data._dataset, author, replace(data.case("a"), id="new", state=state), author * 4)[0][0]
+
+
+@pytest.mark.parametrize("taker", ["a row by hand", "another new case"])
+def test_a_new_case_whose_id_is_taken_is_a_conflict_and_is_written_once_the_id_is_free(train, tmp_path, taker):
+    elsewhere, data, original = shutil.copytree(train.parent, tmp_path / "there"), kevui.open(train), train.read_bytes()
+    keep(data, "ada", "Mine.")
+    if taker == "a row by hand":
+        write(train, [split_row(id) for id in ("a", "b", "c", "new")])
+    else:
+        bo = kevui.open(elsewhere, author="bo")
+        bo.label("b", "team", "other"), keep(bo, "bo", "Theirs.")
+        merge(train.parent, elsewhere)
+    for _ in range(2):
+        assert [its.case for its in data.save().conflicts] == ["new"] and ("conflict", "new") in codes(data)
+    train.write_bytes(original) if taker == "a row by hand" else kevui.open(train, author="bo").undo()
+    data.save(), data.save()
+    assert "Mine." in train.read_text() and codes(data) == []
+
+
+@pytest.mark.parametrize("change", ["a field", "its gold", "a correction"])
+def test_undoing_a_new_case_leaves_a_row_that_has_others_work(train, cli, change):
+    data = kevui.open(train)
+    keep(data, "ada", "Mine."), data.save()
+    if change == "a correction":
+        kevui.open(train, author="bo").label("new", "team", "other")
+    else:
+        *rows, new = read(train)
+        write(
+            train,
+            [
+                *rows,
+                new | ({"checked": True} if change == "a field" else {"gold": split_row("", gold=OTHER_GOLD)["gold"]}),
+            ],
+        )
+    assert "Its row stays" in cli("undo", train).err
+    assert data.save().conflicts == [] and "Mine." in train.read_text()
+
+
+def test_a_lost_new_case_comes_back_with_its_corrections(train):
+    data, original = kevui.open(train), train.read_bytes()
+    keep(data, "ada", "Mine."), data.save(), data.label("new", "team", "other"), data.save()
+    train.write_bytes(original)
+    data.reapply(), data.save()
+    assert top_on_file(train, "new") == "other" and codes(data) == []
+
+
+def test_a_member_that_one_save_removed_and_another_added_goes_back_to_its_place(tmp_path):
+    question = {"target": GOLD["team"], **QUESTIONS["team"], "label": "depot"}
+    path = write(tmp_path / "train.jsonl", [{"id": "a", "state": "s", "questions": {"team": question}}])
+    data, original = kevui.open(path), path.read_bytes()
+    for gold in ("other", {"billing": 1, "other": 2}):
+        data.label("a", "team", gold), data.save()
+    data.undo(), data.undo(), data.save()
+    assert path.read_bytes() == original

@@ -118,7 +118,7 @@ class Decision:
         if len(golds) > 1 or self.has_objection():  # Rule 2.
             return Verdict(gold, "conflict", put_back)
         if not golds:
-            return Verdict(gold, "changed-outside" if self.has_stranded_undo() else None, put_back)
+            return Verdict(gold, "changed-outside" if self.has_lost_undo() else None, put_back)
         (wanted,) = golds
         if all(its.found.about == self.on_file.about for its in self.standing) and (
             wanted == gold or all(self.is_undisturbed(its, gold) for its in self.standing)
@@ -145,9 +145,12 @@ class Decision:
             for its in self.standing
         )
 
-    def has_stranded_undo(self):
-        reworded = [save for save in self.latest if save.gold == self.on_file.gold and not self.saved_by]
-        return any(self.less_undone(save.gold, [save])[0] != save.gold for save in reworded)
+    def has_lost_undo(self):
+        return not self.saved_by and any(
+            self.less_undone(save.gold, [save])[0] != self.on_file.gold
+            and any(its.gold == self.on_file.gold and not its.is_own_gold for its in past_of([save]))
+            for save in self.latest
+        )
 
 
 def outdates(event, save):
