@@ -116,7 +116,7 @@ class Ask:
 
     def require_full_sight(self, deed: str) -> None:
         if self.sight != FULL:
-            raise KevuiError(f"You can {deed} once you have given the independent answers that are asked of you.")
+            raise KevuiError(f"You can {deed} once no request for independent answers hides anything from you.")
 
     @property
     def standings(self) -> list[CaseStanding]:
