@@ -14,7 +14,9 @@ from kevui.ui.doors.base import Door
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'"
 _STARTUP = ("/gradio_api/startup-events",)
 """Gradio calls this itself when it starts. It tells nothing."""
-_SIGN_IN_SCRIPTS = tuple(f"/kevui/js/{name}.js" for name in ("sign-in/index", "core/unsent", "core/dom", "core/words"))
+_SIGN_IN_SCRIPTS = tuple(
+    f"/kevui/js/{name}.js" for name in ("sign-in/index", "core/unsent", "core/dom", "core/words", "core/weights")
+)
 _UPLOADS = ("/gradio_api/upload", "/upload")
 VIEWER = "kevui.viewer"
 

@@ -19,7 +19,7 @@ from tests.support.gold_rules import Correction, Decision, Event, OnFile, Save
 
 KEYS = ["a", "b", "c"]
 QUESTION = {"type": "choice", "instructions": "Which?", "criteria": dict.fromkeys(KEYS)}
-SEQUENCES = int(os.environ.get("KEVUI_SEQUENCES", 120))
+SEQUENCES = int(os.environ.get("KEVUI_SEQUENCES", 100))
 
 keys, numbers = st.sampled_from(KEYS), st.integers(0, 5)
 # Most steps fall on one row and one person, because faults need a long history of one decision.

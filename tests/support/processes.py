@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import httpx
 
+from tests.support.forking import Fork
+
 KEVUI = [sys.executable, "-m", "kevui"]
 
 
@@ -43,10 +45,14 @@ class App:
         self.url = f"http://127.0.0.1:{self.port}/"
         self._command = [*command, *map(str, arguments), "--no-browser", "--port", str(self.port)]
         self._options = {"env": os.environ | (env or {}), "cwd": cwd}
+        self._is_forked = not env and cwd is None and command == (*KEVUI, "open") and Fork.suits()
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
+        if self._is_forked:
+            self.process = Fork(self._command[len(KEVUI) :], self._options["env"])
+        else:
+            self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
         lines = iter(self.process.stdout.readline, "")  # On a Space, Gradio prints a line of its own first.
         self.printed = next(
             (line.strip() for line in lines if line.startswith("http") or "SYSTEM" not in self._options["env"]), ""
