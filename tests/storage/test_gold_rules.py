@@ -127,7 +127,7 @@ class Team(RuleBasedStateMachine):
         self.format, file = dataset
         self.clones = [Clone(self.folder, author, self.format) for author in ("ada", "bo", "cy")[:size]]
         self.versions = [file]
-        self.is_edited, self.views = False, {}
+        self.is_edited, self.has_late_answers, self.views = False, False, {}
         for clone in self.clones:
             clone.put(file)
             clone.open()
@@ -173,6 +173,7 @@ class Team(RuleBasedStateMachine):
             return
         case, address, then = self.views.pop(clone)
         now = clone.decision(address)
+        self.has_late_answers |= now.on_file != then.found  # Nobody saw how the file spelled the gold that they saw.
         state = then.found.about[0]  # A screen does not count a row's copies.
         about = now.on_file.about if now.on_file and now.on_file.about[0] == state else (state,)
         then.found = then.found._replace(about=about)
@@ -217,6 +218,8 @@ class Team(RuleBasedStateMachine):
                 assert line == row.line(self.format)
                 continue
             self.check_that_someone_saw(row, decision)
+            if not saved_for and not self.has_late_answers:  # The file's own gold is back, and so is its spelling.
+                assert line in {its.line(self.format) for file in self.versions for its in file}
             clone.events[address].add(Save(*decision.looked_at_by(clone.author), gold, saved_for))
             clone.file[n] = row._replace(gold=gold, text=line)
         self.versions.append(list(clone.file))
