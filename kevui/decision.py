@@ -134,6 +134,8 @@ def same_gold(a: Mapping[str, float] | None, b: Mapping[str, float] | None) -> b
     """Whether two golds, either of which may be absent, differ by no more than rounding."""
     if a is None or b is None:
         return a is b
+    if a.items() == b.items():
+        return True
     return all(abs(a.get(key, 0) - b.get(key, 0)) < TIE for key in {*a, *b})
 
 

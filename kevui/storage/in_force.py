@@ -1,7 +1,8 @@
 """Which gold is in force for one decision. The numbers are those of the rules in `docs/storage.md`."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from kevui.decision import Case, Distribution, digest, same_gold
@@ -71,7 +72,8 @@ class Standing(NamedTuple):
         return tuple(dict.fromkeys([*self.confirmations, *(head.entry.id for head in self.heads)]))
 
 
-class Slot(NamedTuple):
+@dataclass(frozen=True)
+class Slot:
     """Where a decision lies in its file."""
 
     stored: StoredCase
@@ -82,7 +84,7 @@ class Slot(NamedTuple):
     def gold(self) -> Distribution | None:
         return self.stored.case.gold.get(self.question)
 
-    @property
+    @cached_property
     def subject(self) -> Subject:
         return Subject(self.stored.case.fingerprint(self.question), self.copies)
 
