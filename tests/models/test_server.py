@@ -1,8 +1,8 @@
 """A real `laya.serve`, and a stand-in for the hosted service, which also fails on cue."""
 
 import threading
-import time
 from http.server import ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,7 +18,7 @@ def server(monkeypatch):
     server.script, server.seen, server.waits, server.over = [], [], [], threading.Event()
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    monkeypatch.setattr(time, "sleep", server.waits.append)
+    monkeypatch.setattr("kevui.models.server.time", SimpleNamespace(sleep=server.waits.append))
     yield server
     server.over.set()
     server.shutdown()
