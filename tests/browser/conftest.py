@@ -49,6 +49,11 @@ class Screen:
         self.press("Control+s")
         expect(self.part("toast")).to_contain_text("Wrote")
 
+    def reload(self):
+        """After a paint, as a person would, since only then does the address name the case on screen."""
+        self.page.evaluate("import('./kevui/js/core/dom.js').then((dom) => new Promise(dom.afterPaint))")
+        self.page.reload()
+
     def tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 

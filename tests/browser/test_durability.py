@@ -45,7 +45,7 @@ def test_thirty_quick_answers_land_right_while_a_model_runs_and_survive_a_kill(t
     screen.kept()
     app.kill()
     app.start()
-    screen.page.reload()
+    screen.reload()
     expect(screen.part("save")).to_have_text("Write 30 corrections to file")
     screen.save()
 
@@ -159,7 +159,7 @@ def test_a_reload_delivers_the_outbox_though_the_clock_went_back_and_one_item_is
     expect(screen.part("status")).to_contain_text("2 actions not yet saved")
     screen.page.evaluate("localStorage['kevui.outbox.torn'] = '{\"id'")
     screen.page.add_init_script("{ const now = Date.now; Date.now = () => now() - 3_600_000; }")
-    screen.page.reload()
+    screen.reload()
     screen.shows("b")
     expect(screen.part("status")).to_contain_text("2 actions not yet saved")
     screen.press("ArrowUp", "n")

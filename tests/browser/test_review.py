@@ -129,7 +129,7 @@ def test_the_address_the_split_menu_and_the_filters(tmp_path, show):
     screen.page.locator(".case-row").nth(2).click()
     third = [case.id for case in kevui.open(DEMO, where="build:original,autumn").cases()][2]
     screen.shows(third)
-    screen.page.reload()
+    screen.reload()
     screen.shows(third)
     expect(screen.part("counts")).to_have_text("3 of 33 cases")
 

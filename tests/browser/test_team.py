@@ -106,7 +106,7 @@ def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start
     expect(one.part("banner")).to_contain_text("temporary")
     one.press("y")
     expect(one.part("save")).to_have_text("Download with 1 correction")
-    one.page.reload(), other.page.reload()
+    one.reload(), other.reload()
     one.shows("a"), other.shows("a")
     assert (one.gold(0), other.gold(0)) == (["0.00", "1.00"], ["1.00", "0.00"])
     one.press("Control+s")
@@ -189,7 +189,7 @@ def test_queues_and_cards_follow_what_the_others_do(tmp_path, accounts_file, sta
     # A request on another split comes first. Sent round again, the case looks open and Enter answers it.
     owner = app.sign_in("ada", PASSWORD)[1]
     app.call("request_answers", owner, split="validation", where="", wanted=1)
-    cy.page.reload()
+    cy.reload()
     cy.shows("v")
     cy.press("1")
     expect(cy.card(0)).to_contain_text("answered")

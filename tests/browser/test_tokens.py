@@ -96,7 +96,7 @@ def test_served_is_compared_with_trained_and_the_address_restores_the_view(app, 
     screen.part("ids").fill(f"tensor([{[*served[:70], 10**6, *served[70:]]}])")
     expect(screen.part("verdict")).to_contain_text(re.compile("at index 70:.*<1000000>"))
     expect(screen.page).to_have_url(re.compile("#ids="))
-    screen.page.reload()
+    screen.reload()
     expect(screen.part("verdict")).to_contain_text("at index 70:")
     expect(screen.part("pairs").locator(".differs")).to_have_count(1)
     screen.button("Copy as Python").click()
@@ -135,7 +135,7 @@ def test_counts_and_bars_open_their_cases(app, visit):
     screen.part("survey").get_by_role("row", name="trained and served").get_by_role("button").click()
     screen.shows("talk")
     expect(screen.part("counts")).to_have_text("1 of 1 case")
-    screen.page.reload()
+    screen.reload()
     expect(screen.part("search")).to_have_value("has:train-serve-skew")
     screen.tab("Tokens")
     expect(screen.part("histogram")).to_contain_text("limit 160")
@@ -165,7 +165,7 @@ def test_the_playground_follows_edits_explains_mistakes_and_keeps_a_case(app, tr
     assert json.loads(screen.clipboard()) == {"state": PARCEL, "questions": QUESTIONS}
 
     original = train.read_bytes()
-    screen.page.reload()
+    screen.reload()
     card.get_by_label("Gold").first.fill("0.75")
     screen.button("Keep as a new case").click()
     screen.part("keep-id").fill("mine")

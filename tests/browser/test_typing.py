@@ -113,7 +113,7 @@ def test_the_playground_loses_nothing_that_was_typed(tmp_path, show):
 
     screen.button("Route a ticket").click()
     screen.part("play-state").fill("second")
-    screen.page.reload()
+    screen.reload()
     for state in ("first", "second", "first"):
         screen.button("Bring back my draft").click()
         expect(screen.part("play-state")).to_have_value(state)

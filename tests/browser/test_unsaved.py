@@ -84,7 +84,7 @@ def test_a_sandbox_that_a_restart_took_is_said_to_be_gone(train, start_app, phon
     phone.press("ArrowRight", "y")  # This one waits, and makes a new sandbox before a poll can miss the old.
     app.start()
     expect(phone.part("alarm")).to_contain_text("earlier corrections and uploads are gone")
-    phone.page.reload()
+    phone.reload()
     expect(phone.part("status")).to_contain_text("are gone")
     phone.button("Dismiss").click()
     expect(phone.part("status")).to_have_text("✓ every correction is in your temporary sandbox")

@@ -11,6 +11,7 @@ export function openTab(name) {
   const button = document.querySelector(`#tabs [role="tab"][data-tab-id="${CSS.escape(name)}"]`);
   if (button instanceof HTMLElement) button.click();
   store.tab = name; // So that a key pressed at once already counts from there.
+  changed();
 }
 
 /** Calls `draw` after every change while the tab shows. @param {string} name @param {HTMLElement} root @param {() => void} [draw] */

@@ -42,8 +42,10 @@ export function mount(root, title) {
     follow();
   };
   outbox.onDelivered = cases.acceptChange;
-  const onBlindness = whenChanged();
+  const [onBlindness, onView] = [whenChanged(), whenChanged()];
   onChange(() => {
+    // A move to another case reaches the address after the paint, so that keys stay quick. Another view goes at once.
+    onView([store.dataset?.handle, store.tab, store.split, store.where, store.sort], updateAddress);
     onBlindness([store.you.isBlind], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
     drawSaveButton(parts.save);
