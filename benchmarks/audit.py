@@ -15,10 +15,11 @@ from benchmarks import cases, keypress, machine
 from benchmarks.app import browser_page, call, own_folders, running
 from kevui.models.base import ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, PredictionCache, RunCache
+from kevui.process.steps import finished
 from kevui.storage import sources
-from kevui.workspace import audit_sheets, auditing, query
+from kevui.workspace import query
+from kevui.workspace.audit import gathering, tables
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.jobs import finished
 
 CASES = 18_200
 
@@ -38,8 +39,8 @@ def audit_once(path: Path, info: ModelInfo) -> tuple[int, float, float]:
     sum(1 for _ in kevui.open(path).cases())
     read = time.perf_counter()
     dataset, cache = Dataset(sources.locate(path)), RunCache(CacheSpec(info, path.with_name("scratch")))
-    audit = finished(auditing.audit(dataset, query.select(dataset), [("model", cache.get_all)], ""))
-    assert audit_sheets.of(audit, 50) and audit.queue and not audit.unpredicted
+    audit = finished(gathering.audit(dataset, query.select(dataset), [("model", cache.get_all)], ""))
+    assert tables.of(audit, 50) and audit.queue and not audit.unpredicted
     return audit.metrics["overall"]["decisions"], read - start, time.perf_counter() - read
 
 

@@ -22,9 +22,11 @@ import kevui
 from kevui import formats
 from kevui.decision import Case, Distribution, Json, Question, same_gold, term
 from kevui.errors import KevuiError
-from kevui.storage import jsontext, records
-from kevui.storage.in_force import as_held
-from kevui.workspace import new_cases, query
+from kevui.storage import jsontext
+from kevui.storage.files import records
+from kevui.storage.gold.in_force import as_held
+from kevui.workspace import query
+from kevui.workspace.edit import new_cases
 
 _QUESTIONS = [
     Question("refund", "noul", "Money back?"),
@@ -64,7 +66,7 @@ def rows(chance: Random, folder: Path) -> None:
     path.write_bytes(original)
     data = kevui.open(path)
     data.check()
-    if not data._dataset.count_cases():
+    if not data._dataset.files.count_cases():
         return
     decisions = [(case, question) for case in data.cases() for question in case.questions.values()]
     if decisions:

@@ -53,7 +53,7 @@ def limit_side(checkpoint: str) -> Side:
 
     from kevui.layouts import Encoder
     from kevui.models import find
-    from kevui.models.device import best_device, best_precision, dtype_of, keep_freed_memory
+    from kevui.models.checkpoints.device import best_device, best_precision, dtype_of, keep_freed_memory
     from kevui.models.engine.layers import Linear
 
     settings, device = find(checkpoint).settings, best_device()
@@ -111,7 +111,7 @@ def peak_megabytes() -> float:
 def side_names() -> list[str]:
     import torch
 
-    from kevui.models.device import has_cpu_bf16
+    from kevui.models.checkpoints.device import has_cpu_bf16
 
     if torch.cuda.is_available():
         print(torch.cuda.get_device_name())

@@ -281,7 +281,7 @@ def main() -> None:
         shutil.copytree(Path(__file__).parents[1] / "assets" / "demo", folder / "demo")
         os.environ |= own_folders(folder / "demo")
         page.add_init_script(path=Path(keypress.__file__).with_suffix(".js"))
-        for command in (["--help"], ["cases", "demo"], ["label", "demo", "spring-desk-0001", "team", "billing"]):
+        for command in (["--help"], ["cases", "demo"], ["label", "demo", "spring-app-0001", "team", "billing"]):
             print(f"kevui {' '.join(command[:2])}: {statistics.median(run(*command) for _ in range(5)):.0f} ms")
         large_cases(folder, page)
         columns = [measure(folder, count, page, client) for count in sizes]

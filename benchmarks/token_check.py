@@ -19,7 +19,7 @@ from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings
 from kevui.storage import sources
 from kevui.workspace import query
-from kevui.workspace.checking import CaseCheck
+from kevui.workspace.audit.checking import CaseCheck
 from kevui.workspace.dataset import Dataset
 
 CASES = PUBLIC / "jevbench" / "cases.jsonl"
@@ -44,7 +44,7 @@ def peak_megabytes(path: Path, words: str, copies: int) -> tuple[float, float]:
             file.writelines(json.dumps(row | {"id": f"{n}-{at}"}) + "\n" for at, row in enumerate(rows))
     dataset = Dataset(sources.locate(path))
     check = CaseCheck(dataset, Encoder(Settings("laya", words)))
-    dataset.snapshots()
+    dataset.files.snapshots()
     tracemalloc.start()
     Counter(finding.code for case in dataset.standings(query.select(dataset)) for finding in check.findings(case))
     peak = tracemalloc.get_traced_memory()[1]

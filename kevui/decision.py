@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import uuid
 from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -35,6 +36,10 @@ def as_text(value: Json) -> str:
 def digest(*values: Json) -> str:
     """A short hash of JSON values. Key order counts, because it changes the tokens."""
     return hashlib.sha256(_COMPACT(values).encode()).hexdigest()[:20]
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
 
 
 def shortened(text: str, length: int) -> str:

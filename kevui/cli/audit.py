@@ -10,7 +10,7 @@ from typer import Option
 from kevui.cli import options as o
 from kevui.cli.output import emit, emit_csv, say, show_sheets
 from kevui.errors import KevuiError
-from kevui.workspace import headlines
+from kevui.workspace.audit import headlines
 
 Models = Annotated[list[str] | None, Option("--model", metavar="M", help=f"{o.MODEL_HELP} Repeat it for several.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV, in which no text can become a formula.")]
@@ -31,7 +31,7 @@ def evaluate(
 
     Example: kevui eval data/ --split test --model old/ --model new/
     """
-    from kevui.workspace import audit_sheets  # It imports NumPy, which other commands do without.
+    from kevui.workspace.audit import tables
 
     if model and (len(model) > 2 or "none" in model):
         raise KevuiError("Metrics take one model or two. Name them with --model.")
@@ -41,11 +41,11 @@ def evaluate(
     if as_json:
         emit([audit.metrics])
     elif as_csv:
-        for sheet in audit_sheets.of(audit, None):
+        for sheet in tables.of(audit, None):
             if sheet.name == "slices":
                 emit_csv(sheet.columns, (row.cells for row in sheet.rows))
     else:
-        show_sheets(sheet for sheet in audit_sheets.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
+        show_sheets(sheet for sheet in tables.of(audit, _SHOWN) if sheet.name not in ("suspects", "twins"))
 
 
 def suspects(

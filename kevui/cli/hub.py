@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from kevui.cli.options import PATH_HELP, DataPath, Format
-from kevui.cli.output import TerminalReporter, emit, plural, say
+from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
 from kevui.storage import sources
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.spacefile import Mode
+from kevui.workspace.publish.spacefile import Mode
 
 _PEOPLE = "A Hugging Face user, or org:NAME. Repeatable."
 _KEYS = {"data": "dataset", "model": "model", "title": "title", "labeler": "labelers", "viewer": "viewers"}
@@ -63,10 +63,10 @@ def deploy(
     changes: dict[str, Any] = {key: text for key, text in texts.items() if text}
     changes |= {role: tuple(names) for role, names in people.items() if names}
     changes |= _unset(unset or [], changes)
-    from kevui.workspace import deploying
+    from kevui.workspace.publish import deploying
 
     options = deploying.Options(changes, hardware, public, secret or (), record, erase_history)
-    done = deploying.deploy(space, options, dry_run=dry_run, reporter=TerminalReporter())
+    done = deploying.deploy(space, options, dry_run=dry_run, feedback=TerminalFeedback())
     emit([done])
     outcome = "Nothing went to the Hub." if dry_run else f"The Space is {'private' if done.is_private else 'public'}."
     say(f"Wrote {plural(done.files, 'file')} and recorded {plural(done.predictions, 'prediction')}. {outcome}")
@@ -95,10 +95,10 @@ def push(
 
     Example: kevui push data/ acme/tickets --pr
     """
-    dataset = Dataset(sources.locate(path, progress=TerminalReporter().downloading), format)
+    dataset = Dataset(sources.locate(path, progress=TerminalFeedback().downloading), format)
     for note in dataset.source.notes:
         say(note)
-    from kevui.workspace import pushing
+    from kevui.workspace.publish import pushing
 
     pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)
     emit([{"repo": pushed.repo, "url": pushed.url, "title": pushed.title, "files": pushed.files}])

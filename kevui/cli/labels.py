@@ -25,7 +25,7 @@ def label(
 ) -> None:
     """Journal a correction. `kevui save` writes it into the file.
 
-    Example: kevui label data/ desk-0012 team '{"billing": 3, "returns": 1}'
+    Example: kevui label data/ app-0012 team '{"billing": 3, "returns": 1}'
     """
     workspace(path, split, where, format, author).label(case, question, value, note=note)
     say("Kept in the journal. `kevui save` writes it into the file.")
@@ -84,7 +84,7 @@ def reapply(
 def history(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
     """Print the journal's entries, oldest first.
 
-    Example: kevui history data/ --where id:desk-0012
+    Example: kevui history data/ --where id:app-0012
     """
     emit(workspace(path, split, where, format).history())
 

@@ -5,19 +5,19 @@ from typing import Annotated, Literal, cast
 
 from typer import Argument, Context, Option
 
-from kevui.cli.output import TerminalReporter
+from kevui.cli.output import TerminalFeedback
 from kevui.errors import KevuiError, first_line
 from kevui.formats import FORMATS
 from kevui.layouts import LAYOUTS
 from kevui.workspace.api import Workspace
-from kevui.workspace.token_options import TokenOptions
+from kevui.workspace.tokens.options import TokenOptions
 
 PATH_HELP = "A split file, a folder of splits, hf://datasets/ORG/NAME[@REVISION], or `demo`."
 MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
 
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
 Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]
-Where = Annotated[str, Option(metavar="QUERY", help="Only cases that match, as in 'site:desk is:flagged refund'.")]
+Where = Annotated[str, Option(metavar="QUERY", help="Only cases that match, as in 'site:app is:flagged refund'.")]
 Format = Annotated[str | None, Option(metavar="NAME", help=f"Do not detect the format: {', '.join(FORMATS)}.")]
 Author = Annotated[str | None, Option(metavar="NAME", help="Who you are. Else KEVUI_AUTHOR, else your login name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -34,7 +34,7 @@ Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: 
 
 
 def workspace(path: str, split: str | None, where: str, format: str | None, author: str | None = None) -> Workspace:
-    return Workspace(path, split=split, where=where, format=format, author=author, reporter=TerminalReporter())
+    return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback())
 
 
 def token_options(context: Context) -> TokenOptions:

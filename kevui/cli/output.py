@@ -12,8 +12,8 @@ from pathlib import Path
 
 from kevui.decision import Json, printable, shortened
 from kevui.storage import jsontext
+from kevui.workspace.feedback import Feedback
 from kevui.workspace.predicting import Pace
-from kevui.workspace.reporter import Reporter
 from kevui.workspace.sheets import Sheet, csv_lines, shown
 
 _CSV_LINE_ENDS = re.compile(r"(\r?\n|\t)")
@@ -76,7 +76,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class TerminalReporter(Reporter):
+class TerminalFeedback(Feedback):
     def __init__(self) -> None:
         self._step, self._last_told = -1, time.monotonic()
 

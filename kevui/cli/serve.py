@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
-from kevui.cli.output import TerminalReporter
+from kevui.cli.output import TerminalFeedback
 from kevui.layouts.base import Settings
-from kevui.storage.apart import few_collections
-from kevui.workspace.actions import default_author
-from kevui.workspace.spacefile import Spacefile
+from kevui.process.child import few_collections
+from kevui.workspace.edit.actions import default_author
+from kevui.workspace.publish.spacefile import Spacefile
 
 
 def open_app(
@@ -40,31 +40,31 @@ def open_app(
 
     Example: kevui open data/ --model my-checkpoint/
     """
-    from kevui.ui.doors import choosing, space
-    from kevui.workspace.desk import Desk
+    from kevui.app.state import App
+    from kevui.ui.auth import choosing, space
 
-    stated, reporter = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalReporter()
+    stated, feedback = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalFeedback()
     access = choosing.choose(
         host, stated, author or default_author(), accounts, sandbox=sandbox, anyone_can_write=anyone_can_write
     )
-    with Desk(
+    with App(
         path or stated.dataset,
         (model or stated.model, compare),
         split=split,
         where=where,
         format=format,
         tokens=Settings(layout, tokenizer),
-        progress=reporter.downloading,
-        sandboxed=isinstance(access.door, space.DemoDoor),
+        progress=feedback.downloading,
+        sandboxed=isinstance(access.auth, space.DemoAuth),
         journal=stated.journal,
         predictions=stated.predictions,
-    ) as desk:
-        dataset = desk.dataset(desk.first)
+    ) as app:
+        dataset = app.dataset(app.first)
         for note in dataset.source.notes:
-            reporter.warn(note)
-        reporter.skipped(dataset.skipped())
+            feedback.warn(note)
+        feedback.skipped(dataset.skipped())
 
         with few_collections():
             from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.
 
-        server.serve(desk, stated.title, access, port, open_browser=not no_browser)
+        server.serve(app, stated.title, access, port, open_browser=not no_browser)

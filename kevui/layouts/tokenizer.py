@@ -10,7 +10,7 @@ from typing import Any
 
 from kevui.errors import KevuiError, Refusal, first_line
 from kevui.layouts.encoding import Piece, Role
-from kevui.storage import hub
+from kevui.storage.hub import downloading
 
 FILES = (
     *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
@@ -119,7 +119,7 @@ def load(name: str) -> Tokenizer:
     """From a folder or a Hub id: a tokenizer's own, or a checkpoint's. Weights are not downloaded."""
     if Path(name).name == "tokenizer.json" and Path(name).is_file():
         return Tokenizer(from_folder(Path(name).parent, name), name)
-    repo = hub.open_repo(name)
+    repo = downloading.open_repo(name)
     for folder in _FOLDERS:
         files = repo.matching(*(folder + pattern for pattern in FILES))
         if set(files) - {f"{folder}config.json"}:

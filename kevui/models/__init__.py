@@ -7,8 +7,8 @@ from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models import probe
 from kevui.models.base import Model, Source
-from kevui.storage.apart import few_collections
-from kevui.storage.hub import Unavailable
+from kevui.process.child import few_collections
+from kevui.storage.hub.downloading import Unavailable
 
 DEFAULT = "convaiinnovations/laya-typed-decisions"
 STAND_IN = "google/flan-t5-base"
@@ -37,7 +37,7 @@ Listener = Callable[[Found | Downloading], None]
 def find(name: str, examples: probe.Examples | None = None) -> Source:
     """Nothing large is downloaded. The kinds are imported only now, so that other commands start sooner."""
     from kevui.models import python_function, recorded, server
-    from kevui.models.checkpoint import Checkpoint
+    from kevui.models.checkpoints.checkpoint import Checkpoint
 
     if probe.is_named(name):
         return probe.Probe(name, examples)

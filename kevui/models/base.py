@@ -9,7 +9,7 @@ from kevui.decision import Case, Distribution, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding
-from kevui.storage.hub import Progress, Repo
+from kevui.storage.hub.downloading import Progress, Repo
 
 
 class Decision(NamedTuple):

@@ -5,21 +5,21 @@ from typing import Any
 
 from kevui.decision import digest
 from kevui.layouts import tokenizer as tokenizers
-from kevui.models import pretrained
 from kevui.models.base import fetch_weights
 from kevui.models.cache import Store
-from kevui.models.checkpoint import explained
-from kevui.models.device import best_device
-from kevui.storage import hub
+from kevui.models.checkpoints import pretrained
+from kevui.models.checkpoints.checkpoint import explained
+from kevui.models.checkpoints.device import best_device
 from kevui.storage.folders import cache_folder
+from kevui.storage.hub import downloading
 
 _LONGEST = 256
 _AT_ONCE = 32
 
 
 class Embedder:
-    def __init__(self, name: str, progress: hub.Progress | None) -> None:
-        repo, self._device = hub.open_repo(name), best_device()
+    def __init__(self, name: str, progress: downloading.Progress | None) -> None:
+        repo, self._device = downloading.open_repo(name), best_device()
         with explained(name):
             self._words = tokenizers.load(name).inner
             self._model = pretrained.load("AutoModel", fetch_weights(repo, progress), "fp32").to(self._device)

@@ -14,12 +14,12 @@ from kevui.errors import KevuiError, first_line
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings
 from kevui.layouts.tokenizer import Tokenizer
-from kevui.models import pretrained
 from kevui.models.base import Model, Row
-from kevui.models.decision1 import TYPES
-from kevui.models.token_model import TokenModel
+from kevui.models.checkpoints import pretrained
+from kevui.models.checkpoints.decision1 import TYPES
+from kevui.models.checkpoints.token_model import TokenModel
 from kevui.storage.folders import cache_folder
-from kevui.storage.hub import Progress
+from kevui.storage.hub.downloading import Progress
 
 PREFIX = "python:"
 

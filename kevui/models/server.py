@@ -16,7 +16,7 @@ from kevui.layouts.base import Settings
 from kevui.models import answers, server_faults
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.storage import jsontext
-from kevui.storage.hub import Progress
+from kevui.storage.hub.downloading import Progress
 
 PREFIXES = ("http://", "https://")
 KEYS = "KEVUI_API_KEYS"

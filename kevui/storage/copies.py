@@ -8,9 +8,11 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from kevui.decision import digest
-from kevui.storage import durable, jsontext, names, parquet, spreadsheet
+from kevui.storage import durable, jsontext
 from kevui.storage.durable import Stamp
+from kevui.storage.files import names
 from kevui.storage.folders import data_folder
+from kevui.storage.tables import parquet, spreadsheet
 
 _READERS = {"parquet": parquet.read, "csv": spreadsheet.read}
 

@@ -13,9 +13,12 @@ from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
-from kevui.storage import copies, hub, hub_dataset, manifest, names, parquet
+from kevui.storage import copies
+from kevui.storage.files import manifest, names
+from kevui.storage.files.packing import Packing
 from kevui.storage.folders import assets_folder, data_folder
-from kevui.storage.packing import Packing
+from kevui.storage.hub import dataset_files, downloading
+from kevui.storage.tables import parquet
 
 DEMO = "demo"
 
@@ -38,7 +41,9 @@ class Source:
     """Whether these are all the splits of the folder, and not a choice among them."""
 
 
-def locate(given: str | os.PathLike[str], *, read_only: bool = False, progress: hub.Progress | None = None) -> Source:
+def locate(
+    given: str | os.PathLike[str], *, read_only: bool = False, progress: downloading.Progress | None = None
+) -> Source:
     """Find the splits. What cannot be written gets a working copy, unless it will only be read."""
     path = Path(given).expanduser().absolute()
     try:
@@ -111,16 +116,16 @@ def _from_disk(path: Path, read_only: bool) -> Source:
     return _working_copy(source, files, copy, "The demo ships with kevui" if is_demo else f"{path} cannot be written")
 
 
-def _from_hub(given: str, progress: hub.Progress | None) -> Source:
-    address = hub_dataset.HubAddress.parse(given)
+def _from_hub(given: str, progress: downloading.Progress | None) -> Source:
+    address = dataset_files.HubAddress.parse(given)
     home = data_folder() / "hub" / quote(address.repo.replace("/", "--"), safe="@")
     try:
-        repo = hub.open_repo(address.repo, "dataset")
-        config, splits = hub_dataset.choose(repo, address.part)
-        wanted = hub_dataset.copy_names(splits)
+        repo = downloading.open_repo(address.repo, "dataset")
+        config, splits = dataset_files.choose(repo, address.part)
+        wanted = dataset_files.copy_names(splits)
         beside = {str(Path(file).with_name(manifest.NAME).as_posix()) for file in wanted.values()} & set(repo.files)
         folder = repo.fetch([*wanted.values(), *beside], progress)
-    except hub.Unavailable as error:
+    except downloading.Unavailable as error:
         earlier = [home / quote(address.part, safe="")] if address.part else list(home.glob("*"))
         if len(earlier) != 1 or not earlier[0].is_dir():
             raise
@@ -129,7 +134,7 @@ def _from_hub(given: str, progress: hub.Progress | None) -> Source:
     copy = home / quote(config, safe="")
     for file in sorted(beside)[:1]:
         copies.follow({manifest.NAME: folder / file}, copy)
-    source = Source(address.id if config == hub_dataset.DEFAULT else f"{address.id}/{config}", folder, ())
+    source = Source(address.id if config == dataset_files.DEFAULT else f"{address.id}/{config}", folder, ())
     files = {name: folder / wanted[name] for name in sorted(wanted, key=names.rank)}
     source = replace(_working_copy(source, files, copy, "A Hub dataset is not written to"), copy_of=given)
     if address.part in ("", config) and (gone := [f.name for f in _split_files(copy) if f.name not in files]):

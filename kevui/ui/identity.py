@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from kevui.decision import Json
 from kevui.storage.accounts import ROLES, Role
-from kevui.workspace.team.sight import FULL, Sight
+from kevui.storage.files.index import FACETS
+from kevui.workspace.dataset.sight import FULL, Sight
+from kevui.workspace.query.syntax import REF, parse
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Identity:
     def sight(self) -> Sight:
         """A viewer may be a labeler tomorrow, and their answers must then be independent too."""
         return Sight(self.author, self.is_blind) if self.role != "owner" else FULL
+
+    def may_search(self, where: str) -> bool:
+        """Which cases a search finds would tell a blind labeler their gold."""
+        return not self.is_blind or all(term.field in (*FACETS, "id", REF) for term in parse(where))
 
     def own(self) -> Json:
         return {

@@ -6,7 +6,7 @@ import gradio as gr
 
 from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints
-from kevui.ui.guard import VIEWER
+from kevui.ui.auth.guard import VIEWER
 
 TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground", "team": "Team"}
 
@@ -18,7 +18,7 @@ def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) ->
             for name, label in TABS.items():
                 with gr.Tab(label, id=name):
                     _part(name)
-        if not site.desk.models[0].works_unasked:
+        if not site.app.models[0].works_unasked:
             _gpu_button(site)
         if has_hub_sign_in:  # Gradio adds its OAuth routes only to a page that has this button.
             gr.LoginButton(visible=False)
@@ -38,7 +38,7 @@ def _gpu_button(site: endpoints.Site) -> None:
 
     def work(page: str, http: gr.Request) -> None:
         assert http.request is not None
-        site.desk.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"page": page}).page)
+        site.app.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"page": page}).page)
 
     gr.Button(elem_id="kevui-gpu").click(
         work,

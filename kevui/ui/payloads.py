@@ -7,25 +7,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kevui import layouts
+from kevui.app.live_model import LiveModel, ModelStatus
 from kevui.decision import Distribution, Json, Question, as_text, option_names, shortened
 from kevui.errors import Finding
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
-from kevui.storage.entry import Address, Entry
-from kevui.storage.in_force import DISPUTED, Head
-from kevui.storage.indexing import facets_of
-from kevui.storage.standing import CaseStanding
+from kevui.storage.files.indexing import facets_of
+from kevui.storage.gold.in_force import DISPUTED, Head
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address, Entry
 from kevui.ui import state_view
 from kevui.ui.identity import Identity
-from kevui.workspace.auditing import Pair, Repeats
+from kevui.workspace.audit.twin_pairs import Pair, Repeats
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.live import LiveModel, ModelStatus
-from kevui.workspace.marks import Marks, News
+from kevui.workspace.dataset.marks import Marks, News
 
 if TYPE_CHECKING:
-    from kevui.workspace.audit import Audit
+    from kevui.workspace.audit.gathering import Audit
 
 _FILTERS = ("site", "workflow", "build")
 _MOST = 200
@@ -56,7 +56,9 @@ class Viewer(Identity):
         cases: Counter[str] = Counter()
         decisions: Counter[str] = Counter()
         facets: dict[str, Counter[str]] = {name: Counter() for name in _FILTERS}
-        for its, tally in (item for snapshot in dataset.early_snapshots() for item in snapshot.index.tallies.items()):
+        for its, tally in (
+            item for snapshot in dataset.files.early_snapshots() for item in snapshot.index.tallies.items()
+        ):
             cases[its] += tally.cases
             decisions[its] += tally.decisions
             for name in _FILTERS if split in (None, its) else ():
@@ -84,7 +86,7 @@ class Viewer(Identity):
             "files": list(dataset.files),
             "splits": [
                 {"name": name, "cases": cases[name], "decisions": decisions[name]}
-                for name in dataset.splits(early=True)
+                for name in dataset.files.splits(early=True)
             ],
             "facets": [[name, counts.most_common(_MOST)] for name, counts in facets.items()],
             "problems": [self.finding(finding) for finding in problems[:_MOST]],

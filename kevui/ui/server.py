@@ -20,28 +20,28 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from kevui.app.sandboxes import UPLOAD_BYTES
+from kevui.app.state import App
 from kevui.errors import KevuiError
 from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints, page, ports
-from kevui.ui.doors.choosing import Access
-from kevui.ui.doors.space import DemoDoor, HuggingFaceDoor
-from kevui.ui.guard import VIEWER, Guard
-from kevui.workspace.desk import Desk
-from kevui.workspace.sandboxes import UPLOAD_BYTES
+from kevui.ui.auth.choosing import Access
+from kevui.ui.auth.guard import VIEWER, Guard
+from kevui.ui.auth.space import DemoAuth, HuggingFaceAuth
 
 _PUBLIC_UPLOAD_LIMIT = "100mb"
 _LARGEST_REQUEST = 64 * 2**20
 
 
-def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_browser: bool) -> None:
+def serve(app: App, title: str, access: Access, port: int | None, *, open_browser: bool) -> None:
     on_space = access.on_space
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
-        site = endpoints.Site(desk, Path(get_upload_folder()), Path(downloads))
-        blocks = page.build(site, title, has_hub_sign_in=isinstance(access.door, HuggingFaceDoor))
+        site = endpoints.Site(app, Path(get_upload_folder()), Path(downloads))
+        blocks = page.build(site, title, has_hub_sign_in=isinstance(access.auth, HuggingFaceAuth))
         url = _launch(
-            blocks, site, access, port if on_space or port is not None else ports.last_of(desk.first, access.host)
+            blocks, site, access, port if on_space or port is not None else ports.last_of(app.first, access.host)
         )
-        ports.remember(desk.first, blocks.server_port)
+        ports.remember(app.first, blocks.server_port)
         sys.setswitchinterval(0.001)  # Otherwise a request waits 5 ms for a busy thread, after each system call.
         gc.freeze()  # Gradio's many objects are there for good, and need not be searched for cycles again and again.
         print(url, flush=True)
@@ -55,9 +55,9 @@ def serve(desk: Desk, title: str, access: Access, port: int | None, *, open_brow
 
 
 def _launch(blocks: gr.Blocks, site: endpoints.Site, access: Access, port: int | None) -> str:
-    host, door = access.host, access.door
-    guard = Middleware(Guard, is_local=access.is_local, door=door, is_framed=access.on_space)
-    upload_limit = UPLOAD_BYTES if isinstance(door, DemoDoor) else None if access.is_local else _PUBLIC_UPLOAD_LIMIT
+    host, auth = access.host, access.auth
+    guard = Middleware(Guard, is_local=access.is_local, auth=auth, is_framed=access.on_space)
+    upload_limit = UPLOAD_BYTES if isinstance(auth, DemoAuth) else None if access.is_local else _PUBLIC_UPLOAD_LIMIT
     try:
         _, url, _ = blocks.launch(
             server_name=f"[{host}]" if ":" in host and not host.startswith("[") else host,

@@ -17,23 +17,25 @@ from kevui.layouts.base import Settings
 from kevui.models import cluster
 from kevui.models.base import Model, Prediction
 from kevui.models.cache import CachedModel
+from kevui.process.steps import finished
 from kevui.storage import sources
-from kevui.storage.entry import Address, Entry
-from kevui.storage.indexing import facets_of
-from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions, auditing, bulk, checking, converting, predicting, query, saving, undo
-from kevui.workspace.auditor import scope_of
-from kevui.workspace.dataset import Dataset
-from kevui.workspace.jobs import finished
+from kevui.storage.files.indexing import facets_of
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace import predicting, query
+from kevui.workspace.audit import checking, probe_examples, twin_pairs
+from kevui.workspace.dataset import Dataset, lookup
+from kevui.workspace.edit import actions, bulk, saving, undo
+from kevui.workspace.feedback import Feedback
+from kevui.workspace.publish import converting
 from kevui.workspace.query.facts import no_facts
 from kevui.workspace.query.fields import Table, tables_for
-from kevui.workspace.reporter import Reporter
-from kevui.workspace.survey import survey
 from kevui.workspace.team import importing, progress
-from kevui.workspace.token_options import ModelOptions, TokenOptions, Tokens, any_given, encoder_for
+from kevui.workspace.tokens.options import ModelOptions, TokenOptions, Tokens, any_given, encoder_for
+from kevui.workspace.tokens.survey import survey
 
 if TYPE_CHECKING:
-    from kevui.workspace.audit import Audit
+    from kevui.workspace.audit.gathering import Audit
 
 _WINDOWS = 24
 """How many of a model's batches are sorted by length together."""
@@ -51,14 +53,14 @@ class Workspace:
         where: str = "",
         format: str | None = None,
         author: str | None = None,
-        reporter: Reporter | None = None,
+        feedback: Feedback | None = None,
     ) -> None:
         query.parse(where)
         self._path, self._where, self._format = path, where, format and formats.named(format).name
-        self._author, self._reporter = author or actions.default_author(), reporter or Reporter()
+        self._author, self._feedback = author or actions.default_author(), feedback or Feedback()
         self._dataset = self._open(read_only=True)
         self._token_settings: Settings | None = None
-        self._split = self._dataset.split_named(split) if split else None
+        self._split = self._dataset.files.split_named(split) if split else None
 
     def cases(self) -> Iterator[Case]:
         """In file order, with corrections applied."""
@@ -79,7 +81,7 @@ class Workspace:
             gold = actions.gold_from(actions.question_named(standing, question), value)
             if not gold.is_hard and not standing.case.holds_soft_gold:
                 saved = "writes the top option" if len(gold.tops) == 1 else "leaves it as it is for a tie"
-                self._reporter.warn(f"This row holds one label. A save {saved}; the journal keeps the rest.")
+                self._feedback.warn(f"This row holds one label. A save {saved}; the journal keeps the rest.")
             entry = actions.correction(self._author, standing, question, gold).but(note=note or None)
             return dataset.record(self._author, [[entry]])[0].to_json()
 
@@ -163,21 +165,24 @@ class Workspace:
             info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
             answers = predicting.stream(cases, size, partial(map, loaded.predict))
-        pace = predicting.Pace(dataset.count_decisions(addresses))
+        pace = predicting.Pace(lookup.count_decisions(dataset, addresses))
         failed = 0
         for answer in answers:
             yield answer
             pace.advance(1)
             failed += answer.error is not None
-            self._reporter.predicting(pace)
+            self._feedback.predicting(pace)
         if failed:
-            self._reporter.warn(f"The model gave no answer to {failed:,} of them. Their `error` says why.")
+            self._feedback.warn(f"The model gave no answer to {failed:,} of them. Their `error` says why.")
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
         check, dataset = self._case_check(options), self._dataset
         dataset.refresh()
-        chosen, finder = set(self._addresses()) if self._where or self._split else None, auditing.RepeatFinder(dataset)
+        chosen, finder = (
+            set(self._addresses()) if self._where or self._split else None,
+            twin_pairs.RepeatFinder(dataset),
+        )
         findings, unlabelled = list(checking.file_findings(dataset, self._split)), 0
         for case in dataset.standings(query.select(dataset)):
             finder.add(case)
@@ -187,14 +192,14 @@ class Workspace:
         pairs = finished(finder.finish()).pairs
         findings += (pair.finding for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
         if lengths := check.lengths.sentence():
-            self._reporter.tell(lengths)
+            self._feedback.tell(lengths)
         if unlabelled:
-            self._reporter.tell(
+            self._feedback.tell(
                 f"There is no gold for {unlabelled:,} of the decisions, so no trainer learns from them."
                 " `--where is:unlabelled` finds their cases."
             )
         for sentence in checking.readers(dataset, self._split):
-            self._reporter.tell(sentence)
+            self._feedback.tell(sentence)
         self._warn_of_unsaved()
         return list(map(check.counted, dict.fromkeys(findings)))
 
@@ -229,15 +234,17 @@ class Workspace:
 
     def audit(self, *names: str | None) -> "Audit":
         """Hold models against gold. None is the default model. With no model, the evidence is votes and twins."""
+        from kevui.workspace.audit import gathering
+
         self._dataset.refresh()
-        self._reporter.skipped(self._dataset.skipped())
+        self._feedback.skipped(self._dataset.skipped())
         chosen, scope = (
             list(self._addresses()),
-            scope_of(self._dataset, self._split) + f" · {self._where}" * bool(self._where),
+            self._dataset.scope(self._split) + f" · {self._where}" * bool(self._where),
         )
         loaded = [CachedModel(self._load(name)) for name in names if name != models.NONE]
         predictors = [(model.info.name, model.predict) for model in loaded]
-        return finished(auditing.audit(self._dataset, chosen, predictors, scope), self._reporter.auditing)
+        return finished(gathering.audit(self._dataset, chosen, predictors, scope), self._feedback.auditing)
 
     def relabel(
         self, question: str, value: actions.Value, *, note: str | None = None, preview: bool = False
@@ -261,30 +268,30 @@ class Workspace:
 
     def convert(self, out: str | os.PathLike[str], to: str, *, force: bool = False) -> converting.Conversion:
         """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
-        splits = [self._split] if self._split else self._dataset.splits()
+        splits = [self._split] if self._split else self._dataset.files.splits()
         target = formats.named(to, formats.TARGETS)
         conversion = converting.convert(self._dataset, self._selected(), splits, Path(out), target, force)
         if readers := conversion.trainer and conversion.trainer.readers:
-            self._reporter.tell(readers)
+            self._feedback.tell(readers)
         return conversion
 
     def _warn_of_unsaved(self) -> int:
         if count := checking.count_unsaved(self._dataset, self._split):
-            self._reporter.warn(
+            self._feedback.warn(
                 f"Corrections pending: {count:,}. A trainer still reads the old file, until `kevui save` writes them."
             )
         return count
 
     def _load(self, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
-        examples = partial(auditing.examples, self._dataset)
-        model = models.load(name, self._reporter.model_event, exact=exact, chosen=chosen, examples=examples)
+        examples = partial(probe_examples.examples, self._dataset)
+        model = models.load(name, self._feedback.model_event, exact=exact, chosen=chosen, examples=examples)
         place = f"{model.info.device} {model.info.precision}".strip()
-        self._reporter.tell(f"Predicting with {model.info.name} ({place}).")
+        self._feedback.tell(f"Predicting with {model.info.name} ({place}).")
         return model
 
     def _carry_out(self, plan: bulk.Plan, preview: bool) -> list[dict[str, Json]]:
         for reason, count in plan.skipped.items():
-            self._reporter.warn(f"{count:,} left as they are. {reason}")
+            self._feedback.warn(f"{count:,} left as they are. {reason}")
         if not preview:
             bulk.apply(self._dataset, self._author, plan)
         return plan.changes
@@ -295,15 +302,15 @@ class Workspace:
         return lambda case: self._split in (None, case.case.split) and (chosen is None or case.address in chosen)
 
     def _reversed(self, entries: list[Entry]) -> list[dict[str, Json]]:
-        self._reporter.tell(undo.describe(self._dataset, entries))
+        self._feedback.tell(undo.describe(self._dataset, entries))
         return [entry.to_json() for entry in entries]
 
     def _open(self, read_only: bool) -> Dataset:
         dataset = Dataset(
-            sources.locate(self._path, read_only=read_only, progress=self._reporter.downloading), self._format
+            sources.locate(self._path, read_only=read_only, progress=self._feedback.downloading), self._format
         )
         for note in dataset.source.notes:
-            self._reporter.warn(note)
+            self._feedback.warn(note)
         return dataset
 
     def _writable(self) -> Dataset:
@@ -318,17 +325,17 @@ class Workspace:
     def _facts(self, table: Table) -> Any:
         """A query about tokens goes by the running command's token options, else by the format's layout."""
         if table != "tokens":
-            return finished(auditing.repeats(self._dataset)).facts if table == "twins" else no_facts(table)
-        settings = self._token_settings or layouts.completed(Settings(), None, self._dataset.layout())
+            return finished(twin_pairs.repeats(self._dataset)).facts if table == "twins" else no_facts(table)
+        settings = self._token_settings or layouts.completed(Settings(), None, self._dataset.files.layout())
         return finished(survey(self._dataset, self._split, settings)).facts
 
     def _selected(self, addresses: Iterable[Address] | None = None) -> Iterator[CaseStanding]:
         dataset = self._dataset
         dataset.refresh()
         skipped = dataset.skipped()
-        if skipped and not any(snapshot.index.ids for snapshot in dataset.snapshots()):
+        if skipped and not any(snapshot.index.ids for snapshot in dataset.files.snapshots()):
             raise KevuiError(f"No row can be read. {skipped[0]}")
-        self._reporter.skipped(skipped)
+        self._feedback.skipped(skipped)
         counts: Counter[str] = Counter()
         for standing in dataset.standings(self._addresses() if addresses is None else addresses):
             if standing.stored:
@@ -336,21 +343,21 @@ class Workspace:
                 yield standing
         if counts["faulty"]:
             faulty = f"There are errors in {counts['faulty']:,} of the cases"
-            self._reporter.warn(
+            self._feedback.warn(
                 f"{faulty}, so a question or a gold may be missing or misread. `kevui check` lists them."
             )
         elif not counts["cases"]:
-            self._reporter.warn("No case matches." if self._where else "There are no cases: the data is empty.")
+            self._feedback.warn("No case matches." if self._where else "There are no cases: the data is empty.")
 
     def _find(self, id: str) -> CaseStanding:
         self._dataset.refresh()
-        return self._dataset.only(id, self._split)
+        return lookup.only(self._dataset, id, self._split)
 
     def _case_check(self, options: TokenOptions) -> checking.CaseCheck:
         asks = any_given(options) or any("tokens" in tables_for(its) for its in query.parse(self._where))
         return checking.CaseCheck(self._dataset, self._encoder(options) if asks else None)
 
     def _encoder(self, options: TokenOptions) -> layouts.Encoder:
-        encoder = encoder_for(options, self._dataset.layout(), self._reporter)
+        encoder = encoder_for(options, self._dataset.files.layout(), self._feedback)
         self._token_settings = encoder.settings
         return encoder

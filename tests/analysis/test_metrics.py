@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import kevui
 from kevui.analysis.figures import keys as key_figures
-from kevui.workspace import audit_sheets
+from kevui.workspace.audit import tables
 from tests.support.rows import QUESTIONS, nested_row, write
 
 KEYS = {"refund": ["false", "true"], "team": ["billing", "depot", "other"], "urgency": ["0", "1", "2"]}
@@ -145,7 +145,7 @@ def test_keys_and_their_confusion_count_tied_gold_as_accuracy_does_and_go_by_the
 def test_metrics_are_numbers_under_their_models_names(world, cli):
     path, _, (first, second) = world
     audit = kevui.open(path).audit(first, second)
-    sheets = {sheet.name: sheet for sheet in audit_sheets.of(audit, None)}
+    sheets = {sheet.name: sheet for sheet in tables.of(audit, None)}
     head, *rows = csv.reader(io.StringIO(sheets["metrics"].csv()), quoting=csv.QUOTE_NONNUMERIC)
     brier = dict(zip(head, next(row for row in rows if row[0] == "brier"), strict=True))
     ends = [brier[f"b.jsonl less a.jsonl: 95% {end}"] for end in ("low", "high")]

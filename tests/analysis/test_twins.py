@@ -2,7 +2,7 @@ import random
 
 import kevui
 from kevui.analysis import likeness
-from kevui.workspace import audit_sheets
+from kevui.workspace.audit import tables
 from tests.support.rows import GOLD, PUBLIC, QUESTIONS, copy_of, needs_public_data, nested_row, write
 
 LONG = "The courier left my parcel in the rain on Tuesday and every one of the books inside it is ruined"
@@ -50,7 +50,7 @@ def test_letter_case_and_spacing_hide_no_leak_and_leaks_come_first(tmp_path):
         ("leak", "upper", "a", None),
         ("leak", "space", "b", None),
     ]
-    (twins,) = (sheet for sheet in audit_sheets.of(kevui.open(tmp_path).audit(), 3) if sheet.name == "twins")
+    (twins,) = (sheet for sheet in tables.of(kevui.open(tmp_path).audit(), 3) if sheet.name == "twins")
     assert [row.cells[:2] for row in twins.rows] == [["leak", "lower"], ["leak", "upper"], ["leak", "space"]]
 
 

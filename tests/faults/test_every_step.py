@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 import kevui
-from kevui.workspace import new_cases
+from kevui.workspace.edit import new_cases
 from tests.support import faults
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.styles import STYLES

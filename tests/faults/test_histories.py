@@ -22,7 +22,7 @@ def row(id, key):
 class Histories(RuleBasedStateMachine):
     """The model is each case's gold on file, the gold that its labeler wants, and a stack for undo.
 
-    An outside edit of a gold empties the stack. `tests/storage/test_standing.py` has what lies beyond.
+    An outside edit of a gold empties the stack. `tests/storage/gold/test_standing.py` has what lies beyond.
     """
 
     def __init__(self):

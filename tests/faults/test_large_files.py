@@ -10,11 +10,14 @@ from dataclasses import replace
 import pytest
 
 import kevui
-from kevui.storage import apart, indexing, search_text, sources
-from kevui.storage.entry import Address
-from kevui.workspace import actions, new_cases, query, saving, undo
+from kevui.app.listing import Listing
+from kevui.process import child
+from kevui.storage import sources
+from kevui.storage.files import indexing, search_text
+from kevui.storage.journal.entry import Address
+from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.listing import Listing
+from kevui.workspace.edit import actions, new_cases, saving, undo
 from kevui.workspace.query.runs import Named
 from tests.support.rows import QUESTIONS, compact, split_row, write
 from tests.support.styles import STYLES
@@ -68,13 +71,13 @@ def large(tmp_path, monkeypatch):
     gate, real = threading.Event(), indexing.build
 
     def open_early(content):
-        monkeypatch.setattr(apart, "SMALL", 1)
-        monkeypatch.setattr(apart, "run", lambda _, tell, __, *task: gate.wait(60) and real(*task, tell))
+        monkeypatch.setattr(child, "SMALL", 1)
+        monkeypatch.setattr(child, "run", lambda _, tell, __, *task: gate.wait(60) and real(*task, tell))
         monkeypatch.setattr(indexing, "_START_ROWS", 10)
         monkeypatch.setattr(search_text, "_BLOCK", 2000)
         dataset = opened(tmp_path / "large", content, is_early=True)
         (file,) = dataset.files.values()
-        assert dataset.indexing() is not None
+        assert dataset.files.indexing() is not None
 
         def snapshot(waiting=file.snapshot):
             if threading.current_thread() is threading.main_thread():
@@ -117,7 +120,7 @@ def test_corrections_searches_and_saves_while_indexing_equal_those_of_a_small_fi
     def work(dataset):
         correct(dataset, addresses[3], "other"), correct(dataset, addresses[4], "billing")
         undo.undo(dataset, "ada")
-        was_indexing, before = dataset.indexing() is not None, found(dataset)
+        was_indexing, before = dataset.files.indexing() is not None, found(dataset)
         correct(dataset, addresses[-1], "other")
         new_cases.keep(dataset, "ada", replace(dataset.standing(addresses[2]).case, id="new"), "an-id")
         assert saving.save(dataset, "ada").conflicts == []
@@ -141,7 +144,10 @@ def test_a_save_while_indexing_writes_corrections_from_beyond_the_start(tmp_path
     saving.save(small, "ada")
     dataset = large(FILES[form]())
     dataset.record("ada", [entries])
-    assert dataset.marks(complete=False).keys() == {late._replace(anchor="c1")} and dataset.indexing() is not None
+    assert (
+        dataset.marks.all(complete=False).keys() == {late._replace(anchor="c1")}
+        and dataset.files.indexing() is not None
+    )
     assert [written.case for written in saving.save(dataset, "ada").written] == ["c1", "c50"]
     assert dataset.source.files[0].read_bytes() == small.source.files[0].read_bytes()
 
@@ -154,7 +160,7 @@ def test_a_search_foresees_its_members_without_waiting_for_the_index(tmp_path, l
         assert list(filter(query.Query(small, text).is_to_have, addresses)) == expected
     dataset = large(FILES["lines"]())
     assert list(filter(query.Query(dataset, "").is_to_have, addresses)) == addresses[:10]
-    assert dataset.indexing() is not None
+    assert dataset.files.indexing() is not None
 
 
 def test_a_slow_list_waits_for_the_case_on_screen_and_no_longer():
@@ -179,7 +185,7 @@ def test_a_slow_list_waits_for_the_case_on_screen_and_no_longer():
 def test_a_damaged_index_or_search_text_changes_no_result(tmp_path, large, name, damage):
     expected = found(opened(tmp_path / "small", FILES["lines"]()))
     dataset = large(FILES["lines"]())
-    (path,) = dataset.snapshots()[0].cache.glob(name)
+    (path,) = dataset.files.snapshots()[0].cache.glob(name)
     content = bytearray(path.read_bytes())
     content[content.index(b"c40") + 1] ^= 1
     path.write_bytes(content[: len(content) // 2] if damage == "cut short" else content)
@@ -192,7 +198,7 @@ def test_a_file_that_is_really_large_and_replaced_while_it_is_indexed(tmp_path):
     rows = [laya(n) | {"padding": "x" * 2000} for n in range(1100)]
     path = write(tmp_path / "data" / "train.jsonl", rows)
     dataset = Dataset(sources.locate(path), is_early=True)
-    assert path.stat().st_size > apart.SMALL and dataset.standing(Address(path.name, "c0")).case.id == "c0"
+    assert path.stat().st_size > child.SMALL and dataset.standing(Address(path.name, "c0")).case.id == "c0"
     correct(dataset, Address(path.name, "c1"), "other")
     os.replace(write(tmp_path / "new.jsonl", [compact(laya(2002)), *rows[::-1]]), path)  # noqa: PTH105
     assert [written.case for written in saving.save(dataset, "ada").written] == ["c1"]

@@ -14,7 +14,8 @@ import pytest
 
 import kevui
 from kevui import KevuiError
-from kevui.storage import durable, publishing, writers
+from kevui.storage import durable
+from kevui.storage.write import open_writers, swapping
 from tests.support import faults
 from tests.support.rows import compact, edit, gold_on_file, read, split_row
 
@@ -85,7 +86,9 @@ def test_a_save_waits_for_a_writer_or_refuses_and_neither_loses_anything(data, t
         faults.as_on_windows(monkeypatch)
     elif system != "a lease":
         monkeypatch.setattr(fcntl, "fcntl", refuse)
-        monkeypatch.setattr(writers, "_REMOTE", {writers._file_system(train.stat())} if system == "NFS" else set())
+        monkeypatch.setattr(
+            open_writers, "_REMOTE", {open_writers._file_system(train.stat())} if system == "NFS" else set()
+        )
     original = train.read_bytes()
     with held(train, "a") as finish:
         with monkeypatch.context() as patch:
@@ -104,15 +107,15 @@ def test_a_reader_does_not_hold_up_a_save(data, train, hurried):
 
 def test_a_writer_that_opens_the_file_while_the_draft_is_written_is_waited_for(data, train, monkeypatch):
     with contextlib.ExitStack() as stack:
-        real = publishing.publish
+        real = swapping.publish
 
         def publish(*arguments):
-            monkeypatch.setattr(publishing, "publish", real)
+            monkeypatch.setattr(swapping, "publish", real)
             finish = stack.enter_context(held(train, "a"))
             at_first_wait(monkeypatch, lambda: finish(LATE))
             return real(*arguments)
 
-        monkeypatch.setattr(publishing, "publish", publish)
+        monkeypatch.setattr(swapping, "publish", publish)
         data.save()
     assert ids(train) == [*"abc", "late"] and gold_on_file(train, "a", "team")["other"] == 1
 
@@ -141,9 +144,9 @@ def test_on_windows_a_save_waits_for_a_reader(data, train, windows, monkeypatch)
 
 def test_on_windows_a_draft_that_a_scanner_holds_is_cleared_by_the_next_save(data, train, windows, monkeypatch):
     with contextlib.ExitStack() as scanner, monkeypatch.context() as patch:
-        real = publishing.publish
+        real = swapping.publish
         patch.setattr(durable, "PATIENCE", 0.02)
-        patch.setattr(publishing, "publish", lambda *its: scanner.enter_context(its[0].open()) and real(*its))
+        patch.setattr(swapping, "publish", lambda *its: scanner.enter_context(its[0].open()) and real(*its))
         assert [finding.code for finding in data.save().conflicts] == ["in-use"]
     assert len(data.save().written) == 1 and names(train.parent) == [train.name]
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 import kevui
-from kevui.storage import publishing
-from kevui.storage.entry import Address, Entry
-from kevui.storage.journal import Journal
-from kevui.workspace import new_cases
+from kevui.storage.journal.entry import Address, Entry
+from kevui.storage.journal.log import Journal
+from kevui.storage.write import swapping
+from kevui.workspace.edit import new_cases
 from tests.support import faults
 from tests.support.rows import compact, gold_on_file, read, split_row, write
 
@@ -83,7 +83,7 @@ def test_an_outside_edit_before_or_at_any_step_of_a_save_is_kept_and_so_are_the_
 
 
 def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train, monkeypatch):
-    first, second, reports, real = kevui.open(train), kevui.open(train, author="bo"), [], publishing.publish
+    first, second, reports, real = kevui.open(train), kevui.open(train, author="bo"), [], swapping.publish
     waiting, other = threading.Event(), threading.Thread(target=lambda: reports.append(second.save()))
     first.label("a", "team", "other")
     monkeypatch.setattr("time.sleep", lambda _: threading.current_thread() is other and waiting.set())  # It polls.
@@ -95,7 +95,7 @@ def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train
             assert waiting.wait(30)
         return real(*arguments)
 
-    monkeypatch.setattr(publishing, "publish", publish)
+    monkeypatch.setattr(swapping, "publish", publish)
     assert [written.case for written in first.save().written] == ["a"]
     other.join()
     assert [written.case for written in reports[0].written] == ["b"]

@@ -1,7 +1,7 @@
 import pytest
 
 import kevui
-from kevui.models.token_model import TokenModel
+from kevui.models.checkpoints.token_model import TokenModel
 from tests.support import checkpoints
 from tests.support.rows import split_row, write
 

@@ -6,7 +6,7 @@ import kevui
 from kevui import layouts, models
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision
-from kevui.models.checkpoint import KINDS
+from kevui.models.checkpoints.checkpoint import KINDS
 from tests.support import checkpoints
 from tests.support.rows import write
 

@@ -8,11 +8,11 @@ from benchmarks import laya_checkpoint
 from kevui import models
 from kevui.layouts import Encoder
 from kevui.models.base import Decision
-from kevui.models.device import has_cpu_bf16
+from kevui.models.checkpoints.device import has_cpu_bf16
+from kevui.models.checkpoints.laya import LayaNetwork
 from kevui.models.engine.graphs import Graphs
 from kevui.models.engine.modernbert import Stack
-from kevui.models.laya import LayaNetwork
-from kevui.storage.hub import open_repo
+from kevui.storage.hub.downloading import open_repo
 from tests.support import checkpoints
 from tests.support.rows import DEMO, PUBLIC
 
@@ -54,7 +54,7 @@ def test_in_fp32_it_equals_layas_own_code(tmp_path, monkeypatch, settings):
 
 @pytest.mark.parametrize("option_layout", ["sequential", "parallel"])
 def test_the_padded_pass_that_a_gpu_takes_equals_the_packed_one(tmp_path, sample, monkeypatch, option_layout):
-    monkeypatch.setattr("kevui.models.laya.best_device", lambda: "cpu")
+    monkeypatch.setattr("kevui.models.checkpoints.laya.best_device", lambda: "cpu")
     repo = open_repo(str(checkpoints.laya(tmp_path / "laya", option_layout=option_layout, max_len=300)))
     scorer, encoder = LayaNetwork(repo, False, None).scorer, Encoder(LayaNetwork.settings(repo))
     encodings = [encoder.encode(*decision) for decision in decisions_of(sample)][:7]
@@ -102,9 +102,9 @@ def test_a_capture_that_fails_is_told_once_and_the_answers_stay_right(small_laya
 
 
 def test_bf16_is_never_run_on_a_processor_without_it(small_laya, monkeypatch):
-    monkeypatch.setattr("kevui.models.laya.best_device", lambda: "cpu")
-    monkeypatch.setattr("kevui.models.laya._WIDE", 0)
-    monkeypatch.setattr("kevui.models.device.has_cpu_bf16", lambda: False)
+    monkeypatch.setattr("kevui.models.checkpoints.laya.best_device", lambda: "cpu")
+    monkeypatch.setattr("kevui.models.checkpoints.laya._WIDE", 0)
+    monkeypatch.setattr("kevui.models.checkpoints.device.has_cpu_bf16", lambda: False)
     assert models.load(str(small_laya), lambda _: None).info.precision == "fp32"
     monkeypatch.setenv("KEVUI_PRECISION", "bf16")
     with pytest.raises(kevui.KevuiError, match="this processor lacks"):

@@ -5,12 +5,12 @@ import time
 import pytest
 
 import kevui
+from kevui.app import probes
+from kevui.app.state import App
 from kevui.decision import Distribution
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache
-from kevui.workspace import refits
-from kevui.workspace.desk import Desk
-from kevui.workspace.team.sight import FULL
+from kevui.workspace.dataset.sight import FULL
 from tests.support.rows import QUESTIONS, nested_row, write
 
 TOPICS = {"billing": "my card was charged twice", "depot": "the parcel never arrived", "other": "I forgot my password"}
@@ -59,29 +59,27 @@ def test_the_figures_before_corrections_are_the_ones_that_were_shown_before(tmp_
 def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypatch):
     """The two have the same ids and states, and other gold."""
     first, upload = (write(tmp_path / name / "train.jsonl", rows(36, shift=n)) for n, name in enumerate("ab"))
-    with Desk(str(first), ["probe", "none"], sandboxed=True) as desk:
-        sandboxes = desk.sandboxes
+    with App(str(first), ["probe", "none"], sandboxed=True) as app:
+        sandboxes = app.sandboxes
         own = sandboxes.dataset("bo", sandboxes.upload("bo", [upload]))
         wanted = [Decision(kevui.open(first).case("c-0"), "team")]
 
         def top(dataset):
-            (answer,) = eventually(lambda: desk.models_for(dataset)[0].answers("page", wanted)).values()
+            (answer,) = eventually(lambda: app.models_for(dataset)[0].answers("page", wanted)).values()
             return answer.probabilities.top
 
         assert [top(own), top(sandboxes.shared), top(own)] == ["depot", "billing", "depot"]
-        assert desk.models_for(sandboxes.dataset("ada", desk.first, writing=1)) == desk.models
-        audit = eventually(
-            lambda: (its := desk.auditor.result(own, FULL, None, may_score=True)).unpredicted == 0 and its
-        )
+        assert app.models_for(sandboxes.dataset("ada", app.first, writing=1)) == app.models
+        audit = eventually(lambda: (its := app.audits.result(own, FULL, None, may_score=True)).unpredicted == 0 and its)
         assert audit.metrics["overall"]["accuracy"] == 1
 
-        monkeypatch.setattr(refits, "_MOST", 1)
-        monkeypatch.setattr(refits, "_MAKES_WAY", 600)
+        monkeypatch.setattr(probes, "_MOST", 1)
+        monkeypatch.setattr(probes, "_MAKES_WAY", 600)
         other = sandboxes.dataset("cy", sandboxes.upload("cy", [upload]))
-        assert "other datasets" in desk.models_for(other)[0].status.error
-        refit = desk.models_for(own)[0]
-        desk.use_model(0, "none", sandboxes.shared)
-        assert desk.auditor.latest(own, FULL)[0] is None and refit.status.phase == "cancelled"
+        assert "other datasets" in app.models_for(other)[0].status.error
+        refit = app.models_for(own)[0]
+        app.use_model(0, "none", sandboxes.shared)
+        assert app.audits.latest(own, FULL)[0] is None and refit.status.phase == "cancelled"
 
 
 def test_the_answer_from_before_corrections_reaches_an_audit_in_another_process(train, tmp_path):

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import pytest
 
-from kevui.storage import durable, writers
+from kevui.storage import durable
+from kevui.storage.write import open_writers
 
 KILLED = 9
 CHANGES = {"create", "write", "write the rest", "truncate", "replace", "unlink", "mkdir", "chmod", "chown", "utime"}
@@ -155,7 +156,7 @@ def as_on_windows(patch):
 
         return call
 
-    for module in (durable, writers):
+    for module in (durable, open_writers):
         patch.setattr(module, "sys", SimpleNamespace(platform="win32"))
     for name in ("replace", "unlink"):
         patch.setattr(os, name, refusing(getattr(os, name)))

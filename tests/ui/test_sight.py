@@ -147,6 +147,11 @@ class World:
         ask("rows", refs=REFS), ask("state", refs=REFS, raw=True), ask("examples"), ask("play_tokens", **PLAY)
         ask("audit_file", split=""), ask("survey", split="train"), ask("dataset", split="train")
         for where in SEARCHES:
+            rejoined = self.app.call(
+                "claim", self.app.people["bo"], data=self.data, page=where, where=where, holding=[]
+            )
+            self.replies.setdefault(("bo", "claim"), []).append((where, json.dumps(rejoined)))
+            self.app.call("claim", self.app.people["bo"], data=self.data, page=where, leave=True)
             ask("list", split="train", where=where, sort="")
             ask("bulk", split="train", where=where, question="team", value="billing")
         ask("list", split="train", sort="suspect"), ask("list", split="train", sort="queue")

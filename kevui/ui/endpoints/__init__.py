@@ -29,8 +29,8 @@ __all__ = [
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
     reply = _outcome(site, viewer, name, request)
-    if site.desk.sandboxes:  # The page compares it with the last, and so learns when its sandbox has gone.
-        reply["sandbox"] = site.desk.sandboxes.name_of(viewer.sandbox or "")
+    if site.app.sandboxes:  # The page compares it with the last, and so learns when its sandbox has gone.
+        reply["sandbox"] = site.app.sandboxes.name_of(viewer.sandbox or "")
     return json.dumps(reply)
 
 
@@ -41,7 +41,7 @@ def _outcome(site: Site, viewer: Viewer, name: str, request: str) -> dict[str, J
         if not viewer.can(endpoint.role):
             who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
             raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
-        if viewer.role != "owner" and not site.desk.knows_the_journal:  # It says what they may not see.
+        if viewer.role != "owner" and not site.app.knows_the_journal:  # It says what they may not see.
             raise KevuiError("The team's journal cannot be read from the Hub yet. The cases open as soon as it can.")
         if viewer.role != "owner" and _is_blind(ask):
             if not endpoint.blind:
@@ -58,7 +58,7 @@ def _outcome(site: Site, viewer: Viewer, name: str, request: str) -> dict[str, J
 
 def _is_blind(ask: Ask) -> bool:
     """The first dataset's setting holds for all, or another view of the same files would get round it."""
-    first = ask.desk.dataset(ask.desk.first)
+    first = ask.app.dataset(ask.app.first)
     if ask.dataset is not first:
         first.refresh()
     return ask.dataset.ledger.is_blind or first.ledger.is_blind

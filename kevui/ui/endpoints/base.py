@@ -9,27 +9,29 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kevui.app.live_model import LiveModel
+from kevui.app.state import App
 from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.storage.accounts import Role
-from kevui.storage.entry import Address
-from kevui.storage.standing import CaseStanding
-from kevui.ui.doors.base import Allowance
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address
+from kevui.ui.auth.base import Allowance
 from kevui.ui.payloads import Known, Viewer, address_of
-from kevui.workspace import checking
+from kevui.workspace.audit import checking
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.desk import Desk
-from kevui.workspace.live import LiveModel
-from kevui.workspace.marks import Revision
+from kevui.workspace.dataset.marks import Revision
+from kevui.workspace.dataset.outlook import Outlook
+from kevui.workspace.dataset.sight import FULL, Sight
 from kevui.workspace.query import Query, names_rows
 from kevui.workspace.query.fields import Table
-from kevui.workspace.team.outlook import Outlook
-from kevui.workspace.team.sight import FULL, Sight
+from kevui.workspace.team.recent_yield import recent_yield
 
 Request = dict[str, Json]
 
+BLIND_SEARCH = "Labelling is blind here, so a search can name only an id, split, site, workflow or build."
 _DOWNLOADS = 30
 
 
@@ -37,7 +39,7 @@ _DOWNLOADS = 30
 class Site:
     """One running app."""
 
-    desk: Desk
+    app: App
     uploads: Path
     downloads: Path
     fetched: list[int] | None = None
@@ -72,25 +74,25 @@ class Ask:
         return self.request.get(name, default)
 
     @property
-    def desk(self) -> Desk:
-        return self.site.desk
+    def app(self) -> App:
+        return self.site.app
 
     @property
     def handle(self) -> str:
-        return str(self.get("data") or self.desk.first)
+        return str(self.get("data") or self.app.first)
 
     @property
     def dataset(self) -> Dataset:
         if self._dataset is None:
-            if self.desk.sandboxes:
-                self._dataset = self.desk.sandboxes.dataset(self.sandbox(), self.handle, writing=self.writing)
+            if self.app.sandboxes:
+                self._dataset = self.app.sandboxes.dataset(self.sandbox(), self.handle, writing=self.writing)
             else:
-                self._dataset = self.desk.dataset(self.handle, any_path=self.viewer.is_trusted)
+                self._dataset = self.app.dataset(self.handle, any_path=self.viewer.is_trusted)
             self._dataset.refresh(hurry=True)
         return self._dataset
 
     def look_for_new_files(self) -> None:
-        if self.desk.look_for_new_files(self.handle):
+        if self.app.look_for_new_files(self.handle):
             self._dataset = None
 
     @property
@@ -99,7 +101,7 @@ class Ask:
         return f"{self.viewer.author} {self.get('page')};"
 
     def sandbox(self) -> str:
-        visitor, sandboxes = self.viewer.sandbox or "", self.desk.sandboxes
+        visitor, sandboxes = self.viewer.sandbox or "", self.app.sandboxes
         is_new = self.writing is not None and sandboxes and not sandboxes.has(visitor)
         if is_new and not self.site.new_sandboxes.take(self.viewer.place):
             raise KevuiError("Too many sandboxes have been made from your address. Try again later.")
@@ -107,7 +109,7 @@ class Ask:
 
     @property
     def outlook(self) -> Outlook:
-        return self.desk.outlook(self.dataset, self.viewer.sight)
+        return self.app.outlook(self.dataset, self.viewer.sight)
 
     @property
     def sight(self) -> Sight:
@@ -139,32 +141,34 @@ class Ask:
 
     def settings(self, name: str = "settings") -> Settings:
         """Raises `Later` until the model's own are known."""
-        if (settings := self.desk.token_settings(self.dataset, self.chosen(name))) is None:
+        if (settings := self.app.token_settings(self.dataset, self.chosen(name))) is None:
             raise Later
         return settings
 
     def query(self, where: str, split: str | None) -> Query:
+        if not self.viewer.may_search(where):
+            raise KevuiError(BLIND_SEARCH)
         split = None if names_rows(where) else split
 
         def facts(table: Table) -> Any:
             if table == "skips":
-                return self.desk.auditor.result(self.dataset, self.sight, split).skips
-            return self.desk.facts(self.dataset, self.sight, split, self.chosen(), table)
+                return self.app.audits.result(self.dataset, self.sight, split).skips
+            return self.app.facts(self.dataset, self.sight, split, self.chosen(), table)
 
         return Query(self.dataset, where, split, facts, self.outlook)
 
     def news(self) -> Json:
         news = self.outlook.news(Revision(*self["revision"]) if self.get("revision") else None)
-        return self.viewer.news(news, self.dataset.recent_yield(self.viewer.author), self.outlook.count_hidden())
+        return self.viewer.news(news, recent_yield(self.dataset, self.viewer.author), self.outlook.count_hidden())
 
     def about_dataset(self, split: str | None) -> Json:
         problems = list(checking.file_findings(self.dataset)) if self.sight == FULL else []
         return self.viewer.dataset(self.dataset, self.handle, split, problems)
 
     def cases(self, standings: Iterable[CaseStanding]) -> Json:
-        standings, (audit, repeats) = list(standings), self.desk.auditor.latest(self.dataset, self.sight)
+        standings, (audit, repeats) = list(standings), self.app.audits.latest(self.dataset, self.sight)
         repeats = repeats and repeats.corrected(self.dataset, self.sight, (its.address for its in standings))
-        known = Known(audit, repeats, self.desk.recorded)
+        known = Known(audit, repeats, self.app.recorded)
         return [self.viewer.case(standing, known) for standing in standings]
 
     def after(self, touched: list[Address]) -> dict[str, Json]:
@@ -175,7 +179,7 @@ class Ask:
     @property
     def live_models(self) -> list[LiveModel]:
         """Those that answer for this request's dataset."""
-        return self.desk.models_for(self.dataset)
+        return self.app.models_for(self.dataset)
 
     def models(self) -> Json:
         return list(map(self.viewer.model, self.live_models))

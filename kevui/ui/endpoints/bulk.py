@@ -4,11 +4,11 @@ from collections import Counter
 
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
-from kevui.storage.entry import Address
-from kevui.storage.standing import CaseStanding
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import address_of, spoken
-from kevui.workspace import bulk
+from kevui.workspace.edit import bulk
 
 _ADDED = ("no row", "the new case")
 _SHOWN = 8
@@ -30,7 +30,7 @@ def _listed(ask: Ask) -> list[Address] | None:
         return list(map(address_of, ask["members"]))
     if not ask.get("listing"):
         return None
-    if (listing := ask.desk.listings.get(ask.page, ask["listing"])) is None:
+    if (listing := ask.app.listings.get(ask.page, ask["listing"])) is None:
         raise KevuiError("The server no longer has this list. Close this, and press R to refresh it.")
     return listing.grow().window(0, len(listing))
 

@@ -4,14 +4,16 @@ import re
 from functools import partial
 from pathlib import Path
 
+from kevui.app import inbox
 from kevui.decision import Distribution, Json
 from kevui.errors import KevuiError
-from kevui.storage.entry import Entry
+from kevui.storage.journal.entry import Entry
 from kevui.ui.endpoints.base import Ask, Request, endpoint
 from kevui.ui.payloads import address_of, ref_of
-from kevui.workspace import outbox, pushing, saving, undo
-from kevui.workspace.actions import Seen
-from kevui.workspace.team.sight import FULL
+from kevui.workspace.dataset.sight import FULL
+from kevui.workspace.edit import saving, undo
+from kevui.workspace.edit.actions import Seen
+from kevui.workspace.publish import pushing
 
 
 @endpoint("act", "labeler", blind=True, writes=True)
@@ -19,7 +21,7 @@ def act(ask: Ask) -> Json:
     batch = list(map(_action, ask["actions"]))
     if any(sent.get("author", ask.viewer.author) != ask.viewer.author for sent in ask["actions"]):
         raise KevuiError(f"These were made under another name than {ask.viewer.author}. Sign in again as yourself.")
-    outbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"), sight=ask.viewer.sight)
+    inbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"), sight=ask.viewer.sight)
     return ask.after([action.address for action in batch])
 
 
@@ -42,7 +44,7 @@ def take_back(ask: Ask) -> Json:
 
 @endpoint("save", "owner")
 def save(ask: Ask) -> Json:
-    if ask.desk.sandboxes:
+    if ask.app.sandboxes:
         raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
     report = saving.save(ask.dataset, ask.viewer.author)
     return ask.after([]) | {"told": " ".join([report.describe(), *_not_written(report)]), "isWhole": report.is_whole}
@@ -89,7 +91,7 @@ def _guard_undo(ask: Ask, done: list[Entry]) -> None:
         raise KevuiError("That action is about a gold that is now hidden from you. An owner can undo or redo it.")
 
 
-def _action(sent: Request) -> outbox.Action:
+def _action(sent: Request) -> inbox.Action:
     """Checked in full, because whatever enters the journal stays there."""
     texts = [sent.get(name) for name in ("id", "ref", "fingerprint", "question", "note", "model")]
     shown = sent.get("shown") or ()
@@ -108,4 +110,4 @@ def _action(sent: Request) -> outbox.Action:
     flagged = bool(sent.get("flagged")) if sent["kind"] == "flag" else None
     golds = {name: Distribution(dict(pairs)) if pairs else None for name, pairs in shown}
     about = (sent.get("question"), gold, sent.get("note"), flagged, sent.get("model"))
-    return outbox.Action(sent["id"], sent["kind"], address_of(sent["ref"]), seen, *about, golds)
+    return inbox.Action(sent["id"], sent["kind"], address_of(sent["ref"]), seen, *about, golds)

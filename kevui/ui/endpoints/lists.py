@@ -2,20 +2,19 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from kevui.app.listing import Listing
 from kevui.decision import Json
 from kevui.errors import KevuiError
-from kevui.storage.entry import Address
-from kevui.storage.index import FACETS
+from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints import queue
-from kevui.ui.endpoints.base import Ask, endpoint
-from kevui.ui.payloads import Viewer, address_of, ref_of
+from kevui.ui.endpoints.base import BLIND_SEARCH, Ask, endpoint
+from kevui.ui.payloads import address_of, ref_of
 from kevui.workspace import query
-from kevui.workspace.listing import Listing
+from kevui.workspace.dataset import lookup
 from kevui.workspace.query.runs import Chosen, Named
-from kevui.workspace.query.syntax import REF
 
 if TYPE_CHECKING:
-    from kevui.workspace.audit import Audit
+    from kevui.workspace.audit.gathering import Audit
 
 _AHEAD = 16
 _WINDOW = 2000
@@ -43,20 +42,20 @@ def list_cases(ask: Ask) -> Json:
     With `near`, the cursor stays on that case if the list has it, as it does on `case` with `keepsView`.
     `in` is the split of `case`, since ids may repeat.
     """
-    desk, viewer = ask.desk, ask.viewer
+    app, viewer = ask.app, ask.viewer
     ask.look_for_new_files()
-    dataset, is_first = ask.dataset, ask.handle == desk.first
-    split = ask.get("split", desk.split if is_first and desk.split else dataset.splits(early=True)[0])
+    dataset, is_first = ask.dataset, ask.handle == app.first
+    split = ask.get("split", app.split if is_first and app.split else dataset.files.splits(early=True)[0])
     sort = ask.get("sort", "queue" if viewer.role == "labeler" else "")
     sort = "" if sort == "queue" and not viewer.can("labeler") else sort
-    where = ask.get("where", desk.where if is_first and _may_search(viewer, desk.where) else "")
-    view = _View(dataset.split_named(split) if split else None, where, sort)
+    where = ask.get("where", app.where if is_first and viewer.may_search(app.where) else "")
+    view = _View(dataset.files.split_named(split) if split else None, where, sort)
     listing, notice = _listing(ask, view)
     wanted = address_of(ask["ref"]) if ask.get("ref") else None
     mistake = None
     if ask.get("case"):
         splits = (ask.get("in") or view.split, None)
-        found = (dataset.find(ask["case"], its, early=early) for early in (True, False) for its in splits)
+        found = (lookup.find(dataset, ask["case"], its, early=early) for early in (True, False) for its in splits)
         wanted = next(filter(None, found), [None])[0]
         mistake = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
     if wanted and sort == "queue":
@@ -64,7 +63,7 @@ def list_cases(ask: Ask) -> Json:
         wanted = None  # A queue starts at its front.
     elif wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
         listing, view = _widened(ask, listing, view, wanted)
-    desk.listings.keep(ask.page, listing)
+    app.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
     if cursor and view.sort == "suspect" and ask.get("case"):
         notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
@@ -73,12 +72,12 @@ def list_cases(ask: Ask) -> Json:
         "dataset": ask.about_dataset(view.split),
         "isFirst": is_first,
         "you": viewer.own(),
-        "recordedBy": desk.shipped and viewer.name(desk.shipped.model) + " (stand-in)" * bool(desk.shipped.stand_in),
-        "keeping": desk.keeping(dataset),
+        "recordedBy": app.shipped and viewer.name(app.shipped.model) + " (stand-in)" * bool(app.shipped.stand_in),
+        "keeping": app.journal_status(dataset),
         **view._replace(split=view.split or "")._asdict(),
         "notice": notice,
         "mistake": mistake,
-        "spansSplits": (spans_splits := view.listed_split is None and len(dataset.splits(early=True)) > 1),
+        "spansSplits": (spans_splits := view.listed_split is None and len(dataset.files.splits(early=True)) > 1),
         "goesByTokens": any("tokens" in query.fields.tables_for(its) for its in query.parse(view.where)),
         "start": (start := max(cursor - _WINDOW // 2, 0)),
         **_window(ask, listing, start, min(_WINDOW, size["count"] - start), spans_splits),
@@ -92,14 +91,14 @@ def list_cases(ask: Ask) -> Json:
 @endpoint("members", "viewer", blind=True)
 def members(ask: Ask) -> Json:
     """Null if the server no longer has the list."""
-    listing = ask.desk.listings.get(ask.page, ask["listing"])
+    listing = ask.app.listings.get(ask.page, ask["listing"])
     return None if listing is None else _window(ask, listing, max(ask["start"], 0), _WINDOW, ask.get("spansSplits"))
 
 
 def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: bool) -> dict[str, Json]:
     """Some members, with the questions that each was selected for and its split."""
     addresses = listing.window(start, count)
-    indexes = {snapshot.path.name: snapshot.index for snapshot in ask.dataset.early_snapshots()}
+    indexes = {snapshot.path.name: snapshot.index for snapshot in ask.dataset.files.early_snapshots()}
 
     def split_of(address: Address) -> str:
         index = indexes.get(address.file)
@@ -115,7 +114,7 @@ def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: boo
 
 def growth(ask: Ask) -> Json:
     """For a poll. Once the list is whole, the dataset's counts are too."""
-    listing, split = ask.desk.listings.get(ask.page, ask["listing"]), ask["split"] or None
+    listing, split = ask.app.listings.get(ask.page, ask["listing"]), ask["split"] or None
     if listing is None:
         return None
     size = _size(ask, listing.grow(enough=0))
@@ -123,8 +122,8 @@ def growth(ask: Ask) -> Json:
 
 
 def _size(ask: Ask, listing: Listing) -> dict[str, Json]:
-    indexing = ask.dataset.indexing()
-    is_growing = listing.is_growing or indexing is not None or not ask.dataset.is_marked
+    indexing = ask.dataset.files.indexing()
+    is_growing = listing.is_growing or indexing is not None or not ask.dataset.marks.is_complete
     done = (a for a, marks in ask.outlook.marks(complete=False).items() if ask.viewer.counts_as_reviewed(marks))
     return {
         "listing": listing.id,
@@ -144,7 +143,7 @@ def _place(listing: Listing, address: Address) -> int | None:
 
 def _queue_from(ask: Ask, listing: Listing, wanted: Address) -> tuple[Listing, str | None]:
     """A link or an undo leads to its case, and the queue follows. A reload keeps a case only if it is half done."""
-    pool, viewer = ask.desk.pool(ask.dataset), ask.viewer
+    pool, viewer = ask.app.pool(ask.dataset), ask.viewer
     is_reload = ask.get("case") and ask.get("sort") == "queue"
     if not ask.dataset.standing(wanted).stored or (is_reload and not pool.is_half_done(wanted, ask.page)):
         return listing, None
@@ -163,29 +162,25 @@ def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address) -> tuple[
     return listing, view
 
 
-def _may_search(viewer: Viewer, where: str) -> bool:
-    return not viewer.is_blind or all(its.field in (*FACETS, "id", REF) for its in query.parse(where))
-
-
 def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
     """The cases in their order, and what the viewer should know about that."""
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
-    if (viewer.is_blind and sort == "suspect") or not _may_search(viewer, where):
-        raise KevuiError("Labelling is blind here, so a search can name only an id, split, site, workflow or build.")
+    if viewer.is_blind and sort == "suspect":
+        raise KevuiError(BLIND_SEARCH)
     if sort == "queue":
         return _of(queue.join(ask, split, where, []), 0), None
     found = ask.query(where, split)
     listing = Listing(found.runs())
     if sort != "suspect":
-        listing.grow(0 if dataset.indexing() is not None else _MOMENT, enough=1, at_most=_PATIENCE)
+        listing.grow(0 if dataset.files.indexing() is not None else _MOMENT, enough=1, at_most=_PATIENCE)
         if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):
             listing.reach(near, _PATIENCE)
         return listing, None
-    audit = ask.desk.auditor.result(dataset, ask.sight, view.listed_split, may_score=True)
+    audit = ask.app.audits.result(dataset, ask.sight, view.listed_split, may_score=True)
     matching = {address: listing.questions_at(n) for n, address in enumerate(listing.grow().window(0, len(listing)))}
     ranked = [address for address in audit.queue if address in matching]
     chosen = [questions for address in ranked if (questions := matching[address]) is not None]
-    decisions = sum(map(len, chosen)) if chosen else dataset.count_decisions(ranked)
+    decisions = sum(map(len, chosen)) if chosen else lookup.count_decisions(dataset, ranked)
     return _of(ranked, decisions, chosen or None), _missing_evidence(ask, audit)
 
 

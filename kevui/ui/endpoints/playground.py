@@ -3,15 +3,17 @@
 import re
 from dataclasses import replace
 
+from kevui.app.live_model import PLAYING
 from kevui.decision import Case, Json
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import ref_of
-from kevui.workspace import new_cases, playground
-from kevui.workspace.live import PLAYING
-from kevui.workspace.team.sight import FULL
+from kevui.workspace import playground
+from kevui.workspace.dataset.sight import FULL
+from kevui.workspace.edit import new_cases
+from kevui.workspace.tokens import views
 
 _PREDICTED = 32
 _WITHHELD = "Predictions show here once no request for independent answers hides anything from you."
@@ -54,7 +56,7 @@ def play(ask: Ask) -> Json:
             return None
         decision = decisions[name]
         answer = answers.get(answer_key(decision))
-        recorded = None if answer else ask.desk.recorded(decision)
+        recorded = None if answer else ask.app.recorded(decision)
         shown = answer or recorded
         return {
             "keys": decision.case.questions[name].keys,
@@ -79,10 +81,11 @@ def play_tokens(ask: Ask) -> Json:
     draft, settings = playground.read(ask["form"]), ask.settings()
     name = draft.names[ask["focus"]] if ask["focus"] < len(draft.names) else None
     cases: list[Case] = [draft.case, playground.read(ask["original"]).case]
-    views = (
-        ask.desk.tokens.views(settings, case, [name])[0] if name and name in case.questions else None for case in cases
+    made = (
+        ask.app.tokens.call(views.of_questions, settings, case, [name])[0] if name and name in case.questions else None
+        for case in cases
     )
-    return ask.viewer.tokens(settings, ask.live_models[0].status, views)
+    return ask.viewer.tokens(settings, ask.live_models[0].status, made)
 
 
 @endpoint("keep", "labeler", writes=True)
@@ -93,7 +96,7 @@ def keep(ask: Ask) -> Json:
         raise KevuiError("Mend what is marked in red first. A case needs at least one question.")
     if not re.fullmatch(r"\w{8,64}", ask["id"]):
         raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
-    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.split_named(ask["split"]))
+    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.files.split_named(ask["split"]))
     original = ask.standings[0].stored if ask.standings else None
     entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, ask["id"], original)
     addresses = [ask.dataset.ledger.address_of(entry) for entry in entries]

@@ -1,11 +1,11 @@
 """A labeler's queue."""
 
+from kevui.app.listing import Listing
+from kevui.app.presence import Place
 from kevui.decision import Json
-from kevui.storage.entry import Address
+from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.payloads import address_of, ref_of
-from kevui.workspace.listing import Listing
-from kevui.workspace.team.presence import Place
 
 _MOMENT = 0.12
 """How long the candidates are given to come in."""
@@ -14,7 +14,7 @@ _MOMENT = 0.12
 @endpoint("claim", "labeler", blind=True)
 def claim(ask: Ask) -> Json:
     """The viewer's queue from the case on screen onward, and whether that case has gone to someone else."""
-    pool = ask.desk.pool(ask.dataset)
+    pool = ask.app.pool(ask.dataset)
     if ask.get("leave"):
         pool.leave(ask.page)
         return {}
@@ -28,12 +28,12 @@ def claim(ask: Ask) -> Json:
 def join(ask: Ask, split: str | None, where: str, holding: list[Address]) -> list[Address]:
     candidates, viewer = Listing(ask.query(where, split).runs()), ask.viewer
     candidates.grow(_MOMENT, enough=None if ask.dataset.ledger.entries else 1)
-    is_searching = where.strip() not in ("", ask.desk.where)
-    pool = ask.desk.pool(ask.dataset)
+    is_searching = where.strip() not in ("", ask.app.where)
+    pool = ask.app.pool(ask.dataset)
     return pool.join(ask.page, viewer.author, viewer.is_blind, candidates, is_searching=is_searching, holding=holding)
 
 
 def note_presence(ask: Ask) -> None:
     if ask.viewer.role == "labeler" and ask.standings:
         case = ask.standings[0].case
-        ask.desk.presence.note(ask.viewer.author, Place(ask.handle, case.split, case.id))
+        ask.app.presence.note(ask.viewer.author, Place(ask.handle, case.split, case.id))

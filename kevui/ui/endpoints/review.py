@@ -48,7 +48,7 @@ def poll(ask: Ask) -> Json:
         "models": list(map(ask.viewer.model, models)),
         "predictions": list(map(ask.viewer.predictions, answers)),
         "you": ask.viewer.own(),
-        "keeping": ask.desk.keeping(ask.dataset),
+        "keeping": ask.app.journal_status(ask.dataset),
         "queue": queue.claim(ask) if ask.get("isQueue") and ask.viewer.can("labeler") else None,
         "wantsGpu": models[0].wants_gpu(ask.page),
         "listing": lists.growth(ask) if ask.get("listing") else None,

@@ -9,7 +9,7 @@ from kevui.ui.endpoints.base import Ask, endpoint
 def open_path(ask: Ask) -> Json:
     ask.require_trust("name a path on the server")
     try:
-        return ask.desk.open(ask["path"], progress=lambda done, total: setattr(ask.site, "fetched", [done, total]))
+        return ask.app.open(ask["path"], progress=lambda done, total: setattr(ask.site, "fetched", [done, total]))
     finally:
         ask.site.fetched = None
 
@@ -27,7 +27,7 @@ def model(ask: Ask) -> Json:
     elif ask.get("name") == "":
         raise KevuiError("Name a model first: a folder, a Hub id, a server's address, `probe` or `recorded:FILE`.")
     else:
-        ask.desk.use_model(slot, ask.get("name", current.asked_for), ask.dataset)
+        ask.app.use_model(slot, ask.get("name", current.asked_for), ask.dataset)
     return ask.models()
 
 
@@ -37,5 +37,5 @@ def score(ask: Ask) -> Json:
     if ask.get("cancel"):
         ask.live_models[ask["slot"]].score(None)
     else:
-        ask.desk.score(ask["slot"], ask.dataset, ask["split"] or None)
+        ask.app.score(ask["slot"], ask.dataset, ask["split"] or None)
     return ask.models()

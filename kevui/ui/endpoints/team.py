@@ -4,11 +4,11 @@ from dataclasses import asdict
 from itertools import islice
 
 from kevui.decision import Json
-from kevui.storage.entry import Address
+from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.endpoints.bulk import planned
 from kevui.ui.payloads import address_of
-from kevui.workspace import bulk
+from kevui.workspace.edit import bulk
 from kevui.workspace.query import Query
 from kevui.workspace.team import directing, progress
 
@@ -20,7 +20,7 @@ _CARDS = 12
 def team(ask: Ask) -> Json:
     """`cards` are those on screen. They keep their places, and others follow while there is room."""
     dataset = ask.dataset
-    job = ask.desk.jobs.ask(dataset, (dataset.version(), ask.get("round")), progress.measure, ask["split"] or None)
+    job = ask.app.jobs.ask(dataset, (dataset.version(), ask.get("round")), progress.measure, ask["split"] or None)
     if job.result is None:
         return {"isBusy": True}
     summary, disputes = job.result.summary, job.result.disputes
@@ -33,7 +33,7 @@ def team(ask: Ask) -> Json:
         "asked": summary["asked"],
         "labelers": [name for name, its in summary["labelers"].items() if its["answers"]][:200],
         "places": _places(ask),
-        "startsOn": None if ask.handle == ask.desk.first else ask.desk.dataset(ask.desk.first).source.name,
+        "startsOn": None if ask.handle == ask.app.first else ask.app.dataset(ask.app.first).source.name,
         "disputeCount": len(disputes),
         "skip": skip,
         "cards": _cards(ask, shown),
@@ -95,6 +95,6 @@ def _cards(ask: Ask, decisions: list[tuple[Address, str]]) -> Json:
 def _places(ask: Ask) -> Json:
     """Each labeler at work, with their dataset's name if that is not the one on the owner's screen."""
     return [
-        [author, None if data == ask.handle else ask.desk.dataset(data).source.name, split, case]
-        for author, (data, split, case) in islice(ask.desk.presence.places().items(), _ROWS)
+        [author, None if data == ask.handle else ask.app.dataset(data).source.name, split, case]
+        for author, (data, split, case) in islice(ask.app.presence.places().items(), _ROWS)
     ]

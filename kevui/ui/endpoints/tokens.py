@@ -6,15 +6,16 @@ from dataclasses import replace
 from kevui.analysis import alignment, variations
 from kevui.analysis.figures import decision as figures
 from kevui.analysis.figures.lengths import histogram
+from kevui.app import experiments
+from kevui.app.live_model import Experiment
+from kevui.app.loaded_model import Trial
 from kevui.decision import Distribution, Json, digest
 from kevui.errors import KevuiError
 from kevui.models.cache import input_key
 from kevui.ui.endpoints.base import Ask, Later, endpoint
-from kevui.workspace import experiments
-from kevui.workspace.live import Experiment
-from kevui.workspace.reproducing import python_for
-from kevui.workspace.resident import Trial
-from kevui.workspace.survey import survey
+from kevui.workspace.tokens import views
+from kevui.workspace.tokens.python_snippet import python_for
+from kevui.workspace.tokens.survey import survey
 
 
 @endpoint("tokens", "viewer", blind=True)
@@ -22,15 +23,15 @@ def tokens(ask: Ask) -> Json:
     """With no `questions` it needs no tokenizer, so it can say what the settings are even when they do not work."""
     settings, case = ask.settings(), ask.standings[0].case
     names = [name for name in ask["questions"] if name in case.questions]
-    views = ask.desk.tokens.views(settings, case, names, _reach(ask)) if names else []
-    return ask.viewer.tokens(settings, ask.live_models[0].status, views) | {"fingerprint": case.fingerprint()}
+    made = ask.app.tokens.call(views.of_questions, settings, case, names, _reach(ask)) if names else []
+    return ask.viewer.tokens(settings, ask.live_models[0].status, made) | {"fingerprint": case.fingerprint()}
 
 
 @endpoint("packed", "viewer", blind=True)
 def packed(ask: Ask) -> Json:
     if ask.settings().layout != "kev" or not ask.standings[0].case.questions:
         raise KevuiError("Only the kev layout packs a case, and only one that has questions.")
-    return ask.desk.tokens.packed(ask.settings(), ask.standings[0].case, _reach(ask))
+    return ask.app.tokens.call(views.packed, ask.settings(), ask.standings[0].case, _reach(ask))
 
 
 @endpoint("chart", "viewer")
@@ -51,7 +52,7 @@ def compare(ask: Ask) -> Json:
     settings = ask.settings()
     can_pack = settings.layout == "kev" and (isinstance(other, list) or other.layout == "kev")
     is_packed = can_pack and bool(ask.get("packed"))
-    compared = ask.desk.tokens.comparison(settings, other, standing.case, None if is_packed else question)
+    compared = ask.app.tokens.call(views.comparison, settings, other, standing.case, None if is_packed else question)
     return compared | {"isPacked": is_packed}
 
 
@@ -73,7 +74,7 @@ def salience(ask: Ask) -> Json:
     case = standing.case
     run = _experiment(ask, "salience", lambda: experiments.salience_trials(case, question))
     effects = experiments.salience(variations.parts_of(case.state), run.answers)
-    spans = ask.desk.tokens.places(ask.settings(), case.state) if effects else []
+    spans = ask.app.tokens.call(views.places, ask.settings(), case.state) if effects else []
     top = run.answers[0].probabilities if run.answers else None
     return _progress(ask, run) | {
         "top": top and case.questions[question].keys.index(top.top),
@@ -100,7 +101,7 @@ def order(ask: Ask) -> Json:
 
 @endpoint("survey", "viewer")
 def survey_split(ask: Ask) -> Json:
-    job = ask.desk.jobs.ask(ask.dataset, ask.dataset.version(), survey, ask["split"] or None, ask.settings())
+    job = ask.app.jobs.ask(ask.dataset, ask.dataset.version(), survey, ask["split"] or None, ask.settings())
     if job.result is None:
         return {"isBusy": True, "progress": job.progress}
     lengths = job.result.lengths
@@ -114,7 +115,7 @@ def python(ask: Ask) -> Json:
     model = status.name if status.settings and status.settings.layout == settings.layout else None
     if model and status.settings and settings.tokenizer == status.settings.tokenizer:
         settings = replace(settings, tokenizer=None)
-    if ask.desk.tokens.is_stand_in(ask.settings()):
+    if ask.app.tokens.call(views.is_stand_in, ask.settings()):
         raise KevuiError("These are a stand-in tokenizer's ids, which no command makes. Name Kev's own tokenizer.")
     path = ask.viewer.name(str(ask.dataset.source.folder / standing.address.file))
     asked = None if ask.get("packed") else question

@@ -16,7 +16,7 @@ def upload(ask: Ask) -> Json:
     if not files or not all(file.is_relative_to(ask.site.uploads.resolve()) and file.is_file() for file in files):
         raise KevuiError("The upload did not arrive. Choose the files again.")
     try:
-        return ask.desk.sandboxes.upload(ask.sandbox(), files) if ask.desk.sandboxes else ask.desk.upload(files)
+        return ask.app.sandboxes.upload(ask.sandbox(), files) if ask.app.sandboxes else ask.app.upload(files)
     except KevuiError as error:
         raise KevuiError(_without_folders(str(error))) from None
     finally:

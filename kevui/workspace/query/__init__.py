@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import chain, compress, islice
 
-from kevui.storage import search_text
-from kevui.storage.entry import Address
-from kevui.storage.index import FACETS, Mask, both, mask_of, negated
-from kevui.storage.snapshot import Snapshot
-from kevui.storage.standing import CaseStanding
+from kevui.storage.files import search_text
+from kevui.storage.files.index import FACETS, Mask, both, mask_of, negated
+from kevui.storage.files.snapshot import Snapshot
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.query import fields, syntax, wording
 from kevui.workspace.query.facts import Facts, facts_frame, no_facts
 from kevui.workspace.query.matching import Matcher
 from kevui.workspace.query.runs import InFile, Named, Run
 from kevui.workspace.query.syntax import REF, Term
-from kevui.workspace.team.outlook import Outlook
 
 __all__ = ["Facts", "Query", "Run", "facts_frame", "names_rows", "parse", "select"]
 
@@ -53,7 +53,7 @@ class Query(Matcher):
         self._dataset, self._split, terms = dataset, split, parse(query)
         self._outlook = outlook or Outlook(dataset)
         self._sees_all_fields = not self._outlook.hides_anything()
-        indexes = [snapshot.index for snapshot in dataset.early_snapshots()]
+        indexes = [snapshot.index for snapshot in dataset.files.early_snapshots()]
         known = [*fields.FIELDS, *(name for index in indexes for name in index.fields)]
         knows_fields = self._sees_all_fields and not any(index.is_partial for index in indexes)
         for its in terms if knows_fields else ():
@@ -70,7 +70,7 @@ class Query(Matcher):
         """The same in stretches, some of them empty, so that a caller can show the first and can stop."""
         dataset = self._dataset
         for file in dataset.files.values():
-            snapshot = file.early() if dataset.is_early else file.snapshot()
+            snapshot = file.early() if dataset.files.is_early else file.snapshot()
             yield from self._in_file(snapshot, 0)
             if snapshot.index.is_partial:
                 yield from self._in_file(file.snapshot(), len(snapshot.index.ids))
@@ -86,7 +86,7 @@ class Query(Matcher):
 
     def is_to_have(self, address: Address) -> bool:
         """Reads this case alone. False for one that is not indexed yet."""
-        index = next((s.index for s in self._dataset.early_snapshots() if s.path.name == address.file), None)
+        index = next((s.index for s in self._dataset.files.early_snapshots() if s.path.name == address.file), None)
         if index is None or (index.is_partial and address.anchor not in index.by_anchor):
             return False
         case = self._dataset.standing(address)

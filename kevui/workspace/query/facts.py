@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from kevui.errors import KevuiError
-from kevui.storage.entry import Address
+from kevui.storage.journal.entry import Address
 from kevui.workspace.query import fields
 from kevui.workspace.query.syntax import COMPARISONS, Term
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from kevui.storage.entry import Address
-from kevui.storage.search_text import needle_for
-from kevui.storage.standing import CaseStanding
+from kevui.storage.files.search_text import needle_for
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address
+from kevui.workspace.dataset.sight import Sight
 from kevui.workspace.query import fields
 from kevui.workspace.query.facts import Facts, Found, found_by
 from kevui.workspace.query.syntax import Term
-from kevui.workspace.team.sight import Sight
 
 
 class Matcher:

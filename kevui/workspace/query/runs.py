@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
-from kevui.storage.entry import Address
-from kevui.storage.index import Index
+from kevui.storage.files.index import Index
+from kevui.storage.journal.entry import Address
 
 Chosen = Sequence[Sequence[str]] | None
 """For each case, the questions that it was selected for. None where cases are selected whole."""

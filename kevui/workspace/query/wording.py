@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from kevui.storage.entry import Address
-from kevui.storage.search_text import wording_of
-from kevui.storage.snapshot import Snapshot
+from kevui.storage.files.search_text import wording_of
+from kevui.storage.files.snapshot import Snapshot
+from kevui.storage.journal.entry import Address
 from kevui.workspace.dataset import Dataset
 
 _SAMPLE = 256
@@ -13,7 +13,7 @@ _SHARERS = 3
 
 
 def shared(dataset: Dataset) -> frozenset[bytes]:
-    return frozenset().union(*(_in_file(dataset, snapshot) for snapshot in dataset.early_snapshots()))
+    return frozenset().union(*(_in_file(dataset, snapshot) for snapshot in dataset.files.early_snapshots()))
 
 
 def _in_file(dataset: Dataset, snapshot: Snapshot) -> frozenset[bytes]:

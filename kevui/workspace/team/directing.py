@@ -2,12 +2,12 @@
 
 from kevui.decision import Distribution, digest, same_gold
 from kevui.errors import KevuiError
-from kevui.storage.entry import Address, Entry
-from kevui.storage.in_force import DISPUTED
-from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions
-from kevui.workspace.bulk import Choose
+from kevui.storage.gold.in_force import DISPUTED
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.edit import actions
+from kevui.workspace.edit.bulk import Choose
 from kevui.workspace.query import Query
 
 MOST_ANSWERS = 100

@@ -8,11 +8,11 @@ from pathlib import Path
 from kevui.decision import Json, as_text, digest
 from kevui.errors import KevuiError, first_line
 from kevui.formats.values import parse
-from kevui.storage.entry import Entry
-from kevui.storage.packing import Packing
-from kevui.storage.standing import CaseStanding
-from kevui.workspace import actions
-from kevui.workspace.dataset import Dataset
+from kevui.storage.files.packing import Packing
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Entry
+from kevui.workspace.dataset import Dataset, lookup
+from kevui.workspace.edit import actions
 
 _FIELDS = ("case", "question", "labeler", "answer")
 
@@ -20,7 +20,7 @@ _FIELDS = ("case", "question", "labeler", "answer")
 def import_answers(dataset: Dataset, author: str, path: Path, split: str | None) -> int:
     """All of the file or none, as one action. An entry's id comes from its content, so no line is kept twice."""
     find = lru_cache(maxsize=64)(
-        lambda case, its_split: dataset.only(case, its_split and dataset.split_named(its_split))
+        lambda case, its_split: lookup.only(dataset, case, its_split and dataset.files.split_named(its_split))
     )
     entries: list[Entry] = []
     seen: Counter[str] = Counter()

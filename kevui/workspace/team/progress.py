@@ -9,11 +9,11 @@ from itertools import pairwise
 
 from kevui.analysis import agreement
 from kevui.decision import Json, term
-from kevui.storage.entry import Address, Entry
-from kevui.storage.in_force import DISPUTED
-from kevui.storage.standing import CaseStanding
+from kevui.process.steps import Steps
+from kevui.storage.gold.in_force import DISPUTED
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.jobs import Steps
 from kevui.workspace.sheets import Row, Sheet
 
 _BREAK = 300

@@ -1,0 +1,121 @@
+"""Audits in a running app: from the predictions that its models have made so far, and from what a `Sight` shows."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from kevui.app.jobs import Job, Jobs
+from kevui.app.live_model import LiveModel, Scoring
+from kevui.models.base import Decision
+from kevui.models.cache import CacheSpec, RunCache
+from kevui.process.steps import Steps
+from kevui.workspace import query
+from kevui.workspace.audit import twin_pairs
+from kevui.workspace.dataset import Dataset, lookup
+from kevui.workspace.dataset.sight import Sight, seen_with
+from kevui.workspace.predicting import Pace
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit.gathering import Audit
+
+_UNASKED = 2000
+"""A split of up to this many decisions is scored as soon as it is audited. So is any, if the model takes no time."""
+
+
+class LiveAudits:
+    def __init__(self, jobs: Jobs, models_for: Callable[[Dataset], list[LiveModel]]) -> None:
+        self._jobs, self._models_for = jobs, models_for
+        self._latest: WeakKeyDictionary[Dataset, dict[Sight, tuple[Audit, set[str]]]] = WeakKeyDictionary()
+        """Each audit with the runs of the models that it came from."""
+        self._repeats: WeakKeyDictionary[Dataset, dict[Sight, twin_pairs.Repeats]] = WeakKeyDictionary()
+        self._scored: set[tuple[object, ...]] = set()
+
+    def ask(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
+        return self._ask(dataset, sight, split, may_score)[0]
+
+    def result(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> "Audit":
+        """Scoring gets a moment to finish. After that, what is missing is left out."""
+        (job, runs), patience = self._ask(dataset, sight, split, may_score), time.monotonic() + 2
+        while may_score and time.monotonic() < patience and any(its.is_working for its in self._models_for(dataset)):
+            time.sleep(0.05)
+            job, runs = self._ask(dataset, sight, split, may_score)
+        return self._keep(dataset, sight, self._jobs.outcome(job), runs)
+
+    def _ask(self, dataset: Dataset, sight: Sight, split: str | None, may_score: bool) -> tuple[Job["Audit"], set[str]]:
+        everyone = self._models_for(dataset)
+        for model in everyone if may_score else ():
+            self._score_once(model, dataset, split)
+        models = [model for model in everyone if model.status.phase == "ready"]
+        caches = tuple((_name(model), model.cache_spec) for model in models)
+        failed = tuple((_name(model), error) for model in everyone if (error := model.status.error))
+        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
+        job = self._jobs.ask(dataset, version, _audit, sight, split, caches, failed)
+        runs = {model.status.run for model in models}
+        if job.result:
+            self._keep(dataset, sight, job.result, runs)
+        return job, runs
+
+    def _keep(self, dataset: Dataset, sight: Sight, audit: "Audit", runs: set[str]) -> "Audit":
+        self._latest.setdefault(dataset, {})[sight] = audit, runs
+        self._repeats.get(dataset, {}).pop(sight, None)
+        return audit
+
+    def repeats(self, dataset: Dataset, sight: Sight) -> twin_pairs.Repeats:
+        found = self._jobs.result(dataset, (dataset.version(), len(dataset.ledger.entries)), _repeats, sight)
+        self._repeats.setdefault(dataset, {})[sight] = found
+        return found
+
+    def latest(self, dataset: Dataset, sight: Sight) -> tuple["Audit | None", twin_pairs.Repeats | None]:
+        """What is known already, without any work. An audit ends with the models that it came from."""
+        audit, runs = self._latest.get(dataset, {}).get(sight, (None, set()))
+        is_current = runs <= {model.status.run for model in self._models_for(dataset)}
+        repeats = self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
+        return audit if is_current else None, repeats
+
+    def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
+        cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
+        decisions = (Decision(case, question) for case in cases for question in case.questions)
+        total = lookup.count_decisions(dataset, query.select(dataset, "", split))
+        model.score(Scoring(dataset.scope(split), decisions, Pace(total)))
+
+    def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
+        """Once, so that scoring which someone has stopped stays stopped."""
+        key, info = (model.status.run, dataset.source.files, dataset.version(), split), model.status.info
+        if (
+            info
+            and model.status.phase == "ready"
+            and key not in self._scored
+            and model.works_unasked
+            and not model.is_working
+        ):
+            self._scored.add(key)
+            if (
+                info.device == "recorded"
+                or lookup.count_decisions(dataset, query.select(dataset, "", split)) <= _UNASKED
+            ):
+                self.score(model, dataset, split)
+
+
+def _name(model: LiveModel) -> str:
+    return f"{model.status.name} (stand-in)" if model.status.stand_in else model.status.name
+
+
+def _repeats(dataset: Dataset, sight: Sight) -> Steps[twin_pairs.Repeats]:
+    return twin_pairs.repeats(seen_with(sight, dataset))
+
+
+def _audit(
+    dataset: Dataset,
+    sight: Sight,
+    split: str | None,
+    caches: Sequence[tuple[str, CacheSpec]],
+    failed: Sequence[tuple[str, str]],
+) -> Steps["Audit"]:
+    from kevui.workspace.audit import gathering
+
+    dataset = seen_with(sight, dataset)
+    models = [(name, RunCache(spec).get_all) for name, spec in caches]
+    audit = yield from gathering.audit(dataset, query.select(dataset, "", split), models, dataset.scope(split), failed)
+    audit.frames, audit.queue, audit.pairs  # noqa: B018  Worked out here, where it cannot slow a key press.
+    return audit

@@ -1,0 +1,229 @@
+"""What a running app has open: datasets, two models and tokenizers."""
+
+import contextlib
+import json
+import os
+import re
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+from weakref import WeakKeyDictionary, proxy
+
+from kevui import formats, layouts
+from kevui.app.hub_sync import HubSync
+from kevui.app.jobs import Jobs
+from kevui.app.journal_status import JournalStatus
+from kevui.app.listing import Listings
+from kevui.app.live_audits import LiveAudits
+from kevui.app.live_model import LiveModel
+from kevui.app.pool import Pool
+from kevui.app.presence import Presence
+from kevui.app.probes import Probes
+from kevui.app.sandboxes import Sandboxes
+from kevui.app.tokenizer_worker import TokenizerWorker
+from kevui.decision import digest
+from kevui.errors import KevuiError
+from kevui.layouts.base import Settings
+from kevui.models import NONE, check_name, python_function
+from kevui.models.base import Decision, Prediction
+from kevui.models.shipped import Shipped
+from kevui.storage import copies, durable, sources
+from kevui.storage.folders import data_folder
+from kevui.storage.hub import downloading
+from kevui.workspace import query
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset.outlook import Outlook
+from kevui.workspace.dataset.sight import Sight
+from kevui.workspace.query.fields import Table
+from kevui.workspace.tokens.survey import survey
+
+
+class App:
+    """A browser names a dataset by a handle. Handles outlast a restart, so that an outbox always finds its data."""
+
+    def __init__(
+        self,
+        path: str,
+        models: Sequence[str | None],
+        *,
+        split: str | None = None,
+        where: str = "",
+        format: str | None = None,
+        tokens: Settings | None = None,
+        progress: downloading.Progress | None = None,
+        sandboxed: bool = False,
+        journal: str | None = None,
+        predictions: str | None = None,
+    ) -> None:
+        query.parse(where)
+        self.where = where
+        self._datasets: dict[str, Dataset] = {}
+        self._opening = threading.Lock()
+        self._tokens = tokens or Settings()
+        if self._tokens.layout:
+            layouts.named(self._tokens.layout)
+        self.first = self.open(path, format and formats.named(format).name, progress)
+        self.split = self.dataset(self.first).files.split_named(split) if split else None
+        self.shipped = Shipped.read(predictions) if predictions else None
+        self._sync = HubSync(journal, self.dataset(self.first)) if journal and not sandboxed else None
+        if self._sync:
+            self._sync.restore()
+            self._sync.start()
+        self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
+        if self.sandboxes:
+            self._datasets[self.first] = self.sandboxes.shared
+        self.models = [
+            (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
+            for slot, name in enumerate(models)
+        ]
+        for model in self.models:
+            model.peers = self.models
+        self.models[0].answers_with_failure = self.shipped is None
+        self._pools: WeakKeyDictionary[Dataset, Pool] = WeakKeyDictionary()
+        self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
+        self.started_with = tuple(models)
+        self.tokens, self.jobs = TokenizerWorker(), Jobs()
+        self.listings, self.presence = Listings(), Presence()
+        self._probes = Probes(self.models)
+        self.audits = LiveAudits(self.jobs, self.models_for)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._sync:
+            self._sync.stop()
+        for model in self.models:
+            model.stop()
+        self._probes.stop()
+        self.tokens.stop()
+        self.jobs.stop()
+        if self.sandboxes:
+            self.sandboxes.stop()
+
+    def open(self, path: str, format: str | None = None, progress: downloading.Progress | None = None) -> str:
+        source = sources.locate(path, progress=progress)
+        handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
+        with self._opening:
+            if handle not in self._datasets:
+                dataset = Dataset(source, format, is_early=True)
+                dataset.files.early_snapshots()
+                self._datasets[handle] = dataset
+                with contextlib.suppress(OSError), durable.replacing(_record_of(handle)) as file:
+                    file.write(json.dumps({"path": sources.absolute(path), "format": format}).encode())
+        return handle
+
+    def upload(self, files: Sequence[Path]) -> str:
+        return self.open(str(copies.keep_upload(files)))
+
+    def dataset(self, handle: str, *, any_path: bool = True) -> Dataset:
+        """Without `any_path`, a dataset from an earlier run is opened again only if it was an upload."""
+        if handle not in self._datasets:
+            try:
+                record = json.loads(_record_of(handle).read_bytes()) if re.fullmatch(r"\w+", handle) else None
+            except (OSError, ValueError):
+                record = None
+            if record is None or not (any_path or copies.is_upload(Path(record["path"]))):
+                raise KevuiError("That dataset is not open here. Open it again.")
+            self._datasets[handle] = self._datasets[self.open(record["path"], record["format"])]
+        return self._datasets[handle]
+
+    def recorded(self, decision: Decision) -> Prediction | None:
+        """What was shipped with a Space, to show until the live model answers."""
+        return self.shipped.get(decision) if self.shipped else None
+
+    def pool(self, dataset: Dataset) -> Pool:
+        with self._opening:
+            if dataset not in self._pools:
+                self._pools[dataset] = Pool(proxy(dataset))
+            return self._pools[dataset]
+
+    def outlook(self, dataset: Dataset, sight: Sight) -> Outlook:
+        outlooks = self._outlooks.setdefault(dataset, {})
+        return outlooks.get(sight) or outlooks.setdefault(sight, Outlook(proxy(dataset), sight))
+
+    @property
+    def knows_the_journal(self) -> bool:
+        """False while a journal that is kept on the Hub has not yet been read from there."""
+        return self._sync is None or self._sync.is_restored
+
+    def journal_status(self, dataset: Dataset) -> JournalStatus:
+        if self.sandboxes:
+            return JournalStatus("sandbox")
+        if self._sync and dataset is self._datasets[self.first]:
+            status = self._sync.status
+            unread = "Earlier corrections may not show. " * (not status.is_restored)
+            return JournalStatus("hub", status.is_current, status.error and unread + status.error)
+        return JournalStatus("fleeting" if os.environ.get("SPACE_ID") else "disk")
+
+    def look_for_new_files(self, handle: str) -> bool:
+        with self._opening:
+            dataset = self._datasets.get(handle)
+            if (
+                dataset
+                and not (self._sync or self.sandboxes)
+                and (source := sources.with_new_files(dataset.source)) is not dataset.source
+            ):
+                self._datasets[handle] = Dataset(source, dataset.format, is_early=True)
+            return self._datasets.get(handle) is not dataset
+
+    def models_for(self, dataset: Dataset) -> list[LiveModel]:
+        """The models that may answer for this dataset. Only a probe differs from the one in `models`."""
+        return self._probes.models_for(dataset)
+
+    def use_model(self, slot: int, name: str | None, dataset: Dataset) -> None:
+        """A model that works stays until the new one does."""
+        if name and name.startswith(python_function.PREFIX) and name not in self.started_with:
+            raise KevuiError("A Python function runs code, so it can be named only when kevui starts, with --model.")
+        if not self.models[0].works_unasked:
+            raise KevuiError("On ZeroGPU a model is loaded at the start. Name it in the Spacefile.")
+        check_name(name)
+
+        def install(model: LiveModel) -> None:
+            model.peers = self.models
+            old, self.models[slot] = self.models[slot], model
+            old.stop()
+
+        current = self.models_for(dataset)[slot]
+        if name != NONE and current.status.phase == "ready":
+            current.hand_over(name, dataset, install)
+        else:
+            install(LiveModel(name, dataset))
+
+    def score(self, slot: int, dataset: Dataset, split: str | None) -> None:
+        model = self.models_for(dataset)[slot]
+        if model.status.phase != "ready":
+            raise KevuiError("The model is not ready. Wait for it, or load another.")
+        self.audits.score(model, dataset, split)
+
+    def token_settings(self, dataset: Dataset, chosen: Settings) -> Settings | None:
+        """None while the model, whose tokens are the ones to show, is still being looked up."""
+        status = self.models[0].status
+        chosen = chosen.over(self._tokens) if chosen.layout in (None, self._tokens.layout) else chosen
+        if status.phase == "finding" and not chosen.layout:
+            return None
+        return layouts.completed(chosen, status.settings, dataset.files.layout())
+
+    def facts(self, dataset: Dataset, sight: Sight, split: str | None, chosen: Settings, table: Table) -> Any:
+        """A table for a query. This waits until it has been worked out."""
+        if table == "twins":
+            return self.audits.repeats(dataset, sight).facts
+        if table == "audit":
+            return self.audits.result(dataset, sight, split).decisions
+        while (settings := self.token_settings(dataset, chosen)) is None:
+            time.sleep(0.1)
+        return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts
+
+
+def _first_kind() -> type[LiveModel]:
+    if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
+        return LiveModel
+    from kevui.app.zero_gpu import GpuModel
+
+    return GpuModel
+
+
+def _record_of(handle: str) -> Path:
+    return data_folder() / "opened" / f"{handle}.json"

@@ -1,0 +1,1 @@
+"""Work in another process, with progress, cancelling and errors."""

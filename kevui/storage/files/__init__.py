@@ -1,0 +1,1 @@
+"""Reading split files: their names, their rows and their index."""

@@ -1,0 +1,179 @@
+"""One version of a split file. States stay on disk, and are read by the index's byte spans."""
+
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import IO
+
+from kevui import formats
+from kevui.decision import Case
+from kevui.errors import Finding, KevuiError
+from kevui.formats.base import Format
+from kevui.storage.durable import Stamp
+from kevui.storage.files import search_text
+from kevui.storage.files.index import Index
+from kevui.storage.files.packing import CHUNK, Packing
+from kevui.storage.files.records import Record, Span
+from kevui.storage.journal.entry import Entry
+
+NO_FILE = Stamp(0, 0, 0, 0)
+
+
+class FileChanged(KevuiError):
+    """The file is no longer the one that was indexed."""
+
+    def __init__(self, path: Path | str) -> None:
+        super().__init__(path)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} keeps changing while kevui reads it. Try again when its writer has finished."
+
+
+@dataclass(frozen=True)
+class StoredCase:
+    """A case as its file has it, with no correction applied."""
+
+    case: Case
+    format: Format
+    rows: Mapping[str, Record]
+    """The row that holds each question."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One version of a file. Reading raises `FileChanged` once that version is gone."""
+
+    path: Path
+    plain: Path
+    """The content as UTF-8: `path` itself, or its unpacked copy."""
+    packing: Packing
+    index: Index
+    cache: Path | None = None
+    _sound: set[Stamp] = field(default_factory=set, compare=False)
+    """The versions of the unpacked copy that are known to be right. Any process may write it again."""
+
+    def __post_init__(self) -> None:
+        if not self.packing.is_plain:
+            with contextlib.suppress(FileNotFoundError):
+                self._sound.add(Stamp.of(self.plain))
+
+    def search(self, needles: list[bytes]) -> Iterator[list[bytes]]:
+        """See `search_text.scan`. Raises `Damaged` where the cases have to be read instead."""
+        if not (self.cache and self.index.search_file) or self.index.further_rows:
+            raise search_text.Damaged
+        return search_text.scan(self.cache / self.index.search_file, self.index.search_blocks, needles)
+
+    @property
+    def exists(self) -> bool:
+        return self.index.stamp != NO_FILE
+
+    @property
+    def is_readable(self) -> bool:
+        """False once its unpacked copy has gone, or has proved damaged."""
+        return self.packing.is_plain or (bool(self._sound) and self.plain.exists())
+
+    @cached_property
+    def format(self) -> Format:
+        return formats.named(self.index.format).styled(self.index.trainer.style if self.index.trainer else None)
+
+    def unwritten(self, entry: Entry) -> StoredCase:
+        """A new case, as it will read once it is in this file."""
+        rows = [Record(Span(-1 - n, len(text), 0), text.encode()) for n, text in enumerate(entry.rows)]
+        return self._case(entry.case, entry.split, rows)
+
+    def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
+        if not positions:  # There may be no file to open.
+            return
+        with self.open() as file:
+            rows = [[Record(span, _read_span(file, span)) for span in self.index.spans(at)] for at in positions]
+            self._check(file)
+        for position, its in zip(positions, rows, strict=True):
+            yield self._case(self.index.ids[position], self.index.columns["split"][position], its)
+
+    def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
+        """The whole content, with some rows replaced."""
+        with self.open() as file:
+            for span in sorted(rows):
+                while chunk := file.read(min(CHUNK, span.offset - file.tell())):
+                    yield chunk
+                file.seek(span.offset + span.length)
+                yield rows[span]
+            while chunk := file.read(CHUNK):
+                yield chunk
+            self._check(file, in_full=True)  # Decay changes no stamp, and must not get from the cache into the file.
+
+    def packed_head(self) -> bytes:
+        """The first bytes of the file itself."""
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
+            head = file.read(4096)
+            if Stamp.of(file.fileno()) == self.index.stamp:
+                return head
+        raise FileChanged(self.path)
+
+    def locate(self, finding: Finding) -> Finding:
+        return replace(finding, file=str(self.path))
+
+    def open(self) -> IO[bytes]:
+        try:
+            return self.plain.open("rb")
+        except FileNotFoundError:
+            raise FileChanged(self.path) from None
+
+    def _check(self, file: IO[bytes], *, in_full: bool = False) -> None:
+        stamp = Stamp.of(file.fileno())
+        if self.packing.is_plain:
+            if stamp != self.index.stamp:
+                raise FileChanged(self.path)
+        elif (in_full or stamp not in self._sound) and not self.index.is_partial:
+            if not is_true_copy(file, self.path, self.packing):
+                self._sound.clear()  # So the next snapshot unpacks it again.
+                raise FileChanged(self.path)
+            self._sound.add(stamp)
+
+    def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
+        parts = [self.format.read(row.row()) for row in rows]
+        findings = [
+            replace(finding, file=str(self.path), line=row.span.line or None, case=name)
+            for row, part in zip(rows, parts, strict=True)
+            for finding in part.findings
+        ]
+        findings += map(self.locate, self.index.findings_by_case.get(name, ()))
+        its = reduce(_joined, parts)
+        case = Case(
+            name,
+            its.state,
+            its.questions,
+            its.gold,
+            its.meta,
+            split,
+            tuple(findings),
+            its.holds_soft_gold,
+            its.evidence,
+        )
+        return StoredCase(
+            case, self.format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
+        )
+
+
+def is_true_copy(copy: IO[bytes], packed: Path, packing: Packing) -> bool:
+    copy.seek(0)
+    try:
+        return all(copy.read(len(chunk)) == chunk for chunk in packing.unpack(packed)) and not copy.read(1)
+    except (FileNotFoundError, KevuiError):
+        return False
+
+
+def _read_span(file: IO[bytes], span: Span) -> bytes:
+    file.seek(span.offset)
+    return file.read(span.length)
+
+
+def _joined(a: Case, b: Case) -> Case:
+    return replace(
+        a,
+        questions={**a.questions, **b.questions},
+        gold={**a.gold, **b.gold},
+        meta={**b.meta, **a.meta},
+    )

@@ -1,0 +1,174 @@
+"""One file of cases, and its index. An outside edit is noticed at the next read."""
+
+import contextlib
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from kevui.decision import digest, new_id
+from kevui.errors import Finding, KevuiError, first_line
+from kevui.process import child
+from kevui.storage import durable
+from kevui.storage.durable import Stamp
+from kevui.storage.files import indexing
+from kevui.storage.files.index import Index
+from kevui.storage.files.names import split_name
+from kevui.storage.files.packing import Packing
+from kevui.storage.files.records import MAX_ROW_BYTES, Span
+from kevui.storage.files.snapshot import NO_FILE, Snapshot, is_true_copy
+from kevui.storage.folders import cache_folder
+
+_MOMENT = 0.15
+"""Seconds that `early` gives a cached index to load."""
+_UNUSED = 30 * 24 * 3600
+
+
+class SplitFile:
+    def __init__(self, path: Path, format: str | None = None) -> None:
+        self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
+        self.progress: tuple[int, int] | None = None
+        """While it is being indexed: the bytes done, and in all."""
+        self._assumed: str | None = None
+        self._snapshot: Snapshot | None = None
+        self._start: Snapshot | None = None
+        self._background: threading.Thread | None = None
+        self._loading, self._starting = threading.Lock(), threading.Lock()
+
+    def assume(self, format: str | None) -> None:
+        """Name the format to take if the rows do not show theirs."""
+        if self._format is None and format != self._assumed:
+            self._assumed, self._snapshot, self._start = format, None, None
+
+    def snapshot(self) -> Snapshot:
+        """The file as it is now. A deleted file has no cases, so that its corrections show as conflicts."""
+        try:
+            if current := self._current(Stamp.of(self.path)):
+                return current
+            with self._loading:
+                current = self._current(Stamp.of(self.path)) or self._load(Stamp.settled(self.path))
+                self._snapshot = current
+                self._start = None
+                return current
+        except FileNotFoundError:
+            gone = Finding("missing-file", "error", "The file is gone. Put it back; its corrections are kept.")
+            return Snapshot(self.path, self.path, Packing(), Index("laya", NO_FILE, skipped=[gone]))
+        except OSError as error:
+            raise KevuiError(f"Cannot read {self.path}: {first_line(error)}.") from None
+
+    def early(self) -> Snapshot:
+        """The same if that takes no time. Otherwise only the file's start, while the rest is indexed behind."""
+        with contextlib.suppress(OSError, KevuiError):  # `snapshot` explains these.
+            stamp = Stamp.of(self.path)
+            if stamp.size >= child.SMALL and not self._current(stamp):
+                with self._starting:
+                    if start := self._start_of(stamp):
+                        return start
+        return self.snapshot()
+
+    def adopt(self, old: Snapshot, rows: Mapping[Span, bytes], stamp: Stamp) -> None:
+        """Take note of kevui's own save, which spares reading the whole file again."""
+        if old.packing.is_plain:
+            index = old.index.shifted({span.offset: len(data) - span.length for span, data in rows.items()}, stamp)
+            self._snapshot = replace(old, index=index)
+            index.store(self._cache() / "index")
+
+    def _cache(self) -> Path:
+        return cache_folder() / "index" / digest(str(self.path.resolve()), self.split, self._format, self._assumed)
+
+    def _current(self, stamp: Stamp) -> Snapshot | None:
+        its = self._snapshot
+        return its if its and its.index.stamp == stamp and its.is_readable else None
+
+    def _start_of(self, stamp: Stamp) -> Snapshot | None:
+        has_start = self._start is not None and self._start.index.stamp == stamp
+        if not (self._background and self._background.is_alive()):
+            if has_start:  # The indexing has failed.
+                return None
+            self._background = threading.Thread(target=self._index_behind, daemon=True, name="indexing")
+            self._background.start()
+            self._background.join(_MOMENT if (self._cache() / "index").exists() else 0)
+        if not has_start and not self._current(stamp):
+            packing, content = Packing.of(self.path), b""
+            for chunk in islice(packing.unpack(self.path), MAX_ROW_BYTES // 2**20 + 1):
+                if (content := content + chunk).count(b"\n") > 300:
+                    break
+            plain = self.path if packing.is_plain else self._cache() / "start"
+            if not packing.is_plain:
+                with durable.replacing(plain) as file:
+                    file.write(content)
+            self._start = Snapshot(self.path, plain, packing, indexing.build_start(self._task(plain, stamp), content))
+        return self._current(stamp) or (self._start if self._start and self._start.index.ids else None)
+
+    def _index_behind(self) -> None:
+        with contextlib.suppress(KevuiError):
+            self.snapshot().index.tallies  # noqa: B018  Worked out here, and not in a request.
+
+    def _task(self, plain: Path, stamp: Stamp) -> indexing.Task:
+        return indexing.Task(plain, self.path, stamp, self._format, self._assumed)
+
+    def _load(self, stamp: Stamp) -> Snapshot:
+        packing, cache = Packing.of(self.path), self._cache()
+        plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
+        index = Index.load(cache / "index", stamp)
+        if index is None:
+            size = plain.stat().st_size
+            search_file = _fresh_search_file(cache) if size >= child.SMALL else None
+            try:
+                self.progress = 0, size
+                packed = child.run(
+                    size,
+                    lambda done: setattr(self, "progress", (done, size)),
+                    indexing.build,
+                    self._task(plain, stamp),
+                    search_file,
+                )
+            finally:
+                self.progress = None
+            index = Index.unpacked(packed)
+            assert index is not None
+            index.quirks += _packing_quirks(self.path, packing, index)
+            index.store(cache / "index")
+        with contextlib.suppress(OSError):
+            (cache / "used").touch()
+        return Snapshot(self.path, plain, packing, index, cache)
+
+    def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
+        """Each process checks the copy, since a save reads from it. A sound one stays, as others may have it open."""
+        plain = self._cache() / f"{digest(*stamp)}.plain"
+        for stale in plain.parent.glob("*.plain"):
+            if stale != plain:
+                durable.discard(stale)
+        with contextlib.suppress(OSError), plain.open("rb") as copy:
+            if is_true_copy(copy, self.path, packing):
+                return plain
+        with durable.replacing(plain) as file:
+            file.writelines(packing.unpack(self.path))
+        return plain
+
+
+def _fresh_search_file(cache: Path) -> Path:
+    """These are as large as their data, so older ones go first, and so do the caches of files that nobody opens."""
+    with contextlib.suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+        for stale in cache.glob("*.search"):
+            durable.discard(stale)
+        for used in cache.parent.glob("*/used"):
+            if used.parent != cache and time.time() - used.stat().st_mtime > _UNUSED:
+                shutil.rmtree(used.parent)
+    return cache / f"{new_id()}.search"
+
+
+def _packing_quirks(path: Path, packing: Packing, index: Index) -> Iterator[Finding]:
+    if trainer := index.trainer:
+        if packing.encoding != "utf-8":
+            message = f"{trainer.name} cannot read {packing.encoding.upper()}. Save the file as UTF-8."
+            yield Finding("encoding", "error", message, line=1)
+        if packing.gzip and not trainer.gzip:
+            yield Finding("gzip", "error", f"{trainer.name} cannot read gzip. Unpack the file for it.", line=1)
+        elif trainer.gzip and packing.gzip != (path.suffix == ".gz"):
+            message = f"{trainer.name} takes a file for gzip if, and only if, its name ends in `.gz`. Rename it."
+            yield Finding("gzip", "error", message, line=1)

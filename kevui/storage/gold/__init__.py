@@ -1,0 +1,1 @@
+"""Which gold is in force: a file's, weighed against the journal."""

@@ -1,0 +1,264 @@
+"""Where a case stands: what its file holds, weighed against what the journal says."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from kevui.decision import Case, Distribution, digest, same_gold
+from kevui.formats.values import number
+from kevui.storage.files.index import Index
+from kevui.storage.files.snapshot import Snapshot, StoredCase
+from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, gold_mark, weigh
+from kevui.storage.journal.entry import Address, Entry
+from kevui.storage.journal.ledger import Ledger
+
+Addition = Literal["add", "remove", "record"]
+"""What a save still owes a new case: its row, the removal of its row, or only a record that the file is right."""
+LONE_ROW = "1"
+
+
+class Demand(NamedTuple):
+    """A request for independent answers to one decision."""
+
+    wanted: int
+    given: frozenset[str]
+    """Who has answered since the case was last sent round."""
+
+
+@dataclass(frozen=True)
+class CaseStanding:
+    address: Address
+    stored: StoredCase | None
+    """None if the file no longer has the case."""
+    entries: Sequence[Entry]
+    live: Sequence[Entry]
+    """The entries that are not undone."""
+    decisions: Mapping[str, Standing]
+    """Every question of the case, and any other that the journal names."""
+    addition: Addition | None = None
+    index: Index | None = None
+    """Of the case's file."""
+
+    def history(self, question: str) -> list[Entry]:
+        """The entries that bear on the decision's gold."""
+        return [
+            entry
+            for entry in self.entries
+            if (entry.question == question and entry.kind in ("correction", "undo", "redo", "saved"))
+            or (entry.question in (None, question) and entry.kind == "confirmation")
+        ]
+
+    def slot(self, question: str) -> Slot | None:
+        is_there = self.stored is not None and question in self.stored.case.questions
+        return Slot(self.stored, question, self.copies) if self.stored and is_there else None
+
+    @cached_property
+    def copies(self) -> str | None:
+        return copies_mark(self.stored.case, self.address, self.index) if self.stored and self.index else None
+
+    @property
+    def displaced(self) -> list[Entry]:
+        """New cases whose id another case has. One that was saved and then reworded is not among them."""
+        made = [entry for entry in self.live if entry.rows]
+        if not made or self.stored is None:
+            return []
+        saved = {id for entry in self.entries for id in entry.saves}
+        others = [entry for entry in made if entry.fingerprint != self.stored.case.fingerprint()]
+        return [entry for entry in others if entry.id not in saved or len(others) < len(made)]
+
+    @property
+    def awaits_save(self) -> bool:
+        """Whether a save has something to write, record or report."""
+        is_lost_new_case = self.stored is None and any(entry.rows for entry in self.live)
+        is_open = (its.write or its.status in DISPUTED or its.is_tie_left_out for its in self.decisions.values())
+        return bool(self.addition) or is_lost_new_case or bool(self.displaced) or any(is_open)
+
+    @property
+    def case(self) -> Case:
+        """The case with its corrections applied. A vanished one has only its name."""
+        return self.stored.case if self.stored and not self.entries else self._corrected
+
+    @cached_property
+    def _corrected(self) -> Case:
+        if self.stored is None:
+            last = self.entries[-1] if self.entries else None
+            return Case(last.case if last else self.address.anchor, None, {}, split=last.split if last else "")
+        golds = {name: self.decisions[name].gold for name in self.stored.case.questions}
+        return replace(self.stored.case, gold={name: gold for name, gold in golds.items() if gold})
+
+    @property
+    def has_id(self) -> bool:
+        """False if the id that shows is made from the row's line."""
+        return self.address.anchor == self.case.id or not self.address.anchor.startswith("@")
+
+    @property
+    def flagged(self) -> bool:
+        return next((bool(entry.flagged) for entry in reversed(self.live) if entry.kind == "flag"), False)
+
+    @cached_property
+    def reviewed_questions(self) -> frozenset[str | None]:
+        """The questions that someone confirmed or corrected as they are now. None stands for the whole case."""
+        return frozenset(
+            entry.question
+            for entry in self.this_round
+            if entry.kind in ("confirmation", "correction")
+            and entry.question in (None, *self.case.questions)
+            and entry.fingerprint == self.case.fingerprint(entry.question)
+        )
+
+    @property
+    def reviewed(self) -> bool:
+        return None in self.reviewed_questions or (
+            bool(self.reviewed_questions) and self.reviewed_questions >= self.case.questions.keys()
+        )
+
+    @cached_property
+    def answers(self) -> dict[str, dict[str, Entry]]:
+        """By question and labeler: the latest answer to the decision as it now reads."""
+        found: dict[str, dict[str, Entry]] = {}
+        for entry in self.live:
+            if (
+                entry.answer
+                and entry.question in self.case.questions
+                and entry.fingerprint == self.case.fingerprint(entry.question)
+            ):
+                found.setdefault(entry.question or "", {})[entry.author] = entry
+        return found
+
+    @cached_property
+    def demands(self) -> dict[str, Demand]:
+        wanted = {entry.question: entry.wanted for entry in self.live if entry.kind == "request"}
+        return {
+            name: Demand(count, self.answerers(name)) for name in self.case.questions if (count := wanted.get(name))
+        }
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether every question has had an independent answer since the case was last sent round."""
+        return bool(self.answers) and all(map(self.answerers, self.case.questions))
+
+    @property
+    def is_finished(self) -> bool:
+        if self.demands:
+            return all(len(demand.given) >= demand.wanted for demand in self.demands.values())
+        return self.reviewed or self.is_answered
+
+    def awaits_ruling(self, question: str) -> bool:
+        """Whether the decision has an answer that is later than its last correction or confirmation."""
+        answers = self.answers.get(question, {}).values()
+        rulings = (e for e in self.live if e.kind in ("correction", "confirmation") and e.question == question)
+        return bool(answers) and max(entry.seq for entry in answers) >= max((entry.seq for entry in rulings), default=0)
+
+    def is_settled(self, question: str) -> bool:
+        """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
+        if not self.live or self.reviewed_questions.isdisjoint([None, question]):
+            return False
+        standing, mark = self.decisions[question], gold_mark(question, self.case.gold.get(question))
+        confirmations = (
+            entry for entry in self.live if entry.kind == "confirmation" and entry.question in (None, question)
+        )
+        is_corrected = any(same_gold(change.gold, standing.gold) for _, change in standing.heads)
+        return is_corrected or any(mark in entry.golds or not entry.golds for entry in confirmations)
+
+    def before(self, question: str) -> Distribution | None:
+        """The gold before any correction, saved or not."""
+        standing = self.decisions[question]
+        if not standing.is_corrected:
+            return standing.gold
+        asked = (
+            entry
+            for entry in self.entries
+            if entry.question == question and entry.fingerprint == standing.heads[-1].entry.fingerprint
+        )
+        return next(entry.change.base for entry in asked if entry.change)
+
+    def votes(self, question: str) -> dict[str, float] | None:
+        """How many people chose each key: by their answers in the journal, else as the row says."""
+        if self.live and (
+            answers := [entry.answer for entry in self.answers.get(question, {}).values() if entry.answer]
+        ):
+            votes = {key: sum(its.get(key, 0) for its in answers) for key in self.case.questions[question].keys}
+            return votes if any(votes.values()) else None
+        return self.stated_votes(question)
+
+    def stated_votes(self, question: str) -> dict[str, float] | None:
+        stated = self.case.evidence.get(question, {}).get("votes")
+        if not isinstance(stated, dict):
+            return None
+        asked = self.case.questions[question]
+        counts = {asked.key(key): max(number(count) or 0, 0) for key, count in stated.items()}
+        votes = {key: counts.get(key, 0.0) for key in asked.keys}
+        return votes if any(votes.values()) else None
+
+    @cached_property
+    def this_round(self) -> Sequence[Entry]:
+        """The live entries since the case was last sent round."""
+        return self.live[max((n + 1 for n, entry in enumerate(self.live) if entry.kind == "reopening"), default=0) :]
+
+    def answerers(self, question: str) -> frozenset[str]:
+        recent = {entry.id for entry in self.this_round}
+        return frozenset(who for who, entry in self.answers.get(question, {}).items() if entry.id in recent)
+
+
+def copies_mark(case: Case, address: Address, index: Index) -> str | None:
+    """Rows that share an id, a state and questions are known only by their order, which holds while this does.
+
+    None while the file is still being indexed.
+    """
+    if index.is_partial:
+        return None
+    if not index.odd_anchors:
+        return LONE_ROW
+    fingerprint = case.fingerprint()
+    id = address.anchor.rpartition(f"@{fingerprint}#")[0] if f"@{fingerprint}#" in address.anchor else address.anchor
+    numbers = range(1, len(index.ids) + 1)
+    numbered = bisect_left(numbers, True, key=lambda n: f"{id}@{fingerprint}#{n}" not in index.by_anchor)
+    copies = numbered + (id in index.by_anchor)  # The first row with an id has no number.
+    return LONE_ROW if copies <= 1 else f"{copies}:{digest(dict(case.meta))[:10]}"
+
+
+def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, file: Snapshot | None) -> CaseStanding:
+    entries, addition = ledger.of_case(address), _addition(ledger, address, stored)
+    if addition == "add":
+        stored, addition = (file.unwritten(ledger.new_cases[address]), addition) if file else (None, None)
+    gold = stored.case.gold if stored else {}
+    decisions = {name: Standing("untouched", gold.get(name)) for name in (stored.case.questions if stored else ())}
+    undone = {entry.id for entry in entries if ledger.is_undone(entry)}
+    live = [entry for entry in entries if entry.id not in undone]
+    case = CaseStanding(address, stored, entries, live, decisions, addition, file.index if file else None)
+    if confirmations := [entry for entry in live if entry.kind == "confirmation"]:
+        for name, standing in decisions.items():
+            own = tuple(entry.id for entry in confirmations if entry.question in (None, name))
+            decisions[name] = standing._replace(confirmations=own)
+    for name in dict.fromkeys(e.question for e in entries if e.kind == "correction" and e.question is not None):
+        decisions[name] = weigh(case.history(name), undone, case.slot(name))
+    if addition == "remove" and file and _has_others_work(case, ledger.new_cases[address], file):
+        return replace(case, addition=None)
+    return case
+
+
+def _has_others_work(case: CaseStanding, new: Entry, file: Snapshot) -> bool:
+    """Whether a new case's row has been edited outside, or corrected by someone else, since it was kept."""
+    first = file.unwritten(new).case
+    if repr([first.meta, first.evidence]) != repr([case.case.meta, case.case.evidence]):  # As text, NaN equals itself.
+        return True
+    return any(
+        any(head.entry.author != new.author for head in standing.heads)
+        or not (standing.is_corrected or same_gold(standing.gold, first.gold.get(name)))
+        for name, standing in case.decisions.items()
+    )
+
+
+def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Addition | None:
+    """As with a gold, the file wins once it is saved. A row goes only if kevui wrote it, and it asks the same."""
+    entry = ledger.new_cases.get(address)
+    if entry is None or ledger.is_saved(ledger.last_word(entry)):
+        return None
+    is_there = stored is not None and stored.case.fingerprint() == entry.fingerprint
+    if not ledger.is_undone(entry):
+        return "add" if stored is None else "record" if is_there or ledger.is_saved(entry) else None
+    if not ledger.is_saved(entry):
+        return None
+    return "remove" if is_there else "record" if stored is None else None

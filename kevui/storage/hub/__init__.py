@@ -1,0 +1,1 @@
+"""Datasets, journals and Spaces on the Hugging Face Hub."""

@@ -1,0 +1,1 @@
+"""Files that hold columns, and not rows of JSON."""

@@ -1,0 +1,1 @@
+"""Writing pending changes into a split file."""

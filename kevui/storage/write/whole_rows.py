@@ -1,0 +1,53 @@
+"""Adds rows to a split file and takes them out again, in the file's own form: lines, or a JSON array."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import IO
+
+from kevui.storage.files.records import Span
+from kevui.storage.files.snapshot import Snapshot
+
+_REACH = 4096
+_ARRAY = re.compile(rb"(?:\s|\xef\xbb\xbf)*\[(?=\s*[{\]])")
+
+
+def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span]) -> dict[Span, bytes]:
+    """Taking out the rows that were added gives the original bytes back."""
+    if not added and not removed:
+        return {}
+    with snapshot.open() as file:
+        head = file.read(2**20)
+        array, newline = _ARRAY.match(head), b"\r\n" if b"\r\n" in head else b"\n"
+        filler, gap = (b" \t\r\n,", b"," + newline) if array else (b" \t\r\n", newline)
+        edits: dict[Span, bytes] = {}
+        for start, end in _runs(file, sorted(removed), filler):
+            before = _read(file, max(start - _REACH, 0), start)
+            if before.rstrip(filler).lstrip(b"\xef\xbb\xbf \t\r\n[") or start > _REACH:
+                start -= len(before) - len(before.rstrip(filler))
+            else:  # The first row, which has its separator after it.
+                after = _read(file, end, end + _REACH)
+                end += len(after) - len(after.lstrip(filler))
+            edits[Span(start, end - start, 0)] = b""
+        if added:
+            last = snapshot.index.last_span(but=removed)
+            if last:
+                edits[Span(last.offset + last.length, 0, 0)] = gap + gap.join(added)
+            elif array:
+                edits[Span(array.end(), 0, 0)] = gap.join(added) + gap * bool(snapshot.index.skipped)
+            else:
+                edits[Span(3 * head.startswith(b"\xef\xbb\xbf"), 0, 0)] = gap.join(added) + gap
+        return edits
+
+
+def _runs(file: IO[bytes], spans: Sequence[Span], filler: bytes) -> list[tuple[int, int]]:
+    """Rows with only a separator between them go as one."""
+    runs: list[tuple[int, int]] = []
+    for start, length, _ in spans:
+        is_next = runs and start - runs[-1][1] <= _REACH and not _read(file, runs[-1][1], start).strip(filler)
+        runs.append((runs.pop()[0] if is_next else start, start + length))
+    return runs
+
+
+def _read(file: IO[bytes], start: int, end: int) -> bytes:
+    file.seek(start)
+    return file.read(end - start)

@@ -1,0 +1,39 @@
+"""What the probe learns from."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from kevui.decision import Case, Distribution
+from kevui.models.probe import Example
+from kevui.process.steps import finished
+from kevui.storage.journal.entry import Address
+from kevui.workspace import query
+from kevui.workspace.audit.checking import in_key_order, sound_gold
+from kevui.workspace.audit.twin_pairs import repeats
+from kevui.workspace.dataset import Dataset
+
+
+def examples(dataset: Dataset) -> list[Example]:
+    """For the probe: every case. Its twins, and theirs, are in its group."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    cases, before = dict[Address, Case](), list[Mapping[str, Distribution]]()
+    for standing in dataset.standings(query.select(dataset)):
+        gold = sound_gold(standing)
+        cases[standing.address] = replace(standing.case, gold=gold)
+        earlier = {
+            name: in_key_order(standing.case.questions[name], standing.before(name))
+            for name in gold
+            if standing.entries
+        }
+        sound = {name: Distribution(its) for name, its in earlier.items() if its and any(its.values())}
+        before.append(sound if standing.entries else gold)
+    places = {address: n for n, address in enumerate(cases)}
+    groups, firsts = DisjointSet(range(len(cases))), dict[str, int]()
+    for n, case in enumerate(cases.values()):
+        if case.state:
+            groups.merge(firsts.setdefault(json.dumps(case.state, sort_keys=True), n), n)
+    for pair in finished(repeats(dataset)).pairs:
+        groups.merge(places[pair.earlier], places[pair.later])
+    return [Example(case, groups[n], before[n]) for n, case in enumerate(cases.values())]

@@ -1,0 +1,151 @@
+"""An audit as tables. Each names the model behind it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from kevui.analysis.frames import exactly
+from kevui.decision import Json, term
+from kevui.workspace.audit.result import AuditResult
+from kevui.workspace.query.syntax import REF
+from kevui.workspace.sheets import INTERVAL, Row, Sheet
+
+METRICS = ("accuracy", "brier", "kl", "tv", "score_error", "ece", "temperature")
+
+
+class _Table(NamedTuple):
+    """A sheet whose rows are made only as far as they are wanted."""
+
+    name: str
+    title: str
+    columns: Sequence[str]
+    rows: Iterable[Row]
+    total: int
+    query: str | None = None
+
+
+class _Side(NamedTuple):
+    """A column of metrics."""
+
+    name: str
+    figures: dict[str, Json]
+    scored: str
+    """Finds the decisions that its means are taken over."""
+    missed: str
+    """Finds those behind its accuracy."""
+
+    def query(self, metric: str) -> str:
+        return {"accuracy": self.missed, "score_error": f"{self.scored} type:score"}.get(metric, self.scored)
+
+
+def of(audit: AuditResult, most: int | None, *, by_key: bool = True) -> list[Sheet]:
+    """Those that have rows, each with at most `most`."""
+    keys = [_keys(audit, None), _confused(audit, None)] if by_key else []
+    tables = [_metrics(audit), _suspects(audit), _twins(audit), *keys, _slices(audit), _parted(audit), _skipped(audit)]
+    return _sheets(tables, most)
+
+
+def of_question(audit: AuditResult, question: str, most: int) -> list[Sheet]:
+    return _sheets([_keys(audit, question), _confused(audit, question)], most)
+
+
+def _sheets(tables: Iterable[_Table], most: int | None) -> list[Sheet]:
+    return [Sheet(*its[:3], list(islice(its.rows, most)), its.total, its.query) for its in tables if its.total]
+
+
+def _metrics(audit: AuditResult) -> _Table:
+    metrics, first = audit.metrics, audit.model or ""
+    sides = [_Side(first, metrics["overall"], "is:scored", "is:mispredicted")]
+    if metrics.get("corrected"):
+        before = metrics["before"]["overall"]
+        sides.append(_Side(f"{first} before corrections", before, "is:scored-before", "is:mispredicted-before"))
+    if "second" in metrics:
+        second = audit.names[1]
+        sides.append(_Side(second, metrics["second"]["overall"], "is:second-scored", "is:second-mispredicted"))
+        sides.append(_Side(f"{second} less {first}", metrics["paired"], "is:scored is:second-scored", "is:parted"))
+    measured = [side for side in sides if side.figures["decisions"]]
+
+    def row(name: str) -> Row:
+        cells = ((side.figures.get(name), side.figures["intervals"].get(name)) for side in sides)
+        queries = (side.query(name) for side in sides for _ in ("figure", "interval"))
+        return Row([name, *(cell for both in cells for cell in both)], measured[0].query(name), [None, *queries])
+
+    rows = [row(name) for name in ("decisions", *METRICS) if any(its.figures.get(name) is not None for its in measured)]
+    columns = ["metric", *(column for side in sides for column in (side.name, INTERVAL))]
+    return _Table("metrics", "Metrics", columns, rows, len(rows))
+
+
+def _suspects(audit: AuditResult) -> _Table:
+    columns = ("case", "split", "question", "score", "reason")
+    rows = (Row([its[name] for name in columns], _decision(at, its["question"])) for at, its in audit.placed_suspects())
+    title = f"Most suspect first · {audit.evidence}"
+    return _Table("suspects", title, columns, rows, int((~audit.decisions["settled"]).sum()))
+
+
+def _twins(audit: AuditResult) -> _Table:
+    rows = (Row([f.code, f.case, f.twin, f.message], _cases(later, earlier)) for later, earlier, f, _ in audit.pairs)
+    return _Table("twins", "Leaks and duplicates", ("finding", "case", "twin", "message"), rows, len(audit.pairs))
+
+
+def _keys(audit: AuditResult, question: str | None) -> _Table:
+    """As an accuracy opens its misses, so do a precision and a recall."""
+
+    def row(its: dict[str, Json]) -> Row:
+        asked = exactly("question", its["question"])
+        wanted, given = (f"{asked} {exactly(field, its['key'])}" for field in ("gold.top", "model.top"))
+        cells = [its[name] for name in ("question", "name", "decisions", "predicted", "precision", "recall")]
+        queries = [None, None, f"{wanted} is:scored", given, f"{given} is:mispredicted", f"{wanted} is:mispredicted"]
+        return Row(cells[start:], queries[2], queries[start:])
+
+    start = 0 if question is None else 1
+    found = [its for its in audit.metrics.get("keys", ()) if question in (None, its["question"])]
+    columns = ("question", "key", "decisions", "predicted", "precision", "recall")[start:]
+    return _Table("keys", f"Keys, lowest recall first · {audit.model}", columns, map(row, found), len(found))
+
+
+def _confused(audit: AuditResult, question: str | None) -> _Table:
+    start = 0 if question is None else 1
+    found = [cells for cells in audit.confused.to_numpy().tolist() if question in (None, cells[0])]
+    rows = (
+        Row([asked, audit.key_name(asked, gold), audit.key_name(asked, predicted), count][start:], query)
+        for asked, gold, predicted, count, query in found
+    )
+    columns = ("question", "gold", "predicted", "decisions")[start:]
+    return _Table("confused", f"Most confused pairs · {audit.model}", columns, rows, len(found))
+
+
+def _slices(audit: AuditResult) -> _Table:
+    slices = audit.frames["slices"]
+    rows = (
+        Row(cells, query) for *cells, query in slices.astype(object).where(slices.notna(), None).to_numpy().tolist()
+    )
+    return _Table("slices", f"Slices, worst first · {audit.model}", list(slices)[:-1], rows, len(slices))
+
+
+def _parted(audit: AuditResult) -> _Table:
+    def row(address: Sequence[str], its: dict[str, Json]) -> Row:
+        keys = (audit.key_name(its["question"], its[side]) for side in ("gold", "first", "second"))
+        return Row([its["case"], its["split"], its["question"], *keys], _decision(address, its["question"]))
+
+    parted = audit.metrics.get("parted", ())
+    places = audit.decisions.loc[audit.decisions["parted"], ["file", "anchor"]].to_numpy().tolist()
+    columns = ("case", "split", "question", "gold", *audit.names[:2])
+    return _Table("parted", "Where the models part", columns, map(row, places, parted), len(parted), "is:parted")
+
+
+def _skipped(audit: AuditResult) -> _Table:
+    sides = zip(("model", "second"), audit.names, (audit.metrics, audit.metrics.get("second", {})), strict=False)
+    rows = [
+        Row((name, why, count), exactly(f"{side}.skipped", why))
+        for side, name, its in sides
+        for why, count in its["skipped"]["reasons"].items()
+    ]
+    return _Table("skipped", "Skipped decisions", ("model", "why", "decisions"), rows, len(rows))
+
+
+def _decision(address: Sequence[str], question: str) -> str:
+    return f"{_cases(address)} {exactly('question', question)}"
+
+
+def _cases(*addresses: Sequence[str]) -> str:
+    return term(REF, *map("/".join, addresses))

@@ -1,0 +1,90 @@
+"""The split files of one dataset, and what their indexes tell."""
+
+import os
+from collections import defaultdict
+
+from kevui import formats
+from kevui.errors import KevuiError
+from kevui.storage.files.names import split_name
+from kevui.storage.files.snapshot import Snapshot
+from kevui.storage.files.split_file import SplitFile
+from kevui.storage.journal.entry import Address, Entry
+from kevui.storage.sources import Source
+
+
+class SplitFiles(dict[str, SplitFile]):
+    """By file name."""
+
+    def __init__(self, source: Source, format: str | None, is_early: bool) -> None:
+        """With `is_early`, as in the app, the first cases of a large file can be read while it is indexed."""
+        super().__init__({path.name: SplitFile(path, format) for path in source.files})
+        self._source, self.is_early = source, is_early
+        self._homes: dict[str, str] = {}
+        self._gone: set[str] = set()
+
+    def snapshots(self) -> list[Snapshot]:
+        return [file.snapshot() for file in self.values()]
+
+    def early_snapshots(self) -> list[Snapshot]:
+        """Without waiting for an index, so a large file may show only its start."""
+        return [file.early() if self.is_early else file.snapshot() for file in self.values()]
+
+    def indexing(self) -> float | None:
+        """The share that is done, while any file is being indexed."""
+        snapshots = self.early_snapshots()
+        if not any(snapshot.index.is_partial for snapshot in snapshots):
+            return None
+        sizes = [
+            (s.index.stamp.size, (self[s.path.name].progress or (0, 1)) if s.index.is_partial else (1, 1))
+            for s in snapshots
+        ]
+        return sum(size * done / total for size, (done, total) in sizes) / sum(size for size, _ in sizes)
+
+    def splits(self, *, early: bool = False) -> list[str]:
+        snapshots = self.early_snapshots() if early else self.snapshots()
+        found = (self[s.path.name].split for s in snapshots if not s.index.ids)
+        return [*dict.fromkeys(split for s in snapshots for split in s.index.splits) | dict.fromkeys(found)]
+
+    def layout(self) -> str:
+        """The layout of the trainer that the files are for."""
+        snapshots = self.early_snapshots()
+        return formats.named(next((s for s in snapshots if s.index.ids), snapshots[0]).index.format).layout
+
+    def split_named(self, name: str) -> str:
+        splits = early if name in (early := self.splits(early=True)) else self.splits()
+        for split in splits:
+            if split == name or (name not in splits and split_name(split) == split_name(name)):
+                return split
+        raise KevuiError(f"{self._source.name} has no split `{name}`. Choose from {', '.join(splits)}.")
+
+    def count_cases(self) -> int:
+        """In the files."""
+        return sum(len(snapshot.index.ids) for snapshot in self.snapshots())
+
+    def last_file_of(self, split: str) -> Snapshot:
+        snapshots = self.snapshots()
+        holding = [s for s in snapshots if split in s.index.splits]
+        return (holding or [s for s in snapshots if self[s.path.name].split == split])[-1]
+
+    def covers(self, name: str) -> bool:
+        """A split that has left an open folder still counts, so that its corrections show as conflicts."""
+        return name in self or (self._source.is_whole and name in self._gone)
+
+    def snapshot_with(self, name: str, addresses: list[Address]) -> Snapshot:
+        """A case that is not in a file's start is not yet known to be gone."""
+        early = self[name].early() if self.is_early else self[name].snapshot()
+        is_enough = not early.index.is_partial or all(address.anchor in early.index.by_anchor for address in addresses)
+        return early if is_enough else self[name].snapshot()
+
+    def address_of(self, entry: Entry) -> Address:
+        """Corrections follow a split whose file was renamed, as from val.jsonl to validation.jsonl.gz."""
+        if entry.file not in self._homes:
+            heirs: defaultdict[str, list[str]] = defaultdict(list)
+            for name, file in self.items():
+                heirs[file.split].append(name)
+            heir = heirs[split_name(entry.file)]
+            # `Path.exists` can raise, and entries that have been read would then never reach the ledger.
+            if entry.file not in self and not os.path.exists(self._source.folder / entry.file):  # noqa: PTH110
+                self._gone.add(entry.file)
+            self._homes[entry.file] = heir[0] if len(heir) == 1 and entry.file in self._gone else entry.file
+        return Address(self._homes[entry.file], entry.anchor)

@@ -1,0 +1,1 @@
+"""Changing a dataset: actions, undo and saving."""

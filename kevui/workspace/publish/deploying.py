@@ -1,0 +1,250 @@
+"""Deploy: from a dataset and a model to the files of a Space, and from those to the Hub."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kevui.errors import KevuiError
+from kevui.models.shipped import Shipped
+from kevui.storage import sources
+from kevui.storage.folders import assets_folder
+from kevui.storage.hub import dataset_files, remote_journal, space_files
+from kevui.storage.hub.uploading import Content, HubRevision, Remote
+from kevui.storage.journal.entry import Entry
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.edit import saving
+from kevui.workspace.feedback import Feedback
+from kevui.workspace.publish import space_data, space_model, space_update
+from kevui.workspace.publish.space_data import SpaceData
+from kevui.workspace.publish.space_model import SpaceModel
+from kevui.workspace.publish.space_update import USERS_OWN, Earlier, holds_journal
+from kevui.workspace.publish.spacefile import ROLES
+
+ZERO_GPU = "zero-a10g"
+
+_TOKEN = "HF_TOKEN"
+_PREDICTIONS = "predictions.json"
+_OURS = ("kevui/", *USERS_OWN, _PREDICTIONS)
+"""An update removes stale files from these alone, so that a licence added on the Hub stays."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is left out stays as the Space has it."""
+
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """By the Spacefile's keys. None takes one away. The data and the model are named as this machine knows them."""
+    hardware: str | None = None
+    public: bool | None = None
+    secrets: Sequence[str] = ()
+    """The names of environment variables."""
+    recorded_cases: int | None = None
+    erase_history: bool = False
+
+
+@dataclass(frozen=True)
+class Deployed:
+    place: str
+    """The Space's address, or the folder of a dry run."""
+    files: int
+    predictions: int
+    """How many were recorded this time."""
+    is_private: bool | None = None
+
+
+def deploy(space: str, options: Options, *, dry_run: Path | None = None, feedback: Feedback | None = None) -> Deployed:
+    remote, options = Remote(space, "space"), replace(options, hardware=_hardware(options.hardware))
+    space_model.check(options.changes.get("model"))
+    if unset := [name for name in options.secrets if not os.environ.get(name)]:
+        raise KevuiError(f"The secret {unset[0].partition('=')[0]} has no value. Set that environment variable first.")
+    if dry_run and dry_run.exists() and (not dry_run.is_dir() or any(dry_run.iterdir())):
+        raise KevuiError(f"{dry_run} is not an empty folder, and may hold corrections. Name a new one.")
+
+    with tempfile.TemporaryDirectory(prefix="kevui-space-", ignore_cleanup_errors=True) as folder:
+        downloads = Path(folder, "earlier")
+        earlier = Earlier(remote, downloads) if dry_run else Earlier.read(remote, downloads)
+        plan = _Plan(earlier, options, Path(folder, "corrected"), feedback or Feedback())
+        done = _write(plan, dry_run) if dry_run else _send(plan)
+    for role in ROLES:
+        if names := getattr(plan.wanted, role):
+            plan.feedback.tell(f"{role.capitalize()}: {', '.join(names)}.")
+    if plan.wanted.mode == "team":
+        plan.feedback.tell(f"The team's journal is the private dataset {plan.wanted.journal}.")
+    elif earlier.stated.mode == "team" and earlier.stated.journal:
+        plan.feedback.tell(f"The team's corrections stay in {earlier.stated.journal}. The demo does not show them.")
+    return done
+
+
+class _Plan:
+    """What the Space is to hold."""
+
+    def __init__(self, earlier: Earlier, options: Options, scratch: Path, feedback: Feedback) -> None:
+        self.earlier, self.options, self.feedback = earlier, options, feedback
+        self.wanted = earlier.changed(options.changes)
+        self.kept: list[str] = []
+        """The Space's files that stay as they are."""
+        self.data, self.model = self._data(scratch), self._model()
+
+    @property
+    def journal(self) -> Remote | None:
+        return Remote(self.wanted.journal, "dataset") if self.wanted.mode == "team" and self.wanted.journal else None
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        name = self.wanted.dataset
+        if not self.options.changes.get("dataset"):  # A local folder that happens to have its name is not it.
+            name = str(assets_folder() / name) if name == sources.DEMO else self.earlier.fetch(name)
+        dataset = Dataset(sources.locate(name, read_only=True, progress=self.feedback.downloading))
+        self.feedback.skipped(dataset.skipped())
+        return dataset
+
+    def finish(self) -> tuple[dict[str, Content], int]:
+        """The files, and how many predictions were recorded for them. That may take minutes."""
+        earlier, options, wanted = self.earlier, self.options, self.wanted
+        cases = earlier.recorded_cases if options.recorded_cases is None else options.recorded_cases
+        shipped, predictions = None, None
+        is_same = options.changes.keys().isdisjoint({"dataset", "model"}) and options.recorded_cases is None
+        if is_same and "Spacefile" in earlier.paths:
+            predictions = earlier.stated.predictions
+            self.kept += earlier.paths_of(predictions)
+        elif cases and space_model.records(wanted.model):
+            shipped, predictions = self._record(cases), _PREDICTIONS
+        stated = replace(wanted, dataset=self.data.name, model=self.model.name, predictions=predictions)
+        zero_gpu = options.hardware == ZERO_GPU if options.hardware else space_files.has_zero_gpu(earlier.requirements)
+        files = space_files.program() | self.data.files | self.model.files
+        files["requirements.txt"] = space_files.requirements(extra=self.model.extra, zero_gpu=zero_gpu)
+        files["README.md"] = space_files.readme(wanted.title, is_team=wanted.mode == "team")
+        files["Spacefile"] = stated.text().encode()
+        files[space_update.OPTIONS] = space_update.options(cases)
+        if shipped:
+            files[_PREDICTIONS] = shipped.content()
+        return files, len(shipped.answers) if shipped else 0
+
+    def _record(self, cases: int) -> Shipped:
+        name = self.wanted.model
+        if name and "model" not in self.options.changes:
+            name = self.earlier.fetch(name)
+        return space_model.record(self.dataset, name, self.model.name, cases, self.feedback)
+
+    def _data(self, scratch: Path) -> SpaceData:
+        name = self.wanted.dataset
+        if not self.options.changes.get("dataset"):
+            if not holds_journal(paths := self.earlier.paths_of(name)):
+                self.kept += paths
+                return SpaceData(name)
+        elif name.startswith(dataset_files.PREFIX) or (name == sources.DEMO and not Path(name).exists()):
+            self.dataset.files.snapshots()  # The Space opens these for itself, and a wrong name is better found here.
+            return SpaceData(name)
+        if self.wanted.mode == "team":
+            return space_data.for_team(self.dataset)
+        for case in self.dataset.standings(self.dataset.named()):
+            for finding in saving.disputes(self.dataset, case):
+                self.feedback.warn(f"The demo gets what the file holds. {finding}")
+        return space_data.for_demo(self.dataset, scratch)
+
+    def _model(self) -> SpaceModel:
+        if "model" in self.options.changes:
+            return SpaceModel.of(self.wanted.model)
+        self.kept += self.earlier.paths_of(self.wanted.model)
+        return SpaceModel(self.wanted.model, extra=space_files.extra_in(self.earlier.requirements))
+
+
+def _write(plan: _Plan, folder: Path) -> Deployed:
+    files, predictions = plan.finish()
+    if plan.data.entries and not plan.options.public:  # In place of the team's journal, which gets nothing.
+        journal = f"{space_data.folder_of(plan.dataset)}/{remote_journal.FOLDER}/deployed.jsonl"
+        files[journal] = b"".join(map(Entry.line, plan.data.entries))
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            shutil.copyfile(content, folder / name)
+    return Deployed(str(folder), len(files), predictions)
+
+
+def _send(plan: _Plan) -> Deployed:
+    """The Space closes before the new files arrive, and opens only after."""
+    remote, options = plan.earlier.remote, plan.options
+    _check_audience(plan)
+    _check_journal(plan)
+    head = _reserve(plan)
+    files, predictions = plan.finish()
+    if plan.journal and plan.data.entries:
+        remote_journal.hand_over(plan.journal, plan.data.entries)
+    if options.public is False and not head.is_private:
+        remote.set_private(True)
+    for name in options.secrets:
+        remote.set_secret(name, os.environ[name])
+    stale = sorted(path for path in head.files.keys() - files.keys() - set(plan.kept) if path.startswith(_OURS))
+    remote.commit(files, "Deploy kevui", delete=stale, parent=head)
+    if options.erase_history:
+        remote.erase_history("Deploy kevui")
+    elif holds_journal(stale):
+        remedy = "Deploy with --erase-history to remove them."
+        plan.feedback.warn(f"An earlier deploy left authors and notes in the history of {remote.id}. {remedy}")
+    if options.public and head.is_private:
+        remote.set_private(False)
+    is_private = head.is_private if options.public is None else not options.public
+    return Deployed(remote.url, len(files) + len(plan.kept), predictions, is_private)
+
+
+def _reserve(plan: _Plan) -> HubRevision:
+    """Ask for whatever the account's plan may not cover, before minutes go into the predictions."""
+    remote, head, hardware = plan.earlier.remote, plan.earlier.head, plan.options.hardware
+    if head and hardware:
+        remote.set_hardware(hardware)
+    head = head or remote.create(hardware)
+    if plan.journal:
+        plan.journal.create()
+    return head
+
+
+def _check_audience(plan: _Plan) -> None:
+    """Nothing new is published unless --public says so, and then only what the Space is now to hold."""
+    earlier, options, name = plan.earlier, plan.options, plan.wanted.dataset
+    if options.public and earlier.head and earlier.head.is_private and not options.erase_history:
+        earlier.check_history(plan.data.files | plan.model.files, plan.kept)
+    if not earlier.is_public or options.public is not None:
+        return
+    is_new, is_demo = options.changes.get("dataset"), plan.wanted.mode != "team"
+    uploads = plan.model.files or (is_new and plan.data.files)
+    opens_a_teams = is_demo and earlier.stated.mode == "team" and name != sources.DEMO
+    if uploads or opens_a_teams or (is_demo and is_new and _is_private_dataset(name)):
+        remedy = "Add --public, or --private."
+        raise KevuiError(f"{earlier.remote.id} is public, and this would publish your own files. {remedy}")
+
+
+def _is_private_dataset(name: str) -> bool:
+    if not name.startswith(dataset_files.PREFIX):
+        return False
+    head = Remote(dataset_files.HubAddress.parse(name).id, "dataset").head()
+    return head is None or head.is_private
+
+
+def _check_journal(plan: _Plan) -> None:
+    earlier, journal = plan.earlier, plan.journal
+    if journal is None:
+        return
+    if _TOKEN not in plan.options.secrets and not (earlier.head and _TOKEN in earlier.remote.secret_names()):
+        raise KevuiError(
+            f"A restart wipes a Space's disk, so a team's corrections are kept in the dataset {journal.id}. "
+            f"Set {_TOKEN} to a token that may write there, and add --secret {_TOKEN}."
+        )
+    if (head := journal.head()) and not head.is_private:
+        remedy = "Make it private in its settings, or name another with --journal."
+        raise KevuiError(f"{journal.id} is public, so anyone could read the journal's authors and notes. {remedy}")
+
+
+def _hardware(name: str | None) -> str | None:
+    from huggingface_hub import SpaceHardware
+
+    known = ["zerogpu", *(hardware.value for hardware in SpaceHardware)]
+    if name is not None and name.lower() not in known:
+        raise KevuiError(f"There is no hardware `{name}`. Choose from {', '.join(known)}.")
+    return name and name.lower().replace("zerogpu", ZERO_GPU)

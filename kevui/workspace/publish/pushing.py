@@ -1,0 +1,225 @@
+"""Push: the corrected splits, as a commit or a pull request on a Hub dataset."""
+
+import contextlib
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path, PurePosixPath
+
+from kevui.decision import digest
+from kevui.errors import Finding, KevuiError
+from kevui.storage import copies, durable
+from kevui.storage.files import manifest, names
+from kevui.storage.files.split_file import SplitFile
+from kevui.storage.folders import cache_folder
+from kevui.storage.hub import comparing, dataset_files, parquet_rows
+from kevui.storage.hub.comparing import Difference
+from kevui.storage.hub.downloading import Repo
+from kevui.storage.hub.uploading import HubRevision, Remote, hashes
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.edit import saving
+
+_LISTED = 50
+_NOTHING = HubRevision("", {}, is_private=True)
+_ELSEWHERE = "Push to a new dataset."
+
+
+@dataclass(frozen=True)
+class Pushed:
+    repo: str
+    url: str | None
+    """Of the commit or the pull request. None if the Hub had everything already."""
+    title: str
+    files: list[str]
+    conflicts: list[Finding]
+    """Corrections that were not sent. The file's own gold went in their place."""
+
+
+@dataclass
+class _Last:
+    """What this folder last sent to one file on the Hub: its hashes, and the journal's `seq` at the time."""
+
+    hashes: list[str] = field(default_factory=list)
+    seq: int = 0
+
+
+def push(
+    dataset: Dataset, repo: str | None = None, *, pr: bool = False, message: str | None = None, over: str | None = None
+) -> Pushed:
+    """Pending corrections go too, and no local split changes. `over` names a commit that may be overwritten."""
+    remote, part = _destination(dataset, repo)
+    with dataset.journal.lock("push", "pushing this dataset"), _scratch(dataset) as scratch:
+        head = remote.head() or _NOTHING
+        if over is not None and not (len(over) >= 7 and head.commit.startswith(over)):
+            raise KevuiError(f"{remote.id} is not at the commit `{over}`. Push without --over to see what differs.")
+        dataset.refresh()
+        seq, record = dataset.ledger.seq, _record_of(dataset, remote)
+        sent, differences = _read_record(record), {}
+        for name, path in _paths(dataset, remote, head, part).items():
+            last = sent.setdefault(path, _Last())
+            difference = _stage(dataset, name, remote, head, path, scratch, last.seq)
+            if difference.foreign and not over and head.files[path] not in last.hashes:
+                raise _newer(remote, head, path, difference)
+            if difference:
+                differences[path] = difference
+        cases = dataset.standings(dataset.named())
+        conflicts = [found for case in cases for found in saving.disputes(dataset, case) if found.code == "conflict"]
+        if not differences:
+            return Pushed(remote.id, None, "The Hub has all of this already", [], conflicts)
+
+        files = {path: scratch / "out" / path for path in differences}
+        files |= _manifests(dataset, remote, head, files, scratch)
+        title = message or _title(differences)
+        parent = remote.create() if head is _NOTHING else head
+        if head is _NOTHING and parent.files.keys() & files.keys():
+            raise KevuiError(f"Someone has just created {remote.id}. Nothing was overwritten. Try again.")
+        url = remote.commit(files, title, _summary(differences), parent=parent, as_pull_request=pr)
+        for path in differences:  # A pull request may never be merged, so the version before it stays ours too.
+            last, new = sent[path], sorted(hashes(files[path]))
+            sent[path] = _Last([*last.hashes, *new], last.seq) if pr else _Last(new, seq)
+        with durable.replacing(record) as file:
+            file.write(json.dumps({path: asdict(last) for path, last in sent.items()}).encode())
+        return Pushed(remote.id, url, title, list(files), conflicts)
+
+
+def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
+    """The repository, and the config or folder in it."""
+    origin = dataset.source.copy_of or ""
+    own = dataset_files.HubAddress.parse(origin) if origin.startswith(dataset_files.PREFIX) else None
+    address = (
+        dataset_files.HubAddress.parse(dataset_files.PREFIX + repo.removeprefix(dataset_files.PREFIX)) if repo else own
+    )
+    if address is None:
+        raise KevuiError(f"{dataset.source.name} did not come from the Hub. Name the dataset to push to, as ORG/NAME.")
+    is_branch = address.revision and not re.fullmatch(r"[0-9a-f]{40}", address.revision)
+    part = address.part or (own.part if own and own.id == address.id else "")
+    return Remote(address.id, "dataset", address.revision if is_branch else "main"), part
+
+
+def _paths(dataset: Dataset, remote: Remote, head: HubRevision, part: str) -> dict[str, str]:
+    """Where each split file goes: over the Hub's file of that split, else beside the others."""
+    repo = Repo(remote.id, tuple(head.files), id=remote.id, commit=head.commit, type="dataset")
+    if not any(map(dataset_files.is_data, head.files)):
+        return {name: str(PurePosixPath(part, name)) for name in dataset.files}
+    splits = dataset_files.choose(repo, part)[1]
+    known, paths = dataset_files.copy_names(splits), {}
+    folder = PurePosixPath(next(iter(known.values()))).parent
+    for name, file in dataset.files.items():
+        theirs = [path for split, its in splits.items() if names.split_name(split) == file.split for path in its]
+        ours = [other for other in dataset.files.values() if other.split == file.split]
+        if name in known or len(theirs) == len(ours) == 1:
+            paths[name] = known.get(name) or theirs[0]
+            continue
+        paths[name] = str(folder / name)
+        with_it = dataset_files.choose(replace(repo, files=(*repo.files, paths[name])), part)[1]
+        if theirs or {path for its in with_it.values() for path in its} != {*known.values(), paths[name]}:
+            raise KevuiError(
+                f"{name} has no place among {remote.id}'s files: {', '.join(known.values())}. {_ELSEWHERE}"
+            )
+    return paths
+
+
+def _stage(
+    dataset: Dataset, name: str, remote: Remote, head: HubRevision, path: str, scratch: Path, since: int
+) -> Difference:
+    """Write the corrected split to `out/`, in the form of the Hub's file, and compare the two."""
+    ours, out = scratch / "ours" / name, scratch / "out" / path
+    for folder in (ours.parent, out.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    with ours.open("wb") as file:
+        saving.export(dataset, name, file)
+    format = dataset.files[name].snapshot().index.format
+    if path not in head.files:
+        difference = Difference(added=len(SplitFile(ours, format).snapshot().index.ids))
+    elif head.files[path] in hashes(ours):
+        return Difference()
+    else:
+        original = remote.download(head, path, scratch / "hub")
+        kind = copies.kind_of(original)
+        copies.follow({name: original}, scratch / "theirs")
+        both = (SplitFile(file, format).snapshot() for file in (scratch / "theirs" / name, ours))
+        difference = comparing.compare(next(both), next(both), dataset.ledger, since)
+        if difference and kind == "parquet":
+            parquet_rows.rebuild(SplitFile(ours, format).snapshot().plain, original, out)
+            return difference
+        if difference and (kind == "csv" or name.endswith(".gz") != path.endswith(".gz")):
+            raise KevuiError(f"kevui cannot write {name} in the form of {remote.id}'s {path}. {_ELSEWHERE}")
+    durable.patiently(lambda: ours.replace(out))
+    return difference
+
+
+def _manifests(
+    dataset: Dataset, remote: Remote, head: HubRevision, files: Mapping[str, Path], scratch: Path
+) -> dict[str, Path]:
+    """A loader refuses a split whose hash is not the one in the manifest beside it."""
+    found, local = {}, dataset.source.folder / manifest.NAME
+    for path, file in files.items():
+        beside, copy = str(PurePosixPath(path).with_name(manifest.NAME)), file.with_name(manifest.NAME)
+        if beside not in found and (beside in head.files or (path not in head.files and local.exists())):
+            shutil.copyfile(remote.download(head, beside, scratch / "hub") if beside in head.files else local, copy)
+            found[beside] = copy
+        manifest.update(file)
+    return {path: copy for path, copy in found.items() if head.files.get(path) not in hashes(copy)}
+
+
+def _newer(remote: Remote, head: HubRevision, path: str, difference: Difference) -> KevuiError:
+    return KevuiError(
+        f"{remote.id} may have a newer revision of {path}: {difference.foreign[0]}, and no correction here did that. "
+        "Nothing was sent. Put the Hub's version in your file's place and push again, or replace it with "
+        f"--over {head.commit[:12]}."
+    )
+
+
+def _title(differences: Mapping[str, Difference]) -> str:
+    its = differences.values()
+    counts = [
+        ("correct", sum(len(one.golds) for one in its), "gold"),
+        ("add", sum(one.added for one in its), "case"),
+        ("remove", sum(one.removed for one in its), "case"),
+    ]
+    parts = [f"{verb} {count:,} {noun}{'s' * (count != 1)}" for verb, count, noun in counts if count]
+    return ", ".join(parts).capitalize() or "Update the splits"
+
+
+def _summary(differences: Mapping[str, Difference]) -> str:
+    """Markdown. It leaves out authors and notes, which a public dataset should not gain unasked."""
+    lines = ["| File | Golds changed | Cases added | Cases removed | Edits outside kevui |", "|---|---|---|---|---|"]
+    for path, one in differences.items():
+        lines.append(_row(path, len(one.golds), one.added, one.removed, "yes" if one.foreign else "no"))
+    golds = [(path, change) for path, one in differences.items() for change in one.golds]
+    if golds:
+        lines += ["", "| File | Case | Question | Before | After |", "|---|---|---|---|---|"]
+        lines += [_row(path, c.case, c.question, c.old or "no gold", c.new or "no gold") for path, c in golds[:_LISTED]]
+    if len(golds) > _LISTED:
+        lines += ["", f"And {len(golds) - _LISTED:,} more."]
+    return "\n".join([*lines, "", "Pushed with kevui."])
+
+
+def _row(*cells: object) -> str:
+    """Users' text must not become a link, a mention or another cell."""
+    texts = (re.sub(r"[`|\s]+", " ", str(cell))[:80] for cell in cells)
+    return "| " + " | ".join(f"`{text}`" for text in texts) + " |"
+
+
+def _record_of(dataset: Dataset, remote: Remote) -> Path:
+    """Among the records of copies, which git ignores. Losing it only makes the next push more careful."""
+    return dataset.source.folder / ".kevui" / "copied" / f"pushed-{digest(remote.id, remote.branch)}.json"
+
+
+def _read_record(record: Path) -> dict[str, _Last]:
+    with contextlib.suppress(FileNotFoundError, ValueError, TypeError, AttributeError):
+        return {path: _Last(**last) for path, last in json.loads(record.read_bytes()).items()}
+    return {}
+
+
+@contextlib.contextmanager
+def _scratch(dataset: Dataset) -> Iterator[Path]:
+    """Always the same folder, because indexes are cached by path and would pile up."""
+    folder = cache_folder() / "push" / digest(str(dataset.source.folder))
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

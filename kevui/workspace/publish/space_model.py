@@ -1,0 +1,81 @@
+"""What a Space gets of a model: a local checkpoint's files, and predictions to show while it loads."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+from urllib.parse import urlsplit
+
+from kevui import models
+from kevui.errors import KevuiError
+from kevui.models import probe, python_function, recorded, server
+from kevui.models.base import Decision, Prediction
+from kevui.models.cache import CachedModel
+from kevui.models.checkpoints.checkpoint import Checkpoint
+from kevui.models.shipped import Shipped
+from kevui.storage.hub.uploading import Content
+from kevui.workspace import playground, query
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.feedback import Feedback
+from kevui.workspace.predicting import Pace
+from kevui.workspace.publish.space_data import plain_name
+
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
+
+
+@dataclass(frozen=True)
+class SpaceModel:
+    name: str | None
+    """As the Spacefile gives it."""
+    files: dict[str, Content] = field(default_factory=dict)
+    extra: str | None = None
+    """The extra of kevui's that it needs."""
+
+    @classmethod
+    def of(cls, given: str | None) -> "SpaceModel":
+        check(given)
+        found = models.find(given) if given and records(given) else None
+        if not isinstance(found, Checkpoint):
+            return cls(given)
+        extra = "kev" if found.kind == "Kev" else None
+        if found.repo.id or found.repo.folder is None:
+            return cls(given, extra=extra)
+        local = found.repo.folder.resolve()
+        folder = f"model/{plain_name(local.name)}"
+        return cls(folder, {f"{folder}/{name}": local / name for name in found.repo.files}, extra)
+
+
+def check(name: str | None) -> None:
+    models.check_name(name)
+    is_server = name is not None and name.startswith(server.PREFIXES)
+    if name and (
+        name.startswith((recorded.PREFIX, python_function.PREFIX))
+        or (is_server and _LOOPBACK.fullmatch(urlsplit(name).hostname or ""))
+    ):
+        remedy = "Name a checkpoint or a public server."
+        raise KevuiError(f"A Space cannot run `{name}`, which is on this machine alone. {remedy}")
+
+
+def records(name: str | None) -> bool:
+    """The probe does not. It learns from the gold, so its answer is not a matter of the input alone."""
+    return name != models.NONE and not probe.is_named(name)
+
+
+def record(dataset: Dataset, name: str | None, shown: str | None, cases: int, feedback: Feedback) -> Shipped:
+    check(name)  # It may come from a Space's own files, which must not get code to run here.
+    found: list[models.Found] = []
+
+    def listen(event: models.Found | models.Downloading) -> None:
+        feedback.model_event(event)
+        if isinstance(event, models.Found):
+            found.append(event)
+
+    model = CachedModel(models.load(name, listen))
+    first = [standing.case for standing in dataset.standings(islice(query.select(dataset), cases))]
+    examples = [playground.read(example["form"]).case for example in playground.examples()]
+    decisions = [Decision(case, question) for case in [*first, *examples] for question in case.questions]
+    pace, answers, step = Pace(len(decisions)), list[Prediction](), max(model.info.at_once, 8)
+    for start in range(0, len(decisions), step):
+        answers += model.predict(decisions[start : start + step])
+        pace.advance(len(answers) - pace.done)
+        feedback.predicting(pace)
+    return Shipped.of(shown or found[-1].name, found[-1].stand_in, zip(decisions, answers, strict=True))

@@ -1,0 +1,1 @@
+"""Cases as a layout's tokens."""
