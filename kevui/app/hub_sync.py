@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from kevui.errors import KevuiError, first_line
 from kevui.storage.files import manifest
 from kevui.storage.files.split_file import SplitFile
-from kevui.storage.hub import remote_journal, replaying
+from kevui.storage.hub import remote_journal, replaying_saves
+from kevui.storage.hub.remote import HubFailure, Remote
 from kevui.storage.hub.remote_journal import HubJournal
-from kevui.storage.hub.uploading import HubFailure, Remote
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Ledger
 from kevui.storage.write import file_edits, swapping
@@ -143,7 +143,7 @@ class HubSync:
 
     def _save_again(self, file: SplitFile, addresses: list[Address], merged: Ledger) -> None:
         dataset, snapshot = self._dataset, file.snapshot()
-        cases = (replaying.owed(case, dataset.ledger, merged, snapshot) for case in dataset.standings(addresses))
+        cases = (replaying_saves.owed(case, dataset.ledger, merged, snapshot) for case in dataset.standings(addresses))
         if snapshot.exists and (rows := file_edits.edits_for(snapshot, filter(None, cases)).rows):
             with swapping.drafted(snapshot, rows) as draft:
                 swapping.publish(draft, snapshot)

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 
 from kevui.decision import new_id
 from kevui.errors import KevuiError
-from kevui.storage.hub.uploading import HubFailure, HubRevision, Remote, hashes
+from kevui.storage.hub.remote import HubFailure, HubRevision, Remote, hashes
 from kevui.storage.journal.entry import Entry
 from kevui.storage.journal.log import Journal
 

@@ -13,13 +13,13 @@ from kevui.errors import KevuiError
 from kevui.models.shipped import Shipped
 from kevui.storage import sources
 from kevui.storage.folders import assets_folder
-from kevui.storage.hub import dataset_files, remote_journal, space_files
-from kevui.storage.hub.uploading import Content, HubRevision, Remote
+from kevui.storage.hub import dataset_files, remote_journal
+from kevui.storage.hub.remote import Content, HubRevision, Remote
 from kevui.storage.journal.entry import Entry
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
 from kevui.workspace.feedback import Feedback
-from kevui.workspace.publish import space_data, space_model, space_update
+from kevui.workspace.publish import space_data, space_model, space_program, space_update
 from kevui.workspace.publish.space_data import SpaceData
 from kevui.workspace.publish.space_model import SpaceModel
 from kevui.workspace.publish.space_update import USERS_OWN, Earlier, holds_journal
@@ -115,10 +115,12 @@ class _Plan:
         elif cases and space_model.records(wanted.model):
             shipped, predictions = self._record(cases), _PREDICTIONS
         stated = replace(wanted, dataset=self.data.name, model=self.model.name, predictions=predictions)
-        zero_gpu = options.hardware == ZERO_GPU if options.hardware else space_files.has_zero_gpu(earlier.requirements)
-        files = space_files.program() | self.data.files | self.model.files
-        files["requirements.txt"] = space_files.requirements(extra=self.model.extra, zero_gpu=zero_gpu)
-        files["README.md"] = space_files.readme(wanted.title, is_team=wanted.mode == "team")
+        zero_gpu = (
+            options.hardware == ZERO_GPU if options.hardware else space_program.has_zero_gpu(earlier.requirements)
+        )
+        files = space_program.program() | self.data.files | self.model.files
+        files["requirements.txt"] = space_program.requirements(extra=self.model.extra, zero_gpu=zero_gpu)
+        files["README.md"] = space_program.readme(wanted.title, is_team=wanted.mode == "team")
         files["Spacefile"] = stated.text().encode()
         files[space_update.OPTIONS] = space_update.options(cases)
         if shipped:
@@ -151,7 +153,7 @@ class _Plan:
         if "model" in self.options.changes:
             return SpaceModel.of(self.wanted.model)
         self.kept += self.earlier.paths_of(self.wanted.model)
-        return SpaceModel(self.wanted.model, extra=space_files.extra_in(self.earlier.requirements))
+        return SpaceModel(self.wanted.model, extra=space_program.extra_in(self.earlier.requirements))
 
 
 def _write(plan: _Plan, folder: Path) -> Deployed:

@@ -14,10 +14,10 @@ from kevui.storage import copies, durable
 from kevui.storage.files import manifest, names
 from kevui.storage.files.split_file import SplitFile
 from kevui.storage.folders import cache_folder
-from kevui.storage.hub import comparing, dataset_files, parquet_rows
-from kevui.storage.hub.comparing import Difference
+from kevui.storage.hub import dataset_files, parquet_rows, split_diff
 from kevui.storage.hub.downloading import Repo
-from kevui.storage.hub.uploading import HubRevision, Remote, hashes
+from kevui.storage.hub.remote import HubRevision, Remote, hashes
+from kevui.storage.hub.split_diff import Difference
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
 
@@ -140,7 +140,7 @@ def _stage(
         kind = copies.kind_of(original)
         copies.follow({name: original}, scratch / "theirs")
         both = (SplitFile(file, format).snapshot() for file in (scratch / "theirs" / name, ours))
-        difference = comparing.compare(next(both), next(both), dataset.ledger, since)
+        difference = split_diff.compare(next(both), next(both), dataset.ledger, since)
         if difference and kind == "parquet":
             parquet_rows.rebuild(SplitFile(ours, format).snapshot().plain, original, out)
             return difference

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kevui.storage.files import manifest
 from kevui.storage.hub import remote_journal
-from kevui.storage.hub.uploading import Content
+from kevui.storage.hub.remote import Content
 from kevui.storage.journal.entry import Entry
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving

@@ -12,7 +12,7 @@ from kevui.models.base import Decision, Prediction
 from kevui.models.cache import CachedModel
 from kevui.models.checkpoints.checkpoint import Checkpoint
 from kevui.models.shipped import Shipped
-from kevui.storage.hub.uploading import Content
+from kevui.storage.hub.remote import Content
 from kevui.workspace import playground, query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.feedback import Feedback

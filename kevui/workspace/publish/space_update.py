@@ -9,7 +9,7 @@ from typing import Any
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
 from kevui.storage.hub import remote_journal
-from kevui.storage.hub.uploading import Content, HubRevision, Remote, hashes
+from kevui.storage.hub.remote import Content, HubRevision, Remote, hashes
 from kevui.workspace.publish.spacefile import ROLES, Spacefile
 
 USERS_OWN = ("data/", "model/")

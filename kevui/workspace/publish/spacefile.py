@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from kevui.errors import KevuiError, first_line
-from kevui.storage.hub.uploading import is_repo_id
+from kevui.storage.hub.remote import is_repo_id
 from kevui.storage.sources import DEMO
 
 VERSION = 1

@@ -20,10 +20,10 @@ from kevui.models.base import Decision
 from kevui.models.shipped import Shipped
 from kevui.storage import sources
 from kevui.storage.files import manifest
-from kevui.storage.hub import space_files
 from kevui.storage.journal.entry import Entry
 from kevui.workspace import playground
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.publish import space_program
 from kevui.workspace.publish.spacefile import Spacefile
 from kevui.workspace.team import directing
 from tests.support import processes
@@ -106,7 +106,7 @@ def test_a_mistake_about_a_team_is_explained(tmp_path, text, cause):
 
 
 def test_the_shipped_app_is_the_repositorys():
-    assert (ROOT / "app.py").read_text() == space_files.APP
+    assert (ROOT / "app.py").read_text() == space_program.APP
 
 
 def test_a_team_space_on_zerogpu(deploy, hub, monkeypatch):
@@ -125,7 +125,7 @@ def test_a_team_space_on_zerogpu(deploy, hub, monkeypatch):
 def test_an_update_keeps_what_it_leaves_out_and_takes_away_what_it_unsets(deploy, cli, hub, train, small_laya):
     given = ("--data", train, "--model", small_laya, "--record", 1, "--hardware", "zerogpu", "--title", "Desk")
     recorded = deploy(*TEAM, *given, "--viewer", "vi", "--journal", "acme/journal").lines[0]["predictions"]
-    hub.commit(SPACE, {"requirements.txt": space_files.requirements(extra="kev", zero_gpu=True)})
+    hub.commit(SPACE, {"requirements.txt": space_program.requirements(extra="kev", zero_gpu=True)})
     files, stated = hub.head(SPACE).files, stated_on(hub)
     hub.requests.clear()
     assert cli("deploy", SPACE).code == 0 and hub.head(SPACE).files == files
@@ -231,6 +231,20 @@ def test_an_update_removes_stale_files_and_changes_visibility_only_when_asked(de
     assert deploy("--public", "--erase-history").code == deploy().code == 0 and not hub.head(SPACE).settings["private"]
     assert "is public" in deploy("--data", train).err
     assert deploy("--data", train, "--private").code == 0 and hub.head(SPACE).settings["private"]
+
+
+def test_an_update_leaves_exactly_todays_package_and_no_module_that_has_become_a_folder(deploy, hub):
+    released = ("storage/hub", "storage/journal", "workspace/dataset", "workspace/audit", "workspace/deploying")
+    files = {f"kevui/{module}.py": b"pass" for module in released} | {"kevui/_assets/js/gone.js": b""}
+    hub.add(SPACE, files | {"Spacefile": b"version: 1\ndataset: demo\nmodel: none\n"}, settings={"private": True})
+    assert deploy().code == 0
+    todays = {
+        f"{place}/{path.relative_to(ROOT / folder).as_posix()}": path.read_bytes()
+        for folder, place in (("kevui", "kevui"), ("assets", "kevui/_assets"))
+        for path in (ROOT / folder).rglob("[!.]*")
+        if path.is_file() and path.parent.name != "__pycache__"
+    }
+    assert {name: content for name, content in hub.head(SPACE).files.items() if name.startswith("kevui/")} == todays
 
 
 def test_what_cannot_work_is_refused_before_anything_is_written(deploy, hub, train):

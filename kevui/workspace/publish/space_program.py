@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from kevui.storage.folders import assets_folder
-from kevui.storage.hub.uploading import Content
+from kevui.storage.hub.remote import Content
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _ZERO_GPU = ("spaces", "torch<2.12")
