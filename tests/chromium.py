@@ -12,7 +12,8 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 def find(playwright):
-    system = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+    """The headless shell comes first, because it opens a page with half the work of the whole browser."""
+    system = map(shutil.which, ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"])
     candidates = [os.environ.get("KEVUI_CHROMIUM"), *system, playwright.chromium.executable_path]
     return next((path for path in candidates if path and Path(path).exists()), None)
 
@@ -26,7 +27,8 @@ def install():
     release = Path("/etc/os-release")
     if release.exists() and "ID=debian" in release.read_text().split() and os.geteuid() == 0:
         subprocess.run(["apt-get", "update", "-qq"], check=False)
-        command = ["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+        packages = ["chromium-headless-shell", "fonts-dejavu-core"]
+        command = ["apt-get", "install", "-qq", "--yes", "--no-install-recommends", *packages]
         subprocess.run(
             command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         )

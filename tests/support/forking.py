@@ -1,42 +1,45 @@
-"""Starts the app as a fork of a process that has imported Gradio already, which is four fifths of a start."""
+"""A Python that starts at once, because it is a fork of a process that has imported Gradio, torch and transformers.
 
-import multiprocessing
-import os
+Those imports take ten seconds, which is most of the start of an app or of a worker. `python()` is used like
+`sys.executable`. It runs `fork_client.py`, which asks the server in `fork_server.py` for a fork. A fork's own
+`sys.executable` is `python()`, so an app's workers are forks too.
+
+Use `sys.executable` to test a start itself, a process's id, priority or memory, or a setting that is read on import.
+"""
+
+import atexit
+import functools
+import shlex
+import socket
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
-IS_POSSIBLE = sys.platform == "linux"
-
-
-def _libraries_settings():
-    """Libraries read these as they are imported, so a fork cannot be given others."""
-    return {name: value for name, value in os.environ.items() if name.startswith(("HF_", "GRADIO_", "SPACE", "OAUTH"))}
+_HERE = Path(__file__).parent
+_REAL_PYTHON = sys.executable
 
 
-class Fork:
-    """As much of a `subprocess.Popen` as the tests use."""
+@functools.cache
+def python():
+    if sys.platform != "linux":  # Elsewhere a fork is missing, or unsafe after these imports.
+        return _REAL_PYTHON
+    folder = tempfile.TemporaryDirectory(prefix="kevui-forks-")
+    address, script = Path(folder.name, "socket"), Path(folder.name, "python")
+    client = shlex.join([_REAL_PYTHON, "-I", "-S", str(_HERE / "fork_client.py"), str(address)])
+    script.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
+    script.chmod(0o700)
+    with socket.create_server(str(address), family=socket.AF_UNIX) as listener:
+        server = subprocess.Popen(
+            [_REAL_PYTHON, "-m", "tests.support.fork_server", str(listener.fileno()), script],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            cwd=_HERE.parents[1],
+        )
+    atexit.register(folder.cleanup)
+    atexit.register(server.communicate)
+    return str(script)
 
-    _settings = None
 
-    @classmethod
-    def suits(cls):
-        cls._settings = cls._settings or _libraries_settings()
-        return IS_POSSIBLE and cls._settings == _libraries_settings()
-
-    def __init__(self, arguments, environment):
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["kevui.cli", "kevui.ui.server"])
-        reader, writer = context.Pipe(duplex=False)
-        process = context.Process(target=_run, args=(arguments, environment, writer), daemon=True)
-        process.start()
-        with reader, writer:
-            self.stdout = os.fdopen(os.dup(reader.fileno()))
-        self.kill, self.terminate, self.wait = process.kill, process.terminate, process.join
-
-
-def _run(arguments, environment, stdout):
-    from kevui.cli import main
-
-    os.environ.clear()
-    os.environ.update(environment)
-    os.dup2(stdout.fileno(), 1)
-    main(arguments)
+def kevui():
+    return [python(), "-m", "kevui"]

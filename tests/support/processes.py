@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import httpx
 
-from tests.support.forking import Fork
+from tests.support import forking
 
 KEVUI = [sys.executable, "-m", "kevui"]
 
@@ -40,19 +40,16 @@ def free_port():
 
 
 class App:
-    def __init__(self, *arguments, env=None, command=(*KEVUI, "open"), cwd=None):
+    def __init__(self, *arguments, env=None, command=None, cwd=None):
+        command = command or [*forking.kevui(), "open"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}/"
         self._command = [*command, *map(str, arguments), "--no-browser", "--port", str(self.port)]
         self._options = {"env": os.environ | (env or {}), "cwd": cwd}
-        self._is_forked = not env and cwd is None and command == (*KEVUI, "open") and Fork.suits()
         self.start()
 
     def start(self):
-        if self._is_forked:
-            self.process = Fork(self._command[len(KEVUI) :], self._options["env"])
-        else:
-            self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
+        self.process = subprocess.Popen(self._command, stdout=subprocess.PIPE, text=True, **self._options)
         lines = iter(self.process.stdout.readline, "")  # On a Space, Gradio prints a line of its own first.
         self.printed = next(
             (line.strip() for line in lines if line.startswith("http") or "SYSTEM" not in self._options["env"]), ""
@@ -62,7 +59,8 @@ class App:
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()
+        if not self.process.stdout.closed:
+            self.process.communicate()  # A fork outlives its client by a moment, and holds the pipe until it ends.
 
     def get(self, path, headers=None, body=None):
         request = urllib.request.Request(self.url + path, body, {"Content-Type": "application/json", **(headers or {})})
