@@ -202,7 +202,7 @@ def _require_both_keys(row: Row, raw: dict[str, Json]) -> None:
     ((key, weight),) = given.items()
     if weight is None or weight < 0:  # It has a finding of its own.
         return
-    if weight == 1 and (_has_string_columns(row) or None in raw.values()):  # Plain, and `laya-train` cannot read it.
+    if weight == 1 and (_has_string_columns(row) or None in raw.values()):  # Only one trainer reads such a row.
         return
     other = "false" if key == "true" else "true"
     first = f"reads {key} 1" if weight else "drops the question"

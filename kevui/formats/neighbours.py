@@ -27,7 +27,7 @@ def shaped_like(format: Format, row: Row, neighbour: Row) -> Row:
 
 
 def made_from(format: Format, row: Row, original: Row, moved_to: str | None) -> Row:
-    """The same, with the original's other fields. `moved_to` is the row's split, if that is not the original's."""
+    """Like `shaped_like`, with the original's other fields too. `moved_to` is the row's split, if that differs."""
     shaped, meta = shaped_like(format, row, original), format.read(original).meta
     moved = {"split": moved_to} if moved_to else {}
     shaped |= {k: moved.get(k, v) for k, v in original.items() if k in meta and k not in ID_FIELDS}

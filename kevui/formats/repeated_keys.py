@@ -35,7 +35,7 @@ def findings(text: bytes, row: Row) -> list[Finding]:
 
 
 def _kept_every_member(text: bytes, value: Json) -> bool:
-    """Each member has a colon, so a value that lost one has fewer than its text, unless the text escapes some."""
+    """Each member has one colon, so if encoding the value again gives as many colons, the parser dropped none."""
     try:
         again = msgspec.json.encode(value)
     except UnicodeEncodeError:

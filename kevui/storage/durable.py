@@ -6,11 +6,11 @@ import os
 import shutil
 import sys
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from kevui.decision import new_id
 from kevui.errors import KevuiError
 
 PATIENCE = 5.0
@@ -18,7 +18,8 @@ PATIENCE = 5.0
 
 _SECOND = 10**9
 _GRAINS = {_SECOND: 2 * _SECOND, _SECOND // 100: _SECOND // 100}
-"""A time that is a multiple of the first may hold for as long as the second: FAT, ext3 and HFS+, and then exFAT."""
+"""Some file systems round a file's time. One in whole seconds (FAT, ext3, HFS+) may stay the same through edits for
+two seconds, and one in whole hundredths (exFAT) for a hundredth."""
 _CLOCK_REALTIME_COARSE, _AT_FDCWD, _RENAME_EXCHANGE = 5, -100, 2
 _ACCESS_DENIED, _SHARING_VIOLATION = 5, 32
 
@@ -43,7 +44,7 @@ class Stamp(NamedTuple):
         stamp = cls.of(path)
         last = stamp.changed or stamp.modified
         end = last + next((grain for unit, grain in _GRAINS.items() if last % unit == 0), 1)
-        while 0 < (left := end - _file_clock()) <= 3 * _SECOND:  # Further ahead, it is another clock's time.
+        while 0 < (left := end - _file_clock()) <= 3 * _SECOND:  # A time far ahead came from another machine.
             time.sleep(max(left / _SECOND, 0.0005))
         return stamp
 
@@ -121,7 +122,7 @@ def sync_folder(folder: Path) -> None:
 @contextlib.contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
     """A temporary name beside `target`, removed again unless it is published."""
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.kevui-tmp")
+    draft = target.with_name(f".{target.name}.{new_id()[:8]}.kevui-tmp")
     try:
         yield draft
     finally:

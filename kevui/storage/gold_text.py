@@ -20,7 +20,7 @@ class RawGold(msgspec.Struct, frozen=True, gc=False):
     position: int | None = None
     """Its rank among its object's members."""
     depth: int | None = None
-    """If an enclosing object was missing too, how many keys lead to it. `text` is then what stood for it."""
+    """If an enclosing object was missing too, how many keys lead to it. `text` is then what stood in its place."""
 
     def __post_init__(self) -> None:
         if not 0 <= (self.depth or 0) < len(self.place):
@@ -31,8 +31,11 @@ def capture(row: str, format: Format, question: Question) -> tuple[RawGold, ...]
     return tuple(_capture(row, place) for place in format.places(json.loads(row), question))
 
 
-def in_the_light_of(raws: Iterable[RawGold], earlier: Sequence[RawGold]) -> tuple[RawGold, ...]:
-    """An enclosing object that kevui made for another gold must go with whichever gold is the last to leave it."""
+def noting_added_objects(raws: Iterable[RawGold], earlier: Sequence[RawGold]) -> tuple[RawGold, ...]:
+    """Mark each new gold that goes inside an object which kevui added for an earlier one, such as `"gold": {}`.
+
+    Whichever of them is undone last can then take the empty object out too, and the row gets its original bytes back.
+    """
 
     def informed(raw: RawGold) -> RawGold:
         made = next((old for old in earlier if old.depth and old.place[: old.depth] == raw.place[: old.depth]), None)
@@ -59,8 +62,8 @@ def write(row: str, format: Format, question: Question, gold: Distribution) -> s
 def restored(row: str, raws: Sequence[RawGold], format: Format, question: Question) -> str | None:
     """The row with raw text put back, or None if that would undo more than kevui's own writing.
 
-    Since it was captured, someone may have added a note to the gold, or changed the row's style.
-    Writing the same golds over both versions leaves exactly such differences.
+    Since it was captured, someone may have added a note to the gold, or changed the row's style. To find out, the
+    same golds are written over the old text and the present one. Any difference that remains is someone else's work.
     """
     even = Distribution(dict.fromkeys(question.keys, 1.0))
     try:
@@ -79,7 +82,7 @@ def erased(row: str, format: Format, question: Question) -> str:
 
 
 def _without_appended(row: str, raws: Iterable[RawGold], hard: str) -> str:
-    """A hard gold takes some members away, and a soft one then adds them at the end, not where they first were."""
+    """Drop members that kevui removed for a hard gold and appended for a later soft one, so they return in place."""
     for raw in raws:
         found = jsontext.find(row, raw.place)
         if found and found[1] == found[0].members[-1] and raw.text and not jsontext.find(hard, raw.place):

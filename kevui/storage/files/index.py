@@ -38,11 +38,10 @@ class Column:
 
     def mask(self, holds: Callable[[str], object]) -> Mask:
         table = bytes(map(bool, map(holds, self.values)))
-        return (
-            table[-1:] * len(self.codes)
-            if len(set(table[self._has_no_gaps :])) == 1
-            else bytes(map(table.__getitem__, self.codes))
-        )
+        in_use = table[1:] if self._has_no_gaps else table
+        if len(set(in_use)) == 1:  # Every case gets the same answer, so a million codes need not be looked up.
+            return table[-1:] * len(self.codes)
+        return bytes(map(table.__getitem__, self.codes))
 
     def counts(self, mask: Mask) -> Counter[str]:
         return Counter(
@@ -63,11 +62,12 @@ class Index:
     trainer: Trainer | None = None
     ids: list[str] = field(default_factory=list)
     odd_anchors: dict[int, str] = field(default_factory=dict)
-    """The journal names a case by its id if that is enough, and else by its content, as here. Never by its line."""
+    """By position, the anchors that are not just the case's id. With no id or a repeated one, content names a case."""
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     lengths: "array[int]" = field(default_factory=lambda: array("q"))
     lines: "array[int]" = field(default_factory=lambda: array("q"))
     further_rows: dict[int, list[Span]] = field(default_factory=dict)
+    """By position, for a case that takes several rows: those after its first."""
     decisions: "array[int]" = field(default_factory=lambda: array("q"))
     columns: dict[str, Column] = field(default_factory=lambda: {name: Column() for name in FACETS})
     """The facets, and the other fields of metadata whose values are short and few enough."""
@@ -82,7 +82,7 @@ class Index:
     is_partial: bool = False
     """Whether this is only the start of the file, to show while the rest is indexed."""
     shared_wording: frozenset[bytes] | None = field(default=None, compare=False)
-    """The first search for a word works it out. It is not stored."""
+    """Questions' wording that many cases share, which a search passes over. The first search fills it in."""
 
     @property
     def splits(self) -> list[str]:
@@ -135,7 +135,8 @@ class Index:
         for offset in places:
             end = bisect_right(self.offsets, offset)
             offsets += _plus(self.offsets[len(offsets) : end], shifts[-1])
-            lengths[end - 1] += growth[offset] * (self.offsets[end - 1] == offset)
+            if self.offsets[end - 1] == offset:  # Otherwise it is one of a case's further rows.
+                lengths[end - 1] += growth[offset]
             shifts.append(shifts[-1] + growth[offset])
         offsets += _plus(self.offsets[len(offsets) :], shifts[-1])
 
@@ -148,7 +149,7 @@ class Index:
 
         further = {position: list(map(moved, spans)) for position, spans in self.further_rows.items()}
         index = replace(self, stamp=stamp, offsets=offsets, lengths=lengths, further_rows=further)
-        vars(index).update(vars(self) | vars(index))
+        vars(index).update(vars(self) | vars(index))  # Carries over the cached properties, which take long to make.
         return index
 
     def packed(self) -> bytes:
@@ -168,13 +169,13 @@ class Index:
                 },
             }
         )
-        return _seal(content) + content
+        return _header(content) + content
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Index | None":
         """None if it is damaged, or from another version."""
         content = memoryview(packed)[8:]
-        if packed[:8] != _seal(content):
+        if packed[:8] != _header(content):
             return None
         plain = marshal.loads(content)
         return cls(
@@ -190,7 +191,7 @@ class Index:
         )
 
     def store(self, path: Path) -> None:
-        """A cache that cannot be written costs time, and nothing else. The seal shows a torn one."""
+        """It is only a cache, so a failure is ignored, and there is no sync: a checksum shows a half-written file."""
         with contextlib.suppress(OSError), durable.draft_of(path) as draft:
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(self.packed())
@@ -237,5 +238,5 @@ def _plus(numbers: "array[int]", amount: int) -> "array[int]":
     return array("q", map(amount.__add__, numbers)) if amount else numbers
 
 
-def _seal(content: bytes | memoryview) -> bytes:
+def _header(content: bytes | memoryview) -> bytes:
     return bytes([VERSION, marshal.version, 0, 0]) + zlib.crc32(content).to_bytes(4)

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import gzip
+import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,13 +14,6 @@ from kevui.errors import KevuiError, first_line
 
 MAX_EXPANSION = 1000
 CHUNK = 2**20
-
-_WIDE_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # First, because UTF-16's begins it.
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass(frozen=True)
@@ -38,9 +32,9 @@ class Packing:
             zipped = file.read(2) == b"\x1f\x8b"
         with _reading(path, zipped) as file:
             head = file.read(4)
-        encoding = next((name for bom, name in _WIDE_BOMS.items() if head.startswith(bom)), "utf-8")
-        if encoding == "utf-8" and head.count(0) == 2 and head[:2].count(0) == 1:
-            encoding = "utf-16-be" if head[0] == 0 else "utf-16-le"
+        encoding = json.detect_encoding(head).removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):  # A save must keep the byte order, which these names leave to the BOM.
+            encoding += "-le" if head.startswith(b"\xff") else "-be"
         return cls(zipped, encoding)
 
     def unpack(self, path: Path) -> Iterator[bytes]:

@@ -15,6 +15,7 @@ MAX_ROW_BYTES = 16 * 2**20
 _LEADING = re.compile(rb"(?:\s|\xef\xbb\xbf)*")
 _OPENING = re.compile(rb"(?:\s|\xef\xbb\xbf|#[^\n]*\n)*+(\[\s*[{\]]|\{)")
 _BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]|\xef\xbb\xbf)*+")
+_REST_OF_LINE = re.compile(rb"[^\n]*")
 _STRING_OR_BRACE = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[{}]')
 
 
@@ -106,7 +107,7 @@ def _spread_records(content: bytes) -> Iterator[Record]:
         if content[start : start + 1] == b"{":
             end = _object_end(content, start)
         else:
-            end = content.find(b"\n", start) % (len(content) + 1)
+            end = _matched_to(_REST_OF_LINE, content, start)
         data = content[start:end] if end - start <= MAX_ROW_BYTES else b""
         yield Record(Span(start, end - start, line), data)
 

@@ -93,12 +93,12 @@ def scan(path: Path, blocks: list[Block], needles: list[bytes]) -> Iterator[list
 
 
 def _marked(wording: bytes) -> bytes:
-    """Tells it from a state that reads the same."""
+    """Sets a question's wording apart, so that a search can pass over it and still find the same words in a state."""
     return _WORDING + wording + _NEXT_TEXT
 
 
 def _of_question(question: Question) -> bytes:
-    """Kept on the question, which many cases share."""
+    """Cached on the question object, since many cases share one."""
     known = vars(question)
     if "_searched" not in known:
         known["_searched"] = b"".join(map(_marked, wording_of(question)))

@@ -102,7 +102,8 @@ class Snapshot:
                 yield rows[span]
             while chunk := file.read(CHUNK):
                 yield chunk
-            self._check(file, in_full=True)  # Decay changes no stamp, and must not get from the cache into the file.
+            # A disk fault can damage the unpacked copy and leave its size and times alone. A save would spread that.
+            self._check(file, in_full=True)
 
     def packed_head(self) -> bytes:
         """The first bytes of the file itself."""
@@ -141,20 +142,8 @@ class Snapshot:
         ]
         findings += map(self.locate, self.index.findings_by_case.get(name, ()))
         its = reduce(_joined, parts)
-        case = Case(
-            name,
-            its.state,
-            its.questions,
-            its.gold,
-            its.meta,
-            split,
-            tuple(findings),
-            its.holds_soft_gold,
-            its.evidence,
-        )
-        return StoredCase(
-            case, self.format, {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
-        )
+        rows_by_question = {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
+        return StoredCase(replace(its, id=name, split=split, findings=tuple(findings)), self.format, rows_by_question)
 
 
 def is_true_copy(copy: IO[bytes], packed: Path, packing: Packing) -> bool:
@@ -171,9 +160,4 @@ def _read_span(file: IO[bytes], span: Span) -> bytes:
 
 
 def _joined(a: Case, b: Case) -> Case:
-    return replace(
-        a,
-        questions={**a.questions, **b.questions},
-        gold={**a.gold, **b.gold},
-        meta={**b.meta, **a.meta},
-    )
+    return replace(a, questions={**a.questions, **b.questions}, gold={**a.gold, **b.gold}, meta={**b.meta, **a.meta})

@@ -31,7 +31,7 @@ class Write(NamedTuple):
     gold: Distribution | None
     """As the row can hold it."""
     corrections: tuple[str, ...] = ()
-    """What the gold is saved for. With none, the file gets its own gold back."""
+    """The ids of the corrections that give this gold. With none, the file gets its own gold back."""
     text: tuple[gold_text.RawGold, ...] = ()
     """The gold as the file once spelled it."""
     changes_row: bool = True

@@ -41,7 +41,7 @@ class Version:
     save: Entry | None = None
     """The save that left it there. None if it was only seen."""
     corrections: frozenset[str] = frozenset()
-    """What it was saved for."""
+    """The ids of the corrections that the save wrote."""
     replaced: tuple["Version", ...] = field(default=(), repr=False)
     """What the save found in the file. There are several where two people had saved the same gold apart."""
 
@@ -90,7 +90,8 @@ class Provenance:
             if entry.after is not None:
                 self._add(entry, entry.base_gold, entry.after, named)
             elif named or entry.change:
-                # With no `after`, it follows just the saves whose gold it found. Such a save has no `base` of its own.
+                # Older entries have no `after`. Take them to know of the saves that wrote the gold which they found.
+                # An older save has no `base` either, so that of the correction it wrote stands in.
                 base = (named[-1] if named else entry).base_gold
                 after = [its.save.id for its in self.versions_of(base, Subject.of(entry)) if its.save]
                 self._add(entry, base, after, named)

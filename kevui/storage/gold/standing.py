@@ -203,7 +203,7 @@ class CaseStanding:
 
 
 def copies_mark(case: Case, address: Address, index: Index) -> str | None:
-    """Rows that share an id, a state and questions are known only by their order, which holds while this does.
+    """Changes when copies of a row come or go. Only their order tells copies apart, so corrections may then misfit.
 
     None while the file is still being indexed.
     """
@@ -252,13 +252,15 @@ def _has_others_work(case: CaseStanding, new: Entry, file: Snapshot) -> bool:
 
 
 def _addition(ledger: Ledger, address: Address, stored: StoredCase | None) -> Addition | None:
-    """As with a gold, the file wins once it is saved. A row goes only if kevui wrote it, and it asks the same."""
+    """Once a new case is saved, later changes to the file stand. An undo removes only a row that is still kevui's."""
     entry = ledger.new_cases.get(address)
-    if entry is None or ledger.is_saved(ledger.last_word(entry)):
+    if entry is None or ledger.is_saved(ledger.latest_reversal(entry)):
         return None
     is_there = stored is not None and stored.case.fingerprint() == entry.fingerprint
     if not ledger.is_undone(entry):
-        return "add" if stored is None else "record" if is_there or ledger.is_saved(entry) else None
-    if not ledger.is_saved(entry):
-        return None
-    return "remove" if is_there else "record" if stored is None else None
+        if stored is None:
+            return "add"
+        return "record" if is_there or ledger.is_saved(entry) else None
+    if ledger.is_saved(entry) and is_there:
+        return "remove"
+    return "record" if ledger.is_saved(entry) and stored is None else None

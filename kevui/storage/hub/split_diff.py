@@ -38,7 +38,7 @@ def compare(theirs: Snapshot, ours: Snapshot, ledger: Ledger, since: int) -> Dif
     for anchor in sorted(here.keys() ^ there.keys()):
         is_added, new = anchor in here, ledger.new_cases.get(Address(name, anchor))
         found.added, found.removed = found.added + is_added, found.removed + (not is_added)
-        if new is None or ledger.last_word(new).seq <= since:
+        if new is None or ledger.latest_reversal(new).seq <= since:
             id = ours.index.ids[here[anchor]] if is_added else theirs.index.ids[there[anchor]]
             found.foreign.append(f"the case {id} is {'not' if is_added else 'only'} on the Hub")
     shared = [anchor for anchor in ours.index.anchors if anchor in there]

@@ -49,8 +49,9 @@ class Change:
     base: Distribution | None
     """The gold that the file held, as far as the author knew."""
     supersedes: tuple[str, ...] = ()
+    """The entries that its author had seen, and replaces."""
     origin: str | None = None
-    """The correction that this puts in force. None stands for the file's own gold."""
+    """The id of the correction whose gold this is: for an undo, an earlier one. None for the file's own gold."""
     old: tuple[RawGold, ...] = ()
     """The raw text of `base`."""
     prior: tuple[str, ...] = ()
@@ -99,7 +100,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     action: str = ""
     """Shared by the entries that are undone as one."""
     until: str | None = None
-    """As it was read: the line had no effect until the journal also had the entry with this id."""
+    """The id of its action's last entry. It counts only once that one is there, so half an action has no effect."""
     seq: int = 0
     """Above that of every entry that the author had seen, whatever the clocks say."""
     time: str

@@ -58,10 +58,10 @@ class Ledger:
         return touched
 
     def _new_case_at(self, address: Address) -> Entry:
-        """Of several with one id, the latest. If that is undone and a save has removed its row, the one before."""
+        """Several new cases can have one id. The latest counts, until it is undone and a save has removed its row."""
         made = [entry for entry in self.of_case(address) if entry.rows]
         kept = [entry for entry in made if not self.is_undone(entry)]
-        is_leaving = self.is_saved(made[-1]) and not self.is_saved(self.last_word(made[-1]))
+        is_leaving = self.is_saved(made[-1]) and not self.is_saved(self.latest_reversal(made[-1]))
         return made[-1] if is_leaving or not kept else kept[-1]
 
     @property
@@ -91,14 +91,14 @@ class Ledger:
     def in_order(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.order)
 
-    def last_word(self, entry: Entry) -> Entry:
-        """The entry, or its latest undo or redo."""
+    def latest_reversal(self, entry: Entry) -> Entry:
+        """The entry's latest undo or redo, or the entry itself if it has had none."""
         reversals = self._reversals.get(entry.action)
         return reversals.get((self.address_of(entry), entry.question), entry) if reversals else entry
 
     def is_undone(self, entry: Entry) -> bool:
-        last_word = self.last_word(entry)
-        return last_word is not entry and last_word.kind == "undo"
+        latest_reversal = self.latest_reversal(entry)
+        return latest_reversal is not entry and latest_reversal.kind == "undo"
 
     def reversed_by(self, reversals: Sequence[Entry]) -> list[Entry]:
         """The entries that one undo or redo was about."""

@@ -104,7 +104,7 @@ class Journal:
         try:
             with self.lock(path.stem, "writing to the journal"), path.open("a+b", buffering=0) as file:
                 size = file.seek(0, os.SEEK_END)
-                if size == 0:  # First, because no later append would make up for it after a crash.
+                if size == 0:  # Sync the new file's name now: after a crash, later appends would find it not empty.
                     for folder in (self.folder, self._home, self._home.parent):
                         durable.sync_folder(folder)
                 file.seek(max(size - 1, 0))

@@ -22,7 +22,6 @@ _HEADERS = ({"text", "label"}, {"state", "questions"})
 _KNOWN = {"text", "label", "state", "questions", "gold", "expected", "site", "workflow", *ID_FIELDS}
 _TITLE_ROWS = 30
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
-_WINDOWS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
 
 
 def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
@@ -49,20 +48,18 @@ def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
 
 
 def _text(path: Path, note: Callable[[str], None]) -> str:
-    content = b"".join(Packing.of(path).unpack(path))
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
+    import chardet
 
-    guesses = list(from_bytes(content, cp_isolation=_WINDOWS, threshold=0.5))
-    if not guesses:
-        raise KevuiError(f"{path} is in no encoding that kevui knows. Save it as CSV UTF-8.")
-    # A few accents fit many code pages equally well, and then the Western one is by far the likeliest.
-    is_western = any("cp1252" in g.could_be_from_charset and g.chaos <= guesses[0].chaos + 0.05 for g in guesses)
-    encoding = "cp1252" if is_western else guesses[0].encoding
-    note(f"{path.name} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as CSV UTF-8.")
-    return content.decode(encoding)
+    content = b"".join(Packing.of(path).unpack(path))
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True)
+    try:
+        text = content.decode(encoding := guess["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise KevuiError(f"{path} is in no encoding that kevui knows. Save it as CSV UTF-8.") from None
+    if not (content.isascii() or encoding.lower().startswith("utf")):
+        note(f"{path.name} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as CSV UTF-8.")
+    return text
 
 
 def _records(path: Path, text: str, note: Callable[[str], None]) -> Iterator[dict[str, str]]:

@@ -30,7 +30,7 @@ class Padding:
             labels = [question.get("label"), _at(row, "expected", name), _at(row, "supervision", name, "gold")]
             named = {*weights, *(str(label) for label in labels if label is not None)}
             doubtful = {key for key, text in criteria.items() if text is None and key not in named}
-            # A gold that troubles to write a 0 lists every option.
+            # A gold that writes out its zeros lists all of its own options, so the others are padding.
             padding = doubtful if 0 in weights.values() else doubtful & self._described[name]
             if padding and len(padding) < len(criteria):
                 question[STRUCT_FIELDS] = list(criteria)

@@ -1,4 +1,4 @@
-"""What a save is about to do. The split, its manifest and the journal cannot change as one, so this joins them."""
+"""What a save is about to do. After a crash between replacing the split and recording that, it lets kevui finish."""
 
 import json
 from pathlib import Path
@@ -22,7 +22,7 @@ class Intent(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "Intent | None":
-        """None if it is torn, for then the rename never came."""
+        """None if it is missing or half written. The split is then unchanged, since this is synced first."""
         try:
             file, draft, receipts = json.loads(path.read_bytes())
             return cls(str(file), Stamp(*draft), list(map(Entry.from_json, receipts)))

@@ -66,13 +66,13 @@ def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
 
 
 def _swap(draft: Path, target: Path, was_untouched: Callable[[], bool], written: Stamp) -> bool:
-    """No system renames on a condition. But after a swap the old file can be looked at again, and put back."""
+    """No system can replace a file on condition that it is unchanged. So swap the two, check, and swap back if not."""
     if not durable.exchange(draft, target):
         draft.replace(target)
         return True
     if was_untouched():
         return True
-    aside = draft.rename(target.with_name(f"{target.name}.{new_id()[:8]}.outside"))  # A draft would be cleared away.
+    aside = draft.rename(target.with_name(f"{target.name}.{new_id()[:8]}.outside"))  # Drafts get deleted.
     if durable.exchange(aside, target) and Stamp.of(aside).is_renamed(written) and not open_writers.has_writer(aside):
         aside.unlink()
         return False

@@ -1,6 +1,7 @@
 """Adds rows to a split file and takes them out again, in the file's own form: lines, or a JSON array."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from typing import IO
 
@@ -33,9 +34,9 @@ def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span
             if last:
                 edits[Span(last.offset + last.length, 0, 0)] = gap + gap.join(added)
             elif array:
-                edits[Span(array.end(), 0, 0)] = gap.join(added) + gap * bool(snapshot.index.skipped)
+                edits[Span(array.end(), 0, 0)] = gap.join(added) + (gap if snapshot.index.skipped else b"")
             else:
-                edits[Span(3 * head.startswith(b"\xef\xbb\xbf"), 0, 0)] = gap.join(added) + gap
+                edits[Span(len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0, 0, 0)] = gap.join(added) + gap
         return edits
 
 

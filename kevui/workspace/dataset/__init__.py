@@ -68,7 +68,9 @@ class Dataset:
         """The new cases that their files are still to gain or lose, oldest first."""
         with self.lock:
             ledger = self.ledger
-            waiting = [(e.order, a) for a, e in ledger.new_cases.items() if not ledger.is_saved(ledger.last_word(e))]
+            waiting = [
+                (e.order, a) for a, e in ledger.new_cases.items() if not ledger.is_saved(ledger.latest_reversal(e))
+            ]
         cases = self.standings(address for _, address in sorted(waiting) if address.file in self.files)
         return [case for case in cases if case.addition in ("add", "remove")]
 

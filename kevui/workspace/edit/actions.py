@@ -139,7 +139,7 @@ def _present_label(case: CaseStanding, question: str) -> str:
 def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[gold_text.RawGold, ...]:
     stored, question = slot.stored, slot.question
     raws = gold_text.capture(stored.rows[question].text(), stored.format, stored.case.questions[question])
-    return gold_text.in_the_light_of(raws, [raw for earlier in case.entries for raw in earlier.old])
+    return gold_text.noting_added_objects(raws, [raw for earlier in case.entries for raw in earlier.old])
 
 
 def _is_up_to_date(seen: Seen, slot: Slot, standing: Standing) -> bool:

@@ -60,7 +60,7 @@ def test_another_windows_encoding_is_recognised_and_named(tmp_path, cli):
     texts = ["Посылка пришла вовремя, спасибо вам большое", "Курьер опять оставил коробку под дождём"]
     path = saved(tmp_path / "train.csv", f"text;label\n{texts[0]};good\n{texts[1]};bad\n".encode("cp1251"))
     result = cli("cases", path)
-    assert [line["state"] for line in result.lines] == texts and "cp1251" in result.err
+    assert [line["state"] for line in result.lines] == texts and "1251" in result.err
 
 
 @pytest.mark.parametrize(
