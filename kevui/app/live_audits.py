@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from kevui.app.jobs import Job, Jobs
-from kevui.app.live_model import LiveModel, Scoring
+from kevui.app.live_model import LiveModel
 from kevui.models.base import Decision
 from kevui.models.cache import CacheSpec, RunCache
 from kevui.process.steps import Steps
@@ -14,7 +14,6 @@ from kevui.workspace import query
 from kevui.workspace.audit import twin_pairs
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.sight import Sight, seen_with
-from kevui.workspace.predicting import Pace
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
@@ -40,7 +39,7 @@ class LiveAudits:
         while may_score and time.monotonic() < patience and any(its.is_working for its in self._models_for(dataset)):
             time.sleep(0.05)
             job, runs = self._ask(dataset, sight, split, may_score)
-        return self._keep(dataset, sight, self._jobs.outcome(job), runs)
+        return self._keep(dataset, sight, self._jobs.wait(job), runs)
 
     def _ask(self, dataset: Dataset, sight: Sight, split: str | None, may_score: bool) -> tuple[Job["Audit"], set[str]]:
         everyone = self._models_for(dataset)
@@ -77,7 +76,7 @@ class LiveAudits:
         cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
         decisions = (Decision(case, question) for case in cases for question in case.questions)
         total = lookup.count_decisions(dataset, query.select(dataset, "", split))
-        model.score(Scoring(dataset.scope(split), decisions, Pace(total)))
+        model.score(dataset.scope(split), decisions, total)
 
     def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         """Once, so that scoring which someone has stopped stays stopped."""

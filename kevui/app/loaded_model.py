@@ -1,6 +1,6 @@
 """The model as it lives in the process that runs it: a worker, or on ZeroGPU the app itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from kevui import models
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.checkpoints.token_model import TokenModel
-from kevui.process.worker import Emit
+from kevui.process.progress import Progress
 from kevui.storage.sources import Source
 from kevui.workspace.audit import probe_examples
 from kevui.workspace.dataset import Dataset
@@ -21,23 +21,29 @@ class Trial(NamedTuple):
 
 
 _loaded: list[Model] = []
+"""The model, and after it any second copy that experiments need."""
 
 
-def load(emit: Emit, name: str | None, data: tuple[Source, str | None] | None, exact: bool = False) -> ModelInfo:
-    _loaded.append(
-        models.load(name, emit, exact=exact, examples=data and (lambda: probe_examples.examples(Dataset(*data))))
-    )
+def load(
+    name: str | None,
+    data: tuple[Source, str | None] | None,
+    on_found: Callable[[models.Found], None],
+    on_download: Progress,
+    exact: bool = False,
+) -> ModelInfo:
+    examples = data and (lambda: probe_examples.examples(Dataset(*data)))
+    _loaded.append(models.load(name, on_found, on_download, exact=exact, examples=examples))
     return _loaded[0].info
 
 
-def predict(_: Emit, decisions: list[Decision]) -> list[Prediction]:
+def predict(decisions: list[Decision]) -> list[Prediction]:
     return _loaded[0].predict(decisions)
 
 
-def try_out(_: Emit, name: str, trials: Sequence[Trial]) -> list[Prediction]:
+def try_out(name: str, trials: Sequence[Trial]) -> list[Prediction]:
     """A model that runs in fewer bits is loaded a second time, in fp32."""
     if _loaded[-1].info.precision in ("bf16", "fp16"):
-        _loaded.append(models.load(name, lambda _: None, exact=True))
+        _loaded.append(models.load(name, exact=True))
     model = _loaded[-1]
     if trials[0].settings and isinstance(model, TokenModel):
         runs = groupby(trials, lambda trial: trial.settings or Settings())

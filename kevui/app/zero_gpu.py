@@ -5,13 +5,14 @@ Importing this module imports `spaces`, which must come before torch starts CUDA
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import spaces
 
-from kevui.app import live_model, loaded_model
-from kevui.app.live_model import LiveModel, Scoring
+from kevui.app import loaded_model
+from kevui.app.live_model import PLAYING, LiveModel
 from kevui.app.loaded_model import Trial
+from kevui.app.model_tasks import Trying, Wishes
 from kevui.errors import KevuiError, first_line
 from kevui.models.base import Decision, Prediction
 from kevui.workspace.dataset import Dataset
@@ -23,13 +24,7 @@ _REST = 60
 
 @spaces.GPU(duration=_SECONDS)  # type: ignore[untyped-decorator]
 def _on_gpu(name: str, decisions: list[Decision], experiments: list[Sequence[Trial]]) -> list[list[Prediction]]:
-    def ignore(_: object) -> None:
-        pass
-
-    return [
-        loaded_model.predict(ignore, decisions),
-        *(loaded_model.try_out(ignore, name, trials) for trials in experiments),
-    ]
+    return [loaded_model.predict(decisions), *(loaded_model.try_out(name, trials) for trials in experiments)]
 
 
 class GpuModel(LiveModel):
@@ -39,56 +34,52 @@ class GpuModel(LiveModel):
         self._failures: dict[str, tuple[float, str]] = {}
         super().__init__(name, dataset)
 
-    def score(self, scoring: Scoring | None) -> None:
-        if scoring:
-            raise KevuiError("ZeroGPU predicts only what a visitor looks at. Score a split on other hardware.")
+    def score(self, title: str, decisions: Iterator[Decision], total: int) -> None:
+        raise KevuiError("ZeroGPU predicts only what a visitor looks at. Score a split on other hardware.")
 
     def answers(self, page: str, wanted: Sequence[Decision]) -> dict[str, Prediction]:
-        """The cases ahead wait for a call that the case on screen needs, so that one call serves several."""
+        """To spare the quota, the cases ahead are predicted only along with the case on screen, which is the first."""
         ready = super().answers(page, wanted)
-        with self._changed:
-            if all(job.case is not wanted[0].case for job in self._wanted.get(page, {}).values()) and self._is_browsing(
-                page
-            ):
-                self._wanted.pop(page, None)
+        with self._lock:
+            wishes = None if page.endswith(PLAYING) or not wanted else self._tasks.get(page)
+            if wishes and all(its.case is not wanted[0].case for its in wishes.left.values()):
+                self._tasks.drop(page)
                 self._owed.discard(page)
         return ready
 
     def wants_gpu(self, page: str) -> bool | str:
         """Whether the page should ask for a GPU, or why it just failed."""
         when, why = self._failures.get(page, (-_REST, ""))
-        with self._changed:
-            has_work = any(name.startswith(page) for name in self._wanted) or bool(self._experiments_of(page))
+        has_work = bool(self._wishes_of(page) or self._experiments_of(page))
         return has_work and (why if time.monotonic() - when < _REST else self.status.phase == "ready")
 
     def work_for(self, page: str) -> None:
-        with self._changed:
-            jobs = {
-                key: job
-                for name in list(self._wanted)
-                if name.startswith(page)
-                for key, job in self._wanted.pop(name).items()
-            }
-            experiments = self._experiments_of(page)
-        if jobs or experiments:
+        with self._lock:
+            dropped = [self._tasks.drop(wishes.key) for wishes in self._wishes_of(page)]
+        decisions = {key: decision for wishes in dropped for key, decision in wishes.left.items()}
+        tasks = self._experiments_of(page)
+        if decisions or tasks:
+            experiments = [task.experiment.trials for task in tasks]
             try:
-                answers, *tried = _on_gpu(self.status.name, list(jobs.values()), [its.trials for its in experiments])
+                answers, *tried = _on_gpu(self.status.name, list(decisions.values()), experiments)
             except Exception as error:  # `spaces` raises Gradio's own error when a quota is spent.
                 self._failures[page] = time.monotonic(), f"No GPU was given: {first_line(error)}."
                 return
-            self._keep(jobs, dict(zip(jobs, answers, strict=True)))
-            for experiment, its in zip(experiments, tried, strict=True):
-                experiment.answers = its
+            self._answers.keep(dict(zip(decisions, answers, strict=True)), decisions)
+            for task, its in zip(tasks, tried, strict=True):
+                task.record(its)
 
     def _start(self) -> None:
         """In fp32, which serves experiments too: a second copy could not be moved to the GPU later."""
         try:
-            self._become_ready(loaded_model.load(self._on_event, self.asked_for, self.data, exact=True))
+            info = loaded_model.load(self.asked_for, self.data, self._on_found, self._on_download, exact=True)
+            self._become_ready(info)
         except KevuiError as error:
-            self._update(phase="failed", error=str(error))
+            self._fail(error)
 
-    def _experiments_of(self, page: str) -> list[live_model.Experiment]:
-        return [its for its in self._experiments.values() if its.is_wanted and its.asked_by == page]
+    def _wishes_of(self, page: str) -> list[Wishes]:
+        """Those of its Playground too."""
+        return [wishes for wishes in self._tasks.tasks(Wishes) if wishes.page.startswith(page)]
 
-    def _is_browsing(self, page: str) -> bool:
-        return not page.endswith(live_model.PLAYING)
+    def _experiments_of(self, page: str) -> list[Trying]:
+        return [task for task in self._tasks.tasks(Trying) if task.is_due and task.page == page]

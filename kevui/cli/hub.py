@@ -95,7 +95,7 @@ def push(
 
     Example: kevui push data/ acme/tickets --pr
     """
-    dataset = Dataset(sources.locate(path, progress=TerminalFeedback().downloading), format)
+    dataset = Dataset(sources.locate(path, progress=TerminalFeedback().progress("downloading")), format)
     for note in dataset.source.notes:
         say(note)
     from kevui.workspace.publish import pushing

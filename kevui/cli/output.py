@@ -11,9 +11,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from kevui.decision import Json, printable, shortened
+from kevui.process.progress import Pace, Progress
 from kevui.storage import jsontext
-from kevui.workspace.feedback import Feedback
-from kevui.workspace.predicting import Pace
+from kevui.workspace.feedback import Activity, Feedback
 from kevui.workspace.sheets import Sheet, csv_lines, shown
 
 _CSV_LINE_ENDS = re.compile(r"(\r?\n|\t)")
@@ -64,12 +64,14 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[Json]]) -> Iterator[s
 
 def show_sheets(sheets: Iterable[Sheet]) -> None:
     for sheet in sheets:
-        more = [f"and {sheet.total - len(sheet.rows):,} more, in --json"] * (sheet.total > len(sheet.rows))
-        show([sheet.title, *_table(sheet.columns, [row.cells for row in sheet.rows]), *more, ""])
+        show([sheet.title, *_table(sheet.columns, [row.cells for row in sheet.rows])])
+        if sheet.total > len(sheet.rows):
+            show([f"and {sheet.total - len(sheet.rows):,} more, in --json"])
+        show([""])
 
 
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+def say(message: str, end: str = "\n") -> None:
+    print(printable(message), end=end, file=sys.stderr, flush=True)
 
 
 def plural(count: int, noun: str) -> str:
@@ -77,40 +79,49 @@ def plural(count: int, noun: str) -> str:
 
 
 class TerminalFeedback(Feedback):
-    def __init__(self) -> None:
-        self._step, self._last_told = -1, time.monotonic()
-
     def tell(self, message: str) -> None:
         say(message)
 
     def warn(self, message: str) -> None:
         say(message)
 
-    def downloading(self, done: int, total: int) -> None:
+    def progress(self, activity: Activity) -> Progress:
+        meter = _Meter()
+        return {"downloading": meter.download, "predicting": meter.predictions, "auditing": meter.audit}[activity]
+
+
+class _Meter:
+    """Progress on standard error. A terminal gets one line that is rewritten, and a log gets a line now and then."""
+
+    def __init__(self) -> None:
+        self._step, self._told_at, self._pace = -1, time.monotonic(), Pace()
+
+    def download(self, done: int, total: int) -> None:
         is_live = sys.stderr.isatty()
         step = done * (100 if is_live else 4) // max(total, 1)
         if step != self._step and total > 10**6:
             bar = "#" * (20 * done // total)
             line = f"Downloading [{bar:<20}] {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
-            print(line, end="\r" if is_live and done < total else "\n", file=sys.stderr, flush=True)
+            say(line, "\r" if is_live and done < total else "\n")
         self._step = step
 
-    def predicting(self, pace: Pace) -> None:
-        is_live, is_over = sys.stderr.isatty() and not os.isatty(1), pace.done == pace.total
-        if is_over or time.monotonic() - self._last_told > (0.5 if is_live else 10):
-            left = (
-                ""
-                if is_over or pace.seconds_left is None
-                else f", about {timedelta(seconds=round(pace.seconds_left))} left"
-            )
-            line = f"Predicted {pace.done:,} of {plural(pace.total, 'decision')}{left}"
-            print(line.ljust(70 * is_live), end="\r" if is_live and not is_over else "\n", file=sys.stderr, flush=True)
-            self._last_told = time.monotonic()
+    def predictions(self, done: int, total: int) -> None:
+        is_live = sys.stderr.isatty() and not os.isatty(1)  # Predictions on the same terminal would break the line.
+        self._pace.note(done)
+        if done == total or self._has_waited(0.5 if is_live else 10):
+            line = f"Predicted {done:,} of {plural(total, 'decision')}"
+            if done != total and (seconds := self._pace.seconds_left(total)) is not None:
+                line += f", about {timedelta(seconds=round(seconds))} left"
+            say(line.ljust(70) if is_live else line, "\r" if is_live and done != total else "\n")
 
-    def auditing(self, done: int, total: int) -> None:
-        if time.monotonic() - self._last_told > 10:
+    def audit(self, done: int, total: int) -> None:
+        if self._has_waited(10):
             say(f"Read {done:,} of {plural(total, 'case')}.")
-            self._last_told = time.monotonic()
+
+    def _has_waited(self, seconds: float) -> bool:
+        if has_waited := time.monotonic() - self._told_at > seconds:
+            self._told_at = time.monotonic()
+        return has_waited
 
 
 def _strict(value: Json) -> Json:

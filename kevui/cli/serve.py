@@ -8,7 +8,7 @@ from typer import Argument, Option
 from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
 from kevui.cli.output import TerminalFeedback
 from kevui.layouts.base import Settings
-from kevui.process.child import few_collections
+from kevui.process.garbage import few_collections
 from kevui.workspace.edit.actions import default_author
 from kevui.workspace.publish.spacefile import Spacefile
 
@@ -54,7 +54,7 @@ def open_app(
         where=where,
         format=format,
         tokens=Settings(layout, tokenizer),
-        progress=feedback.downloading,
+        progress=feedback.progress("downloading"),
         sandboxed=isinstance(access.auth, space.DemoAuth),
         journal=stated.journal,
         predictions=stated.predictions,

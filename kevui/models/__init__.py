@@ -7,7 +7,8 @@ from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.models import probe
 from kevui.models.base import Model, Source
-from kevui.process.child import few_collections
+from kevui.process.garbage import few_collections
+from kevui.process.progress import Progress, ignore
 from kevui.storage.hub.downloading import Unavailable
 
 DEFAULT = "convaiinnovations/laya-typed-decisions"
@@ -23,15 +24,6 @@ class Found:
     settings: Settings | None
     stand_in: str | None = None
     """Why this model runs in place of the default."""
-
-
-@dataclass(frozen=True)
-class Downloading:
-    done: int
-    total: int
-
-
-Listener = Callable[[Found | Downloading], None]
 
 
 def find(name: str, examples: probe.Examples | None = None) -> Source:
@@ -60,7 +52,8 @@ def check_name(name: str | None) -> None:
 
 def load(
     name: str | None,
-    listener: Listener,
+    on_found: Callable[[Found], None] = ignore,
+    on_download: Progress = ignore,
     *,
     exact: bool = False,
     chosen: Settings | None = None,
@@ -71,8 +64,8 @@ def load(
     @few_collections()  # Importing torch and transformers is most of a small model's loading.
     def attempt(name: str, stand_in: str | None = None) -> Model:
         source = find(name, examples)
-        listener(Found(name, source.settings, stand_in))
-        return source.load(chosen or Settings(), exact, lambda done, total: listener(Downloading(done, total)))
+        on_found(Found(name, source.settings, stand_in))
+        return source.load(chosen or Settings(), exact, on_download)
 
     if name == NONE:
         raise KevuiError("The model `none` predicts nothing. Name a checkpoint's folder or Hub id.")

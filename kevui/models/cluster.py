@@ -72,7 +72,7 @@ class _Predictor:
         """A refusal travels as a result, so that it arrives as one message."""
         try:
             if self._model is None:
-                loaded = models.load(self._name, lambda _: None, exact=self._exact, chosen=self._chosen)
+                loaded = models.load(self._name, exact=self._exact, chosen=self._chosen)
                 self._model = CachedModel(loaded) if self._cache else loaded
             return self._model.predict(pickle.loads(window))
         except KevuiError as error:

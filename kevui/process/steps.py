@@ -1,17 +1,17 @@
-"""Long work as a generator, which can be run here and now, or a slice at a time in a worker."""
+"""Work that must be able to pause is a generator, which yields its progress where other work would report it."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import TypeVar, cast
 
-from kevui.process.child import few_collections
+from kevui.process.garbage import few_collections
+from kevui.process.progress import Progress, ignore
 
 T = TypeVar("T")
 Steps = Generator[tuple[int, int], None, T]
-"""Yields how much is done, and how much there is."""
 
 
-def finished(steps: Steps[T], progress: Callable[[int, int], None] = lambda done, total: None) -> T:
-    """The same work, here and now."""
+def finished(steps: Steps[T], progress: Progress = ignore) -> T:
+    """Run it to its end, in this process."""
     with few_collections():
         while True:
             try:

@@ -1,18 +1,20 @@
-"""A subprocess that holds a model or tokenizers, so that they can neither slow a key press nor end the app."""
+"""Calls functions in a subprocess, where they can neither slow a key press nor end the app."""
 
 import contextlib
-import os
 import pickle
+import subprocess
 import threading
 from collections.abc import Callable
-from typing import IO, Any, Concatenate, ParamSpec, TypeVar, cast
+from functools import partial
+from typing import Any, ParamSpec, TypeVar, cast
 
-from kevui.errors import KevuiError, first_line
-from kevui.process import child
+from kevui.decision import new_id
+from kevui.errors import KevuiError
+from kevui.process import child, priority
+from kevui.process.progress import ignore
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Emit = Callable[[Any], None]
 
 
 class WorkerDied(KevuiError):
@@ -20,70 +22,67 @@ class WorkerDied(KevuiError):
 
 
 class Worker:
-    """Runs one call at a time. What a function keeps in its module stays for the next call."""
+    """Runs one call at a time. What a function keeps in its module stays for the next call.
+
+    The process starts at the first call, and again after it has died.
+    """
 
     def __init__(self, niceness: int) -> None:
-        self._process = child.start(__name__, niceness)
-        self._lock = threading.Lock()
+        self.is_stopped = False
+        self._niceness = niceness
+        self._process: subprocess.Popen[bytes] | None = None
+        self._calling, self._starting = threading.Lock(), threading.Lock()
 
-    def call(self, on_event: Emit, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run a module-level function. What it passes to its first argument reaches `on_event`."""
-        with self._lock:
-            with contextlib.suppress(OSError):  # A dead worker is noticed at the reply.
-                child.ask(self._process, (function, args, kwargs))
-            while (reply := self._receive())[0] == "event":
-                on_event(reply[1])
-        if reply[0] == "error":
-            raise reply[1]
-        return cast(T, reply[1])
+    def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a module-level function, and wait for it. Any error is a `KevuiError`, whose cause may be an `OSError`.
+
+        A function among `args`, such as a `Progress`, stays in this process. The child's calls to it come back here.
+        """
+        callbacks: dict[str, Callable[..., object]] = {}
+        sent: list[Any] = list(args)
+        for place, arg in enumerate(args):
+            if callable(arg):
+                callbacks[name := new_id()] = arg
+                sent[place] = partial(child.send, name)
+        # Pickled twice, so that the thread which listens in the child imports nothing.
+        request = pickle.dumps(pickle.dumps(partial(function, *sent, **kwargs)))
+        with self._calling:
+            process = self._started()
+            assert process.stdin
+            with contextlib.suppress(OSError):  # A death is noticed at the reply.
+                process.stdin.write(request)
+                process.stdin.flush()
+            while True:
+                kind, values = self._receive(process)
+                if kind == "result":
+                    return cast(T, values[0])
+                if kind == "error":
+                    raise KevuiError(values[0]) from values[1]
+                callbacks.get(kind, ignore)(*values)  # A thread left over from an earlier call may still report.
 
     def stop(self) -> None:
-        """Ends any call, which is how a download is cancelled, and frees the memory."""
-        self._process.kill()
-        self._process.wait()
+        """For good. This ends any call, which is how work is cancelled midway, and frees the memory."""
+        with self._starting:
+            self.is_stopped = True
+        if process := self._process:
+            process.kill()
+            process.wait()
 
-    def _receive(self) -> tuple[str, Any]:
-        try:
-            return cast(tuple[str, Any], pickle.load(cast(IO[bytes], self._process.stdout)))
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.stop()
-            cause = f"ended with status {self._process.returncode}, perhaps for lack of memory"
-            raise WorkerDied(f"The process that ran it {cause}. Free some, and try again.") from None
-
-
-class Standby:
-    """A worker that starts when it is first needed, and again after it has died."""
-
-    def __init__(self, niceness: int) -> None:
-        self._niceness, self._is_stopped = niceness, False
-        self._worker: Worker | None = None
-        self._lock = threading.Lock()
-
-    def call(self, function: Callable[Concatenate[Emit, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        with self._lock:
-            if self._is_stopped:
+    def _started(self) -> "subprocess.Popen[bytes]":
+        with self._starting:
+            if self.is_stopped:
                 raise WorkerDied("kevui is stopping.")
-            self._worker = self._worker or Worker(self._niceness)
-            try:
-                return self._worker.call(lambda _: None, function, *args, **kwargs)
-            except WorkerDied:
-                self._worker = None
-                raise
+            if self._process is None:
+                self._process = child.start()
+                priority.give_way(self._process, self._niceness)
+            return self._process
 
-    def stop(self) -> None:
-        self._is_stopped = True
-        if worker := self._worker:
-            worker.stop()
-
-
-def serve() -> None:
-    parent = child.Parent()
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # A thread that spins for another starves the browser.
-    while True:
-        function, args, kwargs = parent.request()
+    def _receive(self, process: "subprocess.Popen[bytes]") -> tuple[str, Any]:
+        assert process.stdout
         try:
-            parent.send("result", function(lambda event: parent.send("event", event), *args, **kwargs))
-        except KevuiError as error:
-            parent.send("error", error)
-        except Exception as error:
-            parent.send("error", KevuiError(f"{type(error).__name__}: {first_line(error)}."))
+            return cast(tuple[str, Any], pickle.load(process.stdout))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._process = None
+            process.kill()
+            cause = f"ended with status {process.wait()}, perhaps for lack of memory"
+            raise WorkerDied(f"The process that ran it {cause}. Free some, and try again.") from None

@@ -153,14 +153,14 @@ class Viewer(Identity):
             "shortName": model.short_name,
             "successor": successor and self.model(successor),
             "standIn": status.stand_in,
-            "download": download and [download.done, download.total],
+            "download": download and list(download),
             "device": info and info.device,
             "precision": info and info.precision,
             "seconds": status.seconds,
             "error": status.error,
             "scoring": scoring
             and {name: getattr(scoring, name) for name in ("title", "state", "errors")}
-            | {"done": scoring.pace.done, "total": scoring.pace.total, "secondsLeft": scoring.pace.seconds_left},
+            | {"done": scoring.progress[0], "total": scoring.progress[1], "secondsLeft": scoring.seconds_left},
         }
 
     def predictions(self, answers: Mapping[str, Prediction]) -> Json:

@@ -165,13 +165,12 @@ class Workspace:
             info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
             size = 1 if info.device == "server" else _WINDOWS * info.at_once
             answers = predicting.stream(cases, size, partial(map, loaded.predict))
-        pace = predicting.Pace(lookup.count_decisions(dataset, addresses))
+        total, report = lookup.count_decisions(dataset, addresses), self._feedback.progress("predicting")
         failed = 0
-        for answer in answers:
+        for done, answer in enumerate(answers, 1):
             yield answer
-            pace.advance(1)
             failed += answer.error is not None
-            self._feedback.predicting(pace)
+            report(done, total)
         if failed:
             self._feedback.warn(f"The model gave no answer to {failed:,} of them. Their `error` says why.")
 
@@ -244,7 +243,7 @@ class Workspace:
         )
         loaded = [CachedModel(self._load(name)) for name in names if name != models.NONE]
         predictors = [(model.info.name, model.predict) for model in loaded]
-        return finished(gathering.audit(self._dataset, chosen, predictors, scope), self._feedback.auditing)
+        return finished(gathering.audit(self._dataset, chosen, predictors, scope), self._feedback.progress("auditing"))
 
     def relabel(
         self, question: str, value: actions.Value, *, note: str | None = None, preview: bool = False
@@ -284,7 +283,14 @@ class Workspace:
 
     def _load(self, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
         examples = partial(probe_examples.examples, self._dataset)
-        model = models.load(name, self._feedback.model_event, exact=exact, chosen=chosen, examples=examples)
+        model = models.load(
+            name,
+            self._feedback.model_found,
+            self._feedback.progress("downloading"),
+            exact=exact,
+            chosen=chosen,
+            examples=examples,
+        )
         place = f"{model.info.device} {model.info.precision}".strip()
         self._feedback.tell(f"Predicting with {model.info.name} ({place}).")
         return model
@@ -307,7 +313,8 @@ class Workspace:
 
     def _open(self, read_only: bool) -> Dataset:
         dataset = Dataset(
-            sources.locate(self._path, read_only=read_only, progress=self._feedback.downloading), self._format
+            sources.locate(self._path, read_only=read_only, progress=self._feedback.progress("downloading")),
+            self._format,
         )
         for note in dataset.source.notes:
             self._feedback.warn(note)

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Literal
 
 from kevui.decision import printable
 from kevui.errors import Finding
-from kevui.models import Downloading, Found
-from kevui.workspace.predicting import Pace
+from kevui.models import Found
+from kevui.process.progress import Progress, ignore
+
+Activity = Literal["downloading", "predicting", "auditing"]
 
 _LOG = logging.getLogger("kevui")
 _SHOWN = 10
@@ -19,20 +22,13 @@ class Feedback:
     def warn(self, message: str) -> None:
         _LOG.warning(printable(message))
 
-    def downloading(self, done: int, total: int) -> None:
-        pass
+    def progress(self, activity: Activity) -> Progress:
+        """What a piece of work that is about to start should report to."""
+        return ignore
 
-    def predicting(self, pace: Pace) -> None:
-        pass
-
-    def auditing(self, done: int, total: int) -> None:
-        pass
-
-    def model_event(self, event: Found | Downloading) -> None:
-        if isinstance(event, Downloading):
-            self.downloading(event.done, event.total)
-        elif event.stand_in:
-            self.warn(event.stand_in)
+    def model_found(self, found: Found) -> None:
+        if found.stand_in:
+            self.warn(found.stand_in)
 
     def skipped(self, findings: Sequence[Finding]) -> None:
         for finding in findings[:_SHOWN]:

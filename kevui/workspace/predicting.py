@@ -1,38 +1,14 @@
 """Predictions for a whole dataset, as a stream in file order."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from kevui.decision import Case
 from kevui.models.base import Decision, Prediction
 from kevui.models.recorded import input_digest
 
 Windows = Iterable[Sequence[Decision]]
-
-_RECENT = 200
-
-
-@dataclass
-class Pace:
-    """How far a long job is. Cached decisions take no time, so only the latest stretch sets the time left."""
-
-    total: int
-    done: int = 0
-    _recent: deque[tuple[float, int]] = field(default_factory=lambda: deque([(time.monotonic(), 0)], maxlen=_RECENT))
-
-    def advance(self, count: int, *, was_cached: bool = False) -> None:
-        self.done += count
-        if was_cached:
-            self._recent = deque(((when, done + count) for when, done in self._recent), maxlen=_RECENT)
-        else:
-            self._recent.append((time.monotonic(), self.done))
-
-    @property
-    def seconds_left(self) -> float | None:
-        (start, before), (end, after) = self._recent[0], self._recent[-1]
-        return max(self.total - self.done, 0) * (end - start) / (after - before) if after > before else None
 
 
 def stream(

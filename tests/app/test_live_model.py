@@ -5,9 +5,9 @@ import time
 import pytest
 
 import kevui
-from kevui.app.live_model import answer_key
 from kevui.app.state import App
 from kevui.models.base import Decision
+from kevui.models.cache import answer_key
 from tests.support import checkpoints
 from tests.support.rows import ROOT, nested_row, write
 
@@ -64,12 +64,12 @@ def test_the_screen_comes_first_what_is_left_behind_is_dropped_and_scoring_resum
         has_read("ae")
         assert model.answers("viewer", [decisions["f"], decisions["a"]]).keys() == {answer_key(decisions["a"])}
         has_read("aefb")
-        model.score(None)
+        model.stop_scoring()
         app.score(0, app.dataset(app.first), None)
         has_read("aefbcd")
         (tmp_path / "allow-last").touch()
         wait_for(lambda: model.scoring.state == "done")
-        assert (model.scoring.pace.done, model.scoring.errors) == (6, 0)
+        assert (model.scoring.progress[0], model.scoring.errors) == (6, 0)
 
 
 def test_a_dead_worker_is_one_message_and_the_model_starts_again(tmp_path, path, monkeypatch):

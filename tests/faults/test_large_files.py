@@ -11,9 +11,8 @@ import pytest
 
 import kevui
 from kevui.app.listing import Listing
-from kevui.process import child
 from kevui.storage import sources
-from kevui.storage.files import indexing, search_text
+from kevui.storage.files import indexing, search_text, split_file
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
@@ -68,11 +67,13 @@ FILES = {
 @pytest.fixture
 def large(tmp_path, monkeypatch):
     """Opens content as the app opens a large file. Its indexing waits for `gate`, which opens when work needs it."""
-    gate, real = threading.Event(), indexing.build
+    gate = threading.Event()
 
     def open_early(content):
-        monkeypatch.setattr(child, "SMALL", 1)
-        monkeypatch.setattr(child, "run", lambda _, tell, __, *task: gate.wait(60) and real(*task, tell))
+        monkeypatch.setattr(split_file, "LARGE", 1)
+        monkeypatch.setattr(
+            split_file.SplitFile, "_in_worker", lambda _, build: gate.wait(60) and build(lambda *_: None)
+        )
         monkeypatch.setattr(indexing, "_START_ROWS", 10)
         monkeypatch.setattr(search_text, "_BLOCK", 2000)
         dataset = opened(tmp_path / "large", content, is_early=True)
@@ -198,7 +199,7 @@ def test_a_file_that_is_really_large_and_replaced_while_it_is_indexed(tmp_path):
     rows = [laya(n) | {"padding": "x" * 2000} for n in range(1100)]
     path = write(tmp_path / "data" / "train.jsonl", rows)
     dataset = Dataset(sources.locate(path), is_early=True)
-    assert path.stat().st_size > child.SMALL and dataset.standing(Address(path.name, "c0")).case.id == "c0"
+    assert path.stat().st_size > split_file.LARGE and dataset.standing(Address(path.name, "c0")).case.id == "c0"
     correct(dataset, Address(path.name, "c1"), "other")
     os.replace(write(tmp_path / "new.jsonl", [compact(laya(2002)), *rows[::-1]]), path)  # noqa: PTH105
     assert [written.case for written in saving.save(dataset, "ada").written] == ["c1"]

@@ -4,7 +4,7 @@ import contextlib
 import io
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -16,7 +16,8 @@ from kevui.errors import Finding, Severity, Unreadable
 from kevui.formats import repeated_keys
 from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.values import MAX_QUESTIONS, build_of
-from kevui.process.child import few_collections
+from kevui.process.garbage import few_collections
+from kevui.process.progress import Progress, ignore
 from kevui.storage.durable import Stamp
 from kevui.storage.files import names, search_text
 from kevui.storage.files.index import FACETS, Index
@@ -33,7 +34,7 @@ _BOM = "crashes on a byte order mark. Save the file as UTF-8 without one."
 
 
 @dataclass(frozen=True)
-class Task:
+class Input:
     """What an index is made from."""
 
     plain: Path
@@ -44,47 +45,48 @@ class Task:
     """The format to take if the rows do not show theirs. Else it is that of the splits beside the file."""
 
 
-def build(task: Task, search_file: Path | None, progress: Callable[[int], None]) -> bytes:
+def build(given: Input, search_file: Path | None, progress: Progress) -> bytes:
     """The index, packed. `progress` is told how many bytes have been read."""
-    with task.plain.open("rb") as file, few_collections():
+    with given.plain.open("rb") as file, few_collections():
         with contextlib.suppress(OSError):  # With no room in the cache, a search reads the cases instead.
             if search_file:
                 with search_file.open("wb") as out:
-                    index = _build(task, file, search_text.Writer(out), progress)
+                    index = _build(given, file, search_text.Writer(out), progress)
                 return replace(index, search_file=search_file.name).packed()
         if search_file:
             with contextlib.suppress(OSError):
                 search_file.unlink()
-        return _build(task, file, None, progress).packed()
+        return _build(given, file, None, progress).packed()
 
 
-def build_start(task: Task, start: bytes) -> Index:
+def build_start(given: Input, start: bytes) -> Index:
     """From a file's first bytes, less the last row, which may be torn."""
     rows = list(islice(records(io.BytesIO(start)), _START_ROWS + 1))
     whole = start[: rows[-2].span.offset + rows[-2].span.length] if len(rows) > 1 else b""
-    return replace(_build(task, io.BytesIO(whole), None, lambda _: None), is_partial=True)
+    return replace(_build(given, io.BytesIO(whole), None, ignore), is_partial=True)
 
 
-def _build(task: Task, file: IO[bytes], texts: search_text.Writer | None, progress: Callable[[int], None]) -> Index:
-    beside = [its for its in sorted(task.original.parent.glob("*.jsonl")) if names.split_name(its.name) in _SPLITS]
+def _build(given: Input, file: IO[bytes], texts: search_text.Writer | None, progress: Progress) -> Index:
+    beside = [its for its in sorted(given.original.parent.glob("*.jsonl")) if names.split_name(its.name) in _SPLITS]
     format = (
-        formats.named(task.named)
-        if task.named
-        else formats.detect(_rows_in(file)) or formats.FORMATS.get(task.assumed or "")
+        formats.named(given.named)
+        if given.named
+        else formats.detect(_rows_in(file)) or formats.FORMATS.get(given.assumed or "")
     )
     format = format or next(filter(None, map(formats.detect, map(_rows_of, beside))), formats.named(formats.UNLABELLED))
-    builder = _Builder(Index(format.name, task.stamp), format, names.split_name(task.original.name), texts)
+    builder = _Builder(Index(format.name, given.stamp), format, names.split_name(given.original.name), texts)
+    size = file.seek(0, io.SEEK_END)
     for n, record in enumerate(records(file)):
         builder.add(record)
         if n % 2000 == 0:
-            progress(record.span.offset)
+            progress(record.span.offset, size)
     if has_bom(file):
         builder.quirk("bom", 1, _BOM)
     if is_spread(file):
         builder.quirk("not-lines", 1, "needs one row to a line. Save the file as JSON Lines.")
     index = builder.finish()
     if not (index.trainer and index.trainer.style) and format.styled("any") is not format:
-        rows = (row for its in beside if its != task.original for row in islice(_rows_of(its), _STYLE_ROWS))
+        rows = (row for its in beside if its != given.original for row in islice(_rows_of(its), _STYLE_ROWS))
         trainers = (format.trainer(row) for row in rows if format.claims(row))
         index.trainer = next((trainer for trainer in trainers if trainer.style), index.trainer)
     return index

@@ -4,14 +4,17 @@ import contextlib
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from kevui.decision import digest, new_id
 from kevui.errors import Finding, KevuiError, first_line
-from kevui.process import child
+from kevui.process.progress import Progress, ignore
+from kevui.process.tasks import Call, Scheduler
+from kevui.process.worker import WorkerDied
 from kevui.storage import durable
 from kevui.storage.durable import Stamp
 from kevui.storage.files import indexing
@@ -22,21 +25,29 @@ from kevui.storage.files.records import MAX_ROW_BYTES, Span
 from kevui.storage.files.snapshot import NO_FILE, Snapshot, is_true_copy
 from kevui.storage.folders import cache_folder
 
+LARGE = 2 * 2**20
+"""A file of fewer bytes is indexed before a worker could start."""
 _MOMENT = 0.15
 """Seconds that `early` gives a cached index to load."""
 _UNUSED = 30 * 24 * 3600
+_STOPPED = "Reading the file was stopped, perhaps for lack of memory. Free some and try again."
 
 
 class SplitFile:
     def __init__(self, path: Path, format: str | None = None) -> None:
         self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
-        self.progress: tuple[int, int] | None = None
-        """While it is being indexed: the bytes done, and in all."""
+        self._indexing: Call[bytes] | None = None
         self._assumed: str | None = None
         self._snapshot: Snapshot | None = None
         self._start: Snapshot | None = None
         self._background: threading.Thread | None = None
         self._loading, self._starting = threading.Lock(), threading.Lock()
+
+    @property
+    def progress(self) -> tuple[int, int] | None:
+        """While it is being indexed: the bytes done, and in all."""
+        task = self._indexing
+        return task.progress if task and task.progress[1] else None
 
     def assume(self, format: str | None) -> None:
         """Name the format to take if the rows do not show theirs."""
@@ -63,7 +74,7 @@ class SplitFile:
         """The same if that takes no time. Otherwise only the file's start, while the rest is indexed behind."""
         with contextlib.suppress(OSError, KevuiError):  # `snapshot` explains these.
             stamp = Stamp.of(self.path)
-            if stamp.size >= child.SMALL and not self._current(stamp):
+            if stamp.size >= LARGE and not self._current(stamp):
                 with self._starting:
                     if start := self._start_of(stamp):
                         return start
@@ -100,41 +111,44 @@ class SplitFile:
             if not packing.is_plain:
                 with durable.replacing(plain) as file:
                     file.write(content)
-            self._start = Snapshot(self.path, plain, packing, indexing.build_start(self._task(plain, stamp), content))
+            self._start = Snapshot(self.path, plain, packing, indexing.build_start(self._input(plain, stamp), content))
         return self._current(stamp) or (self._start if self._start and self._start.index.ids else None)
 
     def _index_behind(self) -> None:
         with contextlib.suppress(KevuiError):
             self.snapshot().index.tallies  # noqa: B018  Worked out here, and not in a request.
 
-    def _task(self, plain: Path, stamp: Stamp) -> indexing.Task:
-        return indexing.Task(plain, self.path, stamp, self._format, self._assumed)
+    def _input(self, plain: Path, stamp: Stamp) -> indexing.Input:
+        return indexing.Input(plain, self.path, stamp, self._format, self._assumed)
 
     def _load(self, stamp: Stamp) -> Snapshot:
         packing, cache = Packing.of(self.path), self._cache()
         plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
         index = Index.load(cache / "index", stamp)
         if index is None:
-            size = plain.stat().st_size
-            search_file = _fresh_search_file(cache) if size >= child.SMALL else None
-            try:
-                self.progress = 0, size
-                packed = child.run(
-                    size,
-                    lambda done: setattr(self, "progress", (done, size)),
-                    indexing.build,
-                    self._task(plain, stamp),
-                    search_file,
-                )
-            finally:
-                self.progress = None
-            index = Index.unpacked(packed)
+            build = partial(indexing.build, self._input(plain, stamp))
+            if plain.stat().st_size < LARGE:
+                index = Index.unpacked(build(None, ignore))
+            else:
+                index = Index.unpacked(self._in_worker(partial(build, _fresh_search_file(cache))))
             assert index is not None
             index.quirks += _packing_quirks(self.path, packing, index)
             index.store(cache / "index")
         with contextlib.suppress(OSError):
             (cache / "used").touch()
         return Snapshot(self.path, plain, packing, index, cache)
+
+    def _in_worker(self, build: Callable[[Progress], bytes]) -> bytes:
+        scheduler, self._indexing = Scheduler(niceness=10).start(), Call(build)
+        try:
+            return scheduler.wait(self._indexing)
+        except WorkerDied:
+            raise KevuiError(_STOPPED) from None
+        except KevuiError as error:
+            raise error.__cause__ or error from None  # `snapshot` explains an OSError as it does for a small file.
+        finally:
+            self._indexing = None
+            scheduler.stop()
 
     def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
         """Each process checks the copy, since a save reads from it. A sound one stays, as others may have it open."""

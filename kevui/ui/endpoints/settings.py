@@ -35,7 +35,7 @@ def model(ask: Ask) -> Json:
 def score(ask: Ask) -> Json:
     ask.require_trust("score a whole split")
     if ask.get("cancel"):
-        ask.live_models[ask["slot"]].score(None)
+        ask.live_models[ask["slot"]].stop_scoring()
     else:
         ask.app.score(ask["slot"], ask.dataset, ask["split"] or None)
     return ask.models()

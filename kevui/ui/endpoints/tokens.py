@@ -7,8 +7,8 @@ from kevui.analysis import alignment, variations
 from kevui.analysis.figures import decision as figures
 from kevui.analysis.figures.lengths import histogram
 from kevui.app import experiments
-from kevui.app.live_model import Experiment
 from kevui.app.loaded_model import Trial
+from kevui.app.model_tasks import Experiment
 from kevui.decision import Distribution, Json, digest
 from kevui.errors import KevuiError
 from kevui.models.cache import input_key

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from kevui.errors import Finding, KevuiError
-from kevui.process.child import few_collections
+from kevui.process.garbage import few_collections
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry

@@ -99,7 +99,7 @@ class _Plan:
         name = self.wanted.dataset
         if not self.options.changes.get("dataset"):  # A local folder that happens to have its name is not it.
             name = str(assets_folder() / name) if name == sources.DEMO else self.earlier.fetch(name)
-        dataset = Dataset(sources.locate(name, read_only=True, progress=self.feedback.downloading))
+        dataset = Dataset(sources.locate(name, read_only=True, progress=self.feedback.progress("downloading")))
         self.feedback.skipped(dataset.skipped())
         return dataset
 

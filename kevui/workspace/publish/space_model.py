@@ -16,7 +16,6 @@ from kevui.storage.hub.remote import Content
 from kevui.workspace import playground, query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.feedback import Feedback
-from kevui.workspace.predicting import Pace
 from kevui.workspace.publish.space_data import plain_name
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
@@ -64,18 +63,16 @@ def record(dataset: Dataset, name: str | None, shown: str | None, cases: int, fe
     check(name)  # It may come from a Space's own files, which must not get code to run here.
     found: list[models.Found] = []
 
-    def listen(event: models.Found | models.Downloading) -> None:
-        feedback.model_event(event)
-        if isinstance(event, models.Found):
-            found.append(event)
+    def on_found(its: models.Found) -> None:
+        found.append(its)
+        feedback.model_found(its)
 
-    model = CachedModel(models.load(name, listen))
+    model = CachedModel(models.load(name, on_found, feedback.progress("downloading")))
     first = [standing.case for standing in dataset.standings(islice(query.select(dataset), cases))]
     examples = [playground.read(example["form"]).case for example in playground.examples()]
     decisions = [Decision(case, question) for case in [*first, *examples] for question in case.questions]
-    pace, answers, step = Pace(len(decisions)), list[Prediction](), max(model.info.at_once, 8)
+    report, answers, step = feedback.progress("predicting"), list[Prediction](), max(model.info.at_once, 8)
     for start in range(0, len(decisions), step):
         answers += model.predict(decisions[start : start + step])
-        pace.advance(len(answers) - pace.done)
-        feedback.predicting(pace)
+        report(len(answers), len(decisions))
     return Shipped.of(shown or found[-1].name, found[-1].stand_in, zip(decisions, answers, strict=True))

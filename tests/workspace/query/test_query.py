@@ -1,8 +1,8 @@
 import pytest
 
 import kevui
-from kevui.process import child
 from kevui.storage import sources
+from kevui.storage.files import split_file
 from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
 from tests.support.rows import QUESTIONS, nested_row, write
@@ -52,7 +52,7 @@ def test_a_query_finds_its_cases(path, query, expected):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_a_word_passes_over_the_wording_that_cases_share(tmp_path, monkeypatch, is_large):
     if is_large:  # So that the search text in the cache answers, and not the cases.
-        monkeypatch.setattr(child, "SMALL", 1)
+        monkeypatch.setattr(split_file, "LARGE", 1)
     own = {"own": {"type": "noul", "instructions": "Were the parcels late?"}}
     rows = [nested_row(f"c{n}", "nothing") for n in range(4)]
     rows += [nested_row("same", "parcels"), nested_row("asks", "nothing", QUESTIONS | own)]
