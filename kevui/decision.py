@@ -20,7 +20,7 @@ NOUL_NAMES = {"false": "no", "true": "yes"}
 DECIMALS = 6
 """How many decimals a written weight has."""
 TIE = 1.5e-6
-"""Weights that differ by less are equal, as the 0.333334 and 0.333333 of rounded thirds are."""
+"""Weights closer than this count as equal, so that thirds rounded to 0.333334 and 0.333333 still tie."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":")).encode
 # Control codes, line separators, the codes that reorder what follows them, and surrogates, which cannot be encoded.
@@ -59,7 +59,7 @@ def term(field: str, *values: str) -> str:
 
 
 def noul_key(spelling: str) -> str | None:
-    """`false` or `true`, from the ways people write them."""
+    """The key of a noul (a yes-or-no question), `false` or `true`, from the ways people write it."""
     return _NOUL_SPELLINGS.get(spelling.strip().lower())
 
 
@@ -89,7 +89,7 @@ class Distribution(Mapping[str, float]):
     def __len__(self) -> int:
         return len(self._p)
 
-    def values(self) -> ValuesView[float]:
+    def values(self) -> ValuesView[float]:  # This and the next two only spare the slower versions in `Mapping`.
         return self._p.values()
 
     def items(self) -> ItemsView[str, float]:
@@ -164,11 +164,11 @@ class Question:
     values: tuple[float, ...] = ()
     """What a score's levels are worth, if not 0, 1, 2 and so on."""
     struct_fields: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    """The keys of `criteria` in a Parquet file that pads them with other rows' options."""
+    """Parquet gives every row's `criteria` the keys of all rows, with null for those it lacks. These are those keys."""
 
     @property
     def stored_criteria(self) -> Json:
-        """As the user's file has them. Journals know a question by these, whichever are taken for padding."""
+        """With Parquet's null keys. Fingerprints use this, so they do not depend on which nulls count as options."""
         return dict.fromkeys(self.struct_fields) | self.criteria if self.struct_fields else self.criteria
 
     @cached_property
@@ -205,10 +205,9 @@ class Question:
 
     @cached_property
     def digest(self) -> str:
-        """Of everything that a model may read of it."""
-        return hashlib.sha256(
-            repr((self.type, self.instructions, self.criteria, self.extra, self.text_only, self.values)).encode()
-        ).hexdigest()[:20]
+        """A hash of everything in the question that a model may read."""
+        readable = (self.type, self.instructions, self.criteria, self.extra, self.text_only, self.values)
+        return hashlib.sha256(repr(readable).encode()).hexdigest()[:20]
 
     @cached_property
     def _key_set(self) -> frozenset[str]:
@@ -216,7 +215,7 @@ class Question:
 
 
 def option_names(question: Question) -> tuple[str, ...]:
-    """What people call each option. A level's key counts from 0, and the digit that chooses it from 1."""
+    """What the screen calls each option. A level goes by its text, as its key counts from 0 and its hotkey from 1."""
     if question.type == "noul":
         return tuple(NOUL_NAMES[key] for key in question.keys)
     if question.type == "choice" and not question.text_only:
@@ -236,9 +235,9 @@ class Case:
     split: str = ""
     findings: tuple[Finding, ...] = ()
     holds_soft_gold: bool = True
-    """False when the row has a place for one key only."""
+    """False when the row's format stores gold as one key, and so cannot store weights."""
     evidence: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
-    """What stands beside each gold and does not follow from it, such as `votes` and `note`."""
+    """By question: the row's fields about a gold that cannot be computed from it, such as `votes` and `note`."""
 
     def fingerprint(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""

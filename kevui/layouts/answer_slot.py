@@ -58,8 +58,8 @@ class AnswerSlotLayout:
             *self._pieces(list(self._parts(case, question, list(labels.values())))),
             *(tokenizer.single("special", id) for id in self._closing),
         ]
-        whole = Encoding(_ending_in_slot(pieces), self._limit, labels=tuple(labels))
-        whole = replace(whole, attention="full" if self._closing else "causal")
+        pieces[-1:] = _split_off_last(pieces[-1], pieces[-1].role, "decide")
+        whole = Encoding(tuple(pieces), self._limit, attention="full" if self._closing else "causal", labels=(*labels,))
         excess = len(whole.ids) - self._limit
         if len(whole.markers) != len(labels):
             return whole.refused("The tokenizer does not keep each label a token of its own. Use another.")
@@ -86,7 +86,7 @@ class AnswerSlotLayout:
                 yield _Part("template", chunk)
 
     def _pieces(self, parts: list[_Part]) -> Iterator[Piece]:
-        """The prompt is tokenized whole, as a language model knows text. A token goes to the part where it ends."""
+        """Tokenized as one text, as in the model's training. A token that spans two parts goes to the later one."""
         prompt = "".join(part.text for part in parts)
         starts = [0, *accumulate(len(part.text) for part in parts)]
 
@@ -97,10 +97,10 @@ class AnswerSlotLayout:
             ids, spans = zip(*run, strict=True)
             offsets = tuple((max(start - starts[n], 0), end - starts[n]) for start, end in spans)
             piece = Piece(parts[n].role, parts[n].text, ids, offsets, range(len(ids)), parts[n].option)
-            yield from _last_apart(piece, "template", "marker") if piece.role == "marker" else [piece]
+            yield from _split_off_last(piece, "template", "marker") if piece.role == "marker" else [piece]
 
     def _labels_for(self, count: int) -> dict[int, str]:
-        """The first labels that are each one token, of their own, at the slot."""
+        """By token id, the first `count` labels that each add one distinct token when written after the prompt."""
         lead = self._template[-1]
         before, gap = self.tokenizer.tokenize(lead)[0], "" if lead[-1].isspace() else " "
         while len(self._labels) < count:
@@ -132,11 +132,7 @@ def _option_texts(question: Question) -> Iterator[str]:
             yield f"{name}: {text}" if text else name
 
 
-def _ending_in_slot(pieces: list[Piece]) -> tuple[Piece, ...]:
-    return (*pieces[:-1], *_last_apart(pieces[-1], pieces[-1].role, "decide"))
-
-
-def _last_apart(piece: Piece, rest: Role, last: Role) -> Iterator[Piece]:
+def _split_off_last(piece: Piece, rest: Role, last: Role) -> Iterator[Piece]:
     if len(piece.ids) > 1:
         yield replace(piece, role=rest, ids=piece.ids[:-1], offsets=piece.offsets[:-1], kept=range(len(piece.ids) - 1))
     yield replace(piece, role=last, ids=piece.ids[-1:], offsets=piece.offsets[-1:], kept=range(1))

@@ -1,6 +1,6 @@
 """What every token layout provides, and the settings that it is given."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Protocol
 
 from kevui.decision import Case, Json, Question
@@ -26,10 +26,10 @@ class Settings:
     max_options: int | None = None
     options_apart: bool | None = None
     variant: str | None = None
-    """A checkpoint's departure from its layout, which that layout names."""
+    """Names a small way in which a checkpoint differs from its layout. Each layout's module defines its variants."""
 
     CHOSEN: ClassVar = ("layout", "tokenizer", "max_length", "head_length", "state_length", "truncate", "view")
-    """Those that a user sets in the app."""
+    """The settings that a user can change in the app."""
 
     def __post_init__(self) -> None:
         for name in ("max_length", "head_length", "state_length"):
@@ -41,8 +41,8 @@ class Settings:
                 raise KevuiError(f"`{getattr(self, name)}` is not known. Choose {' or '.join(allowed)}.")
 
     def over(self, defaults: "Settings") -> "Settings":
-        given = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(defaults, **{name: value for name, value in given.items() if value is not None})
+        """These settings, with each None taken from `defaults`."""
+        return replace(defaults, **{name: value for name, value in vars(self).items() if value is not None})
 
 
 class Layout(Protocol):
@@ -52,7 +52,7 @@ class Layout(Protocol):
     adjustable: ClassVar[tuple[str, ...]]
     """The settings that have an effect."""
     tokenizer: Tokenizer
-    """The one that it was given, or a copy with tokens added."""
+    """The tokenizer that it was given, or a copy with the layout's own tokens added."""
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None: ...
 

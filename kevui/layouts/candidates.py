@@ -34,10 +34,10 @@ class CandidatesLayout:
         whole = Encoding((*head, state, separator), limit)
 
         blanks: list[str] = [piece.role for piece in whole.pieces if not piece.ids or piece.text.isspace()]
-        blanks += ["question"] * (not asked.strip())
-        blanks += ["level"] * (
-            question.type == "score" and not all(compact(o.description).strip() for o in question.options)
-        )
+        if not asked.strip():
+            blanks.append("question")
+        if question.type == "score" and not all(compact(o.description).strip() for o in question.options):
+            blanks.append("level")
         if blanks:
             return whole.refused(f"The trainer refuses an empty {blanks[0]}. Fill it in.")
         if not FEWEST <= len(question.keys) <= MOST:

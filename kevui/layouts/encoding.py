@@ -15,7 +15,7 @@ Attention = Literal["full", "causal", "segment"]
 
 @dataclass(frozen=True)
 class Piece:
-    """A text that was tokenized by itself, with all of its tokens: those that were cut, too."""
+    """A text that was tokenized by itself. `ids` has all its tokens, and `kept` says which the model is fed."""
 
     role: Role
     text: str
@@ -26,6 +26,7 @@ class Piece:
     option: int | None = None
     """Which option this belongs to, counting in key order."""
     segment: int = 0
+    """In the kev layout, 0 for the state and then a number for each question. In entailment, the option's row."""
 
     @cached_property
     def kept_ids(self) -> tuple[int, ...]:
@@ -65,9 +66,9 @@ class Encoding:
     labels: tuple[int, ...] = ()
     """For a language model: the id whose logit is read for each option."""
     beyond: int = 0
-    """How many tokens other than the state's fall past the limit."""
+    """How many tokens the limit cuts off, not counting the state's."""
     head_needed: int | None = None
-    """Where the head length cuts the question or its options, the least that would not."""
+    """If the head length cuts the question or its options: the least head length that would cut nothing."""
     skipped: str | None = None
     """Why a trainer leaves out a decision that does have tokens."""
 
@@ -77,17 +78,16 @@ class Encoding:
 
     @property
     def needed(self) -> int:
-        """The length at which no state would be cut. Where each segment is a row of its own, the longest's."""
+        """The least limit that would not cut the state. If each segment is a row of its own, for the longest row."""
         rows: Counter[int] = Counter()
         for piece in self.pieces:
-            rows[piece.segment if self.attention == "segment" else 0] += len(
-                piece.ids if piece.role == "state" else piece.kept
-            )
+            row = piece.segment if self.attention == "segment" else 0
+            rows[row] += len(piece.ids if piece.role == "state" else piece.kept)
         return max(rows.values(), default=0) + self.beyond
 
     @property
     def row_limit(self) -> int:
-        """The limit that `needed` is held against."""
+        """The limit for one row, to compare with `needed`. `limit` is for all the rows together."""
         return self.limit // (self.pieces[-1].segment + 1) if self.attention == "segment" else self.limit
 
     @property
@@ -96,7 +96,7 @@ class Encoding:
 
     @cached_property
     def markers(self) -> list[int]:
-        """In the order of the tokens, which `slots` relates to key order."""
+        """The index of each token at which the model scores an option. `slots` says which option."""
         return [at for at, piece in self._starts() if piece.role == "marker"]
 
     @cached_property
@@ -130,6 +130,7 @@ class Encoding:
         return replace(self, refusal=reason)
 
     def _starts(self) -> Iterator[tuple[int, Piece]]:
+        """Each piece that the model is fed any of, with the index of its first token."""
         at = 0
         for piece in self.pieces:
             if piece.kept:

@@ -46,9 +46,8 @@ class EntailmentLayout:
         if max(lengths) > limit or (state.ids and not all(piece.kept for piece in states)):
             return encoding.refused(f"An option leaves no room for the state in {limit:,} tokens. Shorten it.")
         if self._settings.truncate == "error" and any(piece.cut for piece in states):
-            return encoding.refused(
-                f"A row is over the limit of {limit:,} tokens. Shorten the state, or allow it to be cut."
-            )
+            over = f"A row is over the limit of {limit:,} tokens."
+            return encoding.refused(f"{over} Shorten the state, or allow it to be cut.")
         return encoding
 
     def _row(self, state: Piece, question: Question, n: int, limit: int) -> list[Piece]:
@@ -58,21 +57,17 @@ class EntailmentLayout:
         )
         frame, at = (closing, -1) if self._settings.variant == READ_LAST else (opening, 0)
         frame[at] = replace(frame[at], role="marker", option=n)
-        asked, option = (
-            tokenizer.piece("question", indented(question.instructions)),
-            tokenizer.piece("option", _claim(question, n), n),
-        )
+        asked = tokenizer.piece("question", indented(question.instructions))
+        option = tokenizer.piece("option", _hypothesis(question, n), n)
         rest = [*between, asked, option, *closing]
         return [*opening, state.keeping(limit - len(opening) - sum(len(piece.ids) for piece in rest)), *rest]
 
 
-def _claim(question: Question, n: int) -> str:
+def _hypothesis(question: Question, n: int) -> str:
     option = question.options[n]
     text = indented(option.description)
     if question.type == "noul":
         return f" {text or ('This is not true.', 'This is true.')[n]}"
-    return (
-        f" {text}"
-        if question.type == "score" or question.text_only
-        else f" {option.key}" + (f": {text}" if text else "")
-    )
+    if question.type == "score" or question.text_only:
+        return f" {text}"
+    return f" {option.key}: {text}" if text else f" {option.key}"

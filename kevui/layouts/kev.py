@@ -1,10 +1,11 @@
 """`<state> state`, then for each question `<q> instructions <opt> option </opt> … <decide>`.
 
-A question sees the state and itself only, so the state with one branch is an ordinary causal row. That row is
-the encoding; `pack` joins a case's rows again.
+The tokens of one question are its branch. A branch attends to the state and to itself only, so the state followed by
+one branch is an ordinary causal row, and that row is a decision's encoding. `joined` puts a case's rows together again.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -38,7 +39,7 @@ class KevLayout:
         return _escaped(self._text(state))
 
     def encode(self, case: Case, question: Question) -> Encoding:
-        """One question over a limit refuses them all, so the whole case is laid out, and kept for the next."""
+        """If one question is over a limit, Kev refuses the whole case. So all are encoded at once, and remembered."""
         if self._last is None or self._last[0] is not case:
             self._last = case, self._rows(case)
         return self._last[1][question.id]
@@ -46,32 +47,26 @@ class KevLayout:
     def _rows(self, case: Case) -> dict[str, Encoding]:
         settings = self._settings
         limit, state_limit = settings.max_length or 0, settings.state_length or 0
-        state = [
-            self.tokenizer.single("special", self._state),
-            self.tokenizer.piece("state", self.state_text(case.state)),
-        ]
-        rows = {}
+        text = self.tokenizer.piece("state", self.state_text(case.state))
+        state, rows = [self.tokenizer.single("special", self._state), text], {}
         for segment, (name, question) in enumerate(case.questions.items(), 1):
             branch = (replace(piece, segment=segment) for piece in self._branch(question))
             row = Encoding((*state, *branch), limit, attention="causal", options_apart=bool(settings.options_apart))
             rows[name] = replace(row, position_ids=_positions_apart(row)) if row.options_apart else row
-        state_length = len(state[1].ids) + 1
+        state_length = len(text.ids) + 1
         most_questions, most_options = settings.max_questions or MAX_QUESTIONS, settings.max_options or MAX_OPTIONS
-        excesses = [
+        sizes = [
             ("The state", state_length, "tokens", state_limit),
             ("The case", len(rows), "questions", most_questions),
         ]
         for name, row in rows.items():
-            excesses.append((f"The question `{name}`", len(case.questions[name].keys), "options", most_options))
-            excesses.append(
-                (f"The row of `{name}`", state_length + sum(len(p.ids) for p in row.pieces[2:]), "tokens", limit)
-            )
-        for subject, count, unit, most in excesses:
+            sizes.append((f"The question `{name}`", len(case.questions[name].keys), "options", most_options))
+            sizes.append((f"The row of `{name}`", sum(len(piece.ids) for piece in row.pieces), "tokens", limit))
+        for subject, count, unit, most in sizes:
             if count > most:
                 size = f"{subject} has {count:,} {unit}, and the limit is {most:,}"
-                return {
-                    n: row.refused(f"{size}, so Kev refuses the whole case. Shorten it.") for n, row in rows.items()
-                }
+                reason = f"{size}, so Kev refuses the whole case. Shorten it."
+                return {name: row.refused(reason) for name, row in rows.items()}
         return rows
 
     def _branch(self, question: Question) -> Iterator[Piece]:
@@ -83,11 +78,9 @@ class KevLayout:
             text = self._text(option.description)
             if question.type == "noul" or (question.type == "choice" and not question.text_only):
                 text = name if option.description in (None, "") else f"{name}: {text}"
-            yield from (
-                single("special", self._open, n),
-                self._piece("option", text, n),
-                single("marker", self._close, n),
-            )
+            yield single("special", self._open, n)
+            yield self._piece("option", text, n)
+            yield single("marker", self._close, n)
         yield single("decide", self._decide)
 
     def _text(self, value: Json) -> str:
@@ -98,6 +91,7 @@ class KevLayout:
 
 
 def _escaped(text: str) -> str:
+    """Kev rewrites `<|name|>` in a user's text, so that it cannot become a delimiter token."""
     return _DELIMITER_TEXT.sub(r"<¦\1¦>", text)
 
 
@@ -122,7 +116,7 @@ def joined(rows: Sequence[Encoding]) -> Encoding:
 
 
 def pack(rows: Sequence[Encoding]) -> dict[str, Json]:
-    """`opt` is the option's index in its span, -2 at `<decide>` and else -1."""
+    """A case under the trainer's field names. `opt` is each token's option: -2 at `<decide>`, and -1 for no option."""
     tokens = list(joined(rows).tokens())
     markers = [(at, token.piece.segment) for at, token in enumerate(tokens) if token.piece.role == "marker"]
     return {
@@ -137,11 +131,8 @@ def pack(rows: Sequence[Encoding]) -> dict[str, Json]:
 
 
 def _positions_apart(row: Encoding) -> tuple[int, ...]:
-    """Every option starts at one position, and `<decide>` follows the longest."""
+    """All options start at the same position, so that their order cannot matter. `<decide>` follows the longest."""
     start = sum(len(piece.ids) for piece in row.pieces[:-1] if piece.option is None)
-    lengths: dict[int, int] = {}
-    for piece in row.pieces:
-        if piece.option is not None:
-            lengths[piece.option] = lengths.get(piece.option, 0) + len(piece.ids)
+    lengths = Counter(piece.option for piece in row.pieces if piece.option is not None for _ in piece.ids)
     spans = (position for length in lengths.values() for position in range(start, start + length))
     return (*range(start), *spans, start + max(lengths.values()))

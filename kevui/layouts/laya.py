@@ -13,9 +13,9 @@ from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding, Piece
 from kevui.layouts.tokenizer import Tokenizer
 
-_HEADS = 1024
+_CACHED_HEADS = 1024
 _LONGEST_OPTION, _SHORTEST_OPTION, _QUESTION_ROOM = 49, 4, 16
-"""Laya's own figures. An option's tokens are counted with its marker."""
+"""The token counts that Laya's own code cuts by. An option's count includes its marker."""
 
 
 class _Head(NamedTuple):
@@ -26,7 +26,7 @@ class _Head(NamedTuple):
     pieces: tuple[Piece, ...]
     length: int
     needed: int | None
-    has_twins: bool
+    has_identical_options: bool
 
 
 class LayaLayout:
@@ -39,7 +39,7 @@ class LayaLayout:
         self.tokenizer, self._settings = tokenizer, settings
         self._cls, self._sep, self._mask = (tokenizer.special("laya", name) for name in ("cls", "sep", "mask"))
         self._lengths = (settings.max_length or 0, settings.head_length or 0)
-        self._words = _Remembering(tokenizer)
+        self._words = _CachingTokenizer(tokenizer)
         self._heads: dict[str, _Head] = {}
         self._last: tuple[Case, Piece] | None = None
 
@@ -55,7 +55,7 @@ class LayaLayout:
         built = _package().build(self._words, head.asked, list(state.ids), self._lengths, head.order, keep_end, apart)
         state = state.keeping(built.state_kept, end=keep_end)
         pieces = (*head.pieces, state, head.pieces[-1])
-        pieces = pieces if head.length < limit else _within(limit, pieces)
+        pieces = pieces if head.length < limit else _cut_to(limit, pieces)
         encoding = Encoding(
             pieces,
             limit,
@@ -77,7 +77,7 @@ class LayaLayout:
     def _head(self, question: Question) -> _Head:
         key = repr(question)
         if key not in self._heads:
-            if len(self._heads) >= _HEADS:
+            if len(self._heads) >= _CACHED_HEADS:
                 del self._heads[next(iter(self._heads))]
             self._heads[key] = self._new_head(question)
         return self._heads[key]
@@ -97,24 +97,21 @@ class LayaLayout:
         sizes = [min(len(option.ids) + 1, _LONGEST_OPTION) for option in options]
         is_cut = length < 3 + len(heading.ids) + sum(sizes)
         needed = sum(sizes) + max(len(heading.ids), _QUESTION_ROOM if max(sizes) > _SHORTEST_OPTION else 0)
-        has_twins = len({piece.kept_ids for piece in pieces if piece.role == "option"}) < len(options)
-        return _Head(asked, order, (*pieces, separator), length, needed if is_cut else None, has_twins)
+        has_identical = len({piece.kept_ids for piece in pieces if piece.role == "option"}) < len(options)
+        return _Head(asked, order, (*pieces, separator), length, needed if is_cut else None, has_identical)
 
     def _blanked(self, text: str) -> str:
         return text.replace(self._words.mask_token, " ")
 
 
-class _Remembering:
-    """The tokenizer as Laya calls it. Laya tokenizes a question anew for each state, and this answers from memory."""
+class _CachingTokenizer:
+    """What Laya is given as its tokenizer. Laya tokenizes a question again for each state, so this uses our cache."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         inner, self._tokenizer = tokenizer.inner, tokenizer
         self.mask_token: str = inner.mask_token
-        self.mask_token_id, self.cls_token_id, self.sep_token_id = (
-            inner.mask_token_id,
-            inner.cls_token_id,
-            inner.sep_token_id,
-        )
+        self.mask_token_id = inner.mask_token_id
+        self.cls_token_id, self.sep_token_id = inner.cls_token_id, inner.sep_token_id
 
     def __call__(self, text: str, **options: Any) -> Any:
         ids = self._tokenizer.tokenize(text)[0]
@@ -124,7 +121,7 @@ class _Remembering:
 
 @cache
 def _package() -> Any:
-    """Importing it imports torch."""
+    """Imported on first use, because it imports torch, which is slow."""
     from kevui.layouts import laya_package
 
     return laya_package
@@ -133,12 +130,12 @@ def _package() -> Any:
 def _why_skipped(case: Case, head: _Head) -> str | None:
     if case.state is None or (isinstance(case.state, str) and not case.state.strip()):
         return "`laya.train` skips a case whose state is blank. Fill it in."
-    return (
-        "`laya.train` skips a question with two options of the same tokens. Set them apart." if head.has_twins else None
-    )
+    if head.has_identical_options:
+        return "`laya.train` skips a question with two options of the same tokens. Set them apart."
+    return None
 
 
-def _within(room: int, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+def _cut_to(room: int, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     fitted = []
     for piece in pieces:
         fitted.append(piece if len(piece.kept) <= room else piece.keeping(room))

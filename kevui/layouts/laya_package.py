@@ -28,7 +28,7 @@ class Sequence(NamedTuple):
 
 
 class _Text:
-    """An option that is only its text. Unlike equal strings, two of these are two keys."""
+    """Laya takes options as the keys of a dict. Wrapped in this, two options with the same text stay two keys."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -51,7 +51,7 @@ def internal(question: Question) -> dict[str, Json]:
 
 
 def head(tokenizer: Any, question: dict[str, Json], length: int, order: list[int] | None) -> tuple[int, list[int]]:
-    """Where the state would start, and the markers, before the sequence is cut to its length."""
+    """The length of all that precedes the state, and the markers' indexes, before the max length cuts anything."""
     ids, markers, _ = common.build_head(tokenizer, question, length, order)
     return len(ids), markers
 
@@ -80,7 +80,7 @@ def build(
 
 
 def mend_tokenizer_config(checkpoint: Path) -> None:
-    """Laya does this to a checkpoint before it loads the tokenizer."""
+    """Laya repairs a checkpoint's tokenizer config before loading it. Doing the same gives the same tokenizer."""
     with warnings.catch_warnings(action="ignore"):
         agent._fix_tokenizer_config(str(checkpoint))
 

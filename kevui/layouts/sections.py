@@ -30,11 +30,8 @@ class SectionsLayout:
 
     def encode(self, case: Case, question: Question) -> Encoding:
         single, piece = self.tokenizer.single, self.tokenizer.piece
-        pieces = [
-            single("special", self._cls),
-            single("special", self._state),
-            piece("state", self.state_text(case.state)),
-        ]
+        pieces = [single("special", self._cls)]
+        pieces += [single("special", self._state), piece("state", self.state_text(case.state))]
         pieces += [single("special", self._question), piece("question", compact(question.instructions))]
         for n, text in enumerate(option_texts(question)):
             pieces += [single("marker", self._option, n), piece("option", text, n)]

@@ -17,7 +17,7 @@ FILES = (
     *("vocab.*", "merges.txt", "*.model", "config.json"),
 )
 _FOLDERS = ("tokenizer/", "native/tokenizer/", "")
-_NO_LIMIT = 10**9
+_NO_LIMIT = 10**9  # transformers gives a huge `model_max_length` to a tokenizer that has none.
 _SHORT = 200
 
 Tokenized = tuple[tuple[int, ...], tuple[tuple[int, int], ...]]
@@ -51,13 +51,13 @@ class Tokenizer:
         """Questions and options recur throughout a dataset, so many short texts are remembered."""
         return self._short(text) if len(text) <= _SHORT else self._long(text)
 
-    def piece(self, role: Role, text: str, option: int | None = None, segment: int = 0) -> Piece:
+    def piece(self, role: Role, text: str, option: int | None = None) -> Piece:
         ids, offsets = self.tokenize(text)
-        return Piece(role, text, ids, offsets, range(len(ids)), option, segment)
+        return Piece(role, text, ids, offsets, range(len(ids)), option)
 
-    def _single(self, role: Role, id: int, option: int | None = None, segment: int = 0) -> Piece:
+    def _single(self, role: Role, id: int, option: int | None = None) -> Piece:
         """A token that the layout puts in by its id, and so has no characters."""
-        return Piece(role, "", (id,), ((0, 0),), range(1), option, segment)
+        return Piece(role, "", (id,), ((0, 0),), range(1), option)
 
     def known(self, token: str) -> int | None:
         """The id of a text that is one token of the vocabulary."""
@@ -65,7 +65,7 @@ class Tokenizer:
         return id if id is not None and id != self.unknown and self.tokenize(token)[0] == (id,) else None
 
     def special(self, layout: str, *names: str) -> int:
-        """The first that the tokenizer has of special tokens such as `cls` and `bos`."""
+        """The id of the first of these special tokens, such as `cls` and `bos`, that the tokenizer has."""
         for name in names:
             if (id := getattr(self.inner, f"{name}_token_id")) is not None:
                 return int(id)
@@ -111,7 +111,7 @@ class Tokenizer:
         return tuple(result.ids), tuple(result.offsets)
 
     def _text_of(self, id: int) -> str:
-        """What a token reads as in running text. A part of a character reads as its bytes."""
+        """A token's text in the middle of a sentence. Bytes that are only part of a character are shown as escapes."""
         return self.bytes_of(id).decode(errors="backslashreplace") or self.vocabulary_entry(id)
 
 
@@ -136,7 +136,7 @@ def from_folder(folder: Path, name: str) -> Any:
 
 @cache
 def import_transformers() -> Any:
-    """Quiet, and set never to offer to run a checkpoint's code."""
+    """transformers, with its logs off, and without its prompt that offers to run a checkpoint's own code."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     import transformers
     import transformers.dynamic_module_utils

@@ -12,9 +12,8 @@ def distribution(question: Question, given: Json, source: str) -> Distribution:
     keyed = {question.key(str(key)): number(p) for key, p in given.items()} if isinstance(given, dict) else {}
     if keyed.keys() != set(question.keys) or len(keyed) != len(given):
         shown = list(given) if isinstance(given, dict) else given
-        raise Refusal(
-            f"{source} gives {quote(shown)}, and the question's keys are {quote(question.keys)}. Check that they match."
-        )
+        mismatch = f"{source} gives {quote(shown)}, and the question's keys are {quote(question.keys)}."
+        raise Refusal(f"{mismatch} Check that they match.")
     try:
         return Distribution({key: -1.0 if (p := keyed[key]) is None else p for key in question.keys})
     except KevuiError:

@@ -41,7 +41,7 @@ class ModelInfo:
     device: str
     precision: str = ""
     at_once: int = 1
-    """How many decisions take little longer than one."""
+    """The batch size: this many decisions together take little longer than one."""
 
 
 class Model(Protocol):
@@ -49,7 +49,7 @@ class Model(Protocol):
     def info(self) -> ModelInfo: ...
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
-        """One for each decision, in order. A fault that would befall every decision raises `KevuiError`."""
+        """One for each decision, in order. A fault that is not particular to a decision raises `KevuiError`."""
 
 
 class Source(Protocol):
@@ -76,11 +76,11 @@ class Network(Protocol):
     """The most tokens in a row, if it has a table of positions."""
 
     def logits(self, rows: Sequence[Row]) -> list[list[float]]:
-        """For each row, one for each marker, with any temperature applied."""
+        """For each row, a logit for each marker, with any temperature applied."""
 
 
 class CheckpointNetwork(Network, Protocol):
-    """A kind of checkpoint is one of these and a line in `checkpoint.KINDS`."""
+    """To add a kind of checkpoint, write a class like this and list it in `checkpoint.KINDS`."""
 
     @staticmethod
     def settings(repo: Repo) -> Settings | None:

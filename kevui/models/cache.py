@@ -20,12 +20,12 @@ _AT_ONCE = 500
 
 
 def input_key(case: Case, question: str) -> str:
-    """Everything that a model may read of a decision. Its case id and its gold are no part of that."""
+    """A hash of all that a model may read of a decision, which excludes the case's id and its gold."""
     return case.state_digest + case.questions[question].digest
 
 
 def answer_key(decision: Decision) -> str:
-    """Names one case's decision as it now reads. The id counts, because recorded predictions go by it."""
+    """Like `input_key`, with the case's id, because recorded predictions can differ by id for the same input."""
     return digest(decision.case.id, input_key(*decision))
 
 
@@ -37,15 +37,11 @@ class Store:
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
-    def get(self, key: str) -> Any:
-        return self.get_all([key])[0]
-
     def get_all(self, keys: Sequence[str]) -> list[Any]:
         found: dict[str, Any] = {}
         for some in (keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE)):
-            found.update(
-                self._execute(f"SELECT key, value FROM kept WHERE key IN ({','.join('?' * len(some))})", *some)
-            )
+            placeholders = ",".join("?" for _ in some)
+            found.update(self._execute(f"SELECT key, value FROM kept WHERE key IN ({placeholders})", *some))
         return list(map(found.get, keys))
 
     def put(self, key: str, value: Any) -> None:
@@ -69,7 +65,7 @@ class Store:
 
 
 class PredictionCache:
-    """For a model with no identity it holds nothing."""
+    """One model's answers. It holds nothing if `info.identity` is None, since they could be out of date."""
 
     def __init__(self, info: ModelInfo) -> None:
         name = f"{digest(_VERSION, info.identity, info.precision)}.sqlite"
@@ -91,15 +87,12 @@ class CacheSpec(NamedTuple):
 class RunCache:
     """All that one run of a model has answered, for other processes to read.
 
-    What may not outlast the run is in a scratch file: refusals, and the answers of a model with no identity.
+    Refusals, and the answers of a model with no identity, may be wrong for a later run, so they go to a scratch file.
     """
 
     def __init__(self, spec: CacheSpec) -> None:
-        self._lasting, self._scratch, self._has_identity = (
-            PredictionCache(spec.info),
-            Store(spec.scratch),
-            bool(spec.info.identity),
-        )
+        self._lasting, self._scratch = PredictionCache(spec.info), Store(spec.scratch)
+        self._has_identity = bool(spec.info.identity)
 
     def get_all(self, decisions: Sequence[Decision]) -> list[Prediction | None]:
         known = self._lasting.get_all(decisions) if self._has_identity else [None] * len(decisions)
@@ -138,7 +131,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 
 def _encoded(prediction: Prediction) -> str:
-    """The weights of its `before`, if it has one, come last."""
+    """As JSON: `[weights, error, fed, *weights before corrections]`."""
     before = list((prediction.before or {}).values())
     return json.dumps([list((prediction.probabilities or {}).values()), prediction.error, prediction.fed, *before])
 

@@ -32,9 +32,8 @@ def predict(
         if not blocks:
             return
         gpus = int(ray.cluster_resources().get("GPU", 0))
-        cores = [
-            int(node["Resources"]["CPU"]) for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")
-        ]
+        machines = (node["Resources"] for node in ray.nodes() if node["Alive"])
+        cores = [int(machine["CPU"]) for machine in machines if machine.get("CPU")]
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
         answered = ray.data.from_arrow_refs(blocks).map_batches(
@@ -64,12 +63,11 @@ class _Predictor:
     def __call__(self, table: Any) -> Any:
         import pyarrow
 
-        return pyarrow.table(
-            {"answers": [pickle.dumps(self._answer(window)) for window in table["window"].to_pylist()]}
-        )
+        answers = [pickle.dumps(self._answer(window)) for window in table["window"].to_pylist()]
+        return pyarrow.table({"answers": answers})
 
     def _answer(self, window: bytes) -> list[Prediction] | KevuiError:
-        """A refusal travels as a result, so that it arrives as one message."""
+        """An error is returned and not raised, because Ray would wrap its message in a traceback."""
         try:
             if self._model is None:
                 loaded = models.load(self._name, exact=self._exact, chosen=self._chosen)
@@ -106,19 +104,17 @@ def _private_cluster(stack: contextlib.ExitStack) -> dict[str, str]:
     home = stack.enter_context(tempfile.TemporaryDirectory(prefix="kevui-ray-"))
     Path(home, "ray_bootstrap_config.yaml").write_text("cluster_name: kevui\nprovider: {type: local}\n")
     kept = {"HF_HOME": constants.HF_HOME, "KEVUI_CACHE": str(cache_folder()), "PYTHONUSERBASE": site.getuserbase()}
-    quiet = {
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    }  # The second means loopback only.
-    return {"HOME": home, "USERPROFILE": home, **kept, **quiet}
+    loopback_only = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    return {"HOME": home, "USERPROFILE": home, "RAY_USAGE_STATS_ENABLED": "0", **kept, **loopback_only}
 
 
 @contextlib.contextmanager
 def _environment(values: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
+    before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:
         yield
     finally:
-        for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+        for name in values.keys() - before.keys():
+            os.environ.pop(name, None)
+        os.environ.update(before)

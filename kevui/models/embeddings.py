@@ -21,7 +21,7 @@ class Embedder:
     def __init__(self, name: str, progress: downloading.Progress | None) -> None:
         repo, self._device = downloading.open_repo(name), best_device()
         with explained(name):
-            self._words = tokenizers.load(name).inner
+            self._tokenizer = tokenizers.load(name).inner
             self._model = pretrained.load("AutoModel", fetch_weights(repo, progress), "fp32").to(self._device)
         self._store = Store(cache_folder() / "embeddings" / f"{digest(repo.identity())}.sqlite")
 
@@ -29,14 +29,14 @@ class Embedder:
         import numpy as np
         import torch
 
-        known = {text: self._store.get(digest(text)) for text in dict.fromkeys(texts)}
+        known = dict(zip(texts, self._store.get_all(list(map(digest, texts))), strict=True))
         missing = sorted((text for text, vector in known.items() if vector is None), key=len)
         for start in range(0, len(missing), _AT_ONCE):
             batch = missing[start : start + _AT_ONCE]
-            whole = [text[: 40 * _LONGEST].encode(errors="replace").decode() for text in batch]
-            inputs = self._words(whole, truncation=True, max_length=_LONGEST, padding=True, return_tensors="pt").to(
-                self._device
-            )
+            # Cut early to spare the tokenizer, and rid of lone surrogates, on which it fails.
+            clean = [text[: 40 * _LONGEST].encode(errors="replace").decode() for text in batch]
+            inputs = self._tokenizer(clean, truncation=True, max_length=_LONGEST, padding=True, return_tensors="pt")
+            inputs = inputs.to(self._device)
             with torch.inference_mode():
                 sums = (self._model(**inputs).last_hidden_state * inputs["attention_mask"][..., None]).sum(1)
             for text, vector in zip(batch, torch.nn.functional.normalize(sums).cpu().numpy(), strict=True):

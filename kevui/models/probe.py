@@ -1,4 +1,4 @@
-"""`probe`: sentence embeddings and a light classifier, which never predicts a case that it saw, or its twin."""
+"""`probe`: sentence embeddings and a light classifier, which is never trained on the case it predicts, or a twin."""
 
 import random
 from collections import defaultdict
@@ -17,8 +17,8 @@ NAME = "probe"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _FOLDS = 5
-_FEWEST = 30
-_SHARPNESS = 10
+_FEWEST_LABELS = 30
+_SIMILARITY_TO_LOGIT = 10
 
 
 class Example(NamedTuple):
@@ -42,12 +42,12 @@ class _Label(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """What has been learnt of one question. With no classifiers, that is nothing."""
+    """What has been learnt of one question. It has no classifiers if there were too few labels."""
 
     classifiers: Sequence[tuple[Any, Any]] = ()
-    """One for each fold, which it has not seen."""
+    """For each fold, the matrix and bias of a classifier that was trained without that fold."""
     is_worded_alike: bool = False
-    """Instructions that every example shares say nothing, and without them a state is embedded only once."""
+    """Whether all examples have the same instructions. Those are then left out, so questions share one embedding."""
 
     def text(self, case: Case, name: str) -> str:
         state = script(case.state)
@@ -57,6 +57,7 @@ class _Fit(NamedTuple):
 class _Fits(NamedTuple):
     usual: _Fit = _Fit()
     for_held_out: _Fit = _Fit()
+    """For cases of a test or validation split: trained on none of those."""
 
 
 def is_named(name: str | None) -> bool:
@@ -73,7 +74,7 @@ class Probe:
         self._held_out: set[str] = set()
         self._now: dict[str, _Fits] = {}
         self._before: dict[str, _Fits] = {}
-        """Of the questions that have corrections: the same, from the gold before those."""
+        """Like `_now`, but trained on the gold before any correction. Only for questions that have corrections."""
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         from kevui.models.embeddings import Embedder
@@ -118,7 +119,7 @@ class Probe:
         return _is_held_out(case) or (bool(case.id) and case.fingerprint(name) in self._held_out)
 
     def _answer(self, case: Case, name: str, fit: _Fit, vector: Any) -> Distribution:
-        """A question with too few examples goes by how like the state each option reads, and so sees no gold."""
+        """With no classifier, each option is scored by the similarity of its text to the state's."""
         import numpy as np
 
         question = case.questions[name]
@@ -127,7 +128,7 @@ class Probe:
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:
-            weights = _softmax(_SHARPNESS * self._embedder.vectors(option_texts(question)) @ vector)
+            weights = _softmax(_SIMILARITY_TO_LOGIT * self._embedder.vectors(option_texts(question)) @ vector)
         return Distribution(dict(zip(question.keys, weights.tolist(), strict=True)))
 
     def _fits(self, labels: Sequence[_Label]) -> _Fits:
@@ -140,7 +141,7 @@ class Probe:
     def _fit(self, labels: Sequence[_Label], *, by_fold: bool) -> _Fit:
         import numpy as np
 
-        if len(labels) < _FEWEST:
+        if len(labels) < _FEWEST_LABELS:
             return _Fit()
         decisions = [its.decision for its in labels]
         fit = _Fit(is_worded_alike=len({indented(case.questions[name].instructions) for case, name in decisions}) == 1)
@@ -160,7 +161,7 @@ def _task(question: Question) -> str:
 
 
 def _classifier(vectors: Any, gold: Any) -> tuple[Any, Any]:
-    """A soft gold is a weighted example of each key. One blank example of each keeps every key possible."""
+    """A soft gold becomes a weighted example of each key. Each key also gets a blank example, so none is missing."""
     import numpy as np
     from sklearn.linear_model import LogisticRegression
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kevui import layouts
-from kevui.decision import digest
+from kevui.decision import Question, digest
 from kevui.errors import KevuiError, first_line
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings
@@ -32,26 +32,21 @@ class PythonFunction:
         self._tokenizer = tokenizers.load(str(words)) if isinstance(words, str | Path) else Tokenizer(words, name)
         # The screen's tokens are made in another process, which needs this very tokenizer.
         inner = self._tokenizer.inner
-        folder = (
-            cache_folder()
-            / "tokenizers"
-            / digest(inner.backend_tokenizer.to_str(), inner.special_tokens_map, inner.model_max_length)
-        )
+        identity = digest(inner.backend_tokenizer.to_str(), inner.special_tokens_map, inner.model_max_length)
+        folder = cache_folder() / "tokenizers" / identity
         inner.save_pretrained(folder)
         self.settings = Settings(layout, str(folder))
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         encoder = layouts.Encoder(chosen.over(self.settings), self._tokenizer)
-        network = _OwnNetwork(
-            self._name, self._forward, self.settings.layout or "", encoder.tokenizer.inner.pad_token_id
-        )
-        model = TokenModel(self._name, None, encoder, network)
+        layout, pad = self.settings.layout or "", encoder.tokenizer.inner.pad_token_id
+        model = TokenModel(self._name, None, encoder, _UserNetwork(self._name, self._forward, layout, pad))
         model.info = replace(model.info, device="python")
         return model
 
 
-class _OwnNetwork:
-    """The batch is on the CPU. Moving it is the function's business."""
+class _UserNetwork:
+    """Calls the user's function with a batch on the CPU. The function moves it to another device if it wants one."""
 
     device, precision = "cpu", ""
     positions: int | None = None
@@ -76,26 +71,23 @@ class _OwnNetwork:
         import torch
 
         padded, markers = pretrained.padded, [row.encoding.markers for row in rows]
-        is_marker = padded([[True] * len(row) for row in markers], False)
+        positions, is_marker = padded(markers, 0), padded([[True] * len(row) for row in markers], False)
         if self._layout == "candidates":
-            scores = (row.question.values or range(len(row.question.keys)) for row in rows)
-            values = [
-                [float(v) * (row.question.type == "score") for v in its] for row, its in zip(rows, scores, strict=True)
-            ]
+            values = padded([_level_values(row.question) for row in rows], 0)
             kinds = torch.tensor([TYPES.index(row.question.type) for row in rows])
-            return {
-                "marker_positions": padded(markers, 0),
-                "valid_candidates": is_marker,
-                "values": padded(values, 0),
-                "kind_ids": kinds,
-            }
+            return {"marker_positions": positions, "valid_candidates": is_marker, "values": values, "kind_ids": kinds}
         if self._layout == "laya":
             from kevui.layouts.laya_package import QUESTION_TYPES
 
             kinds = torch.tensor([QUESTION_TYPES[row.question.type] for row in rows])
-            return {"marker_pos": padded(markers, 0), "marker_mask": is_marker, "qtype": kinds}
+            return {"marker_pos": positions, "marker_mask": is_marker, "qtype": kinds}
         decides = torch.tensor([-1 if row.encoding.decide is None else row.encoding.decide for row in rows])
         return {"option_positions": padded(markers, -1), "option_mask": is_marker, "decide_positions": decides}
+
+
+def _level_values(question: Question) -> list[float]:
+    """What each level of a score is worth. Zeros for any other type of question."""
+    return [float(value) if question.type == "score" else 0.0 for value in question.values or range(len(question.keys))]
 
 
 def _call(name: str) -> tuple[Any, str, Callable[[dict[str, Any]], Any]]:
@@ -108,17 +100,10 @@ def _call(name: str) -> tuple[Any, str, Callable[[dict[str, Any]], Any]]:
         returned = getattr(importlib.import_module(module), function)()
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = (
-            f" at {frame.filename}:{frame.lineno}"
-            if Path(frame.filename).is_file() and frame.filename != __file__
-            else ""
-        )
+        is_users_code = Path(frame.filename).is_file() and frame.filename != __file__
+        place = f" at {frame.filename}:{frame.lineno}" if is_users_code else ""
         raise KevuiError(f"{name} failed with {type(error).__name__}{place}: {first_line(error)}. Mend it.") from None
-    if not (
-        isinstance(returned, tuple | list)
-        and len(returned) == 3
-        and isinstance(returned[1], str)
-        and callable(returned[2])
-    ):
-        raise KevuiError(f"{name} must return a tokenizer, a layout's name and a callable. Mend it.")
-    return returned[0], returned[1], returned[2]
+    match returned:
+        case (tokenizer, str(layout), forward) if callable(forward):
+            return tokenizer, layout, forward
+    raise KevuiError(f"{name} must return a tokenizer, a layout's name and a callable. Mend it.")

@@ -1,4 +1,4 @@
-"""`recorded:FILE`: predictions that were made earlier. Each reaches only the input that it was made for."""
+"""`recorded:FILE`: predictions that were made earlier. Each is given only for the input that it was made for."""
 
 import re
 from collections import defaultdict
@@ -21,12 +21,12 @@ PREFIX = "recorded:"
 
 _LINE_NUMBER, _REPEAT = re.compile(r"line-\d+#*"), re.compile(r"#\d+#*$")
 _ROUNDING = 0.03
-"""One model can answer one input this differently in two batches."""
+"""Two recorded answers this close count as the same: rounding can move a probability so far between batches."""
 _RECORD_AGAIN = "Record it again with `kevui predict`, which prints each line's `input`."
 
 
 def input_digest(case: Case, question: str) -> str:
-    """Of all that a model may read of a decision. Users keep it in their files, so its recipe must never change."""
+    """A hash of all that a model may read of a decision. Users' files hold it, so it must always be made this way."""
     its = case.questions[question]
     asked = [its.type, its.instructions, its.criteria, dict(its.extra), its.text_only, its.values]
     return f"1-{digest(case.state_digest, asked)}"
@@ -41,7 +41,7 @@ class Recorded:
         self._by_id: dict[tuple[str, str], list[Row]] = {}
         self._by_input: dict[str, Row] = {}
         self._holders: dict[tuple[str, str], set[tuple[str, str]]] = {}
-        """For a case id and a question, the split and the input of each row of the data that has them."""
+        """By case id and question: the split and input digest of each row in the dataset that this id could mean."""
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         goes_by_ids = False
@@ -52,9 +52,10 @@ class Recorded:
                 raise KevuiError(f"{self._path} does not hold predictions. Give {shapes}.")
             self._by_id.setdefault((as_text(case), as_text(line["question"])), []).append(line)
             if _weights(line) is not None:
-                goes_by_ids |= not line.get("input")
                 if line.get("input"):
                     self._by_input.setdefault(as_text(line["input"]), line)
+                else:
+                    goes_by_ids = True
         if not self._by_id:
             raise KevuiError(f"{self._path} is empty. Record predictions with `kevui predict`.")
         if goes_by_ids:
@@ -79,7 +80,7 @@ class Recorded:
         return answers.distribution(case.questions[question], _weights(line), self._path.name)
 
     def _lines_for(self, case: Case, question: str) -> list[Row]:
-        """By input, under the case's own id if possible, since rows can move. Else by id alone."""
+        """Lines with this id and input, else one with this input (ids change as rows move), else by id alone."""
         source, asked = self._path.name, input_digest(case, question)
         if not case.id:
             raise Refusal(f"{source} holds only the answers that were recorded. Load a model to try new input.")

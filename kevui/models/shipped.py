@@ -22,7 +22,7 @@ class Shipped:
     stand_in: str | None
     """Why this model ran in place of the default."""
     answers: Mapping[str, tuple[Distribution, str | None]]
-    """By input, so that an edited case has none: the probabilities, and the digest of the tokens that were read."""
+    """The probabilities, and the digest of the tokens that were read. Keyed by input, so an edited case has none."""
 
     @classmethod
     def of(cls, model: str, stand_in: str | None, answered: Iterable[tuple[Decision, Prediction]]) -> "Shipped":

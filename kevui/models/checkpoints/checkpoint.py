@@ -1,4 +1,4 @@
-"""A checkpoint, in the steps that a user waits for: its kind and tokens, its download, its weights."""
+"""A checkpoint is opened in two steps: `find` reads the small files, so that tokens show while `load` gets weights."""
 
 import contextlib
 from collections.abc import Iterator
@@ -40,12 +40,10 @@ class Checkpoint:
             for kind, network in KINDS.items():
                 if settings := network.settings(repo):
                     return cls(repo, kind, settings)
-        if inner := sorted(
-            {file.partition("/")[0] for file in repo.matching("*/decision_head.safetensors", "*/rl_agent_config.json")}
-        ):
-            raise KevuiError(
-                f"{name} holds its checkpoints in folders: {', '.join(inner)}. Name one, as in NAME/{inner[0]}."
-            )
+        nested = repo.matching("*/decision_head.safetensors", "*/rl_agent_config.json")
+        if inner := sorted({file.partition("/")[0] for file in nested}):
+            remedy = f"Name one, as in NAME/{inner[0]}."
+            raise KevuiError(f"{name} holds its checkpoints in folders: {', '.join(inner)}. {remedy}")
         raise KevuiError(f"{name} is no kind of checkpoint that kevui runs. The kinds are: {', '.join(KINDS)}.")
 
     def load(self, chosen: Settings, exact: bool, progress: downloading.Progress | None) -> Model:

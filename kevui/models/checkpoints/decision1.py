@@ -73,7 +73,7 @@ class Decision1Network:
 
 
 def _encoder_config(path: Path) -> Any:
-    """The file is in the form of transformers 4, parts of which version 5 would pass over without a word."""
+    """The file is in the form of transformers 4, parts of which version 5 would silently ignore."""
     values = json.loads(path.read_bytes())
     scaling = values.get("rope_scaling") or {}
     if "type" in scaling:
@@ -88,19 +88,12 @@ def _on_engine(weights: "Weights", config: Any, heads: int) -> dict[str, _Scorer
     from kevui.models.engine.modernbert import Embeddings, Stack
     from kevui.models.engine.scorer import Scorer
 
-    embeddings, type_offsets = (
-        Embeddings(weights, "encoder.embeddings.", config),
-        weights.stored("type_embedding.weight"),
-    )
-    return {
-        kind: Scorer(
-            embeddings,
-            Stack(weights, *stack, config),
-            type_offsets,
-            Head(weights, f"heads.{kind}.", 2, f"scorers.{kind}.", heads),
-        )
-        for kind, stack in _STACKS.items()
-    }
+    embeddings, offsets = Embeddings(weights, "encoder.embeddings.", config), weights.stored("type_embedding.weight")
+    scorers: dict[str, _Scorer] = {}
+    for kind, prefixes in _STACKS.items():
+        head = Head(weights, f"heads.{kind}.", 2, f"scorers.{kind}.", heads)
+        scorers[kind] = Scorer(embeddings, Stack(weights, *prefixes, config), offsets, head)
+    return scorers
 
 
 def _on_transformers(weights: "Weights", config: Any, heads: int) -> dict[str, _Scorer]:

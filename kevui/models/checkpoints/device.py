@@ -9,14 +9,14 @@ from typing import Any
 from kevui.errors import KevuiError
 
 _DTYPES = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # The numbers of these `mallopt` settings in glibc's malloc.h.
 
 
 def best_device() -> str:
-    """Ready for use."""
     import torch
 
-    # If threads race to an MKL function's first call, one may get a rough result (pytorch/pytorch#188792).
+    # Each is called once here: if threads race to an MKL function's first call, one may get an imprecise result
+    # (pytorch/pytorch#188792).
     for function in (torch.cos, torch.sin, torch.exp, torch.log, torch.sqrt, torch.tanh, torch.erf):
         function(torch.ones(1, device="cpu"))
     if torch.cuda.is_available():
@@ -25,7 +25,7 @@ def best_device() -> str:
 
 
 def best_precision(device: str, exact: bool, *, low_on_cpu: bool = False, low_on_cuda: bool = True) -> str:
-    """`low_on_cpu` is for a network that is known to gain by bf16 there, and to bear it. Most bear it on CUDA."""
+    """`low_on_cpu` and `low_on_cuda` say whether the network is faster in 16 bits there, and still accurate."""
     import torch
 
     asked = os.environ.get("KEVUI_PRECISION")

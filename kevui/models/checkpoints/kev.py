@@ -12,10 +12,11 @@ from kevui.layouts.encoding import Encoding
 from kevui.models.base import Row, fetch_weights
 from kevui.models.checkpoints import kev_shapes, pretrained
 from kevui.models.checkpoints.device import best_device, best_precision, dtype_of
-from kevui.storage.hub.downloading import Progress, Repo
+from kevui.storage.hub.downloading import Progress, Repo, open_repo
 
+_HEAD_WEIGHTS = ("q.weight", "q.bias", "k.weight", "k.bias")
 _LARGE = 3 * 10**9
-"""Bytes of stored weights above which fp32, at twice the size, is too much to ask of a CPU's memory."""
+"""With more bytes of bf16 weights than this, a CPU keeps them in bf16 if it can. fp32 would double the memory."""
 
 
 class KevNetwork:
@@ -29,7 +30,7 @@ class KevNetwork:
     def __init__(self, repo: Repo, exact: bool, progress: Progress | None) -> None:
         shape = kev_shapes.read(repo)
         assert shape is not None
-        base = kev_shapes.base_repo(shape)
+        base = open_repo(shape.base) if shape.base else None
         self.base_identity = base and base.identity()
         folder = fetch_weights(base or repo, progress, within=shape.backbone)
         is_large = sum(file.stat().st_size for file in folder.glob("*.safetensors")) > _LARGE
@@ -39,9 +40,7 @@ class KevNetwork:
         if shape.adapter is not None:
             backbone = _adapted(backbone, repo, shape.adapter, progress)
         self._backbone, self._temperature = backbone.to(self.device), float(shape.temperature)
-        self._head = {
-            name: shape.head[name].float().to(self.device) for name in ("q.weight", "q.bias", "k.weight", "k.bias")
-        }
+        self._head = {name: shape.head[name].float().to(self.device) for name in _HEAD_WEIGHTS}
         self._is_hybrid = "linear_attention" in (getattr(backbone.config, "layer_types", None) or ())
         if self._is_hybrid and shape.settings.options_apart:
             raise KevuiError(f"{repo.name} isolates its options, which its hybrid backbone cannot do. Check head.pt.")
@@ -57,16 +56,13 @@ class KevNetwork:
             for state, run in groupby((row.encoding for row in rows), lambda encoding: encoding.shared_ids):
                 encodings, skipped = list(run), 0 if self._is_hybrid else len(state)
                 for hidden, encoding in zip(self._hidden(encodings, skipped), encodings, strict=True):
-                    options, decide = (
-                        hidden[[marker - skipped for marker in encoding.markers]],
-                        hidden[len(encoding.ids) - 1 - skipped],
-                    )
-                    k, q = (
-                        self._head[f"{n}.bias"] + x.float() @ self._head[f"{n}.weight"].T
-                        for n, x in (("k", options), ("q", decide))
-                    )
+                    k = self._project("k", hidden[[marker - skipped for marker in encoding.markers]])
+                    q = self._project("q", hidden[len(encoding.ids) - 1 - skipped])  # `<decide>` is the last token.
                     results.append((k @ q / len(q) ** 0.5 / self._temperature).tolist())
         return results
+
+    def _project(self, name: str, hidden: Any) -> Any:
+        return self._head[f"{name}.bias"] + hidden.float() @ self._head[f"{name}.weight"].T
 
     def _hidden(self, encodings: list[Encoding], skipped: int) -> Any:
         """The last hidden states after the first `skipped` tokens, which come from the cache.
@@ -94,7 +90,7 @@ class KevNetwork:
         return self._state[1]
 
     def _isolating_mask(self, encodings: list[Encoding], skipped: int, width: int) -> Any:
-        """Only the branches ask, since a square mask over a long state would take gigabytes. All see the state."""
+        """Hides options from each other. It has no rows for the cached state, which would take gigabytes."""
         import torch
 
         from kevui.models.engine.rows import option_ids, visible
@@ -119,7 +115,6 @@ def _adapted(backbone: Any, repo: Repo, within: str, progress: Progress | None) 
     config.task_type, config.base_model_name_or_path = None, None
     adapted = get_peft_model(backbone, config)
     if stray := set_peft_model_state_dict(adapted, load_peft_weights(folder, device="cpu")).unexpected_keys:
-        raise KevuiError(
-            f"The adapter of {repo.name} does not fit its backbone, which has no {stray[0]}. Check its base."
-        )
+        misfit = f"The adapter of {repo.name} does not fit its backbone, which has no {stray[0]}."
+        raise KevuiError(f"{misfit} Check its base.")
     return adapted.merge_and_unload().eval()

@@ -9,12 +9,11 @@ from typing import Any
 from kevui.errors import KevuiError
 from kevui.layouts import kev, tokenizer
 from kevui.layouts.base import Settings
-from kevui.storage.hub import downloading
 from kevui.storage.hub.downloading import Repo
 
 EXPORT_VERSION = 1
 _UPSTREAM_LIMITS = Settings(state_length=65_536, max_length=73_728, max_questions=sys.maxsize)
-"""Those of its server, for any checkpoint. A checkpoint does not say what lengths it was trained on."""
+"""The limits of Kev's own server. They are used because a checkpoint does not say what lengths it was trained on."""
 _DELIMITERS = ("state", "question", "option", "end_option", "decide")
 
 
@@ -47,9 +46,8 @@ def _upstream(repo: Repo) -> KevShape:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
     except Exception:  # torch's own message advises loading it unsafely.
-        raise KevuiError(
-            f"head.pt of {repo.name} is damaged, or holds code, which kevui never runs. Save it again."
-        ) from None
+        fault = f"head.pt of {repo.name} is damaged, or holds code, which kevui never runs."
+        raise KevuiError(f"{fault} Save it again.") from None
     base = _pinned(repo, saved["base"], saved.get("base_revision"))
     settings = Settings("kev", base, options_apart=bool(saved.get("option_isolation")), variant=kev.UPSTREAM)
     shape = KevShape(settings.over(_UPSTREAM_LIMITS), saved["head"], saved.get("temperature") or 1.0)
@@ -60,9 +58,8 @@ def _upstream(repo: Repo) -> KevShape:
 def _training_run(repo: Repo) -> KevShape:
     run = json.loads(_file(repo, "run.json").read_bytes())
     base = _pinned(repo, run["parent"], run.get("revision"))
-    return KevShape(
-        Settings("kev", base), _head(repo, "head.safetensors"), run.get("temperature") or 1.0, base, adapter="adapter/"
-    )
+    head = _head(repo, "head.safetensors")
+    return KevShape(Settings("kev", base), head, run.get("temperature") or 1.0, base, adapter="adapter/")
 
 
 def _export(repo: Repo, config: dict[str, Any]) -> KevShape:
@@ -114,7 +111,3 @@ def _pinned(repo: Repo, base: str, revision: str | None) -> str:
         if folder.is_dir():
             return str(folder.absolute())
     return f"{base}@{revision}" if revision else base
-
-
-def base_repo(shape: KevShape) -> Repo | None:
-    return downloading.open_repo(shape.base) if shape.base else None

@@ -11,7 +11,7 @@ from kevui.storage.hub.downloading import Progress, Repo
 
 _CAUSAL = ("ForCausalLM", "LMHeadModel")
 _LONGEST = 4096
-"""A model may take far more, but not while a labeler waits."""
+"""The default max length is at most this. Many models take more, but too slowly for someone who is waiting."""
 
 
 class LanguageNetwork:

@@ -15,7 +15,7 @@ from kevui.storage.hub.downloading import Progress, Repo
 
 CONFIG = "rl_agent_config.json"
 _WIDE = 256
-"""A narrower network is quick enough in fp32."""
+"""The hidden size from which a CPU uses bf16. A narrower network is quick enough in fp32."""
 
 
 class LayaNetwork:
@@ -59,9 +59,7 @@ class LayaNetwork:
         types = [laya.QUESTION_TYPES[row.question.type] for row in rows]
         raw = self.scorer([row.encoding for row in rows], types) if self.scorer else self._by_agent(rows, types)
         temperatures = (laya.temperature(self._config, row.question) for row in rows)
-        return [
-            [logit / temperature for logit in logits] for logits, temperature in zip(raw, temperatures, strict=True)
-        ]
+        return [[logit / t for logit in logits] for logits, t in zip(raw, temperatures, strict=True)]
 
     def _engine(self, folder: Path, encoder: Any) -> Any:
         from kevui.models.engine.head import Head

@@ -12,25 +12,21 @@ from kevui.storage.hub.downloading import Progress, Repo
 
 _LONGEST = 512
 _PAIRS_AT_ONCE = 32
+_HYPOTHESIS = ("question", "option")
 
 
 class NliNetwork:
     @staticmethod
     def settings(repo: Repo) -> Settings | None:
         folder, config = pretrained.small_files(repo)
-        if (
-            not pretrained.architecture(config).endswith("ForSequenceClassification")
-            or _entailment_label(config) is None
-        ):
+        is_classifier = pretrained.architecture(config).endswith("ForSequenceClassification")
+        if not is_classifier or _entailment_label(config) is None:
             return None
         positions = config.get("max_position_embeddings") or _LONGEST
-        length = min(positions - 2 * ("roberta" in config["model_type"]), _LONGEST)  # Its positions start at 2.
-        return Settings(
-            "entailment",
-            str(folder),
-            length,
-            variant=entailment.READ_LAST if config.get("is_encoder_decoder") else None,
-        )
+        if "roberta" in config["model_type"]:  # RoBERTa numbers its positions from 2.
+            positions -= 2
+        variant = entailment.READ_LAST if config.get("is_encoder_decoder") else None
+        return Settings("entailment", str(folder), min(positions, _LONGEST), variant=variant)
 
     def __init__(self, repo: Repo, exact: bool, progress: Progress | None) -> None:
         config = pretrained.small_files(repo)[1]
@@ -48,13 +44,10 @@ class NliNetwork:
         scores: list[float] = []
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             batch = pairs[start : start + _PAIRS_AT_ONCE]
-            inputs = pretrained.token_batch(
-                [[t.id for t in pair] for pair in batch], self._model.config.pad_token_id, self.device
-            )
-            if self._has_types:
-                firsts = [
-                    next(n for n, t in enumerate(pair) if t.piece.role in ("question", "option")) for pair in batch
-                ]
+            ids = [[token.id for token in pair] for pair in batch]
+            inputs = pretrained.token_batch(ids, self._model.config.pad_token_id, self.device)
+            if self._has_types:  # The premise is of type 0, and the hypothesis of type 1.
+                firsts = [next(n for n, t in enumerate(pair) if t.piece.role in _HYPOTHESIS) for pair in batch]
                 types = [[0] * first + [1] * (len(pair) - first) for first, pair in zip(firsts, batch, strict=True)]
                 inputs["token_type_ids"] = pretrained.padded(types, 0, self.device)
             with torch.inference_mode():

@@ -25,7 +25,7 @@ def architecture(config: Json) -> str:
 
 
 def load(loader: str, folder: Path, precision: str, unused: str | None = None) -> Any:
-    """Weights that are missing would be made up, and so would the answers, unless they are `unused`."""
+    """Refuses missing weights, which transformers would fill at random, unless their names contain `unused`."""
     model, report = getattr(tokenizer.import_transformers(), loader).from_pretrained(
         folder, dtype=dtype_of(precision), trust_remote_code=False, weights_only=True, output_loading_info=True
     )
@@ -40,7 +40,7 @@ def positions(config: Any) -> int | None:
     size: int | None = getattr(config, "max_position_embeddings", None)
     if not size or getattr(config, "rope_parameters", None) or not getattr(config, "position_biased_input", True):
         return None
-    return size - 2 if "roberta" in config.model_type else size  # Its positions start at 2.
+    return size - 2 if "roberta" in config.model_type else size  # RoBERTa numbers its positions from 2.
 
 
 def padded(rows: Sequence[Sequence[float]], value: float, device: str = "cpu") -> Any:

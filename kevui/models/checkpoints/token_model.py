@@ -46,13 +46,12 @@ class TokenModel:
         return results
 
     def _excess(self, row: Row) -> str | None:
-        """Asked beforehand, because on CUDA an index beyond the table spoils every later pass too."""
+        """Checked before the pass, because on CUDA one position past the model's table breaks all later passes too."""
         most = self._network.positions
         if most is None or (length := max(row.encoding.positions) + 1) <= most:
             return None
-        return (
-            f"The model reads at most {most:,} tokens, and this has {length:,}. Set the max length to {most:,} or less."
-        )
+        remedy = f"Set the max length to {most:,} or less."
+        return f"The model reads at most {most:,} tokens, and this has {length:,}. {remedy}"
 
     def _answers(self, batch: list[tuple[Prediction, Row]]) -> list[Prediction]:
         """A batch that fails is halved, until it fits the memory or one row is to blame."""
@@ -66,7 +65,7 @@ class TokenModel:
                 return [replace(batch[0][0], error=_failure(error, rows[0]))]
             if _is_out_of_memory(error):
                 self.budget = min(self.budget, len(rows) * max(len(row.encoding.ids) for row in rows) // 2)
-        # Only here, after the handler, has the error let go of the failed pass's tensors.
+        # Retried outside `except`, where the error's traceback no longer keeps the failed pass's tensors in memory.
         return self._answers(batch[: len(batch) // 2]) + self._answers(batch[len(batch) // 2 :])
 
     def _fitting(self, lengths: list[int]) -> int:
@@ -89,7 +88,7 @@ def _answer(blank: Prediction, row: Row, logits: list[float]) -> Prediction:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    """torch raises a plain `RuntimeError` on a CPU and on MPS, so only the words tell."""
+    """torch raises a plain `RuntimeError` on a CPU and on MPS, so only its message shows the cause."""
     return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 

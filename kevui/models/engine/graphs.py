@@ -1,4 +1,4 @@
-"""CUDA graphs, which spare a short pass the launching of its many small kernels."""
+"""CUDA graphs, which replay a pass in one call. A short pass otherwise spends its time launching small kernels."""
 
 import logging
 from collections import OrderedDict
@@ -13,7 +13,7 @@ _KEPT = 48
 
 
 class Graphs:
-    """A graph for each shape that comes twice. One that fails ends the use of graphs, with a warning."""
+    """Captures a graph when an input shape comes a second time. If a capture fails, it warns and stops using graphs."""
 
     def __init__(self, run: Callable[[Tensor], Tensor]) -> None:
         self._run, self._has_failed = run, False
@@ -21,7 +21,7 @@ class Graphs:
         self._captured: OrderedDict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = OrderedDict()
 
     def __call__(self, table: Tensor) -> Tensor:
-        """The result holds only until the next call."""
+        """The next call may overwrite the tensor that this returns."""
         if table.shape in self._captured:
             self._captured.move_to_end(table.shape)
             graph, inputs, outputs = self._captured[table.shape]

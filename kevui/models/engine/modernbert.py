@@ -82,7 +82,8 @@ class _Layer:
         self._down = weights.linear(f"{name}mlp.Wo.", dtype=dtype)
 
     def add_to(self, hidden: Tensor, rows: Rows, turn: Tensor) -> None:
-        if self._attention_norm is None and hidden.is_cpu:  # Here a token is still just its id, and rows repeat many.
+        if self._attention_norm is None and hidden.is_cpu:
+            # The first layer's input depends on a token's id alone, so each distinct id is projected only once.
             ids, places = rows.ids.unique(return_inverse=True)
             x = hidden[places.new_empty(len(ids)).scatter_(0, places, torch.arange(len(places)))]
             qk, v = self._qk(x)[places], self._v(x)[places]

@@ -28,7 +28,7 @@ class Rows(Protocol):
 
 
 class PackedRows:
-    """With no padding, for a CPU, where every token costs."""
+    """Rows end to end with no padding, for a CPU, where time grows with the number of tokens."""
 
     def __init__(self, encodings: Sequence[Encoding]) -> None:
         self._encodings = encodings
@@ -72,7 +72,7 @@ class PackedRows:
 
 
 class PaddedRows:
-    """In one rectangle, for a GPU, where every kernel launch costs. All of it is in `table`, for a graph to refill."""
+    """Rows padded to one length, for a GPU. Every input is in `table`, so a CUDA graph has one tensor to refill."""
 
     def __init__(self, table: Tensor) -> None:
         self.table, self._shape = table, table.shape[1:]

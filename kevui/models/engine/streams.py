@@ -12,13 +12,13 @@ import torch
 T = TypeVar("T")
 
 _GROUP_TOKENS = 1400
-"""Enough that fetching the weights costs little beside using them, and few enough to stay in the cache."""
+"""Tokens in one core's batch: enough to be worth reading the weights for, and few enough to stay in the cache."""
 
 
 def in_groups(function: Callable[[list[int]], list[T]], lengths: Sequence[int]) -> list[T]:
     """Apply `function` to groups of row numbers, and return its results in row order.
 
-    Each round deals the cores equally many rows of like length. What is left would leave cores idle, so they share it.
+    Each round gives every core equally many rows of like length. Rows too few for that share all the cores.
     """
     cores = torch.get_num_threads()
     waiting, results = sorted(range(len(lengths)), key=lambda n: -lengths[n]), dict[int, T]()
