@@ -11,18 +11,15 @@ Unit = Mapping[str, str]
 
 
 def alpha(units: Iterable[Sequence[str]], *, ordinal: bool) -> float | None:
-    """Krippendorff's. Ordinal keys are levels. None where no decision has two answers, or all answers are the same."""
+    """Krippendorff's alpha. With `ordinal`, the keys are a score's levels. None if undefined, as when all agree."""
     tallies = [Counter(unit) for unit in units if len(unit) > 1]
-    totals: Counter[str] = Counter()
-    for tally in tallies:
-        totals.update(tally)
+    totals = Counter(key for tally in tallies for key in tally.elements())
     levels = sorted(totals, key=int) if ordinal else []
-    ranks = {
-        key: end - totals[key] / 2 for key, end in zip(levels, accumulate(totals[key] for key in levels), strict=True)
-    }
+    ends = accumulate(totals[key] for key in levels)
+    ranks = {key: end - totals[key] / 2 for key, end in zip(levels, ends, strict=True)}
 
     def spread(tally: Counter[str]) -> float:
-        """The sum of the squared distances between each two answers, over one less than their number."""
+        """The sum of the squared distances between all pairs of the n answers, divided by n - 1."""
         count = tally.total()
         if not ordinal:
             return (count**2 - sum(n**2 for n in tally.values())) / (count - 1)
@@ -33,7 +30,7 @@ def alpha(units: Iterable[Sequence[str]], *, ordinal: bool) -> float | None:
 
 
 def dispute(keys: Sequence[str], levels: int | None) -> float:
-    """From 0 to 1: the share of pairs that differ. For a score with so many levels, their mean distance."""
+    """From 0 to 1: the share of pairs that differ. For a score, which has `levels`, their mean distance."""
     pairs = list(combinations(keys, 2))
     gaps = (abs(int(a) - int(b)) / max(levels - 1, 1) if levels else a != b for a, b in pairs)
     return sum(gaps) / len(pairs) if pairs else 0.0
@@ -54,7 +51,7 @@ def of_question(units: Sequence[Unit], *, ordinal: bool) -> dict[str, Json]:
 
 
 def pairwise(units: Iterable[Unit]) -> list[dict[str, Json]]:
-    """Each two labelers who have answered the same decisions, those with the most in common first."""
+    """The agreement of each pair of labelers. Pairs who answered more of the same decisions come first."""
     tallies: defaultdict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
     for unit in units:
         for a, b in combinations(sorted(unit), 2):

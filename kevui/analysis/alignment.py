@@ -11,11 +11,11 @@ from kevui.formats.values import quote
 Pair = tuple[int | None, int | None]
 
 MOST_IDS = 65_536
-_RUN = 4
-_QUICK = 1500
+_SURE_MATCH = 4
+_MOST_EXACT = 1500
 """Beyond this many tokens, common ones are not used as anchors, which would take quadratic time."""
 _SHAPE = re.compile(r"(torch\.Size|TensorShape)\(\[[\d, ]*\]\)|shape=\([\d, ]*\)|^\s*\([\d, ]*\)(?=\s*[\w(\[])")
-"""As printed beside the ids: torch's and TensorFlow's, or a tuple that comes before them."""
+"""A tensor's shape, pasted along with its ids: as torch or TensorFlow prints it, or as a tuple before them."""
 
 
 def shared_start(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
@@ -30,12 +30,12 @@ def aligned(a: Sequence[Hashable], b: Sequence[Hashable]) -> Iterator[Pair]:
     """Every index of both, in order. None stands opposite a token that the other side lacks."""
     start = shared_start(a, b)
     yield from ((n, n) for n in range(start))
-    matcher = SequenceMatcher(None, a[start:], b[start:], autojunk=max(len(a), len(b)) - start > _QUICK)
+    matcher = SequenceMatcher(None, a[start:], b[start:], autojunk=max(len(a), len(b)) - start > _MOST_EXACT)
     a_at = b_at = start
     for a0, b0, size in matcher.get_matching_blocks():
         a0, b0 = start + a0, start + b0
-        is_chance = 0 < size < _RUN and max(a0 - a_at, b0 - b_at) > 3 * size and a0 + size < len(a)
-        if not is_chance:  # A stray comma or "the" in two unlike texts is no counterpart.
+        is_chance = 0 < size < _SURE_MATCH and max(a0 - a_at, b0 - b_at) > 3 * size and a0 + size < len(a)
+        if not is_chance:  # A stray comma or "the" in two unlike texts is not a real match.
             yield from zip_longest(range(a_at, a0), range(b_at, b0))
             a_at, b_at = a0 + size, b0 + size
             yield from zip(range(a0, a_at), range(b0, b_at), strict=True)

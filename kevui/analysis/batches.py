@@ -22,11 +22,11 @@ class BatchPlan:
 def plan(decisions: int, micro_batch: int, grad_accum: int, legacy_drop_tail: bool = False) -> BatchPlan:
     if micro_batch < 1 or grad_accum < 1:
         raise KevuiError("The micro-batch and the gradient accumulation must each be 1 or more.")
-    full, tail = divmod(decisions, micro_batch)
     if legacy_drop_tail:
+        full = decisions // micro_batch
         steps, scales = full // grad_accum, [1 / grad_accum] * full
     else:
-        sizes = [micro_batch] * full + [tail] * (tail > 0)
+        sizes = [min(micro_batch, decisions - start) for start in range(0, decisions, micro_batch)]
         groups = [sizes[start : start + grad_accum] for start in range(0, len(sizes), grad_accum)]
         steps, scales = len(groups), [size / total for group in groups for total in [sum(group)] for size in group]
     missed = decisions - steps * grad_accum * micro_batch if legacy_drop_tail else 0

@@ -1,8 +1,8 @@
 """What the dataset's own labellers would say, given what the models say. Pure functions on arrays.
 
-A label is taken to be sound, and then drawn from `plausible`, or to be a slip. A model's temperature, its leaning
-toward a key, and the slips' leaning toward a key are each fitted only where the data clearly shows them. Otherwise
-the model's probabilities stand as they are.
+Each label is taken to be either sound (drawn from the calibrated models' probabilities) or a slip (a mistake). The
+parameters in `_Fitted` are each used only where the data clearly supports them, by the Bayesian information criterion.
+Otherwise the models' probabilities are used as they are.
 """
 
 from dataclasses import dataclass
@@ -16,68 +16,71 @@ Floats = NDArray[np.float64]
 
 _SLIP_RATE = 0.1
 _FLOOR = 1e-30
-_SAMPLE = 2000
-_FEWEST = 30
+_MOST_FITTED, _FEWEST_FITTED = 2000, 30
 _MOST_KEYS = 12
 """With more keys, the slips between each two of them are too rare to estimate."""
 
 
 class Expectation(NamedTuple):
-    plausible: Floats
-    """For each decision and key, the chance that a sound label is this key."""
+    sound: Floats
+    """For each decision and key, the chance that a label is sound and is this key."""
     slipped: Floats
     """The chance that a label is this key by a slip."""
 
 
 @dataclass(frozen=True)
-class _Shape:
-    """Which parameters are free."""
+class _Fitted:
+    """Which parameters are fitted. The others keep their defaults."""
 
     sharpness: bool = False
+    """Each model's weight, which is the inverse of its temperature."""
     leaning: bool = False
+    """A bias toward each key."""
     confusion: bool = False
+    """The rate of slips from each key to each other."""
     habit: bool = False
-    """Each key slips mostly to one other, as to its neighbour in a list. This shows in less data than `confusion`."""
+    """One rate, for slips from each key to its most usual wrong key. It needs less data than `confusion`."""
 
 
 def expectation(predictions: Floats, gold: Floats, *, shares_keys: bool, is_soft: bool) -> Expectation:
     """`predictions` is models by decisions by keys. A model with no answer has even weights there.
 
-    Where gold is soft, people who part from a model in some regular way are disagreeing, and not slipping.
+    Soft gold that departs from a model in a regular way is real disagreement, so no pattern of slips is fitted to it.
     """
     models, count, keys = predictions.shape
     logs = np.log(np.maximum(predictions, _FLOOR))
     even = np.full((keys, keys), _SLIP_RATE / max(keys - 1, 1))
     np.fill_diagonal(even, 1 - _SLIP_RATE)
     weights, bias, slips = np.full(models, 1 / models), np.zeros(keys), even
-    if count >= _FEWEST and keys > 1:
-        shapes = [_Shape(), _Shape(sharpness=True)]
+    if count >= _FEWEST_FITTED and keys > 1:
+        shapes = [_Fitted(), _Fitted(sharpness=True)]
         if shares_keys and is_soft:
-            shapes.append(_Shape(sharpness=True, leaning=True))
+            shapes.append(_Fitted(sharpness=True, leaning=True))
         elif shares_keys and keys <= _MOST_KEYS:
-            # Never a leaning alone: it would explain away the very labels that all slip in one direction.
-            shapes += [_Shape(confusion=True), _Shape(sharpness=True, confusion=True), _Shape(True, True, True)]
+            # No leaning without confusion: labels that all slip toward one key would pass for a bias of the model.
+            shapes += [_Fitted(confusion=True), _Fitted(sharpness=True, confusion=True), _Fitted(True, True, True)]
         if shares_keys and not is_soft and keys > 3:
-            shapes.append(_Shape(sharpness=True, habit=True))
-        sample = slice(None, None, -(-count // _SAMPLE))
-        _, weights, bias, slips = min(
-            (_fit(logs[:, sample], gold[sample], s, is_soft) for s in shapes), key=lambda fit: fit[0]
-        )
+            shapes.append(_Fitted(sharpness=True, habit=True))
+        sample = slice(None, None, -(-count // _MOST_FITTED))
+        fits = (_fit(logs[:, sample], gold[sample], shape, is_soft) for shape in shapes)
+        _, weights, bias, slips = min(fits, key=lambda fit: fit[0])
     plausible = _softmax(np.tensordot(weights, logs, 1) + bias)
-    # Summed without the key itself, because one less a probability near 1 is lost to rounding.
+    # Summed without the key itself, because subtracting a probability near 1 from 1 would lose precision.
     return Expectation(plausible * slips.diagonal(), plausible @ (slips - np.diag(slips.diagonal())))
 
 
-def _fit(logs: Floats, gold: Floats, shape: _Shape, is_soft: bool) -> tuple[float, Floats, Floats, Floats]:
-    """The Bayesian information criterion, the models' weights, the keys' bias, and who slips to what."""
+def _fit(logs: Floats, gold: Floats, shape: _Fitted, is_soft: bool) -> tuple[float, Floats, Floats, Floats]:
+    """The Bayesian information criterion, the models' weights, the keys' bias, and the matrix of slip rates."""
     from scipy.optimize import minimize
 
     models, count, keys = logs.shape
     others = 1 - np.eye(keys)
-    sizes = [models * shape.sharpness, keys * shape.leaning, keys * keys * shape.confusion + shape.habit]
+    slip_rates = keys * keys if shape.confusion else 1 if shape.habit else 0
+    sizes = [models if shape.sharpness else 0, keys if shape.leaning else 0, slip_rates]
     habits = _habits(logs, gold) if shape.habit else 0
 
     def unpack(x: Floats) -> tuple[Floats, Floats, Floats]:
+        """`x` has the log odds of any slip, then the fitted weights, bias and slip rates, as long as `sizes` says."""
         weights, bias, confusion = np.split(x[1:], np.cumsum(sizes)[:2])
         odds = others * (x[0] + (confusion.reshape(keys, keys) if shape.confusion else confusion.sum() * habits))
         return (
@@ -105,12 +108,11 @@ def _fit(logs: Floats, gold: Floats, shape: _Shape, is_soft: bool) -> tuple[floa
     slip = (0, 6) if shape.habit else (-3, 2.5)
     bounds = [rate, *[(0.02 - 1 / models, 8)] * sizes[0], *[(-30, 30)] * sizes[1], *[slip] * sizes[2]]
     start = np.concatenate([[usual], np.zeros(sum(sizes))])
-    with _libraries().limit(limits=1):  # On arrays this small, threads cost more than they give.
-        result = minimize(
-            loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6}
-        )
-    free = sizes[0] + (keys - 1) * shape.leaning + (keys * keys - keys - 1) * shape.confusion + shape.habit
-    chosen = 2 * keys * np.log(keys - 1) * shape.habit  # The habits were picked from this same data.
+    options = {"maxiter": 60, "ftol": 1e-6}
+    with _thread_pools().limit(limits=1):  # On arrays this small, threads cost more than they save.
+        result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    free = sizes[0] + (keys - 1 if shape.leaning else 0) + (slip_rates - keys - 1 if shape.confusion else slip_rates)
+    chosen = 2 * keys * np.log(keys - 1) if shape.habit else 0  # A penalty, as the habits were picked from this data.
     return 2 * result.fun + free * np.log(count) + chosen, *unpack(result.x)
 
 
@@ -125,7 +127,7 @@ def _habits(logs: Floats, gold: Floats) -> Floats:
 
 
 @cache
-def _libraries() -> Any:
+def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from kevui.analysis.calibration import Floats
-from kevui.decision import TIE, Distribution, Question, option_names, shortened
+from kevui.decision import TIE, Question, option_names, shortened
 
 Ints = NDArray[np.int64]
 
@@ -33,7 +34,7 @@ class Kind(NamedTuple):
 
 @dataclass(frozen=True)
 class Decisions:
-    """Each flat array has an item for every option of every decision, and NaN where there is nothing."""
+    """A flat array lists every option of every decision, with NaN for no value. `starts` has each decision's first."""
 
     frame: Any
     kinds: list[Kind]
@@ -47,7 +48,7 @@ class Decisions:
     votes: Floats
     predictions: list[Floats]
     predictions_before: list[Floats]
-    """What each model would have said before any correction. They differ only if it has learnt from those."""
+    """What each model would have said before any correction. It differs only for one that learns from the data."""
 
     @cached_property
     def sizes(self) -> Ints:
@@ -55,7 +56,7 @@ class Decisions:
 
     @cached_property
     def owner(self) -> Ints:
-        """Each option's decision."""
+        """For each place in a flat array, the number of the decision that it belongs to."""
         return np.repeat(np.arange(len(self.starts)), self.sizes)
 
     @cached_property
@@ -68,7 +69,7 @@ class Decisions:
 
     @cached_property
     def key_names(self) -> dict[tuple[str, str], str]:
-        """By question and key: what Review calls it. The key itself, where its cases call it different things."""
+        """By question and key: the option's name in Review, or the key itself if cases name it differently."""
         found: dict[tuple[str, str], str] = {}
         for n, names in dict.fromkeys(zip(self.kind.tolist(), self.names, strict=True)):
             kind = self.kinds[n]
@@ -117,10 +118,8 @@ class Gatherer:
         self._names: list[tuple[str, ...]] = []
         self._kind, self._flat = array("q"), [array("d") for _ in range(3 + 2 * models)]
 
-    def add(
-        self, row: tuple[Any, ...], question: Question, *weights: Distribution | Mapping[str, float] | None
-    ) -> None:
-        """`row` has the `COLUMNS`. `weights` are gold, its `before`, votes, and each prediction with its `before`."""
+    def add(self, row: tuple[Any, ...], question: Question, *weights: Mapping[str, float] | None) -> None:
+        """`row` has the `COLUMNS`. `weights` are gold now and before, votes, and each model's answer now and before."""
         keys, named = question.keys, (question.id, question.digest)
         if named not in self._known:
             values = question.values or range(len(keys)) if question.type == "score" else ()
@@ -135,13 +134,10 @@ class Gatherer:
             flat.extend(given.values() if given else (np.nan,) * len(keys))
 
     def finish(self) -> Decisions:
-        import pandas as pd
-
         kinds, kind = list(self._kinds), np.array(self._kind, np.int64)
         sizes = np.array([len(its.keys) for its in kinds], np.int64)[kind]
         gold, before, votes, *predictions = map(np.array, self._flat)
         frame = pd.DataFrame(self._rows, columns=COLUMNS, dtype=object).astype({"settled": bool})
         starts = np.cumsum(sizes) - sizes
-        return Decisions(
-            frame, kinds, kind, self._names, starts, gold, before, votes, predictions[::2], predictions[1::2]
-        )
+        now, earlier = predictions[::2], predictions[1::2]
+        return Decisions(frame, kinds, kind, self._names, starts, gold, before, votes, now, earlier)

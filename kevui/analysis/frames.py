@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kevui.analysis import metrics
 from kevui.analysis.decisions import Decisions
@@ -15,16 +16,15 @@ _FEWEST = 5
 
 
 def exactly(field: str, value: str) -> str:
-    """A term that tells `Desk` from `desk`, as the frames do."""
+    """A query term in which letter case counts, because the frames keep `Desk` and `desk` apart."""
     return term(field, value).replace(":", ":=", 1)
 
 
 def of_decisions(decisions: Decisions) -> Any:
     """A row for each labelled decision. Its columns with a dot are also fields of a query."""
     nothing = np.full(len(decisions.gold), np.nan)
-    (first, second, *_), (earlier, *_) = (
-        [*its, nothing, nothing] for its in (decisions.predictions, decisions.predictions_before)
-    )
+    first, second, *_ = *decisions.predictions, nothing, nothing
+    earlier = next(iter(decisions.predictions_before), nothing)
     top = decisions.top_of_gold(first)
     frame = decisions.frame.assign(**{"gold.top": decisions.keys[top], "gold.weight": decisions.gold[top]})
     for name, predicted in (("model", first), ("second", second)):
@@ -46,14 +46,14 @@ def of_decisions(decisions: Decisions) -> Any:
 
 
 def of_keys(frame: Any, decisions: Decisions) -> dict[str, Any]:
-    """The frames that go by each question's keys."""
+    """The frames that have a row for each key of each question, or for each pair of its keys."""
     confusion = _confusion(frame[frame["scored"]])
     balance = _balance(frame, decisions)
     return {"confusion": confusion, "balance": balance, "keys": _keys(balance, confusion)}
 
 
 def for_charts(frame: Any, by: dict[str, Json]) -> dict[str, Any]:
-    scored = frame[frame["accuracy"].notna()]
+    scored = frame[frame["scored"]]
     return {
         "predicted_against_gold": _against(scored),
         "reliability": _reliability(scored),
@@ -65,20 +65,17 @@ def for_charts(frame: Any, by: dict[str, Json]) -> dict[str, Any]:
 def _against(scored: Any) -> Any:
     """Gold's weight on its top key, against the model's probability for that key, in tenths."""
     columns = {"gold": ("gold.weight", "mean"), "predicted": ("model.support", "mean"), "decisions": ("case", "size")}
-    cells = scored.groupby([np.digitize(scored[name], EDGES) for name in ("gold.weight", "model.support")]).agg(
-        **columns
-    )
+    tenths = [np.digitize(scored[name], EDGES) for name in ("gold.weight", "model.support")]
+    cells = scored.groupby(tenths).agg(**columns)
     queries = [f"{_within('gold.weight', x)} {_within('model.support', y)}" for x, y in cells.index]
     return cells.assign(query=queries).reset_index(drop=True)
 
 
 def _reliability(scored: Any) -> Any:
-    columns = {
-        "confidence": ("model.confidence", "mean"),
-        "accuracy": ("accuracy", "mean"),
-        "decisions": ("case", "size"),
-    }
-    bins = scored.groupby(np.digitize(scored["model.confidence"], EDGES)).agg(**columns)
+    tenths = scored.groupby(np.digitize(scored["model.confidence"], EDGES))
+    bins = tenths.agg(
+        confidence=("model.confidence", "mean"), accuracy=("accuracy", "mean"), decisions=("case", "size")
+    )
     return bins.assign(query=[_within("model.confidence", n) for n in bins.index]).reset_index(drop=True)
 
 
@@ -94,9 +91,8 @@ def _confusion(scored: Any) -> Any:
 def _coverage(scored: Any) -> Any:
     """The accuracy if only answers of at least some confidence were used."""
     levels = scored.groupby("model.confidence")["accuracy"].agg(["sum", "size"])[::-1].cumsum()
-    levels = levels.iloc[
-        np.unique(np.searchsorted(levels["size"], np.linspace(0.02, 1, 50) * len(scored))[: 50 * len(levels)])
-    ]
+    every_2_percent = np.searchsorted(levels["size"], np.linspace(0.02, 1, 50) * len(scored))
+    levels = levels.iloc[np.unique(every_2_percent)] if len(levels) else levels
     frame = levels.assign(coverage=levels["size"] / len(scored), accuracy=levels["sum"] / levels["size"]).reset_index()
     frame = frame.rename(columns={"model.confidence": "confidence", "size": "decisions"}).drop(columns="sum")
     return frame.assign(query=[f"model.confidence>={least!r}" for least in frame["confidence"].tolist()])
@@ -104,16 +100,13 @@ def _coverage(scored: Any) -> Any:
 
 def _balance(frame: Any, decisions: Decisions) -> Any:
     """How often each key is gold's top one, and the model's."""
-    import pandas as pd
-
     gold, predicted = (Counter(zip(frame["question"], frame[top], strict=True)) for top in ("gold.top", "model.top"))
     rows = [
         (q, key, name, gold[q, key], predicted[q, key], f"{exactly('question', q)} {exactly('gold.top', key)}")
         for (q, key), name in decisions.key_names.items()
     ]
-    return pd.DataFrame(rows, columns=["question", "key", "name", "gold", "predicted", "query"], dtype=object).astype(
-        {"gold": int, "predicted": int}
-    )
+    columns = ["question", "key", "name", "gold", "predicted", "query"]
+    return pd.DataFrame(rows, columns=columns, dtype=object).astype({"gold": int, "predicted": int})
 
 
 def _keys(balance: Any, confusion: Any) -> Any:
@@ -136,19 +129,16 @@ def _keys(balance: Any, confusion: Any) -> Any:
 
 def _slices(by: dict[str, Json]) -> Any:
     """Worst first, with the slices that are too small to judge at the end."""
-    import pandas as pd
-
     rows = [
         {"by": name, "value": value, **its, "query": f"{exactly(name, value)} is:scored"}
         for name, groups in by.items()
         for value, its in groups.items()
     ]
-    frame = pd.DataFrame(
-        rows, columns=["by", "value", "decisions", *metrics.MEANS, "ece", "temperature", "accuracy_before", "query"]
-    )
+    frame = pd.DataFrame(rows, columns=["by", "value", "decisions", *metrics.NAMES, "accuracy_before", "query"])
     return frame.iloc[np.lexsort([frame["accuracy"], frame["decisions"] < _FEWEST])].reset_index(drop=True)
 
 
 def _within(field: str, n: int) -> str:
+    """The query for the tenth numbered `n`. The last one includes 1."""
     least = f"{field}>={n / 10:g}"
     return f"{least} {field}<{(n + 1) / 10:g}" if n < 9 else least

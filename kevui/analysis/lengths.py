@@ -29,7 +29,7 @@ class Lengths:
         return needed
 
     def fitting(self, share: float) -> int | None:
-        """The least length at which this share of the decisions is whole."""
+        """The least limit that would leave this share of the decisions uncut."""
         lengths, wanted = sorted(self.counts), math.ceil(round(share * self.counts.total(), 6))
         totals = accumulate(self.counts[length] for length in lengths)
         return next((length for length, total in zip(lengths, totals, strict=True) if total >= wanted), None)
@@ -52,11 +52,12 @@ class Lengths:
         tally: Counter[int] = Counter()
         for length, count in self.counts.items():
             tally[min((length - first) // width, _BARS + 1)] += count
-        edges = [(first + n * width, most if n > _BARS else first + (n + 1) * width - 1) for n in sorted(tally)]
-        return [(start, end, tally[n]) for (start, end), n in zip(edges, sorted(tally), strict=True)]
+        return [
+            (first + n * width, most if n > _BARS else first + (n + 1) * width - 1, tally[n]) for n in sorted(tally)
+        ]
 
     def summary(self) -> dict[str, Json]:
-        """The limits are the one in force, and the powers of two at which the answer changes."""
+        """`limits` says what would be cut at the present limit, and at the powers of two near the lengths."""
         least, most = min(self.counts, default=0), max(self.counts, default=0)
         usual = [limit for limit in _USUAL_LIMITS if least / 2 < limit < 2 * most]
         return {

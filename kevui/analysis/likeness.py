@@ -15,9 +15,10 @@ NEAR = 0.75
 HASHES = 64
 _BAND = 4
 _LIKELY = 0.55
+"""Two states are compared in full only if more than this share of their hashes are equal."""
 _LONGEST = 40_000
 _APART = re.compile("[\u0e00-\u0eff\u2000-\u206f\u2e80-\u9fff\U0001f000-\U0001faff]")
-"""Each character of a script without spaces is a word, and so is an emoji. One class scans faster than two would."""
+"""Characters that are each a word (emoji, scripts without spaces), and punctuation. One regex is faster than two."""
 _WORD_BYTES = bytes(byte if byte > 0x7F or chr(byte).isalnum() else 0x20 for byte in range(256))
 _MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=(HASHES, 1), dtype=np.uint32) | 1
 
@@ -35,7 +36,11 @@ def folded(state: Json) -> str:
 
 
 def candidates(signatures: Signatures) -> Iterator[tuple[int, int]]:
-    """For each state, the earlier one that seems most like it. It meets the first and the latest of each bucket."""
+    """For each state, the earlier one that seems most like it.
+
+    States with an equal band of hashes share a bucket. To keep the time linear, each is compared only with the first
+    in its bucket and with the one just before it.
+    """
     count = len(signatures)
     best, likeness = np.full(count, -1), np.full(count, _LIKELY)
     for start in range(0, HASHES if count else 0, _BAND):
@@ -53,7 +58,7 @@ def candidates(signatures: Signatures) -> Iterator[tuple[int, int]]:
 
 
 def likeness(a: Json, b: Json) -> float:
-    """Two replies to one long message are not alike: a field of words that differs outright gives 0."""
+    """The share of wording in common. 0 if a field of prose is quite different, as in two replies to one message."""
     ours, theirs = dict(_fields(a)), dict(_fields(b))
     for path in ours.keys() & theirs.keys():
         texts = ours[path], theirs[path]

@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kevui.analysis.calibration import Floats
 from kevui.analysis.decisions import SLICES, Decisions, Ints
 from kevui.decision import Json
 
 MEANS = ("accuracy", "brier", "kl", "tv", "score_error")
+NAMES = (*MEANS, "ece", "temperature")
 EDGES = np.array([n / 10 for n in range(1, 10)])
-"""Between ten bins. A bin holds its lower edge."""
+"""The edges between ten bins of probability. A bin holds its lower edge."""
 FLOOR = 1e-12
 """A predicted probability counts as at least this, so that one zero does not make `kl` infinite."""
 
@@ -20,8 +22,6 @@ _TEMPERATURES = (0.02, 50)
 
 def scores(decisions: Decisions, gold: Floats, predicted: Floats) -> Any:
     """A frame with a row for each decision that has both a gold and a prediction, indexed like `decisions.frame`."""
-    import pandas as pd
-
     total, top, gap = decisions.total, decisions.top(predicted), predicted - gold
     frame = pd.DataFrame(
         {
@@ -39,16 +39,15 @@ def scores(decisions: Decisions, gold: Floats, predicted: Floats) -> Any:
 
 def summary(decisions: Decisions, gold: Floats, predicted: Floats) -> dict[str, Json]:
     """`overall`, with intervals, and the same `by` each kind of slice."""
-    import pandas as pd
-
     scored = scores(decisions, gold, predicted)
     if scored.empty:
-        return {"overall": {"decisions": 0, **dict.fromkeys((*MEANS, "ece", "temperature")), "intervals": {}}, "by": {}}
+        return {"overall": {"decisions": 0, **dict.fromkeys(NAMES), "intervals": {}}, "by": {}}
     fitter, by = _Temperatures(decisions, gold, predicted, scored.index.to_numpy()), {}
     (overall,) = _of_groups(scored, np.zeros(len(scored), np.int64), fitter)
     for name in SLICES:
         groups, values = pd.factorize(decisions.frame[name].to_numpy()[scored.index])
-        if name != "build" or len(values) <= 20 or len(values) < scored["case"].nunique():  # Else they are mere ids.
+        are_case_ids = name == "build" and len(values) > 20 and len(values) >= scored["case"].nunique()
+        if not are_case_ids:
             its = [overall] if len(values) == 1 else _of_groups(scored, groups, fitter)
             by[name] = {value: metrics for value, metrics in zip(values, its, strict=True) if value}
     return {"overall": overall | {"intervals": _intervals(scored)}, "by": by}
@@ -72,7 +71,7 @@ def _of_groups(scored: Any, groups: Ints, fitter: "_Temperatures") -> list[dict[
 
 
 def _intervals(scored: Any) -> dict[str, list[float]]:
-    """95% intervals. Whole cases are resampled, because a case's decisions stand or fall together."""
+    """95% intervals. Whole cases are resampled, because a case's decisions are not independent."""
     values = scored[list(MEANS)].to_numpy()
     columns = [np.nan_to_num(values), ~np.isnan(values)]
     if "confidence" in scored:
@@ -86,7 +85,8 @@ def _intervals(scored: Any) -> dict[str, list[float]]:
     resampled = {
         name: total[weight > 0] / weight[weight > 0] for name, total, weight in zip(MEANS, totals, weights, strict=True)
     }
-    resampled |= {"ece": np.abs(gaps).sum(0) / weights[0]} if len(gaps) else {}
+    if len(gaps):
+        resampled["ece"] = np.abs(gaps).sum(0) / weights[0]
     return {name: np.percentile(its, [2.5, 97.5]).round(6).tolist() for name, its in resampled.items() if len(its)}
 
 
@@ -107,9 +107,7 @@ class _Temperatures:
         inverse, low, high = np.ones(count), np.full(count, least), np.full(count, most)
         for _ in range(40):
             weights = np.exp(np.repeat(inverse[groups], self._sizes) * self._logs)
-            total, first, second = (
-                np.add.reduceat(weights * power, self._starts) for power in (1, self._logs, self._logs**2)
-            )
+            total, first, second = (np.add.reduceat(weights * x, self._starts) for x in (1, self._logs, self._logs**2))
             slope = np.bincount(groups, first / total - self._wanted, count)
             curve = np.bincount(groups, second / total - (first / total) ** 2, count)
             low, high = np.where(slope < 0, inverse, low), np.where(slope > 0, inverse, high)

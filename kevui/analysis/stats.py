@@ -9,8 +9,8 @@ from kevui.errors import Finding
 
 GROUPS = ("split", "site", "workflow", "build", "type")
 
-_MISREAD = ("unknown-key", "unknown-question", "options-identical", "duplicate-id", "duplicate-key")
-"""Errors in spite of which a trainer keeps a decision that has gold."""
+_TOLERATED = ("unknown-key", "unknown-question", "options-identical", "duplicate-id", "duplicate-key")
+"""A trainer keeps a decision that has one of these errors, provided that it has gold."""
 
 
 class Tally:
@@ -18,7 +18,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.kept: Counter[str] = Counter()
-        """By split."""
+        """By split, how many decisions a trainer keeps."""
         self._totals: Counter[str] = Counter()
         self._dropped: Counter[str] = Counter()
         self._by: dict[str, defaultdict[str, Counter[str]]] = {name: defaultdict(Counter) for name in GROUPS}
@@ -36,7 +36,8 @@ class Tally:
             self._by["type"][kind].update(cases=1, decisions=count)
         for name in case.questions:
             gold = case.gold.get(name)
-            causes = [e.code for e in errors if e.question in (None, name) and (gold is None or e.code not in _MISREAD)]
+            codes = (error.code for error in errors if error.question in (None, name))
+            causes = [code for code in codes if gold is None or code not in _TOLERATED]
             if gold is None or causes:
                 self._dropped[causes[0] if causes else "no-gold"] += 1
             else:
@@ -53,9 +54,7 @@ class Tally:
         totals, labelled = self._totals, self._totals["labelled"]
         return {
             **{name: totals[name] for name in ("cases", "decisions", "labelled")},
-            "by": {
-                name: {value: dict(counts) for value, counts in groups.items()} for name, groups in self._by.items()
-            },
+            "by": {name: {value: dict(counts) for value, counts in by.items()} for name, by in self._by.items()},
             "labels": {
                 name: {
                     key: {"top": tops[key], "weight": weight / tops.total()}

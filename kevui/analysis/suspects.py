@@ -14,7 +14,7 @@ _OWN_FIT = 30
 """A question with fewer decisions is fitted together with the others that have as many options."""
 _MOST_FITS = 60
 _TOGETHER = {"votes": 0.002, "weights": 0.1}
-"""The chance that one slip carries a whole gold: small for separate people, larger for one source of weights."""
+"""The chance that all of a key's votes are one and the same slip: small for separate people, larger for weights."""
 _MOST_VOTERS = 6
 _TWIN_DOUBT = 0.1
 
@@ -25,11 +25,11 @@ class Suspects:
     odds: Floats
     """For each option that gold gives weight to, the log odds that it should have none. Else minus infinity."""
     scores: Floats
-    """For each decision: those of its top key, or of the share of its gold that is expected to be wrong if more."""
+    """For each decision, the greater of two log odds: its top key's, and those of the expected wrong share of gold."""
     twins: Mapping[int, Sequence[int]]
 
     def ranked(self, by_option: bool) -> tuple[Ints, Floats]:
-        """Options, as places in the flat arrays, with their scores. Decisions that someone has settled are left out."""
+        """Options, as places in the flat arrays, with their scores. Reviewed decisions are left out."""
         decisions = self.decisions
         if by_option:
             places = np.flatnonzero(decisions.gold > 0)
@@ -48,11 +48,10 @@ class Suspects:
         if not np.isnan(votes):
             voters = decisions.votes[own].sum()
             only = "Only " if 2 * votes < voters else ""
-            words = [f"{only}{votes:g} of {voters:g} vote{'s' * bool(voters != 1)} chose {key}."]
+            words = [f"{only}{votes:g} of {voters:g} {'vote' if voters == 1 else 'votes'} chose {key}."]
         else:
-            words = [
-                f"Gold is {key}." if gold == 1 else f"Gold gives {'only ' * bool(gold < 0.25)}{gold:.2f} to {key}."
-            ]
+            only = "only " if gold < 0.25 else ""
+            words = [f"Gold is {key}." if gold == 1 else f"Gold gives {only}{gold:.2f} to {key}."]
         for name, predicted in zip(models, decisions.predictions, strict=True):
             if not np.isnan(predicted[place]):
                 top = own.start + int(predicted[own].argmax())
@@ -76,9 +75,8 @@ def find(decisions: Decisions, twins: Mapping[int, Sequence[int]]) -> Suspects:
     odds, support = np.full(len(decisions.gold), -np.inf), _support_of_twins(decisions, twins)
     for rows, shares_keys in _fits(decisions):
         places = decisions.starts[rows, None] + np.arange(decisions.sizes[rows[0]])
-        odds[places] = np.where(
-            decisions.gold[places] > 0, _odds(decisions, places, support[places], shares_keys), -np.inf
-        )
+        fitted = _odds(decisions, places, support[places], shares_keys)
+        odds[places] = np.where(decisions.gold[places] > 0, fitted, -np.inf)
     wrong = decisions.total(decisions.gold * np.exp(_log_share(odds)))
     right = decisions.total(decisions.gold * np.exp(_log_share(-odds)))
     of_share = np.log(np.maximum(wrong, 1e-300) / np.maximum(right, 1e-300))
@@ -86,7 +84,7 @@ def find(decisions: Decisions, twins: Mapping[int, Sequence[int]]) -> Suspects:
 
 
 def _odds(decisions: Decisions, places: Ints, support: Floats, shares_keys: bool) -> Floats:
-    """Either all of a key's votes are slips, or they come from a Polya urn that starts as the model."""
+    """The log odds that all of a key's votes are slips, and not draws from a Polya urn that starts as the model."""
     from scipy.special import gammaln
 
     gold, votes, keys = decisions.gold[places], decisions.votes[places], places.shape[1]
@@ -96,9 +94,8 @@ def _odds(decisions: Decisions, places: Ints, support: Floats, shares_keys: bool
     is_soft = bool(np.mean(voters > 1) > 0.2)
     voters = np.maximum(voters, np.median(voters[voters > 1]) if is_soft else 1)
     counts = np.where(has_votes, votes, gold * voters[:, None])
-    predictions = np.nan_to_num(
-        [predicted[places] for predicted in decisions.predictions] or [gold * np.nan], nan=1 / keys
-    )
+    predicted = [its[places] for its in decisions.predictions] or [gold * np.nan]
+    predictions = np.nan_to_num(predicted, nan=1 / keys)
     sound, slipped = calibration.expectation(predictions, shares, shares_keys=shares_keys, is_soft=is_soft)
     sound, slipped = np.maximum(sound, 1e-300), np.maximum(slipped, 1e-300)
     own, others = np.maximum(counts, 1), counts.sum(1, keepdims=True) - counts
@@ -109,6 +106,7 @@ def _odds(decisions: Decisions, places: Ints, support: Floats, shares_keys: bool
 
 
 def _fits(decisions: Decisions) -> Iterator[tuple[Ints, bool]]:
+    """Groups of decisions to calibrate together, each with whether a key means the same in all of them."""
     pooled: defaultdict[int, list[Ints]] = defaultdict(list)
     for n, (kind, rows) in enumerate(sorted(decisions.rows_by_kind(), key=lambda group: -len(group[1]))):
         if len(rows) >= _OWN_FIT and n < _MOST_FITS:
@@ -119,18 +117,20 @@ def _fits(decisions: Decisions) -> Iterator[tuple[Ints, bool]]:
 
 
 def _support_of_twins(decisions: Decisions, twins: Mapping[int, Sequence[int]]) -> Floats:
-    """The log of how much more the twins' gold gives a key than the rest. A copy that agrees is weak evidence."""
+    """For each option, the log of the twins' weight on it over their top weight.
+
+    It is never above 0: a twin that disagrees counts against a key, but one that agrees may be a copy of the mistake.
+    """
     support = np.zeros(len(decisions.gold))
     for row, others in twins.items():
         options = np.arange(decisions.sizes[row])
         theirs = decisions.gold[decisions.starts[list(others), None] + options].mean(0)
-        support[decisions.starts[row] + options] = np.minimum(
-            np.log((theirs + _TWIN_DOUBT) / (theirs.max() + _TWIN_DOUBT)), 0
-        )
+        support[decisions.starts[row] + options] = np.log((theirs + _TWIN_DOUBT) / (theirs.max() + _TWIN_DOUBT))
     return support
 
 
 def _log_share(odds: Floats) -> Floats:
+    """From log odds to a log probability."""
     return -np.logaddexp(0, -odds)
 
 

@@ -34,14 +34,14 @@ class TokenCheck:
             faults += (cut for cut in _cuts(case.questions[question], encoding) if cut[0] != "state-cut" or not faults)
         faults += _identical_options(case.questions[question], encoding)
         faults += self._strange_tokens(encoding)
-        faults += () if encoding.refusal else self._skew(case, question, encoding)
-        if encoding.skipped and not encoding.refusal:
-            faults.append(("refused", "error", encoding.skipped))
+        if not encoding.refusal:
+            faults += self._skew(case, question, encoding)
+            if encoding.skipped:
+                faults.append(("refused", "error", encoding.skipped))
         return [Finding(*fault, case=case.id, question=question) for fault in faults]
 
     def _strange_tokens(self, encoding: Encoding) -> Iterator[_Fault]:
         tokenizer = self._encoder.tokenizer
-        unknown = tokenizer.unknown
         own = {piece.ids[0] for piece in encoding.pieces if not piece.text and piece.ids}
         special = own | tokenizer.special_ids
         forged: dict[str, None] = {}
@@ -49,11 +49,9 @@ class TokenCheck:
         for piece in encoding.pieces:
             if piece.role in _USER_TEXT and not special.isdisjoint(piece.kept_ids):
                 for at in (at for at in piece.kept if piece.ids[at] in special):
-                    source, entry = (
-                        piece.text[slice(*piece.offsets[at])].strip(),
-                        tokenizer.vocabulary_entry(piece.ids[at]),
-                    )
-                    if piece.ids[at] == unknown and source != entry:
+                    source = piece.text[slice(*piece.offsets[at])].strip()
+                    entry = tokenizer.vocabulary_entry(piece.ids[at])
+                    if piece.ids[at] == tokenizer.unknown and source != entry:
                         lost[source] = None
                     else:
                         forged[entry] = None
@@ -81,24 +79,19 @@ def _some(texts: Iterable[str]) -> str:
 
 def _cuts(question: Question, encoding: Encoding) -> Iterator[_Fault]:
     shortened = []
-    worst = max(
-        (piece for piece in encoding.pieces if piece.role == "state"), key=lambda piece: piece.cut, default=None
-    )
+    states = (piece for piece in encoding.pieces if piece.role == "state")
+    worst = max(states, key=lambda piece: piece.cut, default=None)
     for piece in encoding.pieces:
         if piece.cut and piece is worst:
-            share = (
-                f"The {'first' if piece.kept.start else 'last'} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
-            )
+            end = "first" if piece.kept.start else "last"
+            share = f"The {end} {piece.cut:,} of the state's {len(piece.ids):,} tokens"
             yield "state-cut", "warning", f"{share} never reach the model. Shorten it, or raise the length."
         elif piece.cut and piece.role in ("question", "option"):
             shortened.append("the instructions" if piece.option is None else quote(question.keys[piece.option]))
     if shortened:
         names = ", ".join(shortened[:5]) + (f" and {len(shortened) - 5} more" if len(shortened) > 5 else "")
-        yield (
-            "option-cut",
-            "warning",
-            f"The model reads only the start of {names}. {_more_head(encoding, 'shorten the wording')}",
-        )
+        remedy = _more_head(encoding, "shorten the wording")
+        yield "option-cut", "warning", f"The model reads only the start of {names}. {remedy}"
 
 
 def _more_head(encoding: Encoding, otherwise: str) -> str:

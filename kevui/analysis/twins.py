@@ -12,10 +12,11 @@ from kevui.errors import Finding
 CODES = ("duplicate", "near-duplicate", "conflicting-gold", "leak")
 
 _REMEMBERED = 4096
+"""How many different questions about one state are checked for conflicting gold. It bounds the memory."""
 
 
 class Twins(NamedTuple):
-    """Two cases, by their place among those that were added. The finding is on the later."""
+    """Two cases, numbered in the order that they were added. The finding is reported on the later one."""
 
     later: int
     earlier: int
@@ -61,7 +62,7 @@ class TwinFinder:
 
 
 def code_for(case: Case, twin: Case) -> str | None:
-    """What two cases with one state are to each other by their gold, a leak aside."""
+    """For two cases with the same state: `conflicting-gold`, `duplicate` or None. Leaks are not looked for."""
     ours, theirs = ({name: _asked(question) for name, question in its.questions.items()} for its in (case, twin))
     golds = ((a, b) for a in case.gold for b in twin.gold if ours[a] == theirs[b])
     if any(not same_gold(case.gold[a], twin.gold[b]) for a, b in golds):
@@ -70,7 +71,7 @@ def code_for(case: Case, twin: Case) -> str | None:
 
 
 def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
-    """The states may differ in letter case or spacing. That is enough for a leak, but not for the same input."""
+    """States that differ only in letter case or spacing can be a leak. Duplicates and conflicts need equal states."""
     splits: dict[str, tuple[int, Case]] = {}
     spellings: dict[str, tuple[int, Case]] = {}
     seen_in: set[tuple[str, str]] = set()
@@ -91,9 +92,8 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
         asked = {name: spelling + _asked(question) for name, question in case.questions.items()}
         for name, gold in case.gold.items():
             seen = golds.setdefault(asked[name], []) if len(golds) < _REMEMBERED else golds.get(asked[name], [])
-            if rival := next(
-                (its for its in seen if its[0] != place and not same_gold(its[1].gold[its[2]], gold)), None
-            ):
+            rivals = (its for its in seen if its[0] != place and not same_gold(its[1].gold[its[2]], gold))
+            if rival := next(rivals, None):
                 at, twin, its_name = rival
                 message = f"The gold is {gold}, but {_named(twin, case)} has the same input"
                 message += f" with {twin.gold[its_name]}. Correct one."
@@ -104,10 +104,8 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
                 seen.append((place, case, name))
         at, twin = inputs.setdefault((case.split, frozenset([spelling, *asked.values()])), (place, case))
         message = f"The case repeats {twin.id}, so it counts twice. Remove one."
-        is_copy = at != place and not has_conflict
-        yield (
-            Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id)) if is_copy else None
-        )
+        duplicate = Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id))
+        yield duplicate if at != place and not has_conflict else None
 
 
 def _leak(case: Case, twin: Case) -> Finding:

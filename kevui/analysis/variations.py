@@ -35,7 +35,7 @@ class Part:
         return self._filled(state, None)
 
     def place_in(self, state: Json, render: Callable[[Json], str]) -> tuple[int, int]:
-        """Its characters in a layout's text of the state, however that layout writes JSON."""
+        """Its span in a layout's text of the state, found by comparing that text with and without this part."""
         whole, holed = render(state), render(self._filled(state, _HOLE))
         start = shared_start(whole, holed)
         return start, len(whole) - shared_start(whole[start:][::-1], holed[start:][::-1])
@@ -58,7 +58,7 @@ def parts_of(state: Json) -> list[Part]:
 
 
 def orders_of(count: int) -> list[tuple[int, ...]]:
-    """The given order first. Of many, its reverse, rotations and seeded shuffles."""
+    """The given order first. For up to 3 options, all orders. For more: the reverse, rotations and seeded shuffles."""
     given = tuple(range(count))
     if count <= 3:
         return list(permutations(given))
@@ -71,7 +71,7 @@ def orders_of(count: int) -> list[tuple[int, ...]]:
 
 
 def reordered(question: Question, order: tuple[int, ...], *, follows_option_order: bool) -> Question:
-    """The question with its options shown in this order, counting from the one that it has now. Keys stay."""
+    """The question with its options shown in `order`, which indexes their present order. The keys do not change."""
     shown = question.extra.get("option_order") if follows_option_order else None
     if isinstance(shown, list) and len(shown) == len(order):
         return replace(question, extra={**question.extra, "option_order": [shown[n] for n in order]})
@@ -95,14 +95,14 @@ def _items(value: Json) -> Iterable[tuple[str | int, Json]]:
 def _fields(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
     if isinstance(value, dict | list) and len(path) < _DEEPEST:
         for key, item in _items(value):
-            if not (key == "role" and path and isinstance(path[-1], int)):  # Without it, a turn would not be one.
+            if not (key == "role" and path and isinstance(path[-1], int)):  # A chat turn must keep its role.
                 yield from _fields(item, (*path, key))
     elif value not in (None, "", [], {}):
         yield path, value
 
 
 def _is_speech(path: Path) -> bool:
-    """What is said in a turn is emptied and not removed, so that the turn stays one."""
+    """Whether this is the text of a chat turn. That is emptied and not removed, so that the turn keeps its shape."""
     return len(path) > 1 and isinstance(path[-2], int) and path[-1] in ("text", "content")
 
 
@@ -137,7 +137,6 @@ def _emptied(value: Json, path: Path, taken: frozenset[Path], filler: str | None
     if not isinstance(value, dict | list) or len(path) >= _DEEPEST:
         return value
     inner = (((*path, key), item) for key, item in _items(value))
-    left = {
-        at[-1]: _emptied(item, at, taken, filler) for at, item in inner if filler or at not in taken or _is_speech(at)
-    }
+    kept = ((at, item) for at, item in inner if filler or at not in taken or _is_speech(at))
+    left = {at[-1]: _emptied(item, at, taken, filler) for at, item in kept}
     return left if isinstance(value, dict) else list(left.values())

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from kevui.decision import Json, shortened
 
+SMALL = {"size": 12}
 _LEGEND = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 
 
@@ -19,6 +20,11 @@ def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Json) -> Json:
     axis = {"fixedrange": True, "automargin": True}
     usual = {"template": "none", "showlegend": False, "legend": _LEGEND, "margin": {"l": 8, "r": 8, "t": 8, "b": 8}}
     return go.Figure(list(traces), usual | {"xaxis": axis | x, "yaxis": axis | y} | layout).to_plotly_json()
+
+
+def titled(text: str, **look: Json) -> Json:
+    """The part of an axis that gives it a title."""
+    return {"title": {"text": text, "standoff": 4, **look}}
 
 
 def label(text: str, length: int = 32) -> str:

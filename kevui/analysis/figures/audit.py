@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kevui.analysis.figures import figure, label
+from kevui.analysis.figures import SMALL, figure, label, titled
 from kevui.decision import Json
 
 _WORST = 10
@@ -43,17 +43,10 @@ def _worst(frame: Any) -> Json:
         return figure([], {"visible": False}, {"visible": False}, annotations=[note])
     names = [label(f"{by}: {value}", 24) for by, value in frame[["by", "value"]].to_numpy()]
     places = frame.assign(place=range(len(frame)), wrong=1 - frame["accuracy"])
-    bars = _points(
-        places,
-        "wrong",
-        "place",
-        type="bar",
-        orientation="h",
-        hovertemplate="%{x:.3f} of %{customdata[1]:,}<extra></extra>",
-    )
-    return figure(
-        [bars], _unit("share mispredicted"), {"tickvals": list(range(len(frame))), "ticktext": names, "showgrid": False}
-    )
+    hover = "%{x:.3f} of %{customdata[1]:,}<extra></extra>"
+    bars = _points(places, "wrong", "place", type="bar", orientation="h", hovertemplate=hover)
+    side = {"tickvals": list(range(len(frame))), "ticktext": names, "showgrid": False}
+    return figure([bars], _unit("share mispredicted"), side)
 
 
 def _points(frame: Any, x: str, y: str, **look: Json) -> Json:
@@ -67,9 +60,6 @@ def _points(frame: Any, x: str, y: str, **look: Json) -> Json:
     } | look
 
 
-def _titled(title: str) -> Json:
-    return {"title": {"text": title, "standoff": 4, "font": {"size": 12}}}
-
-
 def _unit(title: str) -> Json:
-    return _titled(title) | {"range": [-0.05, 1.06], "dtick": 0.25}
+    """An axis from 0 to 1."""
+    return titled(title, font=SMALL) | {"range": [-0.05, 1.06], "dtick": 0.25}

@@ -1,18 +1,18 @@
-"""The figures of one question's keys. They grow with the keys: a layout's `meta` has the pixels that it needs."""
+"""The figures of one question's keys. Their size depends on the keys, so `layout.meta` gives it, in pixels."""
 
 from typing import Any
 
-from kevui.analysis.figures import figure, label
+from kevui.analysis.figures import SMALL, figure, label, titled
 from kevui.analysis.frames import exactly
 from kevui.decision import Json
 
 _MOST = 300
-"""Where every case has options of its own, a question can have as many keys as cases."""
+"""How many keys are drawn. If every case has options of its own, a question can have as many keys as cases."""
 _FEW = 10
-"""With more keys, a column goes by its row's number. Upright names would leave little room for the cells."""
+"""With more keys, the matrix's columns are numbered. Names written vertically would leave little room for cells."""
 _LETTERS = 32
 _LETTER, _LINE, _CELL = 7, 22, 16
-"""In pixels."""
+"""In pixels: a letter's width, a line's height, and the side of a cell in a large matrix."""
 
 
 def of_question(frames: dict[str, Any], question: str, model: str | None) -> list[tuple[str, Json]]:
@@ -39,7 +39,7 @@ def _balance(frame: Any, question: str, model: str | None) -> Json:
     ]
     names = _names(frame)
     size = {"width": _room(names) + 90, "height": 80 + max(len(names) * _LINE, 140)}
-    counts = {"side": "top", "title": _title("decisions with this top key")}
+    counts = {"side": "top"} | titled("decisions with this top key", font=SMALL)
     legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"}
     return figure(bars, counts, _axis(names, is_downward=True), showlegend=True, legend=legend, meta=size)
 
@@ -69,8 +69,8 @@ def _confusion(frame: Any, balance: Any) -> Json:
     top = 40 + (_LINE if is_level else _room(columns))
     drawn = figure(
         [heat],
-        _axis(columns) | {"side": "top", "tickangle": 0 if is_level else -90, "title": _title(title)},
-        _axis(rows, is_downward=True) | {"title": _title("gold")},
+        _axis(columns) | {"side": "top", "tickangle": 0 if is_level else -90} | titled(title, font=SMALL),
+        _axis(rows, is_downward=True) | titled("gold", font=SMALL),
         meta={"width": _room(rows) + 40 + len(keys) * column, "height": top + max(len(keys) * line, 160)},
     )
     labels = {key: label(name, 100) for key, name in zip(keys, balance["name"], strict=True)}
@@ -106,7 +106,3 @@ def _axis(names: list[str], *, is_downward: bool = False) -> Json:
         "showgrid": False,
         "zeroline": False,
     }
-
-
-def _title(text: str) -> Json:
-    return {"text": text, "standoff": 4, "font": {"size": 12}}

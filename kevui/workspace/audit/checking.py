@@ -16,7 +16,7 @@ from kevui.workspace.edit.saving import disputes
 
 
 def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Finding]:
-    """What belongs to no case that could be shown: unreadable rows, the file's form, corrections with no case."""
+    """Findings with no case to show them on: unreadable rows, faults of a whole file, corrections to a lost case."""
     snapshots = dataset.files.early_snapshots()
     has_cases = any(split in (None, *snapshot.index.splits) and snapshot.index.ids for snapshot in snapshots)
     for snapshot in snapshots:
@@ -24,7 +24,8 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
         if split in (None, dataset.files[snapshot.path.name].split, *index.splits):
             found = [*index.skipped, *(quirk for quirk in index.quirks if quirk.case is None)]
             yield from map(snapshot.locate, sorted(found, key=lambda finding: finding.line or 0))
-            yield from filter(None, [None if index.is_partial else manifest.check(snapshot.path)])
+            if not index.is_partial and (mismatch := manifest.check(snapshot.path)):
+                yield mismatch
             is_empty = snapshot.exists and not (index.ids or index.skipped or index.is_partial)
             if is_empty and not (has_cases and manifest.lists_as_empty(snapshot.path)):
                 message = "The file has no cases, so a trainer has nothing to read. Add some, or remove it."
@@ -38,7 +39,7 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
 
 
 def count_unsaved(dataset: Dataset, split: str | None) -> int:
-    """The corrections and new cases that kevui counts in, and that a trainer, reading the files, does not."""
+    """How many corrections and new cases are in the journal only, so that a trainer would not see them."""
     pending = {a: count for a, marks in dataset.marks.all().items() if (count := marks.statuses.count("pending"))}
     if split is None:
         return sum(pending.values())
@@ -56,19 +57,18 @@ def readers(dataset: Dataset, split: str | None) -> Iterator[str]:
 
 
 def sound_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
-    """Without any gold that is only what a mistyped key, or weights of 0, leave. No one gave that answer."""
+    """The case's gold, less any with a mistyped key or all weights 0, which reads as an answer that no one gave."""
     case = standing.case
     if not case.findings:
         return case.gold
     faults = (f for f in case.findings if f.code == "zero-gold" or (f.code, f.severity) == ("unknown-key", "error"))
     faulty = {finding.question for finding in faults}
-    return {
-        name: gold for name, gold in case.gold.items() if name not in faulty or standing.decisions[name].is_corrected
-    }
+    decisions = standing.decisions
+    return {name: gold for name, gold in case.gold.items() if name not in faulty or decisions[name].is_corrected}
 
 
 class CaseCheck:
-    """With an encoder, what a case's tokens lose is found too."""
+    """Finds the faults of one case at a time. With an encoder, also those of its tokens, such as a cut state."""
 
     def __init__(self, dataset: Dataset, encoder: Encoder | None) -> None:
         self._dataset, self._encoder, self._tokens = dataset, encoder, encoder and TokenCheck(encoder)
@@ -77,7 +77,7 @@ class CaseCheck:
         self._repeats: Counter[Finding] = Counter()
 
     def findings(self, standing: CaseStanding, *, once: bool = False) -> Iterator[Finding]:
-        """With `once`, a fault of a question's own tokens is given only for the first case that asks it."""
+        """With `once`, a token fault that does not depend on the state is given only for the question's first case."""
         case = standing.case
         yield from case.findings
         yield from disputes(self._dataset, standing)

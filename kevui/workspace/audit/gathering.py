@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kevui.analysis.decisions import Gatherer
-from kevui.decision import Distribution
 from kevui.models.base import Decision, Prediction
 from kevui.process.steps import Steps
 from kevui.storage.files.indexing import facets_of
@@ -51,12 +50,9 @@ def audit(
 
     def gather() -> None:
         labelled = [Decision(its.case, name) for its in window for name in sound_gold(its)]
-        answers = [predict(labelled) for _, predict in models]
-        remaining = [iter(its) for its in answers]
+        answers = [iter(predict(labelled)) for _, predict in models]
         for standing in window:
-            _gather(gatherer, standing, remaining)
-        for skips, its in zip(skipped, answers, strict=True):
-            skips += _skips(window, iter(its))
+            _gather(gatherer, standing, answers, skipped)
         window.clear()
 
     for done, standing in enumerate(dataset.standings(query.select(dataset))):
@@ -73,47 +69,34 @@ def audit(
     return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs), twinned, failed)
 
 
-def _gather(gatherer: Gatherer, standing: CaseStanding, answers: list[Iterator[Prediction | None]]) -> None:
-    case = standing.case
+def _gather(
+    gatherer: Gatherer, standing: CaseStanding, answers: list[Iterator[Prediction | None]], skipped: list[list[Skip]]
+) -> None:
+    """Add one case. For each model, `answers` yields its next answer, and `skipped` takes what its metrics omit."""
+    case, sound = standing.case, sound_gold(standing)
     facets = facets_of(case, standing.has_id)
-    about = (
-        *standing.address,
-        case.id,
-        case.split,
-        facets.get("site", ""),
-        facets.get("workflow", ""),
-        facets["build"],
-    )
-    for name, gold in sound_gold(standing).items():
+    slices = (case.split, facets.get("site", ""), facets.get("workflow", ""), facets["build"])
+    for name, gold in sound.items():
         question = case.questions[name]
-        golds = (
-            (in_key_order(question, gold), in_key_order(question, standing.before(name)))
-            if standing.entries
-            else (gold, gold)
-        )
-        predicted: list[Distribution | None] = []
-        for answer in map(next, answers):
-            predicted += (answer.probabilities, answer.before or answer.probabilities) if answer else (None, None)
-        gatherer.add(
-            (*about, name, question.type, standing.is_settled(name)), question, *golds, standing.votes(name), *predicted
-        )
-
-
-def _skips(cases: Sequence[CaseStanding], answers: Iterator[Prediction | None]) -> Iterator[Skip]:
-    """`answers` are to the decisions that have sound gold, in order."""
-    for standing in cases:
-        case, sound = standing.case, sound_gold(standing)
-        reasons = [
-            *((name, _why_unanswered(next(answers))) for name in sound),
-            *((name, FAULTY_GOLD) for name in case.gold if name not in sound),
-            *((name, NO_GOLD) for name in case.questions if name not in case.gold),
-            *((name, UNREADABLE) for name, _ in predicting.malformed(case)),
-        ]
-        yield from (((*standing.address, name), why) for name, why in reasons if why is not None)
+        weights: list[Mapping[str, float] | None] = [gold, gold]
+        if standing.entries:
+            weights = [in_key_order(question, gold), in_key_order(question, standing.before(name))]
+        weights.append(standing.votes(name))
+        for skips, answer in zip(skipped, map(next, answers), strict=True):
+            weights += (answer.probabilities, answer.before or answer.probabilities) if answer else (None, None)
+            if (why := _why_unanswered(answer)) is not None:
+                skips.append(((*standing.address, name), why))
+        row = (*standing.address, case.id, *slices, name, question.type, standing.is_settled(name))
+        gatherer.add(row, question, *weights)
+    unasked = [(name, FAULTY_GOLD) for name in case.gold if name not in sound]
+    unasked += [(name, NO_GOLD) for name in case.questions if name not in case.gold]
+    unasked += [(name, UNREADABLE) for name, _ in predicting.malformed(case)]
+    for skips in skipped:
+        skips += (((*standing.address, name), why) for name, why in unasked)
 
 
 def _why_unanswered(answer: Prediction | None) -> str | None:
     if answer is None:
         return NOT_PREDICTED
-    # Refusals differ in their figures alone.
+    # Numbers become N, so that refusals that differ only in a length are counted as one reason.
     return None if answer.probabilities else re.sub(r"\b\d[\d,]* (?=tokens|options|of)", "N ", answer.error or "")

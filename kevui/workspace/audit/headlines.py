@@ -14,7 +14,7 @@ class Headline(NamedTuple):
     name: str
     value: str
     query: str | None
-    """Finds what it counts. None where a failure stands in place of the figure."""
+    """The query that lists what it counts. None if the model failed, so that there is no figure."""
     source: str | None = None
     """The model behind it."""
 
@@ -30,12 +30,11 @@ def of(audit: "AuditResult") -> Iterator[Headline]:
             words = f"accuracy{among} · {frame[f'{side}mispredicted'].sum():,} missed"
             yield Headline(words, shown(metrics["overall"]["accuracy"]), f"is:{side}mispredicted", name)
     doubted = int(frame["suspect"].sum())
-    if doubted or audit.answering:  # With no prediction, a 0 would pass for a clean bill of health.
+    if doubted or audit.answering:  # With no predictions, a 0 here would wrongly suggest that the gold is fine.
         yield Headline("more likely wrong than right", shown(doubted), "is:suspect", audit.evidence)
     if audit.metrics.get("paired", {}).get("decisions"):
-        yield Headline(
-            "where the models part", shown(int(frame["parted"].sum())), "is:parted", " and ".join(audit.names[:2])
-        )
+        both = " and ".join(audit.names[:2])
+        yield Headline("where the models part", shown(int(frame["parted"].sum())), "is:parted", both)
     yield _twins(audit, "case", "in a leak", "leak")
     yield _twins(audit, "decision", "with conflicting gold", "conflicting-gold")
     yield _twins(audit, "case", "with a duplicate", "duplicate", "near-duplicate")
@@ -46,7 +45,7 @@ def failures(audit: "AuditResult") -> list[str]:
 
 
 def _twins(audit: "AuditResult", unit: str, fault: str, *codes: str) -> Headline:
-    """The figure is of what lies in the scope, which may be one side of a pair or both."""
+    """Counts only what was audited. A pair's other case may be in another split, and is then not counted."""
     decisions, pairs = audit.twinned(*codes), sum(finding.code in codes for finding in audit.findings)
     count = len(decisions if unit == "decision" else {address for address, _ in decisions})
     name = f"{_noun(count, unit)} {fault}"

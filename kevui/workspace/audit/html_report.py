@@ -45,7 +45,7 @@ def _page(audit: AuditResult) -> Iterator[str]:
     def asset(name: str) -> str:
         return (assets_folder() / name).read_text(encoding="utf-8")
 
-    title, whole = escape(f"Audit of {audit.scope}"), {sheet.name: sheet for sheet in tables.of(audit, None)}
+    title = escape(f"Audit of {audit.scope}")
     yield f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
     yield f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     yield '<meta name="viewport" content="width=device-width">'
@@ -60,12 +60,11 @@ def _page(audit: AuditResult) -> Iterator[str]:
     yield "</div>"
     yield from (f'<p class="wide notice">{escape(warning.replace("`", ""))}</p>' for warning in audit.warnings)
     yield from _charts(figures.overall(audit.frames, audit.model))
-    yield from map(_table, whole.values())
+    yield from map(_table, tables.of(audit, None))
     questions = audit.frames["balance"]["question"].unique().tolist()
     for question in questions[:_QUESTIONS]:
-        yield from _charts(
-            [(f"{question}: {title}", its) for title, its in keys.of_question(audit.frames, question, audit.model)]
-        )
+        charts = keys.of_question(audit.frames, question, audit.model)
+        yield from _charts([(f"{question}: {title}", figure) for title, figure in charts])
     is_cut = len(questions) > _QUESTIONS
     more = f"Charts are drawn for the first {_QUESTIONS} of {len(questions):,} questions. " if is_cut else ""
     yield f'<p class="wide quiet small">{more}{escape(_TERMS)}</p></main>'

@@ -15,20 +15,17 @@ from kevui.workspace.dataset import Dataset
 
 
 def examples(dataset: Dataset) -> list[Example]:
-    """For the probe: every case. Its twins, and theirs, are in its group."""
+    """Every case, with a group number that it shares with its twins, their twins, and so on."""
     from scipy.cluster.hierarchy import DisjointSet
 
     cases, before = dict[Address, Case](), list[Mapping[str, Distribution]]()
     for standing in dataset.standings(query.select(dataset)):
         gold = sound_gold(standing)
         cases[standing.address] = replace(standing.case, gold=gold)
-        earlier = {
-            name: in_key_order(standing.case.questions[name], standing.before(name))
-            for name in gold
-            if standing.entries
-        }
-        sound = {name: Distribution(its) for name, its in earlier.items() if its and any(its.values())}
-        before.append(sound if standing.entries else gold)
+        if standing.entries:
+            earlier = {name: in_key_order(standing.case.questions[name], standing.before(name)) for name in gold}
+            gold = {name: Distribution(old) for name, old in earlier.items() if old and any(old.values())}
+        before.append(gold)
     places = {address: n for n, address in enumerate(cases)}
     groups, firsts = DisjointSet(range(len(cases))), dict[str, int]()
     for n, case in enumerate(cases.values()):

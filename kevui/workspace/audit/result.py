@@ -69,7 +69,7 @@ class AuditResult:
 
     @property
     def evidence(self) -> str:
-        """What the suspects go by."""
+        """In words, what the ranking of suspects is based on."""
         return " and ".join(self.answering) or "votes and twins alone"
 
     @property
@@ -98,15 +98,10 @@ class AuditResult:
         result |= {"keys": _records(self._of_keys["keys"]), "confused": _records(self.confused)}
         if len(self.models) > 1:
             scores = (metrics.scores(decisions, decisions.gold, predicted) for predicted in decisions.predictions[:2])
-            parted = self.decisions.loc[
-                self.decisions["parted"], ["case", "split", "question", "gold.top", "model.top", "second.top"]
-            ]
-            parted.columns = ["case", "split", "question", "gold", "first", "second"]
-            result |= {
-                "second": self._of_model(1),
-                "paired": metrics.paired(*scores),
-                "parted": parted.to_dict("records"),
-            }
+            tops = {"gold.top": "gold", "model.top": "first", "second.top": "second"}
+            parted = self.decisions.loc[self.decisions["parted"], ["case", "split", "question", *tops]]
+            result |= {"second": self._of_model(1), "paired": metrics.paired(*scores)}
+            result["parted"] = parted.rename(columns=tops).to_dict("records")
         return result
 
     @cached_property
@@ -133,9 +128,8 @@ class AuditResult:
     @cached_property
     def pairs(self) -> list[Pair]:
         """The twins, leaks first. Within a kind, those in two files come first."""
-        return sorted(
-            self.repeats.pairs, key=lambda p: (_GRAVEST_FIRST.index(p.finding.code), p.later.file == p.earlier.file)
-        )
+        pairs = self.repeats.pairs
+        return sorted(pairs, key=lambda p: (_GRAVEST_FIRST.index(p.finding.code), p.later.file == p.earlier.file))
 
     @property
     def findings(self) -> list[Finding]:
@@ -150,12 +144,9 @@ class AuditResult:
         names = decisions.frame[["file", "anchor", "case", "split", "question"]].to_numpy()
         for place, score in zip(*self._suspects.ranked(by_option), strict=True):
             file, anchor, case, split, question = names[decisions.owner[place]]
-            about = {
-                "option": decisions.keys[place],
-                "score": float(score),
-                "reason": self._suspects.reason(place, self._in_reasons),
-            }
-            yield Address(file, anchor), {"case": case, "split": split, "question": question} | about
+            about = {"case": case, "split": split, "question": question, "option": decisions.keys[place]}
+            reason = self._suspects.reason(place, self._in_reasons)
+            yield Address(file, anchor), about | {"score": float(score), "reason": reason}
 
     def twinned(self, *codes: str) -> set[tuple[Address, str]]:
         """The audited decisions that `has:` finds with these codes."""
@@ -175,7 +166,7 @@ class AuditResult:
 
     @property
     def warnings(self) -> list[str]:
-        return [TRAINED_ON_GOLD] * any(not probe.is_named(name) for name in self.models)
+        return [] if all(map(probe.is_named, self.models)) else [TRAINED_ON_GOLD]
 
     @property
     def unpredicted(self) -> int:
@@ -191,14 +182,13 @@ class AuditResult:
         return dict(queue)
 
     def reasons(self, address: Address) -> list[tuple[str, str]]:
-        """By question: a case's most suspect decision, and any other that is more likely wrong than right."""
-        decisions, ranking = self._decisions, self._suspects
-        places = [
-            p for n, p in enumerate(self.queue.get(address, ())) if n == 0 or ranking.scores[decisions.owner[p]] > 0
-        ]
-        return [
-            (decisions.frame["question"].iat[decisions.owner[p]], ranking.reason(p, self._in_reasons)) for p in places
-        ]
+        """Questions with their reasons: the case's most suspect one, and any other more likely wrong than right."""
+        decisions, ranking, found = self._decisions, self._suspects, list[tuple[str, str]]()
+        for place in self.queue.get(address, ()):
+            row = decisions.owner[place]
+            if not found or ranking.scores[row] > 0:
+                found.append((decisions.frame["question"].iat[row], ranking.reason(place, self._in_reasons)))
+        return found
 
     @cached_property
     def _of_keys(self) -> dict[str, Any]:
@@ -211,12 +201,9 @@ class AuditResult:
         rows = {tuple(place): n for n, place in enumerate(places)}
         for later, earlier, asked in dict.fromkeys((p.later, p.earlier, p.questions[0]) for p in self.repeats.pairs):
             for a, b in ((rows.get((*later, name)), rows.get((*earlier, name))) for name in asked):
-                if (
-                    a is not None
-                    and b is not None
-                    and decisions.kind[a] == decisions.kind[b]
-                    and decisions.kinds[decisions.kind[a]].shares_keys
-                ):
+                if a is None or b is None or decisions.kind[a] != decisions.kind[b]:
+                    continue
+                if decisions.kinds[decisions.kind[a]].shares_keys:
                     linked[a].append(b)
                     linked[b].append(a)
         return suspects.find(decisions, dict(linked))

@@ -5,12 +5,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from kevui.analysis.frames import exactly
+from kevui.analysis.metrics import NAMES
 from kevui.decision import Json, term
 from kevui.workspace.audit.result import AuditResult
 from kevui.workspace.query.syntax import REF
 from kevui.workspace.sheets import INTERVAL, Row, Sheet
-
-METRICS = ("accuracy", "brier", "kl", "tv", "score_error", "ece", "temperature")
 
 
 class _Table(NamedTuple):
@@ -30,16 +29,16 @@ class _Side(NamedTuple):
     name: str
     figures: dict[str, Json]
     scored: str
-    """Finds the decisions that its means are taken over."""
+    """The query for the decisions that its means are taken over."""
     missed: str
-    """Finds those behind its accuracy."""
+    """The query that a click on its accuracy runs."""
 
     def query(self, metric: str) -> str:
         return {"accuracy": self.missed, "score_error": f"{self.scored} type:score"}.get(metric, self.scored)
 
 
 def of(audit: AuditResult, most: int | None, *, by_key: bool = True) -> list[Sheet]:
-    """Those that have rows, each with at most `most`."""
+    """The tables that are not empty, each cut to `most` rows."""
     keys = [_keys(audit, None), _confused(audit, None)] if by_key else []
     tables = [_metrics(audit), _suspects(audit), _twins(audit), *keys, _slices(audit), _parted(audit), _skipped(audit)]
     return _sheets(tables, most)
@@ -70,7 +69,7 @@ def _metrics(audit: AuditResult) -> _Table:
         queries = (side.query(name) for side in sides for _ in ("figure", "interval"))
         return Row([name, *(cell for both in cells for cell in both)], measured[0].query(name), [None, *queries])
 
-    rows = [row(name) for name in ("decisions", *METRICS) if any(its.figures.get(name) is not None for its in measured)]
+    rows = [row(name) for name in ("decisions", *NAMES) if any(its.figures.get(name) is not None for its in measured)]
     columns = ["metric", *(column for side in sides for column in (side.name, INTERVAL))]
     return _Table("metrics", "Metrics", columns, rows, len(rows))
 
@@ -88,7 +87,7 @@ def _twins(audit: AuditResult) -> _Table:
 
 
 def _keys(audit: AuditResult, question: str | None) -> _Table:
-    """As an accuracy opens its misses, so do a precision and a recall."""
+    """A click on a precision or a recall lists the mispredicted decisions that lower it."""
 
     def row(its: dict[str, Json]) -> Row:
         asked = exactly("question", its["question"])
@@ -116,9 +115,8 @@ def _confused(audit: AuditResult, question: str | None) -> _Table:
 
 def _slices(audit: AuditResult) -> _Table:
     slices = audit.frames["slices"]
-    rows = (
-        Row(cells, query) for *cells, query in slices.astype(object).where(slices.notna(), None).to_numpy().tolist()
-    )
+    cells = slices.astype(object).where(slices.notna(), None).to_numpy().tolist()
+    rows = (Row(values, query) for *values, query in cells)
     return _Table("slices", f"Slices, worst first · {audit.model}", list(slices)[:-1], rows, len(slices))
 
 

@@ -23,6 +23,7 @@ class Pair(NamedTuple):
     earlier: Address
     finding: Finding
     questions: tuple[tuple[str, ...], tuple[str, ...]]
+    """The question ids of the later case, and of the earlier."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Repeats:
         return dict(found)
 
     def corrected(self, dataset: Dataset, sight: Sight, cases: Iterable[Address]) -> "Repeats":
-        """The first few pairs of these cases, by the gold of now. It takes no pass over the dataset."""
+        """The first few pairs of these cases, judged again after corrections. It reads only those pairs."""
         pairs = {(*pair[:2], pair.finding.code): pair for case in cases for pair in self.by_case.get(case, ())[:_FEW]}
         found = []
         for pair in pairs.values():
@@ -51,7 +52,7 @@ class Repeats:
 
     @cached_property
     def facts(self) -> Any:
-        """For queries. Both twins have the code, so that both can be corrected."""
+        """The table that answers `has:leak` and the like. It has both cases of a pair, as either may be wrong."""
         rows = [
             ((*address, question), pair.finding.code)
             for pair in self.pairs

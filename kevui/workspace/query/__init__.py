@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from itertools import chain, compress, islice
 
 from kevui.storage.files import search_text
@@ -31,7 +30,7 @@ def parse(query: str) -> list[Term]:
 
 
 def names_rows(query: str) -> bool:
-    """Such a query says where its cases are, so the split that the app has open does not narrow it."""
+    """Whether the query names rows by `case.ref`. If so, it is not limited to the split that the app has open."""
     return any(its.field == REF and not its.negated for its in syntax.parse(query))
 
 
@@ -67,73 +66,69 @@ class Query(Matcher):
         return chain.from_iterable(self.runs())
 
     def runs(self) -> Iterator[Run]:
-        """The same in stretches, some of them empty, so that a caller can show the first and can stop."""
+        """The matching cases in runs, some of them empty, so that a caller can show the first ones early, or stop."""
         dataset = self._dataset
         for file in dataset.files.values():
             snapshot = file.early() if dataset.files.is_early else file.snapshot()
             yield from self._in_file(snapshot, 0)
             if snapshot.index.is_partial:
                 yield from self._in_file(file.snapshot(), len(snapshot.index.ids))
-        new = [
-            c
-            for c in dataset.additions()
-            if c.addition == "add" and self._split in (None, c.case.split) and self._holds(c)
-        ]
+        new = [case for case in dataset.additions() if case.addition == "add" and self._matches(case)]
         chosen = list(map(self.questions, new))
         yield Named([case.address for case in new], sum(map(len, chosen)), chosen if self._choosers else None)
         if any(its.field == "is" and not its.negated and its.admits("conflict") for its in self._terms):
             yield Named(self._vanished(), 0)
 
     def is_to_have(self, address: Address) -> bool:
-        """Reads this case alone. False for one that is not indexed yet."""
+        """Whether this case will be among the results, found by reading it alone. False if it is not indexed yet."""
         index = next((s.index for s in self._dataset.files.early_snapshots() if s.path.name == address.file), None)
         if index is None or (index.is_partial and address.anchor not in index.by_anchor):
             return False
         case = self._dataset.standing(address)
-        return case.stored is not None and self._split in (None, case.case.split) and self._holds(case)
+        return case.stored is not None and self._matches(case)
+
+    def _matches(self, case: CaseStanding) -> bool:
+        return self._split in (None, case.case.split) and self._holds(case)
 
     def _vanished(self) -> list[Address]:
         """Cases that are no longer in their file, and have a correction that is still to be settled."""
         disputed = sorted(address for address, marks in self._outlook.marks(complete=True).items() if marks.is_disputed)
         gone = (case for case in self._dataset.standings(disputed) if not case.stored)
-        return [case.address for case in gone if self._split in (None, case.case.split) and self._holds(case)]
+        return [case.address for case in gone if self._matches(case)]
 
     def _in_file(self, snapshot: Snapshot, start: int) -> Iterator[Run]:
-        """A case is read only if the index, the tables and the search text cannot settle the matter."""
+        """A case is read only if the index, the tables and the search text cannot tell whether it matches."""
         index, name = snapshot.index, snapshot.path.name
         mask = bytes(start) + index.columns["split"].mask(lambda its: self._split in (None, its))[start:]
-        leaving = (
-            self._mask_of((case.address for case in self._dataset.additions()), snapshot)
-            if self._dataset.ledger.new_cases
-            else None
-        )
+        if self._dataset.ledger.new_cases:  # Added cases are listed at the end by `runs`, and removed ones not at all.
+            mask = both(mask, negated(self._mask_of((case.address for case in self._dataset.additions()), snapshot)))
         unsettled = []
         for its in self._terms:
             if (hits := self._hits(its, snapshot)) is None:
                 unsettled.append(its)
             else:
                 mask = both(mask, negated(hits) if its.negated else hits)
-        mask = both(mask, negated(leaving)) if leaving else mask
         words = [its for its in unsettled if its.field is None]
         for positions, doubtful in self._by_words(snapshot, mask, words):
             if len(unsettled) > len(words) or doubtful is None:
                 positions = iter(sorted([*positions, *doubtful])) if doubtful else positions
                 for some in iter(lambda: list(islice(positions, _READ_AT_ONCE)), []):  # noqa: B023
                     held = self._confirmed(snapshot, some)
-                    yield InFile(
-                        name, index, held, list(map(self.questions, held.values())) if self._choosers else None
-                    )
+                    chosen = list(map(self.questions, held.values())) if self._choosers else None
+                    yield InFile(name, index, held, chosen)
             else:
                 found = sorted([*positions, *self._confirmed(snapshot, doubtful)]) if doubtful else list(positions)
                 addresses = (Address(name, index.anchors[position]) for position in found)
-                yield InFile(
-                    name, index, found, list(map(self._tabled_questions, addresses)) if self._choosers else None
-                )
+                chosen = list(map(self._tabled_questions, addresses)) if self._choosers else None
+                yield InFile(name, index, found, chosen)
 
     def _by_words(
         self, snapshot: Snapshot, mask: Mask, words: list[Term]
     ) -> Iterator[tuple[Iterator[int], list[int] | None]]:
-        """Stretches of positions that match, each with those that have a note and so must be read. None: all must."""
+        """Pairs of the positions that hold the words, and of those to read because a note is not in the search text.
+
+        None in place of the second means that the search text could not be used, so that all must be read.
+        """
         done, count = 0, len(mask)
         if not words:
             yield compress(range(count), mask), []
@@ -144,13 +139,10 @@ class Query(Matcher):
             for hits in snapshot.search([self._needles[its] for its in words]):
                 here = range(done, done + len(hits[0]))
                 open_here, with_note = mask[here.start : here.stop], noted[here.start : here.stop]
-                matching = reduce(
-                    both, (negated(m) if t.negated else m for t, m in zip(words, hits, strict=True)), open_here
-                )
-                yield (
-                    compress(here, both(matching, negated(with_note))),
-                    list(compress(here, both(open_here, with_note))),
-                )
+                matching = both(open_here, negated(with_note))
+                for word, has_word in zip(words, hits, strict=True):
+                    matching = both(matching, negated(has_word) if word.negated else has_word)
+                yield compress(here, matching), list(compress(here, both(open_here, with_note)))
                 done = here.stop
         yield compress(range(done, count), mask[done:]), None
 
@@ -159,6 +151,7 @@ class Query(Matcher):
         return {position: case for position, case in zip(positions, cases, strict=True) if self._holds(case)}
 
     def _hits(self, its: Term, snapshot: Snapshot) -> Mask | None:
+        """The file's cases for which a term holds, ignoring its negation. None if they must be read to tell."""
         index = snapshot.index
         if self._is_tabled(its):
             found = self._found[its]
@@ -170,9 +163,7 @@ class Query(Matcher):
             return bytes(map(its.admits, index.ids))
         if its.field in ("is", "by") and fields.is_indexed(its):
             marks = self._outlook.marks(complete=not index.is_partial)
-            return self._mask_of(
-                (address for address in marks if fields.holds_for_marks(its, marks[address])), snapshot
-            )
+            return self._mask_of((at for at in marks if fields.holds_for_marks(its, marks[at])), snapshot)
         name = its.field if its.field in FACETS or (self._sees_all_fields and its.field not in fields.FIELDS) else None
         column = index.columns.get((name or "").removeprefix("meta.")) if name else None
         return column.mask(lambda value: (value or name in FACETS) and its.admits(value)) if column else None

@@ -35,21 +35,14 @@ _OF_DECISION: dict[str, Callable[[Case, str], list[str]]] = {
     "type": lambda case, question: [case.questions[question].type],
     "gold": lambda case, question: list(case.gold[question].tops) if question in case.gold else [],
 }
-_MEASURES = (
-    "gold.weight",
-    "model.confidence",
-    "model.support",
-    "model.suspicion",
-    "second.confidence",
-    "second.support",
-)
+_OF_MODELS = ("model.confidence", "model.support", "model.suspicion", "second.confidence", "second.support")
 _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("tokens", "has", tokens.CODES),
     ("twins", "has", twins.CODES),
     ("audit", "is", ("suspect", "scored", "mispredicted", "parted", "unscored")),
     ("audit", "is", ("second-scored", "second-mispredicted", "scored-before", "mispredicted-before")),
 ]
-NUMBERS: dict[str, Table] = {"tokens": "tokens", **dict.fromkeys(_MEASURES, "audit")}
+NUMBERS: dict[str, Table] = {"tokens": "tokens", "gold.weight": "audit", **dict.fromkeys(_OF_MODELS, "audit")}
 NAMES: dict[str, Table] = {
     **dict.fromkeys(("gold.top", "model.top", "second.top"), "audit"),
     **dict.fromkeys(("model.skipped", "second.skipped"), "skips"),
@@ -84,7 +77,7 @@ def is_about_decisions(term: Term) -> bool:
 
 
 def is_about_a_lack(term: Term) -> bool:
-    """A hidden decision looks as if it had no gold and no prediction, which must not be taken for a fact."""
+    """Whether it asks for missing gold or predictions. Those that are merely hidden from a labeler must not match."""
     return term.field == "is" and set(term.values) <= {"unlabelled", "unscored"}
 
 
@@ -103,7 +96,7 @@ def holds_for_decision(term: Term, standing: CaseStanding, question: str) -> boo
 
 
 def _key_called(value: str, question: Question) -> str | None:
-    """A key wins over another option's name."""
+    """The key that `value` spells, or else the key of the option that has this name."""
     if own := question.key(value):
         return own
     by_name = zip(option_names(question), question.keys, strict=True)
@@ -134,8 +127,10 @@ def holds_for_case(term: Term, standing: CaseStanding) -> bool:
 
 
 def _at(value: Json, path: str) -> Json:
-    """A dot leads into an object, unless it is part of a name."""
-    if not isinstance(value, dict) or path in value:
-        return value.get(path) if isinstance(value, dict) else None
+    """The value at a path such as `a.b`. A field whose own name has the dot comes first."""
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
     name, _, rest = path.partition(".")
     return _at(value.get(name), rest)

@@ -12,11 +12,12 @@ from kevui.workspace.query.syntax import Term
 
 
 class Matcher:
-    """Terms about a decision must all hold for the same one. A negated term holds for none of the case's."""
+    """Terms about decisions must all hold for one and the same decision. A negated one must hold for no decision."""
 
     def __init__(self, terms: list[Term], facts: Facts, sight: Sight, shared_wording: Collection[bytes]) -> None:
         self._terms, self._sight = terms, sight
         self._choosers = [its for its in terms if fields.is_about_decisions(its) and not its.negated]
+        """The terms that choose among a case's questions."""
         self._needles = {its: needle_for(its.values[0], shared_wording) for its in terms if its.field is None}
         self._found: dict[Term, Found] = {its: found_by(its, facts) for its in terms if fields.tables_for(its)}
 
@@ -26,7 +27,7 @@ class Matcher:
         return [name for name in case.case.questions if all(self._holds_for(t, case, name) for t in self._choosers)]
 
     def _tabled_questions(self, address: Address) -> list[str]:
-        """The same without reading the case, where tables answer all the terms about decisions."""
+        """Like `questions`, without reading the case. Only for when tables answer all the terms about decisions."""
         return sorted(set.intersection(*(self._found[its].get(address, set()) for its in self._choosers)))
 
     def _holds(self, case: CaseStanding) -> bool:
@@ -45,11 +46,10 @@ class Matcher:
     def _holds_for(self, its: Term, case: CaseStanding, question: str) -> bool:
         if fields.is_about_a_lack(its) and self._sight.hides(case, question):
             return False
-        return question in self._found.get(its, {}).get(case.address, ()) or fields.holds_for_decision(
-            its, case, question
-        )
+        is_in_table = question in self._found.get(its, {}).get(case.address, ())
+        return is_in_table or fields.holds_for_decision(its, case, question)
 
     def _is_tabled(self, its: Term) -> bool:
-        return its in self._found and (
-            its.field not in ("is", "has") or all((its.field, v) in fields.FLAGS for v in its.values)
-        )
+        """Whether tables alone answer the term. `is:suspect,flagged`, for one, also needs the case."""
+        is_mixed = its.field in ("is", "has") and any((its.field, value) not in fields.FLAGS for value in its.values)
+        return its in self._found and not is_mixed

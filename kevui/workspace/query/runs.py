@@ -1,30 +1,14 @@
-"""Stretches of a query's result."""
+"""Runs: the consecutive parts in which a query's result arrives."""
 
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
 
 from kevui.storage.files.index import Index
 from kevui.storage.journal.entry import Address
 
 Chosen = Sequence[Sequence[str]] | None
 """For each case, the questions that it was selected for. None where cases are selected whole."""
-
-
-class Run(Protocol):
-    chosen: Chosen
-
-    @property
-    def decisions(self) -> int: ...
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, place: int) -> Address: ...
-
-    def __iter__(self) -> Iterator[Address]: ...
-
-    def place_of(self, address: Address) -> int | None: ...
 
 
 class InFile:
@@ -72,3 +56,6 @@ class Named:
 
     def place_of(self, address: Address) -> int | None:
         return self._places.get(address)
+
+
+Run = InFile | Named

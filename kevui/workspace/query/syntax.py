@@ -1,21 +1,16 @@
 """From the text of a query to its terms."""
 
 import difflib
-import operator
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import ge, gt, le, lt
 
 from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.formats.values import number
 
-COMPARISONS: dict[str, Callable[[Json, Json], Json]] = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "<": operator.lt,
-    ">": operator.gt,
-}
+COMPARISONS: dict[str, Callable[[Json, Json], Json]] = {"<=": le, ">=": ge, "<": lt, ">": gt}
 
 REF = "case.ref"
 """The field that names one row, as `file/anchor`, where an id may repeat or be missing."""
@@ -56,10 +51,8 @@ class Term:
             return (text if self.is_exact else text.casefold()) in self.values
         value, bound = number(text), number(self.values[0])
         if bound is None:  # A date, which compares as text at the precision that the query gives.
-            return bool(
-                _DATE.fullmatch(text)
-                and COMPARISONS[self.comparison](text.casefold()[: len(self.values[0])], self.values[0])
-            )
+            date = self.values[0]
+            return bool(_DATE.fullmatch(text) and COMPARISONS[self.comparison](text.casefold()[: len(date)], date))
         return value is not None and bool(COMPARISONS[self.comparison](value, bound))
 
 
@@ -69,10 +62,8 @@ def parse(query: str) -> list[Term]:
     terms = []
     for match in filter(lambda match: match[0], _TERM.finditer(query)):
         name, given = match["field"], match["value"]
-        is_exact, texts = (
-            bool(match["exact"]) or name == REF,
-            map(_unquoted, _VALUE.findall(given) if name else [given]),
-        )
+        is_exact = bool(match["exact"]) or name == REF
+        texts = map(_unquoted, _VALUE.findall(given) if name else [given])
         values = tuple(texts if is_exact else map(str.casefold, texts))
         term = Term(name, values, bool(match["negated"]), match["comparison"], (match[0], match.start()), is_exact)
         as_text = "or put the term in quotes to search for it"

@@ -1,4 +1,4 @@
-"""Which of the questions' wording cases share. A plain word passes over that, or an option would match every case."""
+"""Instructions and options that many cases share. A search for a word ignores them, or it would match every case."""
 
 from collections import Counter
 
@@ -9,7 +9,7 @@ from kevui.workspace.dataset import Dataset
 
 _SAMPLE = 256
 _SHARERS = 3
-"""Two are too few: they may be twins, whose question is all that they can be found by."""
+"""How many cases must share a text. Two could be duplicates with no state, which only their question can find."""
 
 
 def shared(dataset: Dataset) -> frozenset[bytes]:

@@ -16,14 +16,12 @@ def python_for(
         found = f"next(row for row in data.encode_packed(**options) if row['case'] == {id!r})['ids']"
     else:
         found = f"next(row for row in data.encode(**options) if (row.case, row.question) == {(id, question)!r}).ids"
-    return "\n".join(
-        [
-            "import kevui\n",
-            f"data = kevui.open({path!r}, {_arguments(opened)})",
-            f"options = dict({_arguments(options)})",
-            f"ids = {found}",
-            "print(ids)\n",
-        ]
+    return (
+        "import kevui\n\n"
+        f"data = kevui.open({path!r}, {_arguments(opened)})\n"
+        f"options = dict({_arguments(options)})\n"
+        f"ids = {found}\n"
+        "print(ids)\n"
     )
 
 

@@ -29,7 +29,7 @@ def survey(dataset: Dataset, split: str | None, settings: Settings) -> Steps[Sur
 
     encoder, check = tools_for(settings)
     total, lengths = lookup.count_decisions(dataset, query.select(dataset, "", split)), Lengths()
-    places, tokens, codes = [], array("I"), array("B")
+    places, tokens, codes = [], array("I"), array("B")  # A byte of `codes` has a bit for each of `CODES`.
     for standing in dataset.standings(query.select(dataset, "", split)):
         for question in standing.case.questions:
             encoding = encoder.encode(standing.case, question)
