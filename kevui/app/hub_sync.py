@@ -15,7 +15,7 @@ from kevui.storage.write import file_edits, swapping
 from kevui.workspace.dataset import Dataset
 
 INTERVAL = 60.0
-"""Seconds between commits, which makes under half of the 128 or so that the Hub allows in an hour."""
+"""Seconds between commits. The Hub allows about 128 an hour, and this uses under half of them."""
 _MOST_DOUBLINGS = 3
 _LONGEST_WAIT = 3600
 
@@ -27,7 +27,6 @@ class SyncStatus:
     error: str | None = None
     """Why the last attempt failed."""
     is_restored: bool = True
-    """False until the Hub has been read once. Until then, earlier corrections may not show."""
 
 
 class HubSync:
@@ -37,9 +36,13 @@ class HubSync:
         self._repo, self._dataset, self._interval = repo_id, dataset, interval
         self._hub = HubJournal(Remote(repo_id, "dataset"))
         self._error: str | None = None
-        self._failures, self._retry_after, self._is_restored = 0, 0.0, False
+        self._failures = 0
+        self.pause = interval
+        """The seconds between the last round and the next."""
+        self.is_restored = False
+        """Whether the Hub has been read. Until then, earlier corrections may not show, nor that labelling is blind."""
         self._sent: tuple[Ledger, int] | None = None
-        """A ledger, and its length when all of it was on the Hub. A ledger only grows."""
+        """The ledger and its length when all of it was last on the Hub. It only grows, so the length tells enough."""
         self._busy, self._stopping = threading.Lock(), threading.Event()
 
     @property
@@ -48,18 +51,7 @@ class HubSync:
         self._dataset.refresh(hurry=True)
         ledger = self._dataset.ledger
         is_current = not ledger.entries or self._sent == (ledger, len(ledger.entries))
-        return SyncStatus(is_current, self._error, self._is_restored)
-
-    @property
-    def is_restored(self) -> bool:
-        """Until it is, nobody knows whether labelling is blind."""
-        return self._is_restored
-
-    @property
-    def pause(self) -> float:
-        """The seconds between the last round and the next."""
-        backed_off: float = self._interval * 2 ** min(self._failures, _MOST_DOUBLINGS)
-        return max(backed_off, min(self._retry_after, _LONGEST_WAIT))
+        return SyncStatus(is_current, self._error, self.is_restored)
 
     def restore(self) -> None:
         """Take in what the Hub has, and bring the splits to where its saves had left them."""
@@ -84,27 +76,27 @@ class HubSync:
     def _round(self, *, sends: bool) -> None:
         with self._busy:
             try:
-                head = self._hub.look()
+                head = self._hub.head()
                 try:
                     self._hub.read(head, self._take_in)
-                    self._is_restored = True
-                finally:  # What cannot be read is no reason to leave new corrections on this disk alone.
+                    self.is_restored = True
+                finally:  # New corrections are sent even if the Hub's own cannot be read.
                     self._send(sends)
             except Exception as error:  # The thread must outlive any fault, and the screen must tell of it.
                 is_worded = isinstance(error, KevuiError)
                 self._error = str(error) if is_worded else f"Cannot sync with {self._repo}: {first_line(error)}."
-                self._retry_after = error.retry_after if isinstance(error, HubFailure) else 0
                 self._failures += 1
+                asked = min(error.retry_after, _LONGEST_WAIT) if isinstance(error, HubFailure) else 0
+                self.pause = max(asked, self._interval * 2 ** min(self._failures, _MOST_DOUBLINGS))
             else:
-                self._error, self._retry_after, self._failures = None, 0, 0
+                self._error, self._failures, self.pause = None, 0, self._interval
 
     def _send(self, may_commit: bool) -> None:
         with self._dataset.lock:
             self._dataset.refresh()
             ledger = self._dataset.ledger
             entries = list(ledger.entries.values())
-        on_hub = self._hub.ids()
-        if unsent := [entry for entry in entries if entry.id not in on_hub]:
+        if unsent := self._hub.lacking(entries):
             self._sent = None
             if not may_commit:
                 return
@@ -119,15 +111,14 @@ class HubSync:
             self._merge([entry for entry in entries if entry.id not in deployed], saves_again=True)
 
     def _merge(self, entries: list[Entry], *, saves_again: bool) -> None:
-        """The splits come before the journal, so that after a crash in between the same is done again."""
+        """Writes the splits before the journal: after a crash in between, the entries are still new and come again."""
         dataset = self._dataset
         if not entries:
             return
         with dataset.journal.lock("save", "saving this dataset"), dataset.lock:
             dataset.refresh()
-            fresh = sorted(
-                {e.id: e for e in entries if e.id not in dataset.ledger.entries}.values(), key=lambda e: e.order
-            )
+            unknown = {entry.id: entry for entry in entries if entry.id not in dataset.ledger.entries}
+            fresh = sorted(unknown.values(), key=lambda entry: entry.order)
             merged = Ledger(dataset.ledger.address_of)
             merged.add([*dataset.ledger.entries.values(), *fresh])
             for name, file in dataset.files.items():

@@ -16,8 +16,8 @@ from kevui.workspace.edit import saving
 
 UPLOAD_BYTES = 5 * 10**6
 _BYTES = 20 * 10**6
-_MOST = 200
-_IDLE = 2 * 3600
+_MOST_SANDBOXES = 200
+_IDLE_SECONDS = 2 * 3600
 
 
 @dataclass
@@ -28,9 +28,8 @@ class _Sandbox:
 
     def check_room(self, wanted: int) -> None:
         if wanted + sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file()) > _BYTES:
-            raise KevuiError(
-                f"Your sandbox is full at {_BYTES // 10**6} MB. Download your work, and run kevui yourself for more."
-            )
+            remedy = "Download your work, and run kevui yourself for more."
+            raise KevuiError(f"Your sandbox is full at {_BYTES // 10**6} MB. {remedy}")
 
 
 class Sandboxes:
@@ -47,12 +46,12 @@ class Sandboxes:
         return visitor in self._sandboxes
 
     def name_of(self, visitor: str) -> str:
-        """Empty while they have no sandbox. One that is made anew has another name."""
+        """Empty while they have no sandbox. It changes when theirs expires and they get a new one."""
         sandbox = self._sandboxes.get(visitor)
         return sandbox.folder.name if sandbox else ""
 
     def dataset(self, visitor: str, handle: str, *, writing: int | None = None) -> Dataset:
-        """`writing` is about how many bytes are to be added."""
+        """`writing` is roughly how many bytes the request will add, and None if it only reads."""
         with self._lock:
             sandbox = self._sandboxes.get(visitor) if writing is None else self._own(visitor, writing)
             if sandbox:
@@ -85,11 +84,11 @@ class Sandboxes:
         self._home.cleanup()
 
     def _own(self, visitor: str, wanted: int) -> _Sandbox:
-        """A sandbox in use is never taken away to make room for another."""
-        for name in [name for name, its in self._sandboxes.items() if time.monotonic() - its.used_at > _IDLE]:
+        """Their sandbox, made if need be, with room for `wanted` bytes. Only an idle one is removed to make room."""
+        for name in [name for name, its in self._sandboxes.items() if time.monotonic() - its.used_at > _IDLE_SECONDS]:
             shutil.rmtree(self._sandboxes.pop(name).folder, ignore_errors=True)
         if visitor not in self._sandboxes:
-            if len(self._sandboxes) >= _MOST:
+            if len(self._sandboxes) >= _MOST_SANDBOXES:
                 raise KevuiError("This demo has no sandbox free. Try again later, or run kevui yourself.")
             self._sandboxes[visitor] = _Sandbox(Path(tempfile.mkdtemp(dir=self._home.name)), time.monotonic())
         self._sandboxes[visitor].check_room(wanted)

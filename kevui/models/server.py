@@ -30,7 +30,7 @@ _REQUEST_FAULTS = (400, 413, 422)
 
 
 class _StateRefused(Refusal):
-    """Asking fewer questions would not help."""
+    """The server turns down the case's state, so asking fewer questions would not help."""
 
 
 class Server:
@@ -41,19 +41,17 @@ class Server:
         path = address.path.rstrip("/").removesuffix("/systemone").removesuffix("/v1")
         self._origin, self._model = _origin(address), address.fragment or _DEFAULT_MODEL
         self._url, self._key = f"{self._origin}{path}/v1/systemone", _key_for(self._origin)
-        # What answers to an address or an alias can change, so answers are kept only under a version or a date.
+        # The model behind a name such as `latest` can change, so only one with a version or a date is cached.
         identity = f"{self._url}#{self._model}" if self._model[-1].isdigit() else None
         self.info = ModelInfo(name, identity, "server", at_once=_AT_ONCE)
-        self._patience = number(os.environ.get("KEVUI_TIMEOUT")) or 60.0
+        self._timeout = number(os.environ.get("KEVUI_TIMEOUT")) or 60.0
 
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         import httpx
 
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
-        is_nearby = urlsplit(self._origin).hostname in ("localhost", "127.0.0.1", "::1")
-        self._client = httpx.Client(
-            headers=headers, timeout=self._patience, follow_redirects=False, trust_env=not is_nearby
-        )
+        may_proxy = urlsplit(self._origin).hostname not in ("localhost", "127.0.0.1", "::1")
+        self._client = httpx.Client(headers=headers, timeout=self._timeout, follow_redirects=False, trust_env=may_proxy)
         return self
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
@@ -77,9 +75,8 @@ class Server:
             if not isinstance(answer, dict):
                 raise Refusal("The server's reply has no answer to this question. Check the server.")
             if answer.get("error"):
-                raise Refusal(
-                    f"The server turns this question down with {quote(self._without_key(as_text(answer['error'])))}."
-                )
+                said = self._without_key(as_text(answer["error"]))
+                raise Refusal(f"The server turns this question down with {quote(said)}.")
             yes, given = number(answer.get("noul")), answer.get("probabilities")
             weights = [1 - yes, yes] if sent.type == "noul" and yes is not None else given
             as_sent = list(answers.distribution(sent, weights, "The server").values())
@@ -96,7 +93,7 @@ class Server:
                 response = self._client.post(self._url, content=jsontext.dumps(body).encode())
             except httpx.ReadTimeout:
                 remedy = "Try again, or allow more seconds with KEVUI_TIMEOUT."
-                raise KevuiError(f"{self._origin} did not answer within {self._patience:g} s. {remedy}") from None
+                raise KevuiError(f"{self._origin} did not answer within {self._timeout:g} s. {remedy}") from None
             except httpx.HTTPError:
                 fault = "cannot be reached. Check that it runs, and its address"
             else:
@@ -119,9 +116,8 @@ class Server:
         if response.status_code in (401, 403):
             raise KevuiError(f"{said}. {'Check' if self._key else 'Give'} its key, as {KEYS}={self._origin}=KEY.")
         if response.is_redirect:
-            raise KevuiError(
-                f"{said}, a redirect, which kevui does not follow with a key or a case. Give the final address."
-            )
+            remedy = "Give the final address."
+            raise KevuiError(f"{said}, a redirect, which kevui does not follow with a key or a case. {remedy}")
         with contextlib.suppress(ValueError, KeyError, TypeError):
             if response.is_success and isinstance(found := response.json()["answers"], dict):
                 return found
@@ -143,7 +139,7 @@ def _address(name: str) -> SplitResult:
             raise KevuiError(
                 f"A server's address shows on screens and in logs, so it may hold no key. Put that in {KEYS}."
             )
-        if address.hostname and _origin(address):
+        if address.hostname and _origin(address):  # This raises ValueError for a bad port.
             return address
     raise KevuiError("That is not a server's address. Write it like http://localhost:8000.")
 

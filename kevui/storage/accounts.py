@@ -7,7 +7,9 @@ import re
 import secrets
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, convert
 
 from kevui.errors import KevuiError, first_line
 from kevui.storage import durable
@@ -20,51 +22,41 @@ ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that those before it may."""
 
 _COST = (2**15, 8, 3)
+"""scrypt's N, r and p."""
 _SHORTEST = 8
 
 
 @dataclass(frozen=True)
 class Account:
     role: Role
-    password: str
+    password: Annotated[str, Meta(pattern=r"^([^$]*\$){5}[^$]*$")]
     """`scrypt$N$r$p$salt$hash`, the last two in hex."""
 
 
 @dataclass
 class Accounts:
     users: dict[str, Account] = field(default_factory=dict)
-    secret: str = field(default_factory=lambda: secrets.token_hex(32))
+    secret: Annotated[str, Meta(min_length=32)] = field(default_factory=lambda: secrets.token_hex(32))
     """Signs sessions, so that they outlast a restart."""
 
     @classmethod
     def read(cls, path: Path) -> "Accounts":
         try:
             values = json.loads(path.read_bytes())
-            if values["version"] > VERSION:
-                raise KevuiError(
-                    f"{path} has version {values['version']}, and this kevui reads up to {VERSION}. Upgrade kevui."
-                )
-            users = {name: Account(its["role"], its["password"]) for name, its in values["users"].items()}
-            if len(values["secret"]) < 32 or any(
-                a.role not in ROLES or a.password.count("$") != 5 for a in users.values()
-            ):
-                raise ValueError("a role, a password's hash or the secret is not as kevui wrote it")
-            return cls(users, values["secret"])
+            if (version := values["version"]) > VERSION:
+                raise KevuiError(f"{path} has version {version}, and this kevui reads up to {VERSION}. Upgrade kevui.")
+            return convert({"users": values["users"], "secret": values["secret"]}, cls)
         except FileNotFoundError:
             raise KevuiError(f"There is no accounts file {path}. Make it with `kevui users add`.") from None
-        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        except (OSError, ValueError, TypeError, KeyError) as error:
             cause = first_line(error) if isinstance(error, OSError | ValueError) else "a key is missing or mistyped"
-            raise KevuiError(
-                f"Cannot read the accounts in {path}: {cause}. Restore the file, or make it anew."
-            ) from None
+            remedy = "Restore the file, or make it anew."
+            raise KevuiError(f"Cannot read the accounts in {path}: {cause}. {remedy}") from None
 
     def write(self, path: Path) -> None:
         with durable.replacing(path.resolve()) as file:
             Path(file.name).chmod(0o600)
-            users = {name: asdict(account) for name, account in self.users.items()}
-            file.write(
-                json.dumps({"version": VERSION, "secret": self.secret, "users": users}, indent=2).encode() + b"\n"
-            )
+            file.write(json.dumps({"version": VERSION, **asdict(self)}, indent=2).encode() + b"\n")
 
     def named(self, typed: str) -> str | None:
         """The account's own spelling of a name, in whatever letter case it was typed."""
@@ -76,7 +68,7 @@ class Accounts:
         return any(account.role == "owner" for account in self.users.values())
 
     def admits(self, name: str, password: str) -> bool:
-        """An unknown name takes as long as a known one."""
+        """The password is hashed for an unknown name too, so that the time taken does not tell which names exist."""
         stored = self.users[name].password if name in self.users else "$".join(["scrypt", *map(str, _COST), "00", ""])
         _, n, r, p, salt, wanted = stored.split("$")
         return hmac.compare_digest(_scrypt(password, bytes.fromhex(salt), int(n), int(r), int(p)), wanted)

@@ -15,7 +15,7 @@ class Session:
     end: int
     """In seconds since 1970."""
     signature: str
-    """Hex digits, from which the cookie cannot be worked out."""
+    """A keyed hash of the cookie, in hex, so that whoever lists the folder cannot sign in with what they see."""
 
     def begin(self) -> None:
         _folder().mkdir(0o700, parents=True, exist_ok=True)

@@ -169,7 +169,7 @@ def test_a_commit_whose_answer_is_lost_is_not_sent_twice(boot, hub):
 def test_a_commit_that_hangs_and_lands_late_takes_nothing_away(boot, hub, monkeypatch):
     run, released = boot(), threading.Event()
     with monkeypatch.context() as hurried:
-        hurried.setattr(remote_journal, "_PATIENCE", 1)
+        hurried.setattr(remote_journal, "_TIMEOUT", 1)
         hub.fault = Fault("/commit/", None, first=lambda: released.wait(30))
         run.data.label("a", "team", "billing"), run.sync.flush()
     assert "in time" in run.sync.status.error

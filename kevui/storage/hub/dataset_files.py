@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -16,16 +17,10 @@ PREFIX = "hf://datasets/"
 DEFAULT = "default"
 
 Splits = dict[str, list[str]]
+"""The files of each split, by its name."""
 
-_ADDRESS = re.compile(r"([^/@]+/[^/@]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?(?:/([^@]*?))?(?:@(.+))?/*")
-_NOT_DATA = (
-    "manifest.json",
-    "dataset_info.json",
-    "dataset_infos.json",
-    "dataset_dict.json",
-    "state.json",
-    "config.json",
-)
+_ADDRESS = re.compile(PREFIX + r"([^/@]+/[^/@]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?(?:/([^@]*?))?(?:@(.+))?/*")
+_NOT_DATA = re.compile(r"(manifest|dataset_infos?|dataset_dict|state|config)\.json")
 _SPLIT_WORD = re.compile(r"(?:^|[-_./])(train|validation|valid|val|dev|test)(?=[-_./\d])", re.IGNORECASE)
 
 
@@ -38,7 +33,7 @@ class HubAddress:
 
     @classmethod
     def parse(cls, given: str) -> "HubAddress":
-        match = _ADDRESS.fullmatch(given.removeprefix(PREFIX)) if given.startswith(PREFIX) else None
+        match = _ADDRESS.fullmatch(given)
         if match is None or ".." in given:
             raise KevuiError(f"`{given}` is not a dataset's address. Write {PREFIX}ORG/NAME[@REVISION][/CONFIG].")
         return cls(match[1], unquote(match[2] or match[4] or ""), match[3] or "")
@@ -49,35 +44,29 @@ class HubAddress:
 
 
 def choose(repo: Repo, part: str) -> tuple[str, Splits]:
-    """The config's name, and its files."""
+    """The config that an address's `part` names, and its files."""
     configs, default = _from_card(repo)
     configs = configs or _from_names(repo.files)
+    listed = ", ".join(configs)
     if part and part not in configs:
-        files = [file for file in repo.files if file == part or file.startswith(f"{part}/")]
+        files = {file for file in repo.files if file == part or file.startswith(f"{part}/")}
         if not (splits := _by_split(files)):
-            raise KevuiError(
-                f"{repo.id} has no config, folder or file `{part}`. Its configs are: {', '.join(configs)}."
-            )
-        owner = next(
-            (name for name, its in configs.items() if {*files} <= {f for fs in its.values() for f in fs}), None
-        )
-        own = (
-            {s: [f for f in fs if f in files] for s, fs in configs[owner].items() if {*fs} & {*files}}
-            if owner
-            else splits
-        )
-        return owner or part, own
-    name = part or default or (DEFAULT if DEFAULT in configs else next(iter(configs)) if len(configs) == 1 else None)
+            raise KevuiError(f"{repo.id} has no config, folder or file `{part}`. Its configs are: {listed}.")
+        for name, its in configs.items():  # Files that belong to a config share its working copy.
+            if files <= set().union(*its.values()):
+                return name, {split: own for split, paths in its.items() if (own := [p for p in paths if p in files])}
+        return part, splits
     if not configs:
         raise KevuiError(f"{repo.id} has no JSONL, Parquet or CSV files. Check the name.")
-    if name is None:
-        example = f"{PREFIX}{repo.id}/{next(iter(configs))}"
-        raise KevuiError(f"{repo.id} has several configs: {', '.join(configs)}. Name one, as in {example}.")
+    first = next(iter(configs))
+    name = part or default or (first if len(configs) == 1 else DEFAULT)
+    if name not in configs:
+        raise KevuiError(f"{repo.id} has several configs: {listed}. Name one, as in {PREFIX}{repo.id}/{first}.")
     return name, configs[name]
 
 
 def copy_names(splits: Splits) -> dict[str, str]:
-    """A name for each file's working copy that tells its split."""
+    """Each file, by the name of its working copy. kevui tells a copy's split by that name alone."""
     copies: dict[str, str] = {}
     for split, files in splits.items():
         safe = re.sub(r"[^\w.-]", "_", split).lstrip(".")
@@ -92,19 +81,19 @@ def copy_names(splits: Splits) -> dict[str, str]:
 
 
 def _from_card(repo: Repo) -> tuple[dict[str, Splits], str | None]:
+    """The configs that the README lists, and the default one. A card that cannot be read lists none."""
     if "README.md" not in repo.files:
         return {}, None
     import yaml
+    from huggingface_hub import metadata_load
 
-    text = (repo.fetch(["README.md"]) / "README.md").read_text(encoding="utf-8-sig", errors="replace")
-    front = re.match(r"\s*---\s*\n(.*?)\n---", text, re.DOTALL)
     configs, default = {}, None
     try:
-        for config in (yaml.safe_load(front[1]) or {}).get("configs") or [] if front else []:
+        for config in (metadata_load(repo.fetch(["README.md"]) / "README.md") or {}).get("configs") or []:
             name = str(config["config_name"])
             if splits := _config_splits(repo, config):
                 configs[name], default = splits, name if config.get("default") else default
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError):
+    except (yaml.YAMLError, ValueError, AttributeError, KeyError, TypeError):
         return {}, None
     return configs, default
 
@@ -133,7 +122,7 @@ def _from_names(files: tuple[str, ...]) -> dict[str, Splits]:
     return {name: _by_split(group) for name, group in groups.items()}
 
 
-def _by_split(files: list[str]) -> Splits:
+def _by_split(files: Iterable[str]) -> Splits:
     kinds = {file: names.kind(PurePosixPath(file).name) for file in files if is_data(file)}
     best = next((kind for kind in names.KINDS if kind in kinds.values()), None)
     splits: defaultdict[str, list[str]] = defaultdict(list)
@@ -144,5 +133,5 @@ def _by_split(files: list[str]) -> Splits:
 
 
 def is_data(file: str) -> bool:
-    path = PurePosixPath(file)
-    return names.kind(path.name) is not None and path.name not in _NOT_DATA and not any(p[0] == "." for p in path.parts)
+    name, is_hidden = PurePosixPath(file).name, "/." in f"/{file}"
+    return names.kind(name) is not None and not _NOT_DATA.fullmatch(name) and not is_hidden

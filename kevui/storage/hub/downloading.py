@@ -1,9 +1,10 @@
-"""Repositories of files: on the Hugging Face Hub, or in a folder that stands for one."""
+"""Reads a model's or a dataset's files: from the Hub, through its client's cache, or from a local folder."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ PINNED = {
     "fastino/GLiNER2.5-Decide": "7ee5da4c2415e32259bcdc0b1a7367c32ce8d6f6",
     "llm-semantic-router/Decision-1.0-Kai-0.6B": "7185f514f54b8f93c55998b1e8f9c5cc67f0d029",
 }
+"""The commits that kevui was checked against, which it takes unless a name gives another revision."""
 _TIMEOUT = 15
 _DEPTH = ("*", "*/*", "*/*/*")
 
@@ -47,14 +49,14 @@ class Repo:
     name: str
     files: tuple[str, ...]
     folder: Path | None = None
-    """Where all of `files` already are."""
+    """Set if all of `files` are on this machine already."""
     id: str = ""
     commit: str = ""
     subfolder: str = ""
     type: RepoType = "model"
 
     def matching(self, *patterns: str) -> list[str]:
-        """A `*` stays within one folder."""
+        """The files that fit any of the patterns, in which `*` does not match a slash."""
         return [f for f in self.files if any(fnmatchcase(f, p) and f.count("/") == p.count("/") for p in patterns)]
 
     def identity(self) -> str:
@@ -70,21 +72,20 @@ class Repo:
         import huggingface_hub as hub
 
         where: dict[str, Any] = {"revision": self.commit, "repo_type": self.type}
-        paths = [self.subfolder + name for name in names]
-        missing = [path for path in paths if not isinstance(hub.try_to_load_from_cache(self.id, path, **where), str)]
+        folder = _cache_of(self.id, self.type) / "snapshots" / self.commit / self.subfolder
+        missing = [self.subfolder + name for name in names if not (folder / name).is_file()]
+        progress = progress or (lambda done, total: None)
         with _explained(self.name):
             urls = [hub.hf_hub_url(self.id, path, **where) for path in missing]
             sizes = [hub.get_hf_file_metadata(url, timeout=_TIMEOUT).size or 0 for url in urls]
-            for count, path in enumerate(missing):
-                meter = _meter(progress, sum(sizes[:count]), sizes[count], sum(sizes))
-                hub.hf_hub_download(self.id, path, tqdm_class=meter, **where)
-                if progress:
-                    progress(sum(sizes[: count + 1]), sum(sizes))
-        return _cache_of(self.id, self.type) / "snapshots" / self.commit / self.subfolder
+            for path, size, end in zip(missing, sizes, accumulate(sizes), strict=True):
+                hub.hf_hub_download(self.id, path, tqdm_class=_meter(progress, end - size, size, sum(sizes)), **where)
+                progress(end, sum(sizes))
+        return folder
 
 
 def open_repo(name: str, type: RepoType = "model") -> Repo:
-    """A local folder wins. Otherwise `name` is `ORG/NAME[/SUBFOLDER][@REVISION]`."""
+    """`name` is a model's local folder if there is one, and otherwise `ORG/NAME[/SUBFOLDER][@REVISION]`."""
     local = Path(name).expanduser()
     if type == "model" and local.is_dir():
         return Repo(name, _files_in(local), local.absolute())
@@ -101,7 +102,7 @@ def open_repo(name: str, type: RepoType = "model") -> Repo:
 
 
 def _listed(repo: Repo, revision: str) -> Repo:
-    """When the Hub cannot be asked, what was downloaded before will do."""
+    """The repository with its list of files. When the Hub cannot be asked, those downloaded before will do."""
     import huggingface_hub as hub
 
     cache = _cache_of(repo.id, repo.type)
@@ -115,7 +116,7 @@ def _listed(repo: Repo, revision: str) -> Repo:
             return replace(repo, files=files, folder=cache / "snapshots" / commit, commit=commit)
         raise
     if info.sha and info.sha != revision:
-        with contextlib.suppress(OSError):  # Files are fetched by commit, so the client does not note this.
+        with contextlib.suppress(OSError):  # For use offline. The client notes it only when fetching by branch.
             reference.parent.mkdir(parents=True, exist_ok=True)
             reference.write_text(info.sha)
     return replace(repo, files=tuple(file.rfilename for file in info.siblings or ()), commit=info.sha or revision)
@@ -147,7 +148,8 @@ def _explained(name: str) -> Iterator[None]:
         status = error.response.status_code
         if status in (401, 403, 404):
             remedy = "Check the name, or give a local folder."
-            remedy += " If it is private, sign in with `hf auth login`." * (status == 401)
+            if status == 401:
+                remedy += " If it is private, sign in with `hf auth login`."
             raise Withheld(name, f"the Hub does not offer it to this machine (HTTP {status})", remedy) from None
         raise Unavailable(name, f"the Hub answered HTTP {status}", "Try again later.") from None
     except Exception as error:  # The client's transports have error classes of their own.
@@ -156,11 +158,11 @@ def _explained(name: str) -> Iterator[None]:
         raise Unavailable(name, "the Hub cannot be reached", "Check the connection, or give a local folder.") from None
 
 
-def _meter(progress: Progress | None, before: int, size: int, total: int) -> Any:
+def _meter(progress: Progress, before: int, size: int, total: int) -> Any:
     """A progress bar class for the client that reports on several files as one download.
 
-    Xet counts bytes received apart from bytes written, and makes a second bar unless the class has `update_transfer`.
-    The first count ends short of the file's size or beyond it, and the second lags, so the greater is shown.
+    The Hub's Xet storage counts bytes received and bytes written, and draws a second bar unless the class has
+    `update_transfer`. The bytes received need not add up to the size, and those written lag, so the greater is shown.
     """
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -183,7 +185,7 @@ def _meter(progress: Progress | None, before: int, size: int, total: int) -> Any
 
         def _report(self) -> None:
             self._shown = max(self._shown, self._written, self._received)
-            if progress and size:  # The last byte is counted once the file is in its place.
+            if size:  # `fetch` reports the last byte, once the file is in its place.
                 progress(before + min(self._shown, size - 1), total)
 
     return Meter

@@ -10,8 +10,7 @@ from kevui.storage.tables import parquet
 
 
 def rebuild(rows_file: Path, original: Path, out: Path) -> None:
-    """The result is read back, because Arrow drops without a word a key that the schema lacks."""
-    import pyarrow
+    """The result is read back, because Arrow silently drops a key that the schema lacks."""
     import pyarrow.parquet
 
     table, before = pyarrow.parquet.read_table(original), list(parquet.read(original, lambda _: None))
@@ -19,7 +18,7 @@ def rebuild(rows_file: Path, original: Path, out: Path) -> None:
         rows = [json.loads(line) for line in rows_file.read_bytes().splitlines() if line.strip()]
         columns = []
         for field in table.schema:
-            # Times, decimals and bytes became text or floats on the way in, and get their own values back.
+            # In the working copy, times, decimals and bytes are text or floats. Map them back to the originals.
             natives = table[field.name].to_pylist()
             native = {json.dumps(row[field.name]): value for row, value in zip(before, natives, strict=True)}
             values = [row.get(field.name) for row in rows]

@@ -1,7 +1,8 @@
-"""A repository on the Hub that kevui writes to. Unlike a download, it never falls back on what the cache holds."""
+"""A dataset or a Space that kevui changes on the Hub. It is always read from the Hub, never from the cache."""
 
 import contextlib
 import hashlib
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ Content = Path | bytes
 
 _ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _TIMEOUT = 15
+_NOUNS = {"dataset": "dataset", "space": "Space"}
 _SIGN_IN = "Check the name, and sign in with `hf auth login` or set HF_TOKEN to a token that may write to it."
 _REFUSALS = {
     401: ("the Hub does not know who you are", _SIGN_IN),
@@ -56,9 +58,10 @@ def hashes(content: Content) -> set[str]:
     """The Hub knows a small file by git's hash and a large one by SHA-256, and it decides which is which."""
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     both = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False), hashlib.sha256()
-    for chunk in [content] if isinstance(content, bytes) else _chunks(content):
-        for one in both:
-            one.update(chunk)
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+        while chunk := file.read(CHUNK):
+            for one in both:
+                one.update(chunk)
     return {one.hexdigest() for one in both}
 
 
@@ -89,10 +92,10 @@ class Remote:
     def create(self, hardware: str | None = None) -> HubRevision:
         """Always private. One that exists is left as it is."""
         space: dict[str, Any] = {"space_sdk": "gradio", "space_hardware": hardware} if self.type == "space" else {}
-        with self._asking("create", takes_plan=self.type == "space") as api:
+        with self._asking("create", needs_plan=self.type == "space") as api:
             api.create_repo(self.id, repo_type=self.type, private=True, exist_ok=True, **space)
         if (head := self.head()) is None:
-            raise HubFailure(f"Cannot read the {self._noun} {self.id}: this token may not see it. {_SIGN_IN}")
+            raise HubFailure(f"Cannot read the {_NOUNS[self.type]} {self.id}: this token may not see it. {_SIGN_IN}")
         return head
 
     def download(self, revision: HubRevision, path: str, folder: Path) -> Path:
@@ -110,7 +113,7 @@ class Remote:
         parent: HubRevision | None = None,
         as_pull_request: bool = False,
     ) -> str:
-        """Returns its address. With a `parent`, the Hub refuses it if the branch has moved on."""
+        """Returns its URL. With a `parent`, the Hub refuses it if the branch has moved on."""
         from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
         with self._asking("write to") as api:
@@ -143,7 +146,7 @@ class Remote:
             api.update_repo_settings(self.id, repo_type=self.type, private=is_private)
 
     def set_hardware(self, hardware: Any) -> None:
-        with self._asking("change the hardware of", takes_plan=True) as api:
+        with self._asking("change the hardware of", needs_plan=True) as api:
             api.request_space_hardware(self.id, hardware)
 
     def set_secret(self, name: str, value: str) -> None:
@@ -160,15 +163,12 @@ class Remote:
 
         return f"{constants.ENDPOINT}/{self.type}s/{self.id}"
 
-    @property
-    def _noun(self) -> str:
-        return "Space" if self.type == "space" else "dataset"
-
     @contextlib.contextmanager
-    def _asking(self, verb: str, *, takes_plan: bool = False) -> Iterator["HfApi"]:
+    def _asking(self, verb: str, *, needs_plan: bool = False) -> Iterator["HfApi"]:
+        """Yields the client, and words its errors for the user."""
         from huggingface_hub import HfApi, errors
 
-        cannot = f"Cannot {verb} the {self._noun} {self.id}"
+        cannot = f"Cannot {verb} the {_NOUNS[self.type]} {self.id}"
         try:
             yield HfApi()
         except errors.RevisionNotFoundError:
@@ -178,23 +178,17 @@ class Remote:
             said = f"the Hub says: {error.server_message}" if error.server_message else "the Hub refuses it"
             other = ("the Hub is failing", "Try again later.") if status >= 500 else (said, "Mend that, and try again.")
             cause, remedy = _REFUSALS.get(status, other)
-            if takes_plan and status in (402, 403):  # A 403 may be about the token, a quota or a payment method.
+            if needs_plan and status in (402, 403):  # A 403 may be about the token, a quota or a payment method.
                 cause, remedy = said.removesuffix("."), _PLANS if status == 402 else f"{_SIGN_IN} {_PLANS}"
             raise HubFailure(f"{cannot}: {cause} (HTTP {status}). {remedy}", _wait(error.response.headers)) from None
         except Exception as error:  # The client's transports have error classes of their own.
-            is_ours = isinstance(error, ValueError) or (isinstance(error, OSError) and error.filename)
-            if is_ours and not isinstance(error, errors.LocalEntryNotFoundError):
+            is_local_fault = isinstance(error, ValueError) or (isinstance(error, OSError) and error.filename)
+            if is_local_fault and not isinstance(error, errors.LocalEntryNotFoundError):
                 raise HubFailure(f"{cannot}: {first_line(error)}. Mend that, and try again.") from None
             raise HubFailure(f"{cannot}: the Hub cannot be reached. Check the connection, and try again.") from None
 
 
 def _wait(headers: Mapping[str, str]) -> float:
-    spent = re.search(r"r=0;\s*t=(\d+)", headers.get("RateLimit", ""))
+    spent = re.search(r"r=0;\s*t=(\d+)", headers.get("RateLimit", ""))  # No requests remain, for this many seconds.
     stated = spent[1] if spent else headers.get("Retry-After", "")
     return int(stated) if stated.isdecimal() else 0
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while chunk := file.read(CHUNK):
-            yield chunk

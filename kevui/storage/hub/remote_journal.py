@@ -5,13 +5,14 @@ its host is called and whether or not it could read them, nor those of a run tha
 """
 
 import json
+import re
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from kevui.decision import new_id
@@ -24,9 +25,10 @@ T = TypeVar("T")
 
 FOLDER = ".kevui/journal"
 DEPLOYED = ".kevui/deployed.json"
-"""Beside a Space's splits: the ids of the entries that they had seen when they were deployed."""
+"""Beside a Space's splits: the ids of the entries that their journal had when they were deployed."""
 
-_PATIENCE = 90.0
+_JOURNAL_FILE = re.compile(rf"{re.escape(FOLDER)}/[^/]*\.jsonl")
+_TIMEOUT = 90.0
 _FULL = 2**20
 """A commit sends its whole file, so one that has grown to this many bytes is left for a new one."""
 
@@ -41,13 +43,15 @@ class HubJournal:
         self._remote = remote
         self._files: dict[str, _File] = {}
         self._growing: tuple[str, bytes] | None = None
+        """The path and the content of the file that this run is adding to."""
 
-    def ids(self) -> set[str]:
-        """The entries that are known to be on the Hub."""
-        return set[str]().union(*(file.ids for file in self._files.values()))
+    def lacking(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those that are not known to be on the Hub."""
+        there = set[str]().union(*(file.ids for file in self._files.values()))
+        return [entry for entry in entries if entry.id not in there]
 
-    def look(self) -> HubRevision:
-        """Forget any file that is no longer as it was, so that its entries are read or sent again."""
+    def head(self) -> HubRevision:
+        """The Hub's newest revision. A file that has changed there is forgotten, and so is read or sent again."""
         head = self._remote.head() or self._in_time(self._remote.create)
         self._files = {path: file for path, file in self._files.items() if head.files.get(path) in file.hashes}
         return head
@@ -55,7 +59,7 @@ class HubJournal:
     def read(self, head: HubRevision, keep: Callable[[list[Entry]], None]) -> None:
         """Hand `keep` the entries of all the files that are new or changed. If it raises, they come again."""
         files, entries = {}, []
-        for path in filter(_is_journal, head.files.keys() - self._files.keys()):
+        for path in filter(_JOURNAL_FILE.fullmatch, head.files.keys() - self._files.keys()):
             with tempfile.TemporaryDirectory(prefix="kevui-journal-") as folder:
                 self._in_time(partial(self._remote.download, head, path, Path(folder)))
                 its, _ = Journal(Path(folder)).read()
@@ -87,9 +91,9 @@ class HubJournal:
             except Exception as error:
                 outcome.set_exception(error)
 
-        threading.Thread(target=run, daemon=True).start()
+        threading.Thread(target=run, daemon=True).start()  # An executor's stuck thread would keep kevui from exiting.
         try:
-            return outcome.result(_PATIENCE)
+            return outcome.result(_TIMEOUT)
         except TimeoutError:
             raise HubFailure(f"The Hub did not answer in time for {self._remote.id}. Try again later.") from None
 
@@ -97,9 +101,8 @@ class HubJournal:
 def hand_over(remote: Remote, entries: Sequence[Entry]) -> None:
     """Send those of the entries that the Hub lacks."""
     journal = HubJournal(remote)
-    journal.read(journal.look(), lambda _: None)
-    on_hub = journal.ids()
-    if unsent := [entry for entry in entries if entry.id not in on_hub]:
+    journal.read(journal.head(), lambda _: None)
+    if unsent := journal.lacking(entries):
         journal.write(unsent)
 
 
@@ -115,7 +118,3 @@ def deployed_with(folder: Path) -> set[str]:
         return set()
     except (ValueError, KeyError, TypeError):
         raise KevuiError(f"{folder / DEPLOYED} is damaged. Deploy the data again.") from None
-
-
-def _is_journal(path: str) -> bool:
-    return str(PurePosixPath(path).parent) == FOLDER and path.endswith(".jsonl")

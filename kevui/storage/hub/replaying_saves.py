@@ -1,7 +1,7 @@
-"""Does again, to a split that never saw them, the saves that a journal from the Hub records.
+"""Works out what a split must gain from saves that were made to another copy of it.
 
-A Space starts from the splits as they were deployed. Leaving the `saved` entries out would not do: a later correction
-names the saved gold as its base, and would be in conflict with the file.
+A Space restarts with the splits as they were deployed, and a journal from the Hub that tells of later saves. Those
+are made again, because a later correction starts from the saved gold and would otherwise conflict with the file.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from kevui.storage.journal.ledger import Ledger
 
 
 def owed(case: CaseStanding, known: Ledger, merged: Ledger, file: Snapshot) -> CaseStanding | None:
-    """The case, with as pending just what the saves in `merged` wrote and those in `known` did not."""
+    """The case as a save should write it, or None. `known` is the local journal, and `merged` has the Hub's too."""
     case = replace(case, entries=merged.of_case(case.address))
     stored, addition = _row(case, known, merged, file)
     if stored is None:
@@ -30,17 +30,18 @@ def owed(case: CaseStanding, known: Ledger, merged: Ledger, file: Snapshot) -> C
 def _row(
     case: CaseStanding, known: Ledger, merged: Ledger, file: Snapshot
 ) -> tuple[StoredCase | None, Addition | None]:
+    """The case's row, and whether a save in the Hub's journal added or removed it."""
     stored, new = None if case.addition == "add" else case.stored, merged.new_cases.get(case.address)
-    words = [entry for entry in case.entries if entry.question is None and merged.is_saved(entry)]
-    if new is None or not words or known.is_saved(words[-1]):
+    saved = [entry for entry in case.entries if entry.question is None and merged.is_saved(entry)]
+    if new is None or not saved or known.is_saved(saved[-1]):
         return stored, None
-    if words[-1].kind != "undo":
+    if saved[-1].kind != "undo":
         return (stored, None) if stored else (file.unwritten(new), "add")
     return stored, "remove" if stored and stored.case.fingerprint() == new.fingerprint else None
 
 
 def _golds(case: CaseStanding, stored: StoredCase, known: Ledger) -> Iterator[tuple[str, Write]]:
-    """A gold that no save wrote or replaced is a real outside change, and there the file still wins."""
+    """The last saved golds that the row lacks. One that no save wrote or replaced was edited by hand, and stays."""
     for name in stored.case.questions:
         slot, provenance = case.slot(name), Provenance(case.history(name), partial(row_gold_of, stored.case))
         if slot is None or not provenance.saves:

@@ -1,7 +1,6 @@
 """How a corrected split differs from the Hub's, and whether the journal accounts for it."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from kevui.decision import Case, Distribution, same_gold
@@ -25,19 +24,18 @@ class Difference:
     added: int = 0
     removed: int = 0
     foreign: list[str] = field(default_factory=list)
-    """What differs that no entry of the journal did."""
+    """The differences that no entry of the journal explains, in words."""
 
     def __bool__(self) -> bool:
         return bool(self.golds or self.added or self.removed or self.foreign)
 
 
 def compare(theirs: Snapshot, ours: Snapshot, ledger: Ledger, since: int) -> Difference:
-    """Entries up to the `seq` of `since` were pushed before. If the Hub lacks one now, someone took it back."""
-    found, name = Difference(), ours.path.name
-    here, there = ours.index.by_anchor, theirs.index.by_anchor
+    """`since` is the journal's `seq` at the last push. An older entry explains nothing: someone has reverted it."""
+    name, here, there = ours.path.name, ours.index.by_anchor, theirs.index.by_anchor
+    found = Difference(added=len(here.keys() - there.keys()), removed=len(there.keys() - here.keys()))
     for anchor in sorted(here.keys() ^ there.keys()):
         is_added, new = anchor in here, ledger.new_cases.get(Address(name, anchor))
-        found.added, found.removed = found.added + is_added, found.removed + (not is_added)
         if new is None or ledger.latest_reversal(new).seq <= since:
             id = ours.index.ids[here[anchor]] if is_added else theirs.index.ids[there[anchor]]
             found.foreign.append(f"the case {id} is {'not' if is_added else 'only'} on the Hub")
@@ -51,11 +49,14 @@ def compare(theirs: Snapshot, ours: Snapshot, ledger: Ledger, since: int) -> Dif
         if _is_same_text(old, new_case):
             continue
         entries = [entry for entry in ledger.of_case(Address(name, anchor)) if entry.seq > since]
-        for change in _changes(old.case, new_case.case):
-            found.golds.append(change)
-            made = [entry.change for entry in entries if entry.change and entry.question == change.question]
-            if not any(same_gold(as_held(old.case, g), change.old) for its in made for g in (its.base, its.gold)):
-                found.foreign.append(f"the gold of {change.question} in {change.case} differs")
+        for question in new_case.case.questions:
+            before, after = old.case.gold.get(question), new_case.case.gold.get(question)
+            if same_gold(before, after):
+                continue
+            found.golds.append(Changed(new_case.case.id, question, before, after))
+            made = [entry.change for entry in entries if entry.change and entry.question == question]
+            if not any(same_gold(as_held(old.case, gold), before) for its in made for gold in (its.base, its.gold)):
+                found.foreign.append(f"the gold of {question} in {new_case.case.id} differs")
         corrected = {entry.question for entry in entries if entry.change}
         if not corrected or _rest(old.case, corrected) != _rest(new_case.case, corrected):
             found.foreign.append(f"the case {new_case.case.id} differs")
@@ -63,20 +64,13 @@ def compare(theirs: Snapshot, ours: Snapshot, ledger: Ledger, since: int) -> Dif
 
 
 def _is_same_text(a: StoredCase, b: StoredCase) -> bool:
-    """Spacing and escapes aside."""
-    one, other = ([row.data for row in dict.fromkeys(case.rows.values())] for case in (a, b))
-    return one == other or [json.dumps(r.row()) for r in a.rows.values()] == [
-        json.dumps(r.row()) for r in b.rows.values()
-    ]
-
-
-def _changes(old: Case, new: Case) -> Iterator[Changed]:
-    for name in new.questions:
-        if not same_gold(old.gold.get(name), new.gold.get(name)):
-            yield Changed(new.id, name, old.gold.get(name), new.gold.get(name))
+    """Spacing and escapes aside. The bytes are compared first, since that is quicker."""
+    if [row.data for row in a.rows.values()] == [row.data for row in b.rows.values()]:
+        return True
+    return json.dumps([row.row() for row in a.rows.values()]) == json.dumps([row.row() for row in b.rows.values()])
 
 
 def _rest(case: Case, corrected: set[str | None]) -> str:
-    """What those corrections leave alone. As text, so that NaN equals itself."""
+    """All of the case that correcting those questions cannot change. As text, so that NaN equals itself."""
     evidence = {name: its for name, its in case.evidence.items() if name not in corrected}
     return repr([case.state, case.questions, case.meta, evidence])

@@ -19,7 +19,7 @@ class Auth(Protocol):
     """What someone who is not signed in may reach."""
 
     async def admit(self, request: Request) -> Viewer | Response:
-        """Who sends the request, or the whole answer to it."""
+        """Who sends the request, or the response to give in place of the app's, such as a sign-in page."""
 
 
 class NoAuth(Auth):
@@ -33,7 +33,7 @@ class NoAuth(Auth):
 
 
 class Allowance:
-    """A token bucket for each key."""
+    """A rate limit for each key, as a token bucket: `burst` at once, and then `per_second`."""
 
     def __init__(self, burst: float, per_second: float) -> None:
         self._burst, self._rate = burst, per_second
@@ -61,5 +61,5 @@ def turned_away(request: Request, form: str, message: str = "", status: int = 40
     return HTMLResponse(page.substitute(style=style, form=form, notice=notice), status, {"Cache-Control": "no-store"})
 
 
-def place_of(request: Request) -> str:
+def client_address(request: Request) -> str:
     return request.client.host if request.client else ""

@@ -16,8 +16,6 @@ from kevui.workspace.publish.spacefile import Spacefile
 
 @dataclass(frozen=True)
 class Access:
-    """Where the app listens, and who gets in."""
-
     host: str
     auth: Auth
     is_local: bool
@@ -40,7 +38,7 @@ def choose(
     host = host or ("0.0.0.0" if on_space else "127.0.0.1")
     is_local = is_loopback(host) and not on_space
     auth: Auth
-    if accounts_file:  # A proxy may pass on its own name for a loopback address, and a password guards it anyway.
+    if accounts_file:  # Any host name is answered, since a proxy may pass on its own. The password guards it.
         auth, is_local = AccountsAuth(accounts_file), False
     elif anyone_can_write or (is_local and not sandbox):
         auth = NoAuth(Viewer(author, "owner", is_trusted=is_local and not anyone_can_write))

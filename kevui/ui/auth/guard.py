@@ -13,7 +13,7 @@ from kevui.ui.auth.base import Auth
 # Gradio's own page needs inline scripts and eval.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-action 'self'"
 _STARTUP = ("/gradio_api/startup-events",)
-"""Gradio calls this itself when it starts. It tells nothing."""
+"""Gradio calls this itself when it starts, without signing in. Its reply holds no data."""
 _SIGN_IN_SCRIPTS = tuple(
     f"/kevui/js/{name}.js" for name in ("sign-in/index", "core/unsent", "core/dom", "core/words", "core/weights")
 )
@@ -43,7 +43,7 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("Content-Security-Policy", self._policy)
-                if scope["path"].startswith("/kevui/"):  # An upgrade must not meet last version's scripts.
+                if scope["path"].startswith("/kevui/"):  # After an upgrade, the browser must not run the old scripts.
                     headers["Cache-Control"] = "no-cache"
             await send(message)
 
@@ -67,7 +67,7 @@ class Guard:
             name, origin_host = urlsplit(f"//{host}").hostname or "", urlsplit(origin or "").netloc
         except ValueError:
             return "The Host or Origin header is malformed."
-        # A name that an attacker points at 127.0.0.1 would pass as same-origin, so the name counts too.
+        # A name that an attacker points at 127.0.0.1 would pass as same-origin, so the name is checked too.
         if self._is_local and not is_loopback(name):
             return "This kevui answers only as localhost. To serve another name, start it with --host."
         own = [host] if self._is_local else [host, headers.get("x-forwarded-host", host)]

@@ -10,12 +10,12 @@ from starlette.responses import RedirectResponse, Response
 
 from kevui.decision import Json
 from kevui.storage.accounts import ROLES, Role
-from kevui.ui.auth.base import Allowance, Auth, place_of, turned_away
+from kevui.ui.auth.base import Allowance, Auth, client_address, turned_away
 from kevui.ui.payloads import Viewer
 
 _SIGN_IN = '<p><a href="login/huggingface" target="_blank">Sign in with Hugging Face</a></p>'
 _SIGN_OUT = '<p><a href="logout">Sign out</a></p>'
-_PATIENCE = 10
+_TIMEOUT = 10
 
 
 class HuggingFaceAuth(Auth):
@@ -30,7 +30,7 @@ class HuggingFaceAuth(Auth):
         self._tries = Allowance(4, 1 / 15)
         self._started = int(time.time())
         self._signed_out: set[str] = set()
-        """Access tokens. A Space's disk would not keep them, so no session from before the start is taken."""
+        """Their access tokens. A restart loses this set, so every session from before the start is refused too."""
 
     async def admit(self, request: Request) -> Viewer | Response:
         info = request.scope.get("session", {}).get("oauth_info") or {}
@@ -46,7 +46,7 @@ class HuggingFaceAuth(Auth):
             people = self._people[role]
             if name.casefold() not in people:
                 orgs = await self._organisations(info) if any(its.startswith("org:") for its in people) else set()
-                if orgs is None:  # A lesser role will not do meanwhile: it would turn a labeler's answers down.
+                if orgs is None:  # Falling back to viewer would refuse a labeler's answers, so they wait.
                     message = "Hugging Face did not say which organisations you are in. Try again in a minute."
                     return turned_away(request, _SIGN_OUT, message, 503)
                 if not orgs & people:
@@ -63,7 +63,7 @@ class HuggingFaceAuth(Auth):
         return bool(is_of_this_run and end > time.time() and info["access_token"] not in self._signed_out)
 
     async def _organisations(self, info: Json) -> set[str] | None:
-        """The ID token need not name them. Then the Hub is asked, and only once, since it limits that call strictly."""
+        """From the sign-in, or else from the Hub, which rate-limits this and so is asked once. None if that fails."""
         from huggingface_hub import whoami
 
         if claimed := info["userinfo"].get("orgs"):
@@ -73,7 +73,7 @@ class HuggingFaceAuth(Auth):
             if not self._tries.take(token):
                 return None
             try:
-                told = await asyncio.wait_for(asyncio.to_thread(whoami, token), _PATIENCE)
+                told = await asyncio.wait_for(asyncio.to_thread(whoami, token), _TIMEOUT)
             except Exception:  # The client's transports have error classes of their own.
                 return None
             orgs = {f"org:{org['name']}".casefold() for org in told.get("orgs", ())}
@@ -83,23 +83,20 @@ class HuggingFaceAuth(Auth):
 
 
 class DemoAuth(Auth):
-    """A visitor is a random name that the page makes up. A cookie would not do, inside another site's frame."""
+    """A visitor is a random name that the page makes up. Browsers may block a cookie inside the Hub's frame."""
 
     def __init__(self) -> None:
-        self._by_visitor, self._by_place, self._uploads = (
-            Allowance(150, 30),
-            Allowance(1000, 200),
-            Allowance(10, 1 / 30),
-        )
+        self._by_visitor, self._by_address = Allowance(150, 30), Allowance(1000, 200)
+        self._uploads = Allowance(10, 1 / 30)
 
     async def admit(self, request: Request) -> Viewer | Response:
         visitor = request.headers.get("x-kevui-visitor", "")
         # The last address is the one that the Space's own proxy added.
-        place = request.headers.get("x-forwarded-for", place_of(request)).rpartition(",")[2].strip()
+        address = request.headers.get("x-forwarded-for", client_address(request)).rpartition(",")[2].strip()
         if request.method == "POST":
-            is_allowed = self._by_place.take(place) and self._by_visitor.take(visitor or place)
-            if not is_allowed or (request.url.path.endswith("/upload") and not self._uploads.take(place)):
+            is_allowed = self._by_address.take(address) and self._by_visitor.take(visitor or address)
+            if not is_allowed or (request.url.path.endswith("/upload") and not self._uploads.take(address)):
                 return Response("Too many requests. Wait a moment.", 429)
         if not re.fullmatch(r"[0-9a-f]{16,64}", visitor):
             return Viewer("visitor", "viewer", sandbox="")
-        return Viewer("visitor", "owner", sandbox=visitor, place=place)
+        return Viewer("visitor", "owner", sandbox=visitor, place=address)

@@ -3,11 +3,11 @@
 import contextlib
 import gzip
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 from urllib.parse import quote
 
 from kevui.decision import Case
@@ -31,7 +31,7 @@ class Loss:
     message: str
     cases: int
     first: str | None
-    """The first case that it befell."""
+    """The id of the first of them."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Conversion:
     rows: dict[Path, int]
     losses: list[Loss]
     trainer: Trainer | None
-    """That of the new rows, if there are any."""
+    """The trainer that reads the new rows. None if no row was written."""
 
 
 def convert(
@@ -54,7 +54,10 @@ def convert(
     taken: dict[Path, set[str]] = {path: set() for path in counts}
     trainer = None
     with contextlib.ExitStack() as stack:  # No file appears unless every case was written.
-        files = {path: stack.enter_context(_writing(path)) for path in counts}
+        files: dict[Path, IO[bytes] | gzip.GzipFile] = {}
+        for path in counts:
+            file = stack.enter_context(durable.replacing(path.resolve()))
+            files[path] = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)) if _is_gzip(path) else file
         for standing in cases:
             path, lost = paths[standing.case.split], dict[str, str]()
             case = _carried(standing, lost)
@@ -74,15 +77,16 @@ def convert(
 
 
 def _carried(standing: CaseStanding, lost: dict[str, str]) -> Case:
+    """The case with only its sound gold. `lost` gains a message for each kind of thing that is left out."""
     case, gold = standing.case, sound_gold(standing)
     faulty = {finding.question for finding in case.findings if finding.severity == "error"} | case.gold.keys()
-    befell = {
+    applies = {
         "conflict": any(decision.status == "conflict" for decision in standing.decisions.values()),
         "unreadable": any(finding.question not in (None, *case.questions) for finding in case.findings),
         "faulty-gold": any(name in faulty and name not in gold for name in case.questions),
         "no-gold": len(gold) < len(case.questions),
     } | {finding.code: True for finding in case.findings if finding.code in _CARRIED_AS_READ}
-    lost |= {code: LOSSES[code] for code in filter(befell.get, befell)}
+    lost |= {code: LOSSES[code] for code in filter(applies.get, applies)}
     return replace(case, id=case.id if standing.has_id else "", gold={q: its.rounded() for q, its in gold.items()})
 
 
@@ -93,11 +97,11 @@ def _rows(case: Case, to: Format, taken: set[str], lost: dict[str, str]) -> list
         lost[code] = LOSSES[code]
 
     rows = to.rows(case, lose) if case.questions else []
-    ids = set(filter(None, _objections(rows, to, lost)))
+    ids = _read_back(rows, to, lost)
     if not taken.isdisjoint(ids):
         if to.trainer(rows[0]).every_row:
             lose("duplicate-id")
-        else:  # Its trainer would pass over the row.
+        else:  # Its trainer would skip a row with a repeated id.
             lose("new-id")
             ids = {next(free for n in count(2) if (free := f"{min(ids)}#{n}") not in taken)}
             rows = to.rows(replace(case, id=min(ids)), lose)
@@ -105,16 +109,16 @@ def _rows(case: Case, to: Format, taken: set[str], lost: dict[str, str]) -> list
     return rows
 
 
-def _objections(rows: list[Row], to: Format, lost: dict[str, str]) -> Iterator[str]:
-    """Read the new rows back as `check` would. Yields their ids."""
+def _read_back(rows: list[Row], to: Format, lost: dict[str, str]) -> set[str]:
+    """The ids of the new rows. `lost` gains the errors that `check` would find in them."""
+    cases = []
     for row in rows:
         try:
-            case = to.read(row)
+            cases.append(to.read(row))
         except Unreadable as error:
             lost[error.code] = str(error)
-        else:
-            lost |= {finding.code: finding.message for finding in case.findings if finding.severity == "error"}
-            yield case.id
+    lost |= {found.code: found.message for case in cases for found in case.findings if found.severity == "error"}
+    return {case.id for case in cases if case.id}
 
 
 def _paths(dataset: Dataset, splits: list[str], out: Path, force: bool) -> dict[str, Path]:
@@ -138,13 +142,3 @@ def _file_name(split: str) -> str:
 
 def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
-    with durable.replacing(path.resolve()) as file:
-        if _is_gzip(path):
-            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                yield cast(IO[bytes], packed)
-        else:
-            yield file

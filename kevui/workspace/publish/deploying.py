@@ -14,7 +14,7 @@ from kevui.models.shipped import Shipped
 from kevui.storage import sources
 from kevui.storage.folders import assets_folder
 from kevui.storage.hub import dataset_files, remote_journal
-from kevui.storage.hub.remote import Content, HubRevision, Remote
+from kevui.storage.hub.remote import Content, Remote
 from kevui.storage.journal.entry import Entry
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
@@ -38,7 +38,7 @@ class Options:
     """What is left out stays as the Space has it."""
 
     changes: Mapping[str, Any] = field(default_factory=dict)
-    """By the Spacefile's keys. None takes one away. The data and the model are named as this machine knows them."""
+    """New values for the Spacefile's keys, where None resets one. A path in them is a path on this machine."""
     hardware: str | None = None
     public: bool | None = None
     secrets: Sequence[str] = ()
@@ -66,8 +66,7 @@ def deploy(space: str, options: Options, *, dry_run: Path | None = None, feedbac
         raise KevuiError(f"{dry_run} is not an empty folder, and may hold corrections. Name a new one.")
 
     with tempfile.TemporaryDirectory(prefix="kevui-space-", ignore_cleanup_errors=True) as folder:
-        downloads = Path(folder, "earlier")
-        earlier = Earlier(remote, downloads) if dry_run else Earlier.read(remote, downloads)
+        earlier = Earlier(remote, None if dry_run else remote.head(), Path(folder, "earlier"))
         plan = _Plan(earlier, options, Path(folder, "corrected"), feedback or Feedback())
         done = _write(plan, dry_run) if dry_run else _send(plan)
     for role in ROLES:
@@ -89,15 +88,13 @@ class _Plan:
         self.kept: list[str] = []
         """The Space's files that stay as they are."""
         self.data, self.model = self._data(scratch), self._model()
-
-    @property
-    def journal(self) -> Remote | None:
-        return Remote(self.wanted.journal, "dataset") if self.wanted.mode == "team" and self.wanted.journal else None
+        journal = self.wanted.journal if self.wanted.mode == "team" else None
+        self.journal = Remote(journal, "dataset") if journal else None
 
     @cached_property
     def dataset(self) -> Dataset:
         name = self.wanted.dataset
-        if not self.options.changes.get("dataset"):  # A local folder that happens to have its name is not it.
+        if not self.options.changes.get("dataset"):  # The Space's own data, even if a local folder has that name.
             name = str(assets_folder() / name) if name == sources.DEMO else self.earlier.fetch(name)
         dataset = Dataset(sources.locate(name, read_only=True, progress=self.feedback.progress("downloading")))
         self.feedback.skipped(dataset.skipped())
@@ -109,15 +106,13 @@ class _Plan:
         cases = earlier.recorded_cases if options.recorded_cases is None else options.recorded_cases
         shipped, predictions = None, None
         is_same = options.changes.keys().isdisjoint({"dataset", "model"}) and options.recorded_cases is None
-        if is_same and "Spacefile" in earlier.paths:
+        if is_same and "Spacefile" in earlier.files:
             predictions = earlier.stated.predictions
             self.kept += earlier.paths_of(predictions)
-        elif cases and space_model.records(wanted.model):
+        elif cases and space_model.can_record(wanted.model):
             shipped, predictions = self._record(cases), _PREDICTIONS
         stated = replace(wanted, dataset=self.data.name, model=self.model.name, predictions=predictions)
-        zero_gpu = (
-            options.hardware == ZERO_GPU if options.hardware else space_program.has_zero_gpu(earlier.requirements)
-        )
+        zero_gpu = options.hardware == ZERO_GPU if options.hardware else earlier.has_zero_gpu
         files = space_program.program() | self.data.files | self.model.files
         files["requirements.txt"] = space_program.requirements(extra=self.model.extra, zero_gpu=zero_gpu)
         files["README.md"] = space_program.readme(wanted.title, is_team=wanted.mode == "team")
@@ -136,11 +131,12 @@ class _Plan:
     def _data(self, scratch: Path) -> SpaceData:
         name = self.wanted.dataset
         if not self.options.changes.get("dataset"):
+            # Data that was deployed with its journal is uploaded again without it.
             if not holds_journal(paths := self.earlier.paths_of(name)):
                 self.kept += paths
                 return SpaceData(name)
         elif name.startswith(dataset_files.PREFIX) or (name == sources.DEMO and not Path(name).exists()):
-            self.dataset.files.snapshots()  # The Space opens these for itself, and a wrong name is better found here.
+            self.dataset.files.snapshots()  # Nothing is uploaded, but a wrong name should fail here and not there.
             return SpaceData(name)
         if self.wanted.mode == "team":
             return space_data.for_team(self.dataset)
@@ -153,12 +149,12 @@ class _Plan:
         if "model" in self.options.changes:
             return SpaceModel.of(self.wanted.model)
         self.kept += self.earlier.paths_of(self.wanted.model)
-        return SpaceModel(self.wanted.model, extra=space_program.extra_in(self.earlier.requirements))
+        return SpaceModel(self.wanted.model, extra=self.earlier.extra)
 
 
 def _write(plan: _Plan, folder: Path) -> Deployed:
     files, predictions = plan.finish()
-    if plan.data.entries and not plan.options.public:  # In place of the team's journal, which gets nothing.
+    if plan.data.entries and not plan.options.public:  # A dry run has no Hub journal, so these go beside the data.
         journal = f"{space_data.folder_of(plan.dataset)}/{remote_journal.FOLDER}/deployed.jsonl"
         files[journal] = b"".join(map(Entry.line, plan.data.entries))
     for name, content in files.items():
@@ -171,11 +167,16 @@ def _write(plan: _Plan, folder: Path) -> Deployed:
 
 
 def _send(plan: _Plan) -> Deployed:
-    """The Space closes before the new files arrive, and opens only after."""
+    """A Space is made private before the new files arrive, and public only after, so nothing shows by mistake."""
     remote, options = plan.earlier.remote, plan.options
     _check_audience(plan)
     _check_journal(plan)
-    head = _reserve(plan)
+    # What the account's subscription may not cover is asked for before minutes go into the predictions.
+    if plan.earlier.head and options.hardware:
+        remote.set_hardware(options.hardware)
+    head = plan.earlier.head or remote.create(options.hardware)
+    if plan.journal:
+        plan.journal.create()
     files, predictions = plan.finish()
     if plan.journal and plan.data.entries:
         remote_journal.hand_over(plan.journal, plan.data.entries)
@@ -196,17 +197,6 @@ def _send(plan: _Plan) -> Deployed:
     return Deployed(remote.url, len(files) + len(plan.kept), predictions, is_private)
 
 
-def _reserve(plan: _Plan) -> HubRevision:
-    """Ask for whatever the account's plan may not cover, before minutes go into the predictions."""
-    remote, head, hardware = plan.earlier.remote, plan.earlier.head, plan.options.hardware
-    if head and hardware:
-        remote.set_hardware(hardware)
-    head = head or remote.create(hardware)
-    if plan.journal:
-        plan.journal.create()
-    return head
-
-
 def _check_audience(plan: _Plan) -> None:
     """Nothing new is published unless --public says so, and then only what the Space is now to hold."""
     earlier, options, name = plan.earlier, plan.options, plan.wanted.dataset
@@ -216,8 +206,8 @@ def _check_audience(plan: _Plan) -> None:
         return
     is_new, is_demo = options.changes.get("dataset"), plan.wanted.mode != "team"
     uploads = plan.model.files or (is_new and plan.data.files)
-    opens_a_teams = is_demo and earlier.stated.mode == "team" and name != sources.DEMO
-    if uploads or opens_a_teams or (is_demo and is_new and _is_private_dataset(name)):
+    shows_team_data = is_demo and earlier.stated.mode == "team" and name != sources.DEMO
+    if uploads or shows_team_data or (is_demo and is_new and _is_private_dataset(name)):
         remedy = "Add --public, or --private."
         raise KevuiError(f"{earlier.remote.id} is public, and this would publish your own files. {remedy}")
 

@@ -1,12 +1,13 @@
 """Push: the corrected splits, as a commit or a pull request on a Hub dataset."""
 
 import contextlib
-import json
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+
+import msgspec
 
 from kevui.decision import digest
 from kevui.errors import Finding, KevuiError
@@ -15,6 +16,7 @@ from kevui.storage.files import manifest, names
 from kevui.storage.files.split_file import SplitFile
 from kevui.storage.folders import cache_folder
 from kevui.storage.hub import dataset_files, parquet_rows, split_diff
+from kevui.storage.hub.dataset_files import PREFIX, HubAddress
 from kevui.storage.hub.downloading import Repo
 from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
@@ -22,7 +24,7 @@ from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
 
 _LISTED = 50
-_NOTHING = HubRevision("", {}, is_private=True)
+_NO_REPO = HubRevision("", {}, is_private=True)
 _ELSEWHERE = "Push to a new dataset."
 
 
@@ -51,7 +53,7 @@ def push(
     """Pending corrections go too, and no local split changes. `over` names a commit that may be overwritten."""
     remote, part = _destination(dataset, repo)
     with dataset.journal.lock("push", "pushing this dataset"), _scratch(dataset) as scratch:
-        head = remote.head() or _NOTHING
+        head = remote.head() or _NO_REPO
         if over is not None and not (len(over) >= 7 and head.commit.startswith(over)):
             raise KevuiError(f"{remote.id} is not at the commit `{over}`. Push without --over to see what differs.")
         dataset.refresh()
@@ -72,25 +74,23 @@ def push(
         files = {path: scratch / "out" / path for path in differences}
         files |= _manifests(dataset, remote, head, files, scratch)
         title = message or _title(differences)
-        parent = remote.create() if head is _NOTHING else head
-        if head is _NOTHING and parent.files.keys() & files.keys():
+        parent = remote.create() if head is _NO_REPO else head
+        if head is _NO_REPO and parent.files.keys() & files.keys():
             raise KevuiError(f"Someone has just created {remote.id}. Nothing was overwritten. Try again.")
         url = remote.commit(files, title, _summary(differences), parent=parent, as_pull_request=pr)
-        for path in differences:  # A pull request may never be merged, so the version before it stays ours too.
+        for path in differences:  # A pull request may never be merged, so the earlier hashes are kept too.
             last, new = sent[path], sorted(hashes(files[path]))
             sent[path] = _Last([*last.hashes, *new], last.seq) if pr else _Last(new, seq)
         with durable.replacing(record) as file:
-            file.write(json.dumps({path: asdict(last) for path, last in sent.items()}).encode())
+            file.write(msgspec.json.encode(sent))
         return Pushed(remote.id, url, title, list(files), conflicts)
 
 
 def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
     """The repository, and the config or folder in it."""
     origin = dataset.source.copy_of or ""
-    own = dataset_files.HubAddress.parse(origin) if origin.startswith(dataset_files.PREFIX) else None
-    address = (
-        dataset_files.HubAddress.parse(dataset_files.PREFIX + repo.removeprefix(dataset_files.PREFIX)) if repo else own
-    )
+    own = HubAddress.parse(origin) if origin.startswith(PREFIX) else None
+    address = HubAddress.parse(PREFIX + repo.removeprefix(PREFIX)) if repo else own
     if address is None:
         raise KevuiError(f"{dataset.source.name} did not come from the Hub. Name the dataset to push to, as ORG/NAME.")
     is_branch = address.revision and not re.fullmatch(r"[0-9a-f]{40}", address.revision)
@@ -113,11 +113,11 @@ def _paths(dataset: Dataset, remote: Remote, head: HubRevision, part: str) -> di
             paths[name] = known.get(name) or theirs[0]
             continue
         paths[name] = str(folder / name)
+        # A new file must be found as part of the dataset, and must not hide the files that are there.
         with_it = dataset_files.choose(replace(repo, files=(*repo.files, paths[name])), part)[1]
         if theirs or {path for its in with_it.values() for path in its} != {*known.values(), paths[name]}:
-            raise KevuiError(
-                f"{name} has no place among {remote.id}'s files: {', '.join(known.values())}. {_ELSEWHERE}"
-            )
+            listed = ", ".join(known.values())
+            raise KevuiError(f"{name} has no place among {remote.id}'s files: {listed}. {_ELSEWHERE}")
     return paths
 
 
@@ -139,10 +139,10 @@ def _stage(
         original = remote.download(head, path, scratch / "hub")
         kind = copies.kind_of(original)
         copies.follow({name: original}, scratch / "theirs")
-        both = (SplitFile(file, format).snapshot() for file in (scratch / "theirs" / name, ours))
-        difference = split_diff.compare(next(both), next(both), dataset.ledger, since)
+        theirs, corrected = (SplitFile(file, format).snapshot() for file in (scratch / "theirs" / name, ours))
+        difference = split_diff.compare(theirs, corrected, dataset.ledger, since)
         if difference and kind == "parquet":
-            parquet_rows.rebuild(SplitFile(ours, format).snapshot().plain, original, out)
+            parquet_rows.rebuild(corrected.plain, original, out)
             return difference
         if difference and (kind == "csv" or name.endswith(".gz") != path.endswith(".gz")):
             raise KevuiError(f"kevui cannot write {name} in the form of {remote.id}'s {path}. {_ELSEWHERE}")
@@ -153,7 +153,7 @@ def _stage(
 def _manifests(
     dataset: Dataset, remote: Remote, head: HubRevision, files: Mapping[str, Path], scratch: Path
 ) -> dict[str, Path]:
-    """A loader refuses a split whose hash is not the one in the manifest beside it."""
+    """The manifests that must go too, since a loader refuses a split whose hash differs from its manifest's."""
     found, local = {}, dataset.source.folder / manifest.NAME
     for path, file in files.items():
         beside, copy = str(PurePosixPath(path).with_name(manifest.NAME)), file.with_name(manifest.NAME)
@@ -173,13 +173,12 @@ def _newer(remote: Remote, head: HubRevision, path: str, difference: Difference)
 
 
 def _title(differences: Mapping[str, Difference]) -> str:
-    its = differences.values()
-    counts = [
-        ("correct", sum(len(one.golds) for one in its), "gold"),
-        ("add", sum(one.added for one in its), "case"),
-        ("remove", sum(one.removed for one in its), "case"),
-    ]
-    parts = [f"{verb} {count:,} {noun}{'s' * (count != 1)}" for verb, count, noun in counts if count]
+    counts = {
+        ("correct", "gold"): sum(len(one.golds) for one in differences.values()),
+        ("add", "case"): sum(one.added for one in differences.values()),
+        ("remove", "case"): sum(one.removed for one in differences.values()),
+    }
+    parts = [f"{verb} {count:,} {noun}{'' if count == 1 else 's'}" for (verb, noun), count in counts.items() if count]
     return ", ".join(parts).capitalize() or "Update the splits"
 
 
@@ -204,13 +203,13 @@ def _row(*cells: object) -> str:
 
 
 def _record_of(dataset: Dataset, remote: Remote) -> Path:
-    """Among the records of copies, which git ignores. Losing it only makes the next push more careful."""
+    """The file that keeps each `_Last`, in a folder that git ignores. Without it, a push only refuses more."""
     return dataset.source.folder / ".kevui" / "copied" / f"pushed-{digest(remote.id, remote.branch)}.json"
 
 
 def _read_record(record: Path) -> dict[str, _Last]:
-    with contextlib.suppress(FileNotFoundError, ValueError, TypeError, AttributeError):
-        return {path: _Last(**last) for path, last in json.loads(record.read_bytes()).items()}
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        return msgspec.json.decode(record.read_bytes(), type=dict[str, _Last])
     return {}
 
 

@@ -35,7 +35,7 @@ def for_demo(dataset: Dataset, scratch: Path) -> SpaceData:
 
 
 def for_team(dataset: Dataset) -> SpaceData:
-    """The splits as they are, and their entries. A folder's journal holds text from its other splits too."""
+    """The splits as they are, with only their own entries: the folder's journal quotes its other splits too."""
     source, ledger, folder = dataset.source, dataset.ledger, folder_of(dataset)
     paths = [*source.files, *source.folder.glob(manifest.NAME)]
     files: dict[str, Content] = {f"{folder}/{path.name}": path for path in paths}

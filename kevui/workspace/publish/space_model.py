@@ -27,12 +27,11 @@ class SpaceModel:
     """As the Spacefile gives it."""
     files: dict[str, Content] = field(default_factory=dict)
     extra: str | None = None
-    """The extra of kevui's that it needs."""
+    """The optional dependencies that it needs, by their name in pyproject.toml."""
 
     @classmethod
     def of(cls, given: str | None) -> "SpaceModel":
-        check(given)
-        found = models.find(given) if given and records(given) else None
+        found = models.find(given) if given and can_record(given) else None
         if not isinstance(found, Checkpoint):
             return cls(given)
         extra = "kev" if found.kind == "Kev" else None
@@ -45,22 +44,20 @@ class SpaceModel:
 
 def check(name: str | None) -> None:
     models.check_name(name)
-    is_server = name is not None and name.startswith(server.PREFIXES)
-    if name and (
-        name.startswith((recorded.PREFIX, python_function.PREFIX))
-        or (is_server and _LOOPBACK.fullmatch(urlsplit(name).hostname or ""))
-    ):
+    name = name or ""
+    is_local_server = name.startswith(server.PREFIXES) and _LOOPBACK.fullmatch(urlsplit(name).hostname or "")
+    if is_local_server or name.startswith((recorded.PREFIX, python_function.PREFIX)):
         remedy = "Name a checkpoint or a public server."
         raise KevuiError(f"A Space cannot run `{name}`, which is on this machine alone. {remedy}")
 
 
-def records(name: str | None) -> bool:
-    """The probe does not. It learns from the gold, so its answer is not a matter of the input alone."""
+def can_record(name: str | None) -> bool:
+    """The probe's predictions cannot be recorded, since they change as the gold does."""
     return name != models.NONE and not probe.is_named(name)
 
 
 def record(dataset: Dataset, name: str | None, shown: str | None, cases: int, feedback: Feedback) -> Shipped:
-    check(name)  # It may come from a Space's own files, which must not get code to run here.
+    check(name)  # The name may come from the Space's Spacefile, which must not run code on this machine.
     found: list[models.Found] = []
 
     def on_found(its: models.Found) -> None:

@@ -26,7 +26,7 @@ if __name__ == "__main__":
 
 
 def program() -> dict[str, Content]:
-    """kevui is on no index, so a Space gets the package itself, laid out as in a wheel."""
+    """kevui is not published on a package index, so a Space gets the package itself, laid out as in a wheel."""
     files: dict[str, Content] = {"app.py": APP.encode()}
     files |= {f"kevui/{path.relative_to(_PACKAGE).as_posix()}": path for path in sorted(_PACKAGE.rglob("*.py"))}
     for path in sorted(assets_folder().rglob("*")):
@@ -41,18 +41,14 @@ def requirements(*, extra: str | None, zero_gpu: bool) -> bytes:
     return "".join(f"{line}\n" for line in [*_libraries(extra), *(_ZERO_GPU if zero_gpu else ())]).encode()
 
 
-def has_zero_gpu(requirements: str) -> bool:
-    return _ZERO_GPU[0] in _names(requirements.splitlines())
-
-
-def extra_in(requirements: str) -> str | None:
-    """The extra that an earlier deploy listed, at whatever versions."""
-    its_own = _names(_libraries("kev")) - _names(_libraries(None))
-    return "kev" if its_own & _names(requirements.splitlines()) else None
+def choices_in(requirements: str) -> tuple[str | None, bool]:
+    """The `extra` and `zero_gpu` that an earlier deploy wrote its requirements with, at whatever versions."""
+    listed = _names(requirements.splitlines()) - _names(_libraries(None))
+    return "kev" if listed & _names(_libraries("kev")) else None, _ZERO_GPU[0] in listed
 
 
 def _libraries(extra: str | None) -> list[str]:
-    if assets_folder().parent == _PACKAGE:
+    if assets_folder().parent == _PACKAGE:  # Installed from a wheel.
         listed = (line.partition(";") for line in metadata.requires("kevui") or ())
         wanted = ("", f"extra == '{extra}'")
         return [name.strip() for name, _, marker in listed if marker.strip().replace('"', "'") in wanted]

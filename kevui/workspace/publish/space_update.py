@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
 from kevui.storage.hub import remote_journal
 from kevui.storage.hub.remote import Content, HubRevision, Remote, hashes
+from kevui.workspace.publish import space_program
 from kevui.workspace.publish.spacefile import ROLES, Spacefile
 
 USERS_OWN = ("data/", "model/")
@@ -24,45 +25,27 @@ def options(recorded_cases: int) -> bytes:
     return json.dumps({"version": _VERSION, "record": recorded_cases}).encode() + b"\n"
 
 
-@dataclass(frozen=True)
 class Earlier:
-    remote: Remote
-    scratch: Path
-    """Where its files are downloaded to."""
-    head: HubRevision | None = None
-    stated: Spacefile = field(default_factory=Spacefile)
-    requirements: str = ""
-    recorded_cases: int = RECORDED_CASES
+    """With no `head`, the Space does not exist yet. Its files are downloaded to `scratch` as they are needed."""
 
-    @classmethod
-    def read(cls, remote: Remote, scratch: Path) -> "Earlier":
-        head = remote.head()
-        if head is None or head.files.keys() <= _OF_A_NEW_SPACE:
-            return cls(remote, scratch, head)
-        if "Spacefile" not in head.files:
+    def __init__(self, remote: Remote, head: HubRevision | None, scratch: Path) -> None:
+        self.remote, self.head, self._scratch = remote, head, scratch
+        self.files = head.files if head else {}
+        self.is_public = head is not None and not head.is_private
+        if "Spacefile" not in self.files and not self.files.keys() <= _OF_A_NEW_SPACE:
             raise KevuiError(f"{remote.id} holds another app, with no Spacefile. Choose another name.")
-        earlier = cls(remote, scratch, head, Spacefile.as_written(remote.download(head, "Spacefile", scratch)))
-        if "requirements.txt" in head.files:
-            text = remote.download(head, "requirements.txt", scratch).read_text(encoding="utf-8", errors="replace")
-            earlier = replace(earlier, requirements=text)
-        if OPTIONS in head.files:
-            earlier = replace(earlier, recorded_cases=_recorded_cases(remote, remote.download(head, OPTIONS, scratch)))
-        return earlier
-
-    @property
-    def paths(self) -> Collection[str]:
-        return self.head.files if self.head else ()
-
-    @property
-    def is_public(self) -> bool:
-        return self.head is not None and not self.head.is_private
+        stated, requirements, options = map(self._download, ("Spacefile", "requirements.txt", OPTIONS))
+        self.stated = Spacefile.as_written(stated) if stated else Spacefile()
+        listed = requirements.read_text(encoding="utf-8", errors="replace") if requirements else ""
+        self.extra, self.has_zero_gpu = space_program.choices_in(listed)
+        self.recorded_cases = _recorded_cases(remote, options) if options else RECORDED_CASES
 
     def changed(self, changes: Mapping[str, Any]) -> Spacefile:
         """Its Spacefile with some keys replaced. A team always has a journal, and a demo names nobody."""
         values = {key: getattr(Spacefile(), key) if value is None else value for key, value in changes.items()}
         wanted = replace(self.stated, **values)
         if self.stated.mode == "demo" and "mode" not in changes and any(map(changes.get, (*ROLES, "journal"))):
-            wanted = replace(wanted, mode=None)  # For the same refusal as a new Space gets.
+            wanted = replace(wanted, mode=None)  # So that `problem` tells them to choose team mode.
         if problem := wanted.problem():
             raise KevuiError(problem)
         journal = wanted.journal or f"{self.remote.id}-journal"
@@ -80,21 +63,17 @@ class Earlier:
         if name is None:
             return []
         folder = next((own for own in USERS_OWN if name.startswith(own)), f"{name.rstrip('/')}/")
-        return [path for path in self.paths if path == name or path.startswith(folder)]
+        return [path for path in self.files if path == name or path.startswith(folder)]
 
     def fetch(self, name: str) -> str:
-        """This machine's name for the data or the model that its Spacefile names."""
-        if not (self.head and (paths := self.paths_of(name))):
-            return name
-        for path in paths:
-            self.remote.download(self.head, path, self.scratch)
-        return str(self.scratch / name)
+        """Download the data or the model that its Spacefile names, and return its name on this machine."""
+        downloaded = [self._download(path) for path in self.paths_of(name)]
+        return str(self._scratch / name) if downloaded else name
 
     def check_history(self, files: Mapping[str, Content], kept: Collection[str]) -> None:
-        """A Space that is made public shows all of its commits, and not only the `files` and the `kept` ones."""
-        assert self.head is not None
+        """Refuse if an old commit holds data or a model beyond `files` and `kept`: a public Space shows them all."""
         shown = {path: hashes(content) for path, content in files.items() if path.startswith(USERS_OWN)}
-        shown |= {path: {self.head.files[path]} for path in kept}
+        shown |= {path: {self.files[path]} for path in kept}
         for revision in self.remote.history():
             for path, hash in revision.files.items():
                 if path.startswith(USERS_OWN) and hash not in shown.get(path, ()):
@@ -102,6 +81,9 @@ class Earlier:
                         f"The history of {self.remote.id} holds an earlier {path}, which --public would publish too. "
                         "Add --erase-history, or deploy under a new name."
                     )
+
+    def _download(self, path: str) -> Path | None:
+        return self.remote.download(self.head, path, self._scratch) if self.head and path in self.files else None
 
 
 def holds_journal(paths: Iterable[str]) -> bool:

@@ -23,7 +23,7 @@ class Spacefile:
     model: str | None = None
     title: str = "kevui"
     mode: Mode | None = None
-    """None is demo on a Space."""
+    """On a Space, None means demo."""
     owners: tuple[str, ...] = ()
     """Hugging Face user names, or `org:NAME`. So are `labelers` and `viewers`."""
     labelers: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Spacefile:
 
     @classmethod
     def read(cls, path: Path) -> "Spacefile":
-        """Paths in it start from its own folder. A missing file says nothing."""
+        """Paths in it start from its own folder. A missing file gives the defaults."""
         stated = cls.as_written(path)
 
         def beside(name: str) -> str:
