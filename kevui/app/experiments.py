@@ -1,4 +1,4 @@
-"""Questions that take several predictions to answer: salience, order sensitivity and comparisons."""
+"""What takes several predictions to find out: salience, order sensitivity and comparisons."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -65,7 +65,7 @@ def comparison_trials(case: Case, question: str, sides: Sequence[Settings]) -> l
 
 
 def _trial(case: Case, state: Json, question: Question) -> Trial:
-    """With no id, so that a model which goes by ids cannot answer for the case that it was made from."""
+    """With no id, since a model that finds its answers by id would return those of the unchanged case."""
     return Trial(Decision(replace(case, id="", state=state, questions={question.id: question}, gold={}), question.id))
 
 

@@ -18,15 +18,15 @@ from kevui.workspace.dataset.sight import Sight, seen_with
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
 
-_UNASKED = 2000
-"""A split of up to this many decisions is scored as soon as it is audited. So is any, if the model takes no time."""
+_SMALL_SPLIT = 2000
+"""Up to this many decisions are scored as soon as they are audited. Recorded predictions cost nothing, so all are."""
 
 
 class LiveAudits:
     def __init__(self, jobs: Jobs, models_for: Callable[[Dataset], list[LiveModel]]) -> None:
         self._jobs, self._models_for = jobs, models_for
         self._latest: WeakKeyDictionary[Dataset, dict[Sight, tuple[Audit, set[str]]]] = WeakKeyDictionary()
-        """Each audit with the runs of the models that it came from."""
+        """Each audit, with the `run` of each model that it was made from."""
         self._repeats: WeakKeyDictionary[Dataset, dict[Sight, twin_pairs.Repeats]] = WeakKeyDictionary()
         self._scored: set[tuple[object, ...]] = set()
 
@@ -66,7 +66,7 @@ class LiveAudits:
         return found
 
     def latest(self, dataset: Dataset, sight: Sight) -> tuple["Audit | None", twin_pairs.Repeats | None]:
-        """What is known already, without any work. An audit ends with the models that it came from."""
+        """What is known already, without any work. An audit is left out once one of its models has been replaced."""
         audit, runs = self._latest.get(dataset, {}).get(sight, (None, set()))
         is_current = runs <= {model.status.run for model in self._models_for(dataset)}
         repeats = self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
@@ -75,25 +75,21 @@ class LiveAudits:
     def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         cases = (standing.case for standing in dataset.standings(query.select(dataset, "", split)))
         decisions = (Decision(case, question) for case in cases for question in case.questions)
-        total = lookup.count_decisions(dataset, query.select(dataset, "", split))
-        model.score(dataset.scope(split), decisions, total)
+        model.score(dataset.scope(split), decisions, _count(dataset, split))
 
     def _score_once(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:
         """Once, so that scoring which someone has stopped stays stopped."""
         key, info = (model.status.run, dataset.source.files, dataset.version(), split), model.status.info
-        if (
-            info
-            and model.status.phase == "ready"
-            and key not in self._scored
-            and model.works_unasked
-            and not model.is_working
-        ):
+        if not info or model.status.phase != "ready" or model.is_working or not model.works_unasked:
+            return
+        if key not in self._scored:
             self._scored.add(key)
-            if (
-                info.device == "recorded"
-                or lookup.count_decisions(dataset, query.select(dataset, "", split)) <= _UNASKED
-            ):
+            if info.device == "recorded" or _count(dataset, split) <= _SMALL_SPLIT:
                 self.score(model, dataset, split)
+
+
+def _count(dataset: Dataset, split: str | None) -> int:
+    return lookup.count_decisions(dataset, query.select(dataset, "", split))
 
 
 def _name(model: LiveModel) -> str:

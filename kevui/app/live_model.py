@@ -174,7 +174,7 @@ class LiveModel:
         if self.status.phase in ("off", "cancelled"):
             raise KevuiError("This needs a model. Load one from the menu at the top.")
         earlier: Trying | None = self._tasks.get((Trying, key))
-        task = self._tasks.ask(earlier or Trying(key, trials(), lambda: self.status.name, self._answers), pause=cancel)
+        task = self._tasks.ask(earlier or Trying(key, trials(), self._answers), pause=cancel)
         task.page, so_far = page, task.experiment
         if so_far.is_over and any(answer.error for answer in so_far.answers):
             self._tasks.drop(task.key)

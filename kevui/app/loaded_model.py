@@ -40,10 +40,10 @@ def predict(decisions: list[Decision]) -> list[Prediction]:
     return _loaded[0].predict(decisions)
 
 
-def try_out(name: str, trials: Sequence[Trial]) -> list[Prediction]:
+def try_out(trials: Sequence[Trial]) -> list[Prediction]:
     """A model that runs in fewer bits is loaded a second time, in fp32."""
     if _loaded[-1].info.precision in ("bf16", "fp16"):
-        _loaded.append(models.load(name, exact=True))
+        _loaded.append(models.load(_loaded[0].info.name, exact=True))
     model = _loaded[-1]
     if trials[0].settings and isinstance(model, TokenModel):
         runs = groupby(trials, lambda trial: trial.settings or Settings())

@@ -1,6 +1,6 @@
 """The work of a live model, most urgent first: what is on a screen, then experiments, then scoring a split."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -50,16 +50,14 @@ class Trying(Task[None]):
     rank = 1
     is_on_demand = True
 
-    def __init__(self, key: str, trials: Sequence[Trial], model_name: Callable[[], str], answers: Answers) -> None:
-        """The model's name is asked for late, since the default may yet give way to its stand-in."""
+    def __init__(self, key: str, trials: Sequence[Trial], answers: Answers) -> None:
         super().__init__(key=(Trying, key))
-        self.experiment, self.page = Experiment(trials), ""
-        self._model_name, self._answers = model_name, answers
+        self.experiment, self.page, self._answers = Experiment(trials), "", answers
 
     def step(self, worker: Worker) -> None:
         trials, answers = self.experiment
         some = trials[len(answers) :][: self._answers.at_once]
-        self.record([*answers, *worker.call(loaded_model.try_out, self._model_name(), some)])
+        self.record([*answers, *worker.call(loaded_model.try_out, some)])
 
     def record(self, answers: Sequence[Prediction]) -> None:
         self.experiment = Experiment(self.experiment.trials, answers)

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from kevui.app.live_model import LiveModel, ModelStatus
@@ -13,58 +12,52 @@ from kevui.workspace.dataset import Dataset
 
 _MOST = 3
 """Each is a process with an encoder in it, and on a public demo anyone can upload."""
-_MAKES_WAY, _ENDS = 10, 600
-"""After this many seconds in which nobody has asked for one, it makes way for another, or ends."""
+_IN_USE = 10
+"""A probe that was asked for within this many seconds keeps its place. An older one may be stopped to make room."""
+_ENDS = 600
+"""After this many seconds in which nobody has asked for one, it is stopped anyway."""
 _BUSY = f"It is in use on {_MOST} other datasets, and starts on this one when one of those is closed."
-
-
-@dataclass
-class _Refit:
-    model: LiveModel
-    used_at: float = 0
+_Key = tuple[LiveModel, object]
+"""One of the app's own models, and the other data that it is wanted for."""
 
 
 class Probes:
     def __init__(self, models: Sequence[LiveModel]) -> None:
         """`models` are the app's own, which may be replaced in that list at any time."""
         self._models = models
-        self._refits: dict[tuple[LiveModel, object], _Refit] = {}
+        self._probes: dict[_Key, LiveModel] = {}
+        self._used_at: dict[_Key, float] = {}
         self._lock = threading.Lock()
 
     def models_for(self, dataset: Dataset) -> list[LiveModel]:
         with self._lock:
             found = [self._for(model, dataset) for model in list(self._models)]
-            now = time.monotonic()
-            spare = sorted(self._refits, key=lambda key: -self._refits[key].used_at)[_MOST:]
-            over = [
-                self._refits.pop(key).model
-                for key, its in list(self._refits.items())
-                if key in spare or key[0] not in self._models or now - its.used_at > _ENDS
-            ]
+            latest = sorted(self._used_within(_ENDS), key=self._used_at.__getitem__)[-_MOST:]
+            self._used_at = {key: self._used_at[key] for key in latest}
+            over = [self._probes.pop(key) for key in self._probes.keys() - latest]
         for model in over:
             model.stop()
         return found
 
     def stop(self) -> None:
-        for refit in list(self._refits.values()):
-            refit.model.stop()
+        for model in list(self._probes.values()):
+            model.stop()
 
     def _for(self, model: LiveModel, dataset: Dataset) -> LiveModel:
-        if not probe.is_named(model.asked_for):
+        data = _data(dataset.source, dataset.format)
+        if not probe.is_named(model.asked_for) or (model.data and _data(*model.data) == data):
             return model
-        data, now = _data(dataset.source, dataset.format), time.monotonic()
-        if model.data and _data(*model.data) == data:
-            return model
-        if (model, data) not in self._refits:
-            if (
-                sum(now - its.used_at < _MAKES_WAY and key[0] in self._models for key, its in self._refits.items())
-                >= _MOST
-            ):
+        if (key := (model, data)) not in self._probes:
+            if len(self._used_within(_IN_USE)) >= _MOST:
                 return self._busy
-            self._refits[model, data] = _Refit(LiveModel(model.asked_for, dataset))
-        refit = self._refits[model, data]
-        refit.used_at, refit.model.peers = now, self._models
-        return refit.model
+            self._probes[key] = LiveModel(model.asked_for, dataset)
+        self._used_at[key], self._probes[key].peers = time.monotonic(), self._models
+        return self._probes[key]
+
+    def _used_within(self, seconds: float) -> list[_Key]:
+        """Leaves out those whose model the app has replaced."""
+        since = time.monotonic() - seconds
+        return [key for key, when in self._used_at.items() if when > since and key[0] in self._models]
 
     @cached_property
     def _busy(self) -> LiveModel:
@@ -74,5 +67,5 @@ class Probes:
 
 
 def _data(source: Source, format: str | None) -> object:
-    """Without the journal's folder: a sandbox that lies over the shared files is the same data."""
+    """Leaves out the journal's folder, since a sandbox has its own journal but the same files."""
     return source.files, format

@@ -23,8 +23,8 @@ _REST = 60
 
 
 @spaces.GPU(duration=_SECONDS)  # type: ignore[untyped-decorator]
-def _on_gpu(name: str, decisions: list[Decision], experiments: list[Sequence[Trial]]) -> list[list[Prediction]]:
-    return [loaded_model.predict(decisions), *(loaded_model.try_out(name, trials) for trials in experiments)]
+def _on_gpu(decisions: list[Decision], experiments: list[Sequence[Trial]]) -> list[list[Prediction]]:
+    return [loaded_model.predict(decisions), *map(loaded_model.try_out, experiments)]
 
 
 class GpuModel(LiveModel):
@@ -61,7 +61,7 @@ class GpuModel(LiveModel):
         if decisions or tasks:
             experiments = [task.experiment.trials for task in tasks]
             try:
-                answers, *tried = _on_gpu(self.status.name, list(decisions.values()), experiments)
+                answers, *tried = _on_gpu(list(decisions.values()), experiments)
             except Exception as error:  # `spaces` raises Gradio's own error when a quota is spent.
                 self._failures[page] = time.monotonic(), f"No GPU was given: {first_line(error)}."
                 return

@@ -79,11 +79,7 @@ def plural(count: int, noun: str) -> str:
 
 
 class TerminalFeedback(Feedback):
-    def tell(self, message: str) -> None:
-        say(message)
-
-    def warn(self, message: str) -> None:
-        say(message)
+    tell = warn = staticmethod(say)
 
     def progress(self, activity: Activity) -> Progress:
         meter = _Meter()

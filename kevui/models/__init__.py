@@ -18,7 +18,7 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class Found:
-    """The model's tokens are known, and its weights are still to come."""
+    """What is known of a model before its weights are loaded: enough to show its tokens."""
 
     name: str
     settings: Settings | None

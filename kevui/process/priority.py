@@ -1,7 +1,7 @@
 """How a subprocess shares the processor: keys come first, and yet other busy programs cannot starve it.
 
-Without privileges, a process cannot take back its own niceness, so that stays mild. But Linux shares time between
-sessions first, and a session's niceness can go both ways.
+Without privileges, a process can lower its own priority but never raise it again, so it is lowered only mildly. But
+Linux shares time between sessions first, and a session's niceness (its `autogroup`) can go both ways.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ MILD = 3
 """Beside a busy program, this leaves a third of a core, against a half at the usual priority."""
 _TICK, _RELIEF = 0.25, 3.0
 _STARVED = 3
-"""Waiting this many times as long as it ran."""
+"""A child is starved if it waits for a core this many times as long as it runs."""
 _HELD_BACK = 1.0
 _held_until = 0.0
 

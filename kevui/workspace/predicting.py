@@ -15,6 +15,7 @@ def stream(
     cases: Iterable[Case], size: int, run: Callable[[Windows], Iterable[list[Prediction]]]
 ) -> Iterator[Prediction]:
     """Hand `run` whole cases, about `size` decisions at a time, and put the unreadable questions back in place."""
+    # For each window that awaits its answers, and each case in it: its inputs' digests, and its unreadable questions.
     shapes: deque[list[tuple[list[str], list[Prediction]]]] = deque()
 
     def windows() -> Iterator[list[Decision]]:

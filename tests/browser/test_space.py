@@ -14,12 +14,12 @@ import pathlib
 
 def GPU(duration):
     def lend(function):
-        def call(name, decisions, experiments):
+        def call(decisions, experiments):
             with pathlib.Path(__file__).with_name("calls").open("a") as log:
                 print(len(decisions), file=log)
             if pathlib.Path(__file__).with_name("spent").exists():
                 raise RuntimeError("You have exceeded your GPU quota")
-            return function(name, decisions, experiments)
+            return function(decisions, experiments)
         return call
     return lend
 """

@@ -74,7 +74,7 @@ def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypat
         assert audit.metrics["overall"]["accuracy"] == 1
 
         monkeypatch.setattr(probes, "_MOST", 1)
-        monkeypatch.setattr(probes, "_MAKES_WAY", 600)
+        monkeypatch.setattr(probes, "_IN_USE", 600)
         other = sandboxes.dataset("cy", sandboxes.upload("cy", [upload]))
         assert "other datasets" in app.models_for(other)[0].status.error
         refit = app.models_for(own)[0]

@@ -25,7 +25,7 @@ from kevui.storage.files.index_columns import ColumnBuilder
 from kevui.storage.files.records import Record, Span, has_bom, is_spread, records
 
 _SPLITS = (*names.USUAL, "development", "calibration")
-"""The files whose format a file beside them follows, if its own rows show none. Kev's suites have the last two."""
+"""A file whose rows show no format takes that of these splits beside it. Kev's suites have the last two."""
 _DETECTION_ROWS = 5000
 _STYLE_ROWS = 200
 _START_ROWS = 1000
@@ -113,9 +113,9 @@ class _Builder:
         self._index, self._format, self._split, self._texts = index, format, split, texts
         self._columns = ColumnBuilder()
         self._positions: dict[str, int] = {}
-        """By the name that a case shows."""
+        """Each case's place in the index, by the name that it is shown under."""
         self._renamed: dict[str, int] = {}
-        """By their own ids, the few cases that could not keep them."""
+        """The same for the few cases that had to be shown under another name, by their own ids."""
         self._made_up: set[str] = set()
         self._repeats: Counter[str] = Counter()
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
@@ -150,6 +150,7 @@ class _Builder:
             self.quirk("line-separator", line, advice, name)
 
     def quirk(self, code: str, line: int, consequence: str, case: str | None = None) -> None:
+        """Something that kevui reads but a trainer may not. `consequence` follows the trainer's name in a sentence."""
         self._quirks.append((code, line, consequence, case))
 
     def finish(self) -> Index:
@@ -179,7 +180,7 @@ class _Builder:
         return index
 
     def _check_format(self, row: Row) -> None:
-        """Read in the file's format, a row of another would lose its gold without a word."""
+        """Refuse a row in another format, since reading it in the file's would silently lose its gold."""
         if not self._format.claims(row) and (other := formats.claimant(row)) and other.read(row).gold:
             message = f"The row is in the {other.name} format, and the file is read as {self._format.name}."
             raise Unreadable("other-format", f"{message} Move it, or convert it.")

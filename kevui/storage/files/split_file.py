@@ -30,6 +30,7 @@ LARGE = 2 * 2**20
 _MOMENT = 0.15
 """Seconds that `early` gives a cached index to load."""
 _UNUSED = 30 * 24 * 3600
+"""After this many seconds without use, a file's cache is deleted."""
 _STOPPED = "Reading the file was stopped, perhaps for lack of memory. Free some and try again."
 
 
@@ -71,7 +72,7 @@ class SplitFile:
             raise KevuiError(f"Cannot read {self.path}: {first_line(error)}.") from None
 
     def early(self) -> Snapshot:
-        """The same if that takes no time. Otherwise only the file's start, while the rest is indexed behind."""
+        """Like `snapshot`, but never slow: of a large file, only the start, until the rest has been indexed."""
         with contextlib.suppress(OSError, KevuiError):  # `snapshot` explains these.
             stamp = Stamp.of(self.path)
             if stamp.size >= LARGE and not self._current(stamp):
@@ -99,7 +100,7 @@ class SplitFile:
         if not (self._background and self._background.is_alive()):
             if has_start:  # The indexing has failed.
                 return None
-            self._background = threading.Thread(target=self._index_behind, daemon=True, name="indexing")
+            self._background = threading.Thread(target=self._index_in_background, daemon=True, name="indexing")
             self._background.start()
             self._background.join(_MOMENT if (self._cache() / "index").exists() else 0)
         if not has_start and not self._current(stamp):
@@ -114,7 +115,7 @@ class SplitFile:
             self._start = Snapshot(self.path, plain, packing, indexing.build_start(self._input(plain, stamp), content))
         return self._current(stamp) or (self._start if self._start and self._start.index.ids else None)
 
-    def _index_behind(self) -> None:
+    def _index_in_background(self) -> None:
         with contextlib.suppress(KevuiError):
             self.snapshot().index.tallies  # noqa: B018  Worked out here, and not in a request.
 
@@ -151,7 +152,7 @@ class SplitFile:
             scheduler.stop()
 
     def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
-        """Each process checks the copy, since a save reads from it. A sound one stays, as others may have it open."""
+        """A save reads this copy, so it is checked first. A good one is not rewritten, as others may have it open."""
         plain = self._cache() / f"{digest(*stamp)}.plain"
         for stale in plain.parent.glob("*.plain"):
             if stale != plain:
@@ -165,7 +166,7 @@ class SplitFile:
 
 
 def _fresh_search_file(cache: Path) -> Path:
-    """These are as large as their data, so older ones go first, and so do the caches of files that nobody opens."""
+    """A search file is as large as its data, so make room: delete older ones, and the caches that nobody uses."""
     with contextlib.suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
         for stale in cache.glob("*.search"):
