@@ -29,9 +29,9 @@ from kevui.layouts.base import Settings
 from kevui.models import NONE, check_name, python_function
 from kevui.models.base import Decision, Prediction
 from kevui.models.shipped import Shipped
+from kevui.process.progress import Progress
 from kevui.storage import copies, durable, sources
 from kevui.storage.folders import data_folder
-from kevui.storage.hub import downloading
 from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
@@ -52,7 +52,7 @@ class App:
         where: str = "",
         format: str | None = None,
         tokens: Settings | None = None,
-        progress: downloading.Progress | None = None,
+        progress: Progress | None = None,
         sandboxed: bool = False,
         journal: str | None = None,
         predictions: str | None = None,
@@ -103,7 +103,7 @@ class App:
         if self.sandboxes:
             self.sandboxes.stop()
 
-    def open(self, path: str, format: str | None = None, progress: downloading.Progress | None = None) -> str:
+    def open(self, path: str, format: str | None = None, progress: Progress | None = None) -> str:
         source = sources.locate(path, progress=progress)
         handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
         with self._opening:

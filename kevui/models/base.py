@@ -9,7 +9,8 @@ from kevui.decision import Case, Distribution, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
 from kevui.layouts.encoding import Encoding
-from kevui.storage.hub.downloading import Progress, Repo
+from kevui.process.progress import Progress
+from kevui.storage.hub.downloading import Repo
 
 
 class Decision(NamedTuple):

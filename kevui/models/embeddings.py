@@ -10,6 +10,7 @@ from kevui.models.cache import Store
 from kevui.models.checkpoints import pretrained
 from kevui.models.checkpoints.checkpoint import explained
 from kevui.models.checkpoints.device import best_device
+from kevui.process.progress import Progress
 from kevui.storage.folders import cache_folder
 from kevui.storage.hub import downloading
 
@@ -18,7 +19,7 @@ _AT_ONCE = 32
 
 
 class Embedder:
-    def __init__(self, name: str, progress: downloading.Progress | None) -> None:
+    def __init__(self, name: str, progress: Progress | None) -> None:
         repo, self._device = downloading.open_repo(name), best_device()
         with explained(name):
             self._tokenizer = tokenizers.load(name).inner

@@ -10,8 +10,8 @@ from kevui.errors import KevuiError
 from kevui.formats.text import indented, option_texts, script
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
+from kevui.process.progress import Progress
 from kevui.storage.files.names import split_name
-from kevui.storage.hub.downloading import Progress
 
 NAME = "probe"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

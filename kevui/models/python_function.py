@@ -18,8 +18,8 @@ from kevui.models.base import Model, Row
 from kevui.models.checkpoints import pretrained
 from kevui.models.checkpoints.decision1 import TYPES
 from kevui.models.checkpoints.token_model import TokenModel
+from kevui.process.progress import Progress
 from kevui.storage.folders import cache_folder
-from kevui.storage.hub.downloading import Progress
 
 PREFIX = "python:"
 

@@ -13,9 +13,9 @@ from kevui.layouts.base import Settings
 from kevui.models import answers
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.probe import Examples
+from kevui.process.progress import Progress
 from kevui.storage.files.names import USUAL, split_name
 from kevui.storage.files.packing import Packing
-from kevui.storage.hub.downloading import Progress
 
 PREFIX = "recorded:"
 

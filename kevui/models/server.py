@@ -15,8 +15,8 @@ from kevui.formats.values import number, quote
 from kevui.layouts.base import Settings
 from kevui.models import answers, server_faults
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
+from kevui.process.progress import Progress
 from kevui.storage import jsontext
-from kevui.storage.hub.downloading import Progress
 
 PREFIXES = ("http://", "https://")
 KEYS = "KEVUI_API_KEYS"

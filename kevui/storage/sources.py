@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
+from kevui.process.progress import Progress
 from kevui.storage import copies
 from kevui.storage.files import manifest, names
 from kevui.storage.files.packing import Packing
@@ -41,9 +42,7 @@ class Source:
     """Whether these are all the splits of the folder, and not a choice among them."""
 
 
-def locate(
-    given: str | os.PathLike[str], *, read_only: bool = False, progress: downloading.Progress | None = None
-) -> Source:
+def locate(given: str | os.PathLike[str], *, read_only: bool = False, progress: Progress | None = None) -> Source:
     """Find the splits. What cannot be written gets a working copy, unless it will only be read."""
     path = Path(given).expanduser().absolute()
     try:
@@ -116,7 +115,7 @@ def _from_disk(path: Path, read_only: bool) -> Source:
     return _working_copy(source, files, copy, "The demo ships with kevui" if is_demo else f"{path} cannot be written")
 
 
-def _from_hub(given: str, progress: downloading.Progress | None) -> Source:
+def _from_hub(given: str, progress: Progress | None) -> Source:
     address = dataset_files.HubAddress.parse(given)
     home = data_folder() / "hub" / quote(address.repo.replace("/", "--"), safe="@")
     try:

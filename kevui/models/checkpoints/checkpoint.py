@@ -15,6 +15,7 @@ from kevui.models.checkpoints.language import LanguageNetwork
 from kevui.models.checkpoints.laya import LayaNetwork
 from kevui.models.checkpoints.nli import NliNetwork
 from kevui.models.checkpoints.token_model import TokenModel
+from kevui.process.progress import Progress
 from kevui.storage.hub import downloading
 
 KINDS: dict[str, type[CheckpointNetwork]] = {
@@ -46,7 +47,7 @@ class Checkpoint:
             raise KevuiError(f"{name} holds its checkpoints in folders: {', '.join(inner)}. {remedy}")
         raise KevuiError(f"{name} is no kind of checkpoint that kevui runs. The kinds are: {', '.join(KINDS)}.")
 
-    def load(self, chosen: Settings, exact: bool, progress: downloading.Progress | None) -> Model:
+    def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         with explained(self.repo.name):
             encoder = Encoder(chosen.over(self.settings))
             network = KINDS[self.kind](self.repo, exact, progress)

@@ -12,7 +12,8 @@ from kevui.layouts.encoding import Encoding
 from kevui.models.base import Row, fetch_weights
 from kevui.models.checkpoints import kev_shapes, pretrained
 from kevui.models.checkpoints.device import best_device, best_precision, dtype_of
-from kevui.storage.hub.downloading import Progress, Repo, open_repo
+from kevui.process.progress import Progress
+from kevui.storage.hub.downloading import Repo, open_repo
 
 _HEAD_WEIGHTS = ("q.weight", "q.bias", "k.weight", "k.bias")
 _LARGE = 3 * 10**9

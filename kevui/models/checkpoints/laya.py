@@ -11,7 +11,8 @@ from kevui.layouts.tokenizer import import_transformers
 from kevui.models.base import Row, fetch_weights
 from kevui.models.checkpoints import pretrained
 from kevui.models.checkpoints.device import best_device, best_precision, dtype_of, keep_freed_memory
-from kevui.storage.hub.downloading import Progress, Repo
+from kevui.process.progress import Progress
+from kevui.storage.hub.downloading import Repo
 
 CONFIG = "rl_agent_config.json"
 _WIDE = 256

@@ -8,7 +8,8 @@ from kevui.layouts.base import Settings
 from kevui.models.base import Row, fetch_weights
 from kevui.models.checkpoints import pretrained
 from kevui.models.checkpoints.device import best_device, best_precision
-from kevui.storage.hub.downloading import Progress, Repo
+from kevui.process.progress import Progress
+from kevui.storage.hub.downloading import Repo
 
 _LONGEST = 512
 _PAIRS_AT_ONCE = 32

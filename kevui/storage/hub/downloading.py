@@ -1,7 +1,7 @@
 """Reads a model's or a dataset's files: from the Hub, through its client's cache, or from a local folder."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import accumulate
@@ -10,11 +10,10 @@ from typing import Any, Literal
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
+from kevui.process.progress import Progress
 from kevui.storage.durable import Stamp
 
 RepoType = Literal["model", "dataset"]
-Progress = Callable[[int, int], None]
-"""Takes the bytes downloaded so far, and the total."""
 
 PINNED = {
     "convaiinnovations/laya-typed-decisions": "1a793eb568e6718f15941d08f85432581df534e3",
