@@ -1,11 +1,12 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from kevui.cli import main
 from kevui.storage import accounts
-from tests.support import checkpoints, rows
+from tests.support import checkpoints, forking, rows
 from tests.support.hub import Hub
 from tests.support.people import PASSWORD, PEOPLE
 from tests.support.processes import App, Result
@@ -83,6 +84,12 @@ def start_app():
     yield start
     for app in apps:
         app.kill()
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """For an app that runs in the test's own process."""
+    monkeypatch.setattr(sys, "executable", forking.python())
 
 
 @pytest.fixture(scope="session")

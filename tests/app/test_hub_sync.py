@@ -5,7 +5,6 @@ import json
 import random
 import socket
 import threading
-import time
 
 import pytest
 
@@ -23,6 +22,7 @@ from kevui.workspace.edit import new_cases
 from kevui.workspace.team import directing
 from tests.support.hub import Fault
 from tests.support.rows import edit, split_row, write
+from tests.support.waiting import eventually
 
 REPO = "acme/journal"
 
@@ -176,7 +176,7 @@ def test_a_commit_that_hangs_and_lands_late_takes_nothing_away(boot, hub, monkey
     hub.fault = None
     run.data.label("b", "team", "other"), run.sync.flush()
     released.set()
-    wait_for(lambda: len(hub.repos[REPO]) == 3)
+    eventually(lambda: len(hub.repos[REPO]) == 3)
     assert boot().view() == run.view()
 
 
@@ -185,7 +185,7 @@ def test_overlapping_runs_meet_and_a_deleted_file_is_sent_again(boot, hub):
     new.sync.start()
     new.data.label("b", "team", "other")
     old.data.label("a", "team", "billing"), old.data.save(), old.sync.stop()
-    wait_for(lambda: len(new.dataset.ledger.entries) == 3 and new.sync.status.is_current)
+    eventually(lambda: len(new.dataset.ledger.entries) == 3 and new.sync.status.is_current)
     new.sync.stop()
     hub.commit(REPO, dict.fromkeys(hub.head(REPO).files))
     new.sync.flush()
@@ -195,13 +195,6 @@ def test_overlapping_runs_meet_and_a_deleted_file_is_sent_again(boot, hub):
 def test_with_no_token_the_error_names_the_remedy(boot, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "")
     assert "HF_TOKEN" in boot().sync.status.error
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_labelers_wait_until_the_journal_is_read_since_it_may_say_that_they_are_blind(boot, hub, tmp_path):

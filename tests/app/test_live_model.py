@@ -1,7 +1,5 @@
 """The order in which the app's model works."""
 
-import time
-
 import pytest
 
 import kevui
@@ -10,6 +8,7 @@ from kevui.models.base import Decision
 from kevui.models.cache import answer_key
 from tests.support import checkpoints
 from tests.support.rows import ROOT, nested_row, write
+from tests.support.waiting import eventually
 
 GATED = '''
 import os, pathlib, time
@@ -30,13 +29,6 @@ def load():
 '''
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
@@ -44,7 +36,7 @@ def path(tmp_path, monkeypatch):
     return write(tmp_path / "train.jsonl", [nested_row(word, word, question, {}) for word in "abcdef"])
 
 
-def test_the_screen_comes_first_what_is_left_behind_is_dropped_and_scoring_resumes(tmp_path, path):
+def test_the_screen_comes_first_what_is_left_behind_is_dropped_and_scoring_resumes(tmp_path, path, forked_workers):
     (tmp_path / "gated.py").write_text(GATED)
     (tmp_path / "read").touch()
     decisions = {case.id: Decision(case, "q") for case in kevui.open(path).cases()}
@@ -52,12 +44,12 @@ def test_the_screen_comes_first_what_is_left_behind_is_dropped_and_scoring_resum
     def has_read(expected):
         for n in range(len(expected) - 1):
             (tmp_path / f"allow-{n}").touch()
-        wait_for(lambda: len((tmp_path / "read").read_text().split()) >= len(expected))
+        eventually(lambda: len((tmp_path / "read").read_text().split()) >= len(expected))
         assert "".join((tmp_path / "read").read_text().split()) == expected
 
     with App(str(path), [f"python:{tmp_path / 'gated.py'}:load"]) as app:
         model = app.models[0]
-        wait_for(lambda: model.status.phase == "ready")
+        eventually(lambda: model.status.phase == "ready")
         app.score(0, app.dataset(app.first), None)
         has_read("a")
         model.answers("viewer", [decisions["e"], decisions["d"]])
@@ -68,7 +60,7 @@ def test_the_screen_comes_first_what_is_left_behind_is_dropped_and_scoring_resum
         app.score(0, app.dataset(app.first), None)
         has_read("aefbcd")
         (tmp_path / "allow-last").touch()
-        wait_for(lambda: model.scoring.state == "done")
+        eventually(lambda: model.scoring.state == "done")
         assert (model.scoring.progress[0], model.scoring.errors) == (6, 0)
 
 
@@ -78,9 +70,9 @@ def test_a_dead_worker_is_one_message_and_the_model_starts_again(tmp_path, path,
     wanted = [Decision(case, "q") for case in kevui.open(path).cases()]
     with App(str(path), ["python:tests.support.own_model:dying"]) as app:
         app.models[0].answers("viewer", wanted)
-        wait_for(lambda: app.models[0].status.phase == "failed")
+        eventually(lambda: app.models[0].status.phase == "failed")
         assert "ended with status -9" in app.models[0].status.error
         with pytest.raises(kevui.KevuiError, match="only when kevui starts"):
             app.use_model(0, "python:os:getcwd", app.dataset(app.first))
         app.use_model(0, app.models[0].asked_for, app.dataset(app.first))
-        wait_for(lambda: len(app.models[0].answers("viewer", wanted)) == 6)
+        eventually(lambda: len(app.models[0].answers("viewer", wanted)) == 6)

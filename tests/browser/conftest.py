@@ -1,3 +1,4 @@
+import contextlib
 import os
 from urllib.parse import urlencode
 
@@ -7,7 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests import chromium
 from tests.support.processes import App
 
-expect.set_options(timeout=int(os.environ.get("KEVUI_TEST_PATIENCE_MS", 45_000)))
+PATIENCE_MS = int(os.environ.get("KEVUI_TEST_PATIENCE_MS", 45_000))
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class Screen:
@@ -49,6 +51,13 @@ class Screen:
         self.press("Control+s")
         expect(self.part("toast")).to_contain_text("Wrote")
 
+    def hold_polls(self):
+        """Cuts the page off from news. It sends one poll at a time, so once one is held, none is on its way."""
+        held = []
+        self.page.route("**/run/poll", lambda route: held.append(route))
+        while not held:
+            self.page.wait_for_timeout(50)
+
     def reload(self):
         """After a paint, as a person would, since only then does the address name the case on screen."""
         self.page.evaluate("import('./kevui/js/core/dom.js').then((dom) => new Promise(dom.afterPaint))")
@@ -66,25 +75,62 @@ def browser():
         browser.close()
 
 
-@pytest.fixture
-def visit(browser):
-    """Every test also checks that its pages raise no error and contact no other host."""
-    context, faults = browser.new_context(viewport={"width": 1440, "height": 900}), []
-    context.grant_permissions(["clipboard-read", "clipboard-write"])
-    own = ("http://127.0.0.1:", "data:", "blob:")
-    context.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-    context.on("weberror", lambda error: faults.append(error.error.stack))
-    context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+def new_profile(browser, **options):
+    profile = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+    profile.set_default_timeout(PATIENCE_MS)
+    return profile
 
+
+@contextlib.contextmanager
+def watched(profile):
+    """Every test also checks that its pages raise no error and contact no other host."""
+    own, faults = ("http://127.0.0.1:", "data:", "blob:"), []
+    listeners = {
+        "request": lambda request: request.url.startswith(own) or faults.append(request.url),
+        "weberror": lambda error: faults.append(error.error.stack),
+        "console": lambda message: "Content Security Policy" in message.text and faults.append(message.text),
+    }
+    for event, listener in listeners.items():
+        profile.on(event, listener)
+    yield profile
+    for event, listener in listeners.items():
+        profile.remove_listener(event, listener)
+    assert faults == []
+
+
+@pytest.fixture
+def stranger(browser):
+    """Gives a blank page in a profile of its own, which shares no cookies and no storage."""
+    with contextlib.ExitStack() as stack:
+
+        def stranger(**options):
+            profile = stack.enter_context(new_profile(browser, **options))
+            return Screen(stack.enter_context(watched(profile)).new_page())
+
+        yield stranger
+
+
+@pytest.fixture(scope="module")
+def shared_profile(browser):
+    """Its cache of scripts saves a third of the work of opening a page."""
+    with new_profile(browser, permissions=["clipboard-read", "clipboard-write"]) as profile:
+        yield profile
+
+
+@pytest.fixture
+def visit(shared_profile):
     def visit(app, **query):
-        screen = Screen(context.new_page())
+        screen = Screen(shared_profile.new_page())
         screen.page.goto(f"{app.url}?{urlencode(query)}")
         screen.page.wait_for_selector("[data-case-id]", state="attached" if "tab" in query else "visible")
         return screen
 
-    yield visit
-    context.close()
-    assert faults == []
+    with watched(shared_profile):
+        yield visit
+        for page in shared_profile.pages:
+            with page:
+                page.evaluate("localStorage.clear()")  # Or the next test would deliver this one's unsent actions.
+        shared_profile.clear_cookies()
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import kevui
 from tests.support.processes import App
 from tests.support.rows import QUESTIONS, nested_row, write
+from tests.support.waiting import eventually
 
 HOSTILE = "<img src=x onerror=alert(1)></script>%{x}"
 KEYS = ["billing", "depot", HOSTILE]
@@ -34,8 +35,7 @@ def world(tmp_path_factory):
 def test_every_row_of_every_frame_finds_the_decisions_that_it_counts(world):
     app, path, model = world
     audit = kevui.open(path).audit(model)
-    while app.call("audit", split="train")["value"]["isBusy"]:
-        pass
+    eventually(lambda: not app.call("audit", split="train")["value"]["isBusy"])
     for name, frame in audit.frames.items():
         for query, count in frame[["query", "gold" if name == "balance" else "decisions"]].to_numpy()[::3]:
             assert app.call("list", where=query)["value"]["decisions"] == count, query
@@ -86,6 +86,7 @@ def test_the_most_suspect_comes_first_and_a_query_is_corrected_and_undone(world,
     expect(screen.part("counts")).to_have_text("1 of 38 cases")
 
     screen.part("sort").select_option("")
+    expect(screen.part("counts")).to_contain_text("of 40 cases")
     screen.part("search").fill("site:desk gold:depot")
     expect(screen.part("counts")).to_contain_text("of 6 cases")
     screen.part("correct-all").click()

@@ -207,15 +207,11 @@ def test_half_a_character_and_an_object_as_a_criterion_show_and_are_labelled(tmp
 
 def test_predictions_that_do_not_come_hold_up_no_case(tmp_path, show):
     """They come by polls. `tests/app/test_live_model.py` shows that a slow model holds up no request."""
-    screen, held = show(write(tmp_path / "train.jsonl", [split_row(f"c{n}") for n in range(20)])), []
-    screen.page.route("**/run/poll", lambda route: held.append(route))
-    while not held:
-        screen.page.wait_for_timeout(20)
+    screen = show(write(tmp_path / "train.jsonl", [split_row(f"c{n}") for n in range(20)]))
+    screen.hold_polls()
     screen.press(*["ArrowRight"] * 19, "y")
     screen.shows("c19")
     expect(screen.part("save")).to_have_text("Write 1 correction to file")
-    for route in held:
-        route.abort()
 
 
 def test_the_page_warns_before_the_first_answer_where_a_restart_would_lose_it(train, show):

@@ -15,7 +15,7 @@ def test_digits_answer_confirm_and_move_on(train, show):
     screen = show(train)
     screen.press("y", "2", "3", "9", "Enter", "n", "y", "1")
     screen.shows("b")
-    assert "case=b" in screen.page.url
+    expect(screen.page).to_have_url(re.compile("case=b"))
     screen.kept()
     assert journal(train) == [
         ("correction", "a", "refund"),
@@ -195,7 +195,7 @@ def test_a_file_is_opened_by_path_or_upload_and_downloaded_corrected(train, tmp_
 
 def test_two_tabs_that_correct_one_decision_show_the_conflict(train, show):
     first, second = show(train), show(train)
-    second.page.route("**/run/poll", lambda route: route.abort())  # So it cannot learn of the other tab in time.
+    second.hold_polls()  # So it cannot learn of the other tab in time.
     first.press("ArrowDown", "1")
     first.kept()
     second.press("ArrowDown", "3")
@@ -226,7 +226,7 @@ def test_a_gold_changed_outside_is_shown_and_can_be_applied_again(train, show):
 @pytest.mark.parametrize("changed", [split_row("a", "reworded"), split_row("b")], ids=["reworded", "gone"])
 def test_an_answer_to_a_case_that_has_just_changed_is_kept_as_a_conflict(train, show, changed):
     screen = show(train)
-    screen.page.route("**/run/poll", lambda route: route.abort())
+    screen.hold_polls()
     write(train, [changed])
     screen.press("y")
     expect(screen.part("conflicts")).to_have_text("1 conflict to settle.")

@@ -29,7 +29,9 @@ def test_recorded_predictions_show_until_zero_gpu_answers_what_is_looked_at(
     train, tmp_path, small_laya, start_app, visit
 ):
     space, gpu = tmp_path / "space", tmp_path / "gpu"
-    assert processes.run("deploy", "org/desk", "--data", train, "--model", small_laya, "--dry-run", space).code == 0
+    assert (
+        processes.run_forked("deploy", "org/desk", "--data", train, "--model", small_laya, "--dry-run", space).code == 0
+    )
     gpu.mkdir(), (gpu / "spaces.py").write_text(SPACES), (gpu / "spent").touch()
     env = {"SPACE_ID": "org/desk", "SPACES_ZERO_GPU": "true", "PYTHONPATH": str(gpu)}
     app = start_app("--host", "127.0.0.1", command=[sys.executable, space / "app.py"], env=env, cwd=space)

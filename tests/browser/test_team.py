@@ -5,20 +5,14 @@ import pytest
 from playwright.sync_api import expect
 
 import kevui
-from tests.browser.conftest import Screen
 from tests.support.people import PASSWORD
 from tests.support.rows import QUESTIONS, compact, gold_on_file, nested_row, split_row, write
 
 
 @pytest.fixture
-def person(browser):
-    """Each has a browser profile of their own."""
-    contexts, faults = [], []
-
+def person(stranger):
     def person(app, name=None):
-        contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
-        contexts[-1].on("weberror", lambda error: faults.append(error.error.stack))
-        screen = Screen(contexts[-1].new_page())
+        screen = stranger()
         screen.page.goto(app.url)
         if name:
             screen.page.get_by_label("Name").fill(name)
@@ -27,10 +21,7 @@ def person(browser):
         screen.page.wait_for_selector("[data-case-id]")
         return screen
 
-    yield person
-    for context in contexts:
-        context.close()
-    assert faults == []
+    return person
 
 
 def test_a_team_answers_blind_and_its_owner_adjudicates(tmp_path, accounts_file, start_app, person):

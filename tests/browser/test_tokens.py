@@ -1,12 +1,12 @@
 import json
 import re
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
 import kevui
 from kevui.analysis import variations
+from tests.support import forking
 from tests.support.processes import App, run
 from tests.support.rows import QUESTIONS, nested_row, write
 
@@ -78,7 +78,7 @@ def test_a_kev_case_shows_as_a_state_with_branches_and_python_makes_its_ids(app,
     expect(screen.part("token")).to_contain_text(f"the state's {packed['n_state']}, itself and the {own} before it")
     expect(screen.part("markers").locator("td:nth-child(2)")).to_have_text(list(map(str, packed["opt_idx"][1])))
     screen.button("Copy as Python").click()
-    assert json.loads(run("-c", screen.clipboard(), command=[sys.executable]).out) == packed["ids"]
+    assert json.loads(run("-c", screen.clipboard(), command=[forking.python()]).out) == packed["ids"]
 
 
 def test_served_is_compared_with_trained_and_the_address_restores_the_view(app, data, small_laya, visit, capsys):

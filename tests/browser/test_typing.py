@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 import kevui
-from tests.browser.conftest import Screen
 from tests.support.people import PASSWORD
 from tests.support.rows import QUESTIONS, compact, nested_row, split_row, write
 
@@ -161,13 +160,12 @@ def test_files_of_several_kinds_are_uploaded_together_and_errors_name_no_folder(
     expect(screen.part("toast")).to_contain_text("Opened train.jsonl.gz, test.jsonl. Left out: 1 file")
 
 
-def test_a_blind_labeler_is_not_offered_what_needs_a_prediction(train, accounts_file, start_app, browser):
+def test_a_blind_labeler_is_not_offered_what_needs_a_prediction(train, accounts_file, start_app, stranger):
     app = start_app(train, "--model", "none", "--accounts", accounts_file)
     assert "value" in app.call("blind", app.sign_in("ada", PASSWORD)[1], isBlind=True)
-    with browser.new_context(extra_http_headers=app.sign_in("bo", PASSWORD)[1]) as context:
-        screen = Screen(context.new_page())
-        screen.page.goto(f"{app.url}?tab=playground")
-        expect(screen.part("your-name")).to_contain_text("blind")
-        expect(screen.card(0)).to_be_visible()
-        expect(screen.page.get_by_role("tab", name="Playground")).to_have_count(0)
-        expect(screen.page.get_by_text("take model")).to_be_hidden()
+    screen = stranger(extra_http_headers=app.sign_in("bo", PASSWORD)[1])
+    screen.page.goto(f"{app.url}?tab=playground")
+    expect(screen.part("your-name")).to_contain_text("blind")
+    expect(screen.card(0)).to_be_visible()
+    expect(screen.page.get_by_role("tab", name="Playground")).to_have_count(0)
+    expect(screen.page.get_by_text("take model")).to_be_hidden()

@@ -7,18 +7,14 @@ import pytest
 from playwright.sync_api import expect
 
 import kevui
-from tests.browser.conftest import Screen
 from tests.support.people import PASSWORD
 
 
 @pytest.fixture
-def phone(browser):
-    context, faults = browser.new_context(viewport={"width": 390, "height": 700}), []
-    context.on("weberror", lambda error: faults.append(error.error.stack))
-    context.on("dialog", lambda dialog: dialog.accept())
-    yield Screen(context.new_page())
-    context.close()
-    assert faults == []
+def phone(stranger):
+    screen = stranger(viewport={"width": 390, "height": 700})
+    screen.page.on("dialog", lambda dialog: dialog.accept())
+    return screen
 
 
 def is_whole(part):
@@ -42,7 +38,7 @@ def test_refused_work_does_not_look_kept_and_is_downloaded_or_discarded(
     phone.page.get_by_label("Password").fill(PASSWORD)
     phone.press("Enter")
     phone.shows("a")
-    phone.page.route("**/run/poll", lambda _: None)  # So the page cannot know before it sends.
+    phone.hold_polls()  # So the page cannot know before it sends.
 
     cli("users", "role", "bo", "--role", "viewer", "--accounts", accounts)
     phone.press("y")

@@ -1,13 +1,12 @@
 import os
 import subprocess
-import sys
 import time
 import urllib.request
 
 import pytest
 
 import kevui
-from tests.support import checkpoints
+from tests.support import checkpoints, forking
 from tests.support.processes import free_port
 from tests.support.rows import DEMO, nested_row, write
 
@@ -38,7 +37,7 @@ def laya_server(small_laya):
     """A real `laya.serve` on loopback, whose key is `sesame`."""
     port = free_port()
     process = subprocess.Popen(
-        [sys.executable, "-c", SERVE, small_laya, str(port)], env=os.environ | {"LAYA_API_KEY": "sesame"}
+        [forking.python(), "-c", SERVE, small_laya, str(port)], env=os.environ | {"LAYA_API_KEY": "sesame"}
     )
     try:
         while process.poll() is None:

@@ -37,4 +37,4 @@ def test_a_killed_worker_loses_nothing(tmp_path):
     where = {"env": {"KEVUI_TEST_FOLDER": str(tmp_path)}, "cwd": ROOT}
     on_ray = processes.run(*options, "--ray", "local", command=ISOLATED, **where)
     assert on_ray.code == 0 and (tmp_path / "died").exists(), on_ray.err
-    assert on_ray.lines == processes.run(*options, **where).lines and len(on_ray.lines) == 222
+    assert on_ray.lines == processes.run_forked(*options, **where).lines and len(on_ray.lines) == 222

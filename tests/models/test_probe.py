@@ -1,7 +1,5 @@
 """What the probe has learnt from, and so what its figures mean."""
 
-import time
-
 import pytest
 
 import kevui
@@ -12,6 +10,7 @@ from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache
 from kevui.workspace.dataset.sight import FULL
 from tests.support.rows import QUESTIONS, nested_row, write
+from tests.support.waiting import eventually
 
 TOPICS = {"billing": "my card was charged twice", "depot": "the parcel never arrived", "other": "I forgot my password"}
 KEYS = list(TOPICS)
@@ -27,14 +26,6 @@ def rows(count, shift=0, start=0):
 @pytest.fixture(autouse=True)
 def _shared_embeddings(_fresh_folders, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KEVUI_CACHE", str(tmp_path_factory.getbasetemp() / "probe-cache"))
-
-
-def eventually(get):
-    end = time.monotonic() + 180
-    while not (found := get()):
-        assert time.monotonic() < end
-        time.sleep(0.1)
-    return found
 
 
 def test_held_out_gold_is_never_learnt_if_a_train_split_has_labels(tmp_path):
@@ -56,7 +47,7 @@ def test_the_figures_before_corrections_are_the_ones_that_were_shown_before(tmp_
     assert metrics["before"]["overall"] == shown and metrics["overall"]["accuracy"] == 1
 
 
-def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypatch):
+def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypatch, forked_workers):
     """The two have the same ids and states, and other gold."""
     first, upload = (write(tmp_path / name / "train.jsonl", rows(36, shift=n)) for n, name in enumerate("ab"))
     with App(str(first), ["probe", "none"], sandboxed=True) as app:

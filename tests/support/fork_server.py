@@ -53,7 +53,7 @@ def attend(client):
             os.dup2(stream, number)
         os.close(stream)
     if child == 0:
-        return run(*request)
+        os._exit(status_of(run, *request))
 
     def pass_on_signals():
         with contextlib.suppress(OSError):

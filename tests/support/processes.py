@@ -33,6 +33,11 @@ def run(*arguments, env=None, command=KEVUI, **options):
     return Result(done.returncode, done.stdout, done.stderr)
 
 
+def run_forked(*arguments, **options):
+    """For a command that would spend most of its time importing Gradio or torch."""
+    return run(*arguments, command=forking.kevui(), **options)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 import kevui
-from tests.support import processes
+from tests.support import forking, processes
 from tests.support.processes import App
 from tests.support.rows import ROOT, compact, nested_row, split_row, write
 
@@ -147,7 +147,7 @@ def test_a_download_is_an_inert_attachment_whatever_its_name(space, name):
 def test_a_restart_goes_back_to_the_port_where_a_browser_has_actions_waiting(train, start_app):
     app = start_app(train, "--model", "none")
     app.kill()
-    command = [*processes.KEVUI, "open", train, "--model", "none", "--no-browser"]
+    command = [*forking.kevui(), "open", train, "--model", "none", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as again:
         printed = again.stdout.readline().strip()
         again.kill()
@@ -156,5 +156,7 @@ def test_a_restart_goes_back_to_the_port_where_a_browser_has_actions_waiting(tra
 
 def test_a_port_in_use_is_a_clear_refusal(train):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = processes.run("open", train, "--model", "none", "--no-browser", "--port", taken.getsockname()[1])
+        result = processes.run_forked(
+            "open", train, "--model", "none", "--no-browser", "--port", taken.getsockname()[1]
+        )
     assert result.code == 2 and "--port" in result.err and "Traceback" not in result.err
