@@ -1,18 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
+# A file's tests share an app, so they go to one worker. tests/support/slow.py puts the files in order.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Where Linux has no NVIDIA GPU, torch's usual build would bring gigabytes of CUDA libraries for nothing.
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH_TESTED := torch==2.13.0
 
-.PHONY: run test browser lint format
+.PHONY: run test quick quick-tests browser lint format
 
 run: .venv/installed
 	$(BIN)/python app.py $(ARGS)
 
 test: .venv/installed-test
 	$(MAKE) --no-print-directory --jobs 2 lint browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
+
+quick: .venv/installed-test
+	$(MAKE) --no-print-directory --jobs 2 lint quick-tests
+
+quick-tests: .venv/installed-test
+	$(PYTEST) --quick $(ARGS)
 
 browser: .venv/installed-test
 	$(BIN)/python -m tests.chromium
@@ -31,16 +39,19 @@ format: .venv/installed-test
 	$(BIN)/ruff check --fix .
 	$(BIN)/deno fmt
 
-.venv/installed: pyproject.toml
+.venv/has-torch:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kevui needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	@echo "Installing kevui into .venv. The first time, this takes a few minutes."
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(PIP) show -q torch 2>/dev/null; then \
 		$(PIP) install -q --retries 1 --index-url $(TORCH_CPU_INDEX) $(TORCH_TESTED) 2>/dev/null || $(PIP) install -q $(TORCH_TESTED); \
 	fi
+	@touch $@
+
+.venv/installed: pyproject.toml | .venv/has-torch
 	$(PIP) install -q -e .
 	@touch $@
 
-.venv/installed-test: .venv/installed
+.venv/installed-test: pyproject.toml | .venv/has-torch
 	$(PIP) install -q -e '.[test]'
-	@touch $@
+	@touch .venv/installed $@

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -19,6 +20,10 @@ settings.load_profile("seeded")
 
 # Tests run side by side. One's threads must not spin while they wait.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The libraries' objects are there for good, and need not be searched for cycles again and again.
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -14,6 +14,7 @@ import httpx
 from tests.support import forking
 
 KEVUI = [sys.executable, "-m", "kevui"]
+_WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Result(NamedTuple):
@@ -70,7 +71,7 @@ class App:
     def get(self, path, headers=None, body=None):
         request = urllib.request.Request(self.url + path, body, {"Content-Type": "application/json", **(headers or {})})
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            with _WITHOUT_PROXY.open(request) as response:
                 return response.status, response.read()
         except urllib.error.HTTPError as error:
             return error.code, error.read()

@@ -120,6 +120,7 @@ def test_a_raw_line_separator_is_a_finding_and_does_not_end_the_row(tmp_path):
     assert [(finding.code, finding.case) for finding in faults(data)] == [("line-separator", "a")]
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_rows_and_a_state_of_five_megabytes(tmp_path):
     row = {"question": "?", "options": ["a", "b"], "label": 0}
     rows = (row | {"id": n, "state": "x" * 5 * 10**6 if n == 50_000 else "s"} for n in range(100_000))
@@ -148,6 +149,7 @@ def run_capped(*arguments):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", LIMITS)
 def test_a_row_over_a_limit_is_refused_by_name_and_the_rest_opens(tmp_path, limit):
     path = tmp_path / "train.jsonl"
@@ -160,6 +162,7 @@ def test_a_row_over_a_limit_is_refused_by_name_and_the_rest_opens(tmp_path, limi
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.slow
 def test_an_archive_that_expands_a_thousandfold_is_refused(tmp_path):
     (tmp_path / "train.jsonl.gz").write_bytes(gzip.compress(b"\n" * 2**26) * 200)
     result = run_capped("cases", tmp_path / "train.jsonl.gz")

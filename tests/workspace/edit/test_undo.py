@@ -132,6 +132,7 @@ class Labelling(RuleBasedStateMachine):
 
 
 TestLabelling = Labelling.TestCase
+TestLabelling.pytestmark = [pytest.mark.slow]
 TestLabelling.settings = settings(stateful_step_count=25, max_examples=max(40, settings().max_examples // 4))
 
 
