@@ -32,6 +32,7 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 	$(BIN)/deno lint
 	$(BIN)/deno fmt --check
+	$(BIN)/python -m kevui.ui.typescript > .messages.d.ts
 	$(BIN)/deno check --quiet assets/js
 
 format: .venv/installed-test

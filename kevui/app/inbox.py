@@ -53,7 +53,7 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sigh
         action = replace(action, kind="answer", note=note)
     if action.question is not None and (action.kind == "correction" or _confirms_a_former_gold(case, action)):
         seen, standing = action.seen, case.decisions.get(action.question)
-        if standing and standing.status == "conflict" and not may_settle:  # It joins the conflict.
+        if standing and standing.status == "conflict" and not may_settle:  # So that it adds a side to the conflict.
             others = {head.entry.id for head in standing.heads if head.entry.author != author}
             seen = replace(seen, heads=tuple(head for head in seen.heads if head not in others))
         entry = actions.correction(author, case, action.question, action.gold, seen, action.id)
@@ -77,7 +77,7 @@ def _is_only_an_answer(case: CaseStanding, action: Action, sight: Sight) -> bool
 
 
 def _confirms_a_former_gold(case: CaseStanding, action: Action) -> bool:
-    """Its author chose the gold that they saw, and not the one that someone has put in its place since."""
+    """Whether someone has since replaced the gold that was confirmed. It is then kept as a rival correction."""
     name = action.question or ""
     if action.kind != "confirmation" or not action.gold or name not in case.case.questions:
         return False

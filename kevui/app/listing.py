@@ -1,4 +1,4 @@
-"""A list of cases that a page reads in windows. Whole cases take four bytes each. It may still be growing."""
+"""A list of cases that a page reads in windows. It grows in the background, while its query runs."""
 
 import math
 import threading
@@ -12,6 +12,8 @@ from kevui.errors import KevuiError
 from kevui.storage.journal.entry import Address
 from kevui.workspace.query import Run
 
+MOMENT = 0.12
+"""Seconds that a list is given to finish, before its first cases are used."""
 _ABANDONED = 10
 """A list that nobody has asked about for this many seconds stops growing, until someone does."""
 
@@ -109,7 +111,7 @@ class Listings:
         self._lock = threading.Lock()
 
     def keep(self, page: str, listing: Listing) -> None:
-        """The one before stays too, since its reply may be the later to arrive."""
+        """The page's previous list stays too, because replies can arrive out of order."""
         with self._lock:
             earlier = self._by_page.pop(page, [])[-1:]
             self._by_page[page] = [*earlier, listing]

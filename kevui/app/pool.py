@@ -33,7 +33,7 @@ class _Seat:
     asked: list[Address] = field(default_factory=list)
     """The cases that answers are wanted for, which come before the rest."""
     directions: int = -1
-    """As `Ledger.directions`, when `asked` and `finished` were last right."""
+    """The value of `Ledger.directions` for which `asked` and `finished` were worked out."""
     finished: int = 0
     """How many of the first candidates need nothing more from this labeler."""
     seen: set[Address] = field(default_factory=set)

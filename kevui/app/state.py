@@ -5,10 +5,9 @@ import json
 import os
 import re
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from weakref import WeakKeyDictionary, proxy
 
 from kevui import formats, layouts
@@ -36,8 +35,6 @@ from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.dataset.sight import Sight
-from kevui.workspace.query.fields import Table
-from kevui.workspace.tokens.survey import survey
 
 
 class App:
@@ -154,7 +151,7 @@ class App:
             return JournalStatus("sandbox")
         if self._sync and dataset is self._datasets[self.first]:
             status = self._sync.status
-            unread = "Earlier corrections may not show. " * (not status.is_restored)
+            unread = "" if status.is_restored else "Earlier corrections may not show. "
             return JournalStatus("hub", status.is_current, status.error and unread + status.error)
         return JournalStatus("fleeting" if os.environ.get("SPACE_ID") else "disk")
 
@@ -205,16 +202,6 @@ class App:
         if status.phase == "finding" and not chosen.layout:
             return None
         return layouts.completed(chosen, status.settings, dataset.files.layout())
-
-    def facts(self, dataset: Dataset, sight: Sight, split: str | None, chosen: Settings, table: Table) -> Any:
-        """A table for a query. This waits until it has been worked out."""
-        if table == "twins":
-            return self.audits.repeats(dataset, sight).facts
-        if table == "audit":
-            return self.audits.result(dataset, sight, split).decisions
-        while (settings := self.token_settings(dataset, chosen)) is None:
-            time.sleep(0.1)
-        return self.jobs.result(dataset, dataset.version(), survey, split, settings).facts
 
 
 def _first_kind() -> type[LiveModel]:

@@ -9,9 +9,8 @@ from kevui.cli.options import PATH_HELP, DataPath, Format
 from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
-from kevui.storage import sources
-from kevui.workspace.dataset import Dataset
 from kevui.workspace.publish.spacefile import Mode
+from kevui.workspace.selection import open_dataset
 
 _PEOPLE = "A Hugging Face user, or org:NAME. Repeatable."
 _KEYS = {"data": "dataset", "model": "model", "title": "title", "labeler": "labelers", "viewer": "viewers"}
@@ -95,9 +94,7 @@ def push(
 
     Example: kevui push data/ acme/tickets --pr
     """
-    dataset = Dataset(sources.locate(path, progress=TerminalFeedback().progress("downloading")), format)
-    for note in dataset.source.notes:
-        say(note)
+    dataset = open_dataset(path, format, TerminalFeedback(), read_only=False)
     from kevui.workspace.publish import pushing
 
     pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)

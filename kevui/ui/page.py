@@ -34,11 +34,11 @@ def head() -> str:
 
 
 def _gpu_button(site: endpoints.Site) -> None:
-    """`assets/js/core/gpu.js` presses it. The event only does work that the same viewer's polls have asked for."""
+    """`gpu.js` presses it. The event only does work that the same viewer's polls have asked for."""
 
     def work(page: str, http: gr.Request) -> None:
         assert http.request is not None
-        site.app.models[0].work_for(endpoints.Ask(site, http.request.scope[VIEWER], {"page": page}).page)
+        site.app.models[0].work_for(http.request.scope[VIEWER].page(page))
 
     gr.Button(elem_id="kevui-gpu").click(
         work,

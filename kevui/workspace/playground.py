@@ -1,6 +1,6 @@
 """The Playground's form: from a case or a pasted request, and back to a case.
 
-A cell is `[text, is JSON]`. Options travel as lists, because JavaScript reorders keys such as "10".
+Options travel as lists, because JavaScript reorders keys such as "10".
 """
 
 import json
@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple, NotRequired, TypedDict
 
 from kevui import formats
 from kevui.decision import NOUL_KEYS, Case, Distribution, Json, Question, as_text
@@ -17,10 +18,48 @@ from kevui.formats.typed import read_question, read_type
 from kevui.formats.values import MAX_QUESTIONS, column, kind_of, number, parse
 from kevui.storage.folders import assets_folder
 
-Form = dict[str, Json]
-
 _ROUNDING = 1e-4
 """How far from 1 a form's weights may add up, since each is written with six digits."""
+
+
+class Cell(NamedTuple):
+    text: str
+    is_json: bool
+
+
+class OptionForm(NamedTuple):
+    key: str
+    description: Cell
+    gold: str
+
+
+class QuestionForm(TypedDict):
+    id: str
+    type: str
+    instructions: Cell
+    options: list[OptionForm]
+    textOnly: NotRequired[bool]
+    isList: NotRequired[bool]
+    """Whether its options were a list of names, which they stay until one is described."""
+    values: NotRequired[list[int | float] | None]
+    """What a score's levels are worth."""
+    pasted: NotRequired[str | None]
+    """What was wrong with it as it was pasted."""
+    extra: NotRequired[str | None]
+    """Further fields, as JSON."""
+    removed: NotRequired[list[tuple[int, OptionForm]]]
+    """For the page: the options that it can put back, with their places, the latest last."""
+
+
+class Form(TypedDict):
+    state: Cell
+    questions: list[QuestionForm]
+
+
+class Example(TypedDict):
+    title: str
+    hint: str
+    form: Form
 
 
 @dataclass(frozen=True)
@@ -40,15 +79,15 @@ class Draft:
 
 
 @cache
-def examples() -> list[dict[str, Json]]:
+def examples() -> list[Example]:
     listed = json.loads((assets_folder() / "examples.json").read_bytes())
-    return [example | {"form": from_request(json.dumps(example["request"])), "request": None} for example in listed]
+    return [Example(title=e["title"], hint=e["hint"], form=from_request(json.dumps(e["request"]))) for e in listed]
 
 
 def from_case(case: Case) -> Form:
-    questions = [
+    questions: list[QuestionForm] = [
         _question_form(name, question.typed(), case.gold.get(name))
-        | {"textOnly": question.text_only, "values": question.values}
+        | {"textOnly": question.text_only, "values": list(question.values)}
         for name, question in case.questions.items()
     ]
     return {"state": _cell(case.state, indent=2), "questions": questions}
@@ -102,11 +141,13 @@ def read(form: Form) -> Draft:
     return Draft(Case("", state, questions, gold), state_problem, problems, names)
 
 
-def _question(fields: Form, findings: Findings) -> Question:
+def _question(fields: QuestionForm, findings: Findings) -> Question:
     options = [(key, _value(cell) if cell[0] else None) for key, cell, _ in fields["options"]]
     criteria: Json = [text for _, text in options]
     kind = read_type(fields["type"])
     if kind == "noul":
+        if len(options) != len(NOUL_KEYS):
+            raise Unreadable("bad-question", "A yes-or-no question has two options. Choose its type again.")
         criteria = {key: text for key, text in options if text is not None} or None
     elif kind == "choice":
         criteria = dict(options)
@@ -143,7 +184,7 @@ def _check_option_order(question: Question, findings: Findings) -> None:
         findings.error("bad-question", message)
 
 
-def _gold(question: Question, options: Json) -> Distribution | None:
+def _gold(question: Question, options: list[OptionForm]) -> Distribution | None:
     """The page's editor completes a gold. One that does not add up is refused, since scaling would change it."""
     if not any(text for _, _, text in options):
         return None
@@ -153,7 +194,7 @@ def _gold(question: Question, options: Json) -> Distribution | None:
     return Distribution(weights)
 
 
-def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> Form:
+def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> QuestionForm:
     typed = typed if isinstance(typed, dict) else {"instructions": typed}
     kind, criteria = as_text(typed.get("type") or ""), typed.get("criteria")
     if kind == "noul":
@@ -163,23 +204,24 @@ def _question_form(name: str, typed: Json, gold: Distribution | None = None) -> 
     else:
         options = list(criteria.items()) if isinstance(criteria, dict) else []
     extra = {key: value for key, value in typed.items() if key not in ("type", "instructions", "criteria")}
+    weights = {key: f"{p:.6g}" for key, p in (gold or {}).items() if p}
     return {
         "id": name,
         "type": kind,
         "instructions": _cell(typed.get("instructions")),
-        "options": [[key, _cell(text), f"{gold[key]:.6g}" if gold and gold.get(key) else ""] for key, text in options],
+        "options": [OptionForm(key, _cell(text), weights.get(key, "")) for key, text in options],
         "isList": kind == "choice" and isinstance(criteria, list) and all(isinstance(key, str) for key in criteria),
         "extra": json.dumps(extra) if extra else None,
     }
 
 
-def _cell(value: Json, indent: int | None = None) -> tuple[str, bool]:
+def _cell(value: Json, indent: int | None = None) -> Cell:
     if isinstance(value, str | None):
-        return value or "", False
-    return json.dumps(value, ensure_ascii=False, indent=indent), True
+        return Cell(value or "", False)
+    return Cell(json.dumps(value, ensure_ascii=False, indent=indent), True)
 
 
-def _value(cell: Json) -> Json:
+def _value(cell: Cell) -> Json:
     """What was JSON stays JSON for as long as it parses."""
     try:
         return parse(cell[0], "It") if cell[1] else cell[0]

@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]|[\t\r\n]")  # no
 
 @dataclass(frozen=True)
 class Row:
-    cells: Sequence[Json]
+    cells: Sequence[str | float | Sequence[float] | None]
     query: str | None = None
     """Finds exactly the decisions that the row is about."""
     cell_queries: Sequence[str | None] = ()

@@ -16,7 +16,7 @@ from kevui.decision import new_id
 from kevui.storage import sources
 from kevui.storage.hub import remote_journal
 from kevui.ui.endpoints import Site, answer
-from kevui.ui.payloads import Viewer
+from kevui.ui.viewer import Viewer
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import new_cases
 from kevui.workspace.team import directing

@@ -60,7 +60,7 @@ class Screen:
 
     def reload(self):
         """After a paint, as a person would, since only then does the address name the case on screen."""
-        self.page.evaluate("import('./kevui/js/core/dom.js').then((dom) => new Promise(dom.afterPaint))")
+        self.page.evaluate("import('./kevui/js/core/base/dom.js').then((dom) => new Promise(dom.afterPaint))")
         self.page.reload()
 
     def tab(self, name):

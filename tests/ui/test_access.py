@@ -71,7 +71,13 @@ def test_every_endpoint_as_each_role_and_signed_out(app):
 
 
 def test_signed_out_reaches_only_the_form_and_only_an_owner_uploads(app):
-    for path in ("config", "kevui/js/core/api.js", "gradio_api/info", "gradio_api/file=x", "gradio_api/queue/data"):
+    for path in (
+        "config",
+        "kevui/js/core/server/api.js",
+        "gradio_api/info",
+        "gradio_api/file=x",
+        "gradio_api/queue/data",
+    ):
         assert app.get(path)[0] == 401
     assert b'type="password"' in app.get("")[1]
     assert [app.get("gradio_api/upload", app.people[name], b"{}")[0] == 403 for name in PEOPLE] == [
@@ -218,7 +224,7 @@ def test_on_a_space_the_spacefile_gives_roles_to_users_and_organisations(train, 
         hub.is_down = False
         listed = [app.call("list", who)["value"] for who in (ada, vi, bo, bo, bo)]
         assert [its["you"]["role"] for its in listed] == ["owner", "viewer", "labeler", "labeler", "labeler"]
-        assert listed[0]["keeping"][0] == "fleeting"
+        assert listed[0]["journal"][0] == "fleeting"
 
         httpx.get(f"{app.url}logout", headers=ada, trust_env=False)
         assert [app.post("list", {}, who)[0] for who in (ada, cy)] == [401, 200]

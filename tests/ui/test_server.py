@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 import kevui
+from kevui.ui.endpoints import ENDPOINTS
 from tests.support import forking, processes
 from tests.support.processes import App
 from tests.support.rows import ROOT, compact, nested_row, split_row, write
@@ -83,6 +84,33 @@ def test_an_action_that_arrives_twice_is_kept_once(local):
 )
 def test_a_malformed_action_does_not_enter_the_journal(local, fault):
     assert "error" in local.call("act", actions=[correction(local, "malformed") | fault])
+
+
+def test_a_malformed_request_gets_one_clear_error(local):
+    for name in ENDPOINTS:
+        assert "`$.revision`" in local.call(name, revision=7)["error"]
+    decision = {"refs": ["train.jsonl/a"], "question": "team"}
+    for name, request, told in [
+        ("cases", {}, "missing required field `refs`"),
+        ("cases", {"refs": [1]}, "`$.refs[0]`"),
+        ("state", {"refs": []}, "named no case"),
+        ("score", {"slot": 2}, "`$.slot`"),
+        ("play", {"form": {"state": "text"}}, "`$.form.state`"),
+        ("compare", decision | {"other": {"tokenizer": 3}}, "by name"),
+        ("act", {"actions": [correction(local, "malformed") | {"kind": "\ud800"}]}, "cannot read"),
+    ]:
+        assert told in local.call(name, **request)["error"]
+    for text in ('"{"', '"[]"', "3"):
+        reply = httpx.post(f"{local.url}gradio_api/run/list", content=f'{{"data": [{text}]}}', trust_env=False)
+        assert "cannot read" in json.loads(reply.json()["data"][0])["error"]
+
+
+def test_what_strict_json_refuses_still_travels_both_ways(local):
+    state = '{"half": "\\ud800", "big": 1000000000000000000000000000000}'
+    request = f'{{"state": {state}, "questions": {{"\\udc00": {{"type": "noul", "instructions": "Is it?"}}}}}}'
+    form = local.call("form", text=request)["value"]
+    played = local.call("play", form=form, original=form, focus=0, settings={"max_length": float("nan")})["value"]
+    assert json.loads(played["request"])["state"] == json.loads(state) and form["questions"][0]["id"] == "\udc00"
 
 
 def test_a_state_cannot_make_gradio_serve_a_file(local, folder):

@@ -1,53 +1,33 @@
 /** The Audit tab: how good the model and the data are, and which cases to look at. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Sheet} from "../core/sheet.js" */
-/** @import {Figure} from "../core/theme.js" */
-import { call, download } from "../core/api.js";
-import { Asker } from "../core/asker.js";
-import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { acceptModels } from "../core/poll.js";
-import { runAside } from "../core/keys.js";
-import { mountPlot } from "../core/plot.js";
-import { sheetElement } from "../core/sheet.js";
-import { changed, context, store } from "../core/store.js";
-import { openCases, watchTab } from "../core/tabs.js";
-import { modelName, number, plural } from "../core/words.js";
-import { phaseWords } from "../frame/model-dialog.js";
+/** @import {AuditView, Headline, ModelView, Sheet} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { button, el, fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
+import { acceptModels, changed, store } from "../core/base/store.js";
+import { modelName, number, phaseWords, plural, withQuotes } from "../core/base/words.js";
+import { call, download } from "../core/server/api.js";
+import { Asker } from "../core/server/asker.js";
+import { mountPlot } from "../core/widgets/plot.js";
+import { sheetElement } from "../core/widgets/sheet.js";
+import { runAside } from "../core/work/keys.js";
+import { openCases, watchTab } from "../core/work/tabs.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
-
-/**
- * @typedef {object} Audit
- * @property {boolean} isBusy
- * @property {string} [id] Absent while there is nothing new to show.
- * @property {Headline[]} headlines
- * @property {string[]} failures
- * @property {string[]} warnings
- * @property {number} unpredicted
- * @property {[title: string, figure: Figure][]} figures
- * @property {Sheet[]} sheets
- * @property {string[][]} pairs
- * @property {string[]} questions
- */
-
-/** @typedef {[name: string, value: string, query: string | null, model: string | null]} Headline */
 
 const FIRST = ["suspects", "metrics"];
 
 /** @param {HTMLElement} root */
 export function mount(root) {
   const parts = partsOf(root);
-  /** @type {Asker<Audit>} */
   const asker = new Asker("audit");
   const [drawAudit, drawQuestion] = [mountAudit(parts), mountQuestion(parts)];
   const [onScope, onNotices] = [whenChanged(), whenChanged()];
-  /** The latest, which stays on screen while the next is worked out. @type {Audit | undefined} */
+  /** The latest, which stays on screen while the next is worked out. @type {AuditView | undefined} */
   let audit;
   parts["most-suspect"].onclick = () => openCases("", { sort: "suspect" });
   parts.report.onclick = () => save(null);
   parts["score-split"].onclick = () =>
     runAside(async () => {
       const ready = [...store.models.keys()].filter((slot) => store.models[slot].phase === "ready");
-      for (const slot of ready) acceptModels(await call("score", { ...context(), slot, split: store.split }));
+      for (const slot of ready) acceptModels(await call("score", { slot, split: store.split }));
     });
 
   watchTab("audit", root, () => {
@@ -58,7 +38,7 @@ export function mount(root) {
       revision,
       models.map(({ run, phase, scoring }) => [run, phase, scoring?.state]),
     ]);
-    if (answer?.id) audit = answer;
+    if (answer && "id" in answer) audit = answer;
     const isScoring = models.some(({ scoring }) => scoring?.state === "running");
     setText(parts.scope, `${dataset.name} · ${split || "all splits"}`);
     setText(
@@ -76,21 +56,21 @@ export function mount(root) {
   });
 }
 
-/** @param {import("../core/types.js").Model} model */
+/** @param {ModelView} model */
 function modelWords(model) {
   const { phase, scoring } = model;
   const progress = scoring?.state === "running" ? `, scored ${number(scoring.done)} of ${number(scoring.total)}` : "";
   return phase === "off" ? [] : [modelName(model) + (phase === "ready" ? progress : `: ${phaseWords(model)}`)];
 }
 
-/** @param {Audit | undefined} audit */
+/** @param {AuditView | undefined} audit */
 function notices(audit) {
   const texts = [
     store.models.every(({ phase }) => phase === "off") &&
     "With no model, suspects go by votes and twins alone." +
       (store.you.isTrusted ? " Load a model, or “probe”, from the menu at the top." : ""),
     audit && !audit.questions.length && "No decision here has gold. Label some in Review, and come back.",
-    ...audit?.warnings.map((text) => text.replace(/`([^`]*)`/g, "“$1”")) ?? [],
+    ...audit?.warnings.map(withQuotes) ?? [],
   ];
   const failures = audit?.failures.map((text) => el("p", "notice bad", text)) ?? [];
   return [...failures, ...texts.map((text) => text && el("p", "notice", text))];
@@ -108,12 +88,12 @@ function toolsOf({ name, query }) {
   return query ? [button("plain link", () => openCases(query), "Review all"), csv] : [csv];
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountAudit(parts) {
   const redraw = whenChanged();
   /** @type {ReturnType<typeof mountPlot>[]} */
   const plots = [];
-  return (/** @type {Audit | undefined} */ audit) => {
+  return (/** @type {AuditView | undefined} */ audit) => {
     redraw([audit], () => {
       fill(parts.tiles, audit?.headlines.map(tile) ?? []);
       for (const [n, [title]] of audit?.figures.entries() ?? []) {
@@ -139,9 +119,8 @@ function mountAudit(parts) {
   };
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountQuestion(parts) {
-  /** @type {Asker<{figures: [string, Figure][], sheets: Sheet[], isBusy?: boolean}>} */
   const asker = new Asker("audit_question");
   const [plots, menu] = [
     [mountPlot(parts.balance, openCases), mountPlot(parts.confusion, openCases)],
@@ -149,7 +128,7 @@ function mountQuestion(parts) {
   ];
   const [refill, redraw] = [whenChanged(), whenChanged()];
   menu.onchange = changed;
-  return (/** @type {Audit | undefined} */ audit) => {
+  return (/** @type {AuditView | undefined} */ audit) => {
     refill(
       [audit],
       () => fill(menu, (audit?.questions ?? []).map((id) => new Option(id, id, false, id === menu.value))),
@@ -171,5 +150,5 @@ function mountQuestion(parts) {
 
 /** @param {string | null} sheet Null for the report. */
 function save(sheet) {
-  runAside(async () => download(await call("audit_file", { ...context(), split: store.split, sheet })));
+  runAside(async () => download(await call("audit_file", { split: store.split, sheet })));
 }

@@ -1,9 +1,9 @@
 /** The red bar about work that is not kept. Unlike the status line, it is never cut short. */
-/** @import {Unsent} from "../core/unsent.js" */
-import { SIGNED_OUT } from "../core/api.js";
-import { button, el, fill, setText, whenChanged } from "../core/dom.js";
-import { store } from "../core/store.js";
-import { waysOut } from "../core/unsent.js";
+/** @import {Unsent} from "../core/server/unsent.js" */
+import { button, el, fill, setText, whenChanged } from "../core/base/dom.js";
+import { dataHandle, store } from "../core/base/store.js";
+import { SIGNED_OUT } from "../core/server/api.js";
+import { waysOut } from "../core/server/unsent.js";
 
 /** @typedef {{text: string, actions?: Unsent[], dismiss?: () => void}} Alarm */
 
@@ -19,7 +19,7 @@ new ResizeObserver(() => page.style.setProperty("--alarm", `${bar.offsetHeight}p
 export function drawAlarm(neighbour, alarm) {
   if (!bar.isConnected) neighbour.after(bar);
   const { text = "", actions = [], dismiss } = alarm ?? {};
-  const here = actions.filter((action) => action.data === store.dataset?.handle && action.author === store.you.name);
+  const here = actions.filter((action) => action.data === dataHandle() && action.author === store.you.name);
   page.classList.toggle("has-unsaved", here.length > 0);
   page.classList.toggle("shows-unsaved", here.some((action) => action.ref === store.members[store.cursor]));
   redraw([text, ...actions.map(({ id }) => id)], () => {

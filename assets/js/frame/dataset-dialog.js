@@ -1,16 +1,16 @@
 /** Choosing a split, opening or uploading other data, and downloading the corrected files. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Dataset} from "../core/types.js" */
-import { call, download, messageOf, url, visitor } from "../core/api.js";
-import { button, el, fill, prose, setText, showText, whenChanged } from "../core/dom.js";
-import { delivered } from "../core/labelling.js";
-import { show } from "../core/list.js";
-import { changed, context, onChange, store, toast } from "../core/store.js";
-import { findingWords, megabytes, plural } from "../core/words.js";
+/** @import {DatasetView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { button, el, fill, prose, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, dataHandle, onChange, store, toast } from "../core/base/store.js";
+import { findingWords, megabytes, plural } from "../core/base/words.js";
+import { call, download, messageOf, url, visitor } from "../core/server/api.js";
+import { delivered } from "../core/work/labelling.js";
+import { show } from "../core/work/list.js";
 
 export const datasetDialog = { open: () => {} };
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountDatasetDialog(parts) {
   const dialog = parts["dataset-dialog"];
 
@@ -29,7 +29,7 @@ export function mountDatasetDialog(parts) {
     changed();
   }
 
-  /** @param {Dataset} dataset */
+  /** @param {DatasetView} dataset */
   function draw(dataset) {
     setText(parts["dataset-button"], `${dataset.name} · ${store.split || "all splits"}`);
     setText(parts["dataset-name"], dataset.name);
@@ -76,7 +76,7 @@ export function mountDatasetDialog(parts) {
     const { repo, pr } = parts["push-form"];
     attempt(async () => {
       await delivered();
-      const { url, title, conflicts } = await call("push", { ...context(), repo: repo.value.trim(), pr: pr.checked });
+      const { url, title, conflicts } = await call("push", { repo: repo.value.trim(), pr: pr.checked });
       const left = conflicts ? ` Left out: ${plural(conflicts, "conflict")}.` : "";
       toast((url ? `${title}: ${url}` : "The Hub has all of this already.") + left, conflicts > 0);
     });
@@ -107,8 +107,8 @@ function followConflicts() {
     if (!dataset || conflicts === known) return;
     known = conflicts;
     // If the server is away, the status line says so, and the next list brings the problems.
-    const fresh = await call("dataset", { ...context(), split }).catch(() => null);
-    if (!fresh || fresh.handle !== store.dataset?.handle || split !== store.split || conflicts !== known) return;
+    const fresh = await call("dataset", { split }).catch(() => null);
+    if (!fresh || fresh.handle !== dataHandle() || split !== store.split || conflicts !== known) return;
     store.dataset = fresh;
     changed();
   });
@@ -129,7 +129,7 @@ async function upload(files) {
 /** @param {string} file */
 async function downloadCorrected(file) {
   await delivered();
-  const { path, told, isWhole } = await call("download", { ...context(), file });
+  const { path, told, isWhole } = await call("download", { file });
   download(path);
   if (told) toast(`Downloaded ${file}. ${told}`, !isWhole);
 }

@@ -1,15 +1,16 @@
 /** What surrounds every tab: the top bar, the status line and the dialogs. Mounting it starts the page. */
-import { updateAddress } from "../core/address.js";
-import * as cases from "../core/cases.js";
-import { afterPaint, blur, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { follow } from "../core/poll.js";
-import { KEY_HELP, onKey, pageKeys, runAside } from "../core/keys.js";
-import { save } from "../core/labelling.js";
-import { showFromAddress } from "../core/list.js";
-import { adopt, outbox } from "../core/outbox.js";
-import { changed, onChange, store } from "../core/store.js";
-import { openTab, restoreTab, TABS } from "../core/tabs.js";
-import { plural } from "../core/words.js";
+/** @import {Parts} from "../core/base/dom.js" */
+import { updateAddress } from "../core/base/address.js";
+import { afterPaint, blur, el, fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, dataHandle, onChange, store } from "../core/base/store.js";
+import { plural } from "../core/base/words.js";
+import { adopt } from "../core/server/outbox.js";
+import * as cases from "../core/work/cases.js";
+import { KEY_HELP, onKey, pageKeys, runAside } from "../core/work/keys.js";
+import { save } from "../core/work/labelling.js";
+import { showFromAddress } from "../core/work/list.js";
+import { follow } from "../core/work/poll.js";
+import { openTab, restoreTab, TABS } from "../core/work/tabs.js";
 import { datasetDialog, mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
 import { drawStatus } from "./status.js";
@@ -41,11 +42,10 @@ export function mount(root, title) {
     cases.prefetch();
     follow();
   };
-  outbox.onDelivered = cases.acceptChange;
   const [onBlindness, onView] = [whenChanged(), whenChanged()];
   onChange(() => {
     // A move to another case reaches the address after the paint, so that keys stay quick. Another view goes at once.
-    onView([store.dataset?.handle, store.tab, store.split, store.where, store.sort], updateAddress);
+    onView([dataHandle(), store.tab, store.split, store.where, store.sort], updateAddress);
     onBlindness([store.you.isBlind], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
     drawSaveButton(parts.save);
@@ -68,7 +68,7 @@ export function mount(root, title) {
 /** @param {string} tab */
 const isOffered = (tab) => !(store.you.isBlind && tab === "playground");
 
-/** A blind labeler is not offered what needs a prediction. @param {Record<string, import("../core/dom.js").Part>} parts */
+/** A blind labeler is not offered what needs a prediction. @param {Parts} parts */
 function drawOffers(parts) {
   const { isBlind } = store.you;
   document.body.classList.toggle("is-blind", isBlind);
@@ -84,7 +84,7 @@ function drawOffers(parts) {
 
 /** A sandbox's files are never written, so there the button downloads them. @param {HTMLInputElement} button */
 function drawSaveButton(button) {
-  const [{ pending }, isSandbox] = [store.counts, store.keeping[0] === "sandbox"];
+  const [{ pending }, isSandbox] = [store.counts, store.journal[0] === "sandbox"];
   const what = plural(pending, store.dataset?.hasNewCases ? "change" : "correction");
   const deed = isSandbox ? `Download with ${what}` : `Write ${what} to file`;
   const { isCounting } = store.counts;

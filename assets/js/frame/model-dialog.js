@@ -1,30 +1,16 @@
 /** Which models run, where, and how far their downloads and background work have come. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Model, Scoring} from "../core/types.js" */
-import { call, messageOf } from "../core/api.js";
-import { current } from "../core/cases.js";
-import { partsOf, setText, showText } from "../core/dom.js";
-import { acceptModels } from "../core/poll.js";
-import { context, onChange, store } from "../core/store.js";
-import { megabytes, modelName, number, plural } from "../core/words.js";
+/** @import {ModelView, OfModel, ScoringView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { partsOf, setText, showText } from "../core/base/dom.js";
+import { acceptModels, onChange, store } from "../core/base/store.js";
+import { modelName, number, phaseWords, plural } from "../core/base/words.js";
+import { call, messageOf } from "../core/server/api.js";
+import { current } from "../core/work/cases.js";
 
-/** @param {Model} model */
-export function phaseWords({ phase, download, device, precision }) {
-  return {
-    off: "no model",
-    finding: "looking it up…",
-    downloading: `downloading ${megabytes(download ?? [0, 0])}`,
-    loading: "loading…",
-    ready: `${device} ${precision}`.trim(),
-    cancelled: "stopped",
-    failed: "failed",
-  }[phase];
-}
-
-/** The model that was last asked for. @param {Model} model */
+/** The model that was last asked for. @param {ModelView} model */
 const incoming = (model) => model.successor ?? model;
 
-/** @param {Model} model */
+/** @param {ModelView} model */
 const isStarting = ({ phase }) => ["finding", "downloading", "loading"].includes(phase);
 
 /** For each slot, the last answer that its model gave on screen. @type {{run: string, error: string | null}[]} */
@@ -38,7 +24,7 @@ function refusalOf(slot) {
   return phase === "ready" && latest[slot]?.run === run ? latest[slot].error : null;
 }
 
-/** A model as the top bar says it, and what is wrong with it. @param {Model} model @param {number} slot */
+/** A model as the top bar says it, and what is wrong with it. @param {ModelView} model @param {number} slot */
 function summary(model, slot) {
   const { phase, scoring, successor } = model;
   const refusal = refusalOf(slot);
@@ -51,7 +37,7 @@ function summary(model, slot) {
   return { text, fault: model.error ?? successor?.error ?? refusal };
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountModelDialog(parts) {
   const second = /** @type {HTMLElement} */ (parts["model-slot"].cloneNode(true));
   parts["model-slot"].after(second);
@@ -78,10 +64,10 @@ function mountSlot(root, slot) {
   const parts = partsOf(root);
   setText(parts["model-role"], slot ? "Compared with" : "Model");
 
-  /** @param {string} endpoint @param {object} request */
+  /** @param {"model" | "score"} endpoint @param {OfModel} request */
   async function ask(endpoint, request) {
     showText(parts["model-error"], "");
-    await call(endpoint, { ...context(), slot, ...request }).then(
+    await call(endpoint, { slot, ...request }).then(
       acceptModels,
       (error) => showText(parts["model-error"], messageOf(error)),
     );
@@ -130,14 +116,14 @@ function mountSlot(root, slot) {
   return parts;
 }
 
-/** @param {Model} successor @param {Model} model */
+/** @param {ModelView} successor @param {ModelView} model */
 function successorWords(successor, model) {
   return successor.error
     ? `${modelName(model)} stays, because ${successor.name} failed. ${successor.error}`
     : `${modelName(model)} stays until the next is ready. ${successor.name}: ${phaseWords(successor)}`;
 }
 
-/** @param {Scoring} scoring */
+/** @param {ScoringView} scoring */
 function scoringWords({ title, state, done, total, errors, secondsLeft }) {
   const left = secondsLeft === null
     ? ""

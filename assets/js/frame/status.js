@@ -1,13 +1,12 @@
 /** The status line, and the warning about where corrections go. Neither ever says more than the server has confirmed. */
-import { setText, showText } from "../core/dom.js";
-import { outbox } from "../core/outbox.js";
-import { sandbox } from "../core/sandbox.js";
-import { store } from "../core/store.js";
-import { bundles } from "../core/unsent.js";
-import { plural } from "../core/words.js";
-import { drawAlarm } from "./alarm.js";
-
 /** @import {Alarm} from "./alarm.js" */
+import { setText, showText } from "../core/base/dom.js";
+import { store } from "../core/base/store.js";
+import { plural } from "../core/base/words.js";
+import { outbox } from "../core/server/outbox.js";
+import { sandbox } from "../core/server/sandbox.js";
+import { bundles } from "../core/server/unsent.js";
+import { drawAlarm } from "./alarm.js";
 
 const WARNINGS = /** @type {Record<string, string>} */ ({
   sandbox:
@@ -24,9 +23,9 @@ export function drawStatus(line, banner) {
   setText(line, text);
   line.title = text;
   line.className = `status ${tone}`;
-  const warning = WARNINGS[store.keeping[0]];
+  const warning = WARNINGS[store.journal[0]];
   showText(banner, warning);
-  banner.classList.toggle("bad", store.keeping[0] === "fleeting");
+  banner.classList.toggle("bad", store.journal[0] === "fleeting");
   document.documentElement.classList.toggle("has-banner", Boolean(warning));
 }
 
@@ -58,12 +57,12 @@ function danger() {
     return { text, actions: theirs };
   }
   if (!store.trouble) return null;
-  const isSafe = store.keeping[0] === "disk" && !here.length;
+  const isSafe = store.journal[0] === "disk" && !here.length;
   return { text: isSafe ? `${store.trouble} Every correction so far is on disk.` : store.trouble };
 }
 
 function words() {
-  const [kind, isCurrent, error] = store.keeping;
+  const [kind, isCurrent, error] = store.journal;
   if (!store.dataset) return [store.trouble, "bad"];
   if (outbox.waiting.length) return [`saving ${plural(outbox.waiting.length, "action")}…`, "quiet"];
   if (store.you.role === "viewer") return ["you can look, and not correct", "quiet"];

@@ -1,24 +1,23 @@
 /** Two cases side by side, with the words and the gold in which they differ marked. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Case, Question, StateNode} from "../core/types.js" */
-import { call } from "../core/api.js";
-import { differences } from "../core/difference.js";
-import { button, el, fill, prose, setText } from "../core/dom.js";
-import { runAside } from "../core/keys.js";
-import { context } from "../core/store.js";
-import { openCases } from "../core/tabs.js";
-import { same } from "../core/weights.js";
-import { optionWords, term } from "../core/words.js";
+/** @import {StateNode} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Case, Question} from "../core/work/cases.js" */
+import { differences } from "../core/base/difference.js";
+import { button, el, fill, prose, setText } from "../core/base/dom.js";
+import { same } from "../core/base/weights.js";
+import { optionWords, term } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { runAside } from "../core/work/keys.js";
+import { openCases } from "../core/work/tabs.js";
 
 export const twinsDialog = { open: (/** @type {string[]} */ _refs, /** @type {string} */ _code) => {} };
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountTwinsDialog(parts) {
   const dialog = parts["twins-dialog"];
   twinsDialog.open = (refs, code) =>
     void runAside(async () => {
-      /** @type {Case[]} */
-      const pair = await call("cases", { ...context(), refs });
+      const pair = await call("cases", { refs });
       const [parted, texts] = [withOtherGold(pair), pair.map(({ state }) => words(state))];
       const marks = differences(texts[0], texts[1]);
       const openBoth = () => {

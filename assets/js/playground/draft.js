@@ -1,6 +1,6 @@
 /** What is being written, what it started as, and the drafts that were put aside. All of it outlasts a reload. */
-/** @import {Form, QuestionForm} from "./types.js" */
-import { changed } from "../core/store.js";
+/** @import {Form, QuestionForm} from "messages" */
+import { changed } from "../core/base/store.js";
 
 const KEY = "kevui.playground";
 

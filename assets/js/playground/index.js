@@ -1,16 +1,15 @@
 /** The Playground: write a state and questions, and see the tokens and predictions follow. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Form, Play} from "./types.js" */
-import { call, messageOf, pageId } from "../core/api.js";
-import { Asker } from "../core/asker.js";
-import { current } from "../core/cases.js";
-import { button, copy, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { runAside } from "../core/keys.js";
-import { delivered } from "../core/labelling.js";
-import { changed, context, store, toast } from "../core/store.js";
-import { watchTab } from "../core/tabs.js";
-import { modelName, plural, shortened } from "../core/words.js";
-import { phaseWords } from "../frame/model-dialog.js";
+/** @import {Play} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { button, copy, fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, dataHandle, store, toast } from "../core/base/store.js";
+import { modelName, phaseWords, plural, shortened } from "../core/base/words.js";
+import { call, messageOf } from "../core/server/api.js";
+import { Asker } from "../core/server/asker.js";
+import { current } from "../core/work/cases.js";
+import { runAside } from "../core/work/keys.js";
+import { delivered } from "../core/work/labelling.js";
+import { watchTab } from "../core/work/tabs.js";
 import {
   bringBack,
   draft,
@@ -21,30 +20,27 @@ import {
   setAside,
   startFrom,
 } from "./draft.js";
-import { mountKeeping } from "./keeping.js";
+import { mountKeepDialog } from "./keep-dialog.js";
 import { blankQuestion, QuestionEditor } from "./question-form.js";
 import { mountReading } from "./reading.js";
 
 /** @param {HTMLElement} root */
 export function mount(root) {
   const parts = partsOf(root);
-  /** @type {Asker<Play>} */
   const asker = new Asker("play", 150);
   const [{ drawForm, unkept }, drawReading] = [mountForm(parts), mountReading(parts)];
   const onError = whenChanged();
   mountStarts(parts);
-  mountKeeping(parts, unkept);
+  mountKeepDialog(parts, unkept);
   const request = () => ({
     form: draft.form,
     original: draft.original,
     id: draft.origin?.id,
     focus: draft.focus,
-    page: pageId,
   });
   parts["copy-request"].onclick = () =>
     runAside(async () => {
-      /** @type {Play} */
-      const play = await call("play", { ...context(), ...request() });
+      const play = await call("play", request());
       if (play.stateProblem || play.questions.some(({ now, problems }) => !now && problems.length)) {
         throw new Error("Mend what is marked in red first.");
       }
@@ -68,7 +64,7 @@ export function mount(root) {
   });
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountForm(parts) {
   /** @type {QuestionEditor[]} */
   let editors = [];
@@ -118,10 +114,9 @@ function mountForm(parts) {
   return { drawForm, unkept: () => editors.findIndex((editor) => editor.hasUnkeptWeights) };
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountStarts(parts) {
   runAside(async () => {
-    /** @type {{title: string, hint: string, form: Form}[]} */
     const examples = await call("examples", {});
     fill(
       parts.examples,
@@ -137,9 +132,9 @@ function mountStarts(parts) {
       const about = {
         title: parts["from-case"].textContent,
         hint: `The original is ${shown.id}.`,
-        origin: { id: shown.id, ref: shown.ref, data: store.dataset?.handle },
+        origin: { id: shown.id, ref: shown.ref, data: dataHandle() },
       };
-      startFrom(await call("form", { ...context(), refs: [shown.ref] }), about);
+      startFrom(await call("form", { refs: [shown.ref] }), about);
     });
   parts.blank.onclick = () =>
     startFrom({ state: ["", false], questions: [blankQuestion("question1")] }, { title: parts.blank.textContent });

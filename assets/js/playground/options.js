@@ -1,6 +1,6 @@
 /** A question form's options. Whatever goes by an option's place follows when one comes or goes. */
-/** @import {OptionForm, QuestionForm} from "./types.js" */
-import { scaled, withWeights } from "../core/weights.js";
+/** @import {OptionForm, QuestionForm} from "messages" */
+import { scaled, withWeights } from "../core/base/weights.js";
 
 /** @param {QuestionForm} form */
 export const goldOf = ({ options }) =>

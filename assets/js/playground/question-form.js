@@ -1,10 +1,10 @@
 /** One question of the form, with its prediction beside the original's. Typing changes the form in place. */
-/** @import {Cell, QuestionForm, Played} from "./types.js" */
-import { button, el, fill, setText, showText, whenChanged } from "../core/dom.js";
-import { findOptions, OptionList } from "../core/option-list.js";
-import { changed, store } from "../core/store.js";
-import { WeightEditor } from "../core/weight-editor.js";
-import { plural, shortened } from "../core/words.js";
+/** @import {Cell, Played, QuestionForm} from "messages" */
+import { button, el, fill, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { plural, shortened, withQuotes } from "../core/base/words.js";
+import { findOptions, OptionList } from "../core/widgets/option-list.js";
+import { WeightEditor } from "../core/widgets/weight-editor.js";
 import { goldOf, insertOption, putBackOption, removeOption, setGold, wordsOf } from "./options.js";
 
 const TYPES = { noul: "yes or no", choice: "choice", score: "score" };
@@ -84,7 +84,7 @@ export class QuestionEditor {
     const problems = [...played?.problems ?? [], played?.now?.answer?.error];
     const isRecorded = played?.now?.isRecorded || played?.before?.isRecorded;
     fill(this.#problems, [
-      ...problems.map((text) => text && el("p", "notice bad", text.replace(/`([^`]*)`/g, "“$1”"))),
+      ...problems.map((text) => text && el("p", "notice bad", withQuotes(text))),
       isRecorded && el("p", "quiet small", `Recorded earlier with ${store.recordedBy}, until the live model answers.`),
     ]);
     this.element.classList.toggle("recorded", Boolean(played?.now?.isRecorded));

@@ -1,21 +1,19 @@
 /** The tokens of the focused question, above the original's. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Encoding} from "../core/types.js" */
-/** @import {Played} from "./types.js" */
-import { Asker } from "../core/asker.js";
-import { budgetParts } from "../core/budget.js";
-import { el, fill, setText, whenChanged } from "../core/dom.js";
-import { store } from "../core/store.js";
-import { feed } from "../core/token-feed.js";
-import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
-import { number } from "../core/words.js";
+/** @import {Played} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { el, fill, setText, whenChanged } from "../core/base/dom.js";
+import { store } from "../core/base/store.js";
+import { number } from "../core/base/words.js";
+import { Asker } from "../core/server/asker.js";
+import { budgetParts } from "../core/widgets/budget.js";
+import { clearTokens, drawTokens, markerWeights } from "../core/widgets/token-spans.js";
+import { feed } from "../core/work/token-feed.js";
 import { draft } from "./draft.js";
 
 const OTHER = "The bars come from the model's own tokens, and not from these, which follow the Tokens tab's settings.";
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountReading(parts) {
-  /** @type {Asker<import("../core/token-feed.js").About & {views: (Encoding | null)[], isReconstructed: boolean, isBusy?: boolean}>} */
   const asker = new Asker("play_tokens", 40);
   const redraws = [whenChanged(), whenChanged()];
 

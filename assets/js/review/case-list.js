@@ -1,15 +1,16 @@
 /** The list of cases, with progress. Only the rows in view exist, however long it is. */
-/** @import {Row} from "../core/types.js" */
-import { call } from "../core/api.js";
-import { caseAt, marksOf } from "../core/cases.js";
-import { el, prose, setText, showText, whenChanged } from "../core/dom.js";
-import { run } from "../core/keys.js";
-import { goTo, hasJustGoneStale, refresh, show } from "../core/list.js";
-import { fetchMembers, listedAs } from "../core/members.js";
-import { preview } from "../core/preview.js";
-import { changed, context, onChange, store } from "../core/store.js";
-import { openCases } from "../core/tabs.js";
-import { findingWords, number, plural } from "../core/words.js";
+/** @import {CaseRow} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { el, prose, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, onChange, store } from "../core/base/store.js";
+import { findingWords, number, plural } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { preview } from "../core/widgets/preview.js";
+import { caseAt, marksOf } from "../core/work/cases.js";
+import { run } from "../core/work/keys.js";
+import { goTo, hasJustGoneStale, refresh, show } from "../core/work/list.js";
+import { fetchMembers, listedAs } from "../core/work/members.js";
+import { openCases } from "../core/work/tabs.js";
 import { datasetDialog } from "../frame/dataset-dialog.js";
 
 const ROW_HEIGHT = 50;
@@ -17,7 +18,7 @@ const MAX_HEIGHT = 8_000_000; // Browsers cannot make an element much taller.
 const MARGIN = 12;
 const SIGNS = /** @type {Record<string, string>} */ ({ conflict: "⚠", flagged: "⚑", corrected: "✎", reviewed: "✓" });
 
-/** @param {import("./index.js").Parts} parts */
+/** @param {Parts} parts */
 export function mountCaseList(parts) {
   mountRows(parts.rows, parts["row-space"]);
   parts.refresh.onclick = () => run(refresh);
@@ -86,7 +87,7 @@ function withheldWords() {
 
 /** @param {HTMLElement} scroller @param {HTMLElement} space */
 function mountRows(scroller, space) {
-  /** @type {Map<string, Row>} */
+  /** @type {Map<string, CaseRow>} */
   let rows = new Map();
   let [top, height, isFetching, isRevealing] = [0, 800, false, false];
   /** The rows in view, by what they show. @type {Map<string, HTMLElement>} */
@@ -100,10 +101,10 @@ function mountRows(scroller, space) {
   async function fetchRows(refs) {
     const into = rows;
     isFetching = true;
-    const fetched = await call("rows", { ...context(), refs }).catch(() =>
-      new Promise((go) => setTimeout(go, 1500, []))
+    await call("rows", { refs }).then(
+      (fetched) => fetched.forEach((row) => into.set(row.ref, row)),
+      () => new Promise((retry) => setTimeout(retry, 1500)),
     );
-    for (const row of fetched) into.set(row.ref, row);
     isFetching = false;
     changed();
   }
@@ -161,7 +162,7 @@ function mountRows(scroller, space) {
   });
 }
 
-/** @param {Row | undefined} row @param {string[]} marks @param {string | undefined} split @param {number} position @param {number} shift */
+/** @param {CaseRow | undefined} row @param {string[]} marks @param {string | undefined} split @param {number} position @param {number} shift */
 function rowElement(row, marks, split, position, shift) {
   const sign = el("span", `sign ${marks[0] ?? ""}`, SIGNS[marks[0]]);
   sign.title = marks.join(", ");

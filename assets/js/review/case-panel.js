@@ -1,12 +1,14 @@
 /** The case on screen: its state, its findings and its history. */
-/** @import {Case, Entry, StateNode} from "../core/types.js" */
-import { call } from "../core/api.js";
-import { current } from "../core/cases.js";
-import { button, el, fill, prose, setText, whenChanged, wrappable } from "../core/dom.js";
-import { reviewKeys, run, runAside } from "../core/keys.js";
-import { toggleFlag, undo } from "../core/labelling.js";
-import { changed, context, onChange, store } from "../core/store.js";
-import { ago, plural } from "../core/words.js";
+/** @import {StateNode} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Case, Entry} from "../core/work/cases.js" */
+import { button, el, fill, prose, setText, whenChanged, wrappable } from "../core/base/dom.js";
+import { changed, dataHandle, onChange, store } from "../core/base/store.js";
+import { ago, plural } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { current } from "../core/work/cases.js";
+import { reviewKeys, run, runAside } from "../core/work/keys.js";
+import { toggleFlag, undo } from "../core/work/labelling.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
 import { stateElement } from "./state-view.js";
 
@@ -17,7 +19,7 @@ const TWIN_WORDS = /** @type {Record<string, string>} */ ({
   "leak": "The same state, in another split, as",
 });
 
-/** @param {import("./index.js").Parts} parts */
+/** @param {Parts} parts */
 export function mountCasePanel(parts) {
   /** The whole or raw state, if it was asked for. @type {{fingerprint: string, node: StateNode} | null} */
   let fetched = null;
@@ -28,7 +30,7 @@ export function mountCasePanel(parts) {
   async function fetchState(raw) {
     const shown = current();
     if (!shown) return;
-    const node = await call("state", { ...context(), refs: [shown.ref], raw });
+    const node = await call("state", { refs: [shown.ref], raw });
     if (shown.ref === current()?.ref && raw === isRaw) fetched = { fingerprint: shown.fingerprint, node };
     changed();
   }
@@ -52,7 +54,7 @@ export function mountCasePanel(parts) {
   onChange(() => {
     const shown = current();
     parts["state-head"].hidden = parts["history-head"].hidden = !shown;
-    onCase([shown?.ref, shown?.id, store.dataset?.handle], () => {
+    onCase([shown?.ref, shown?.id, dataHandle()], () => {
       if (shown) parts.case.dataset.caseId = shown.id;
       else delete parts.case.dataset.caseId;
       requestAnimationFrame(() => body.scrollTop = 0);
@@ -132,7 +134,7 @@ function findings(shown) {
         "p",
         "notice",
         `${TWIN_WORDS[code]} `,
-        prose("", id),
+        prose("", id ?? ""),
         ". ",
         button("plain link", () => twinsDialog.open([shown.ref, ref], code), "Show both"),
       )

@@ -1,9 +1,10 @@
 /** Why a question is disputed, with each side as a button. */
-/** @import {Question, Rival} from "../core/types.js" */
-import { button, el, wrappable } from "../core/dom.js";
-import { store } from "../core/store.js";
-import { same } from "../core/weights.js";
-import { goldWords } from "../core/words.js";
+/** @import {Rival} from "messages" */
+/** @import {Question} from "../core/work/cases.js" */
+import { button, el, wrappable } from "../core/base/dom.js";
+import { store } from "../core/base/store.js";
+import { same } from "../core/base/weights.js";
+import { goldWords } from "../core/base/words.js";
 
 /** @param {Question} question @param {(gold: number[]) => void} settle */
 export function conflictNotice(question, settle) {

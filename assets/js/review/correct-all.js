@@ -1,18 +1,18 @@
 /** The dialog that gives one answer to every case of the list. */
-import { pageId } from "../core/api.js";
-import { current } from "../core/cases.js";
-import { fill, setText } from "../core/dom.js";
-import { preview } from "../core/preview.js";
-import { store } from "../core/store.js";
-import { feed } from "../core/token-feed.js";
-import { optionWords, plural } from "../core/words.js";
+/** @import {Parts} from "../core/base/dom.js" */
+import { fill, setText } from "../core/base/dom.js";
+import { store } from "../core/base/store.js";
+import { optionWords, plural } from "../core/base/words.js";
+import { preview } from "../core/widgets/preview.js";
+import { current } from "../core/work/cases.js";
+import { feed } from "../core/work/token-feed.js";
 
-/** @param {import("./index.js").Parts} parts */
+/** @param {Parts} parts */
 export function mountCorrectAll(parts) {
   const [dialog, questions, options] = [parts["bulk-dialog"], parts["bulk-question"], parts["bulk-option"]];
 
   /** The list as it was when the dialog opened. A queue may grow meanwhile. */
-  let listed = {};
+  let listed = { where: "", split: "" };
 
   function showPreview() {
     const request = { ...listed, settings: feed.chosen, question: questions.value, value: options.value };
@@ -29,7 +29,7 @@ export function mountCorrectAll(parts) {
   options.onchange = showPreview;
   parts["correct-all"].onclick = () => {
     const { where, split, sort, members, list } = store;
-    listed = { where, split, page: pageId, ...sort === "queue" ? { members } : { listing: list.listing } };
+    listed = { where, split, ...sort === "queue" ? { members } : { listing: list.listing } };
     const cases = list.isSearching ? "All the cases" : `The ${plural(members.length, "case")}`;
     const scope = store.spansSplits || !split ? "" : ` of ${split}`;
     setText(parts["bulk-scope"], `${cases}${scope} in this list${where ? `, found by “${where}”` : ""}.`);

@@ -1,15 +1,16 @@
 /** The Review tab. */
-import { current } from "../core/cases.js";
-import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { run, screen } from "../core/keys.js";
-import { reviewAndGoOn } from "../core/labelling.js";
-import { goTo } from "../core/list.js";
-import { changed, onChange, store } from "../core/store.js";
-import { watchTab } from "../core/tabs.js";
-import { feed } from "../core/token-feed.js";
-import { clearTokens, drawTokens, markerWeights } from "../core/token-spans.js";
-import { modelName, number } from "../core/words.js";
-import { phaseWords } from "../frame/model-dialog.js";
+/** @import {EncodingView, ModelView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, dataHandle, onChange, store } from "../core/base/store.js";
+import { modelName, number, phaseWords } from "../core/base/words.js";
+import { clearTokens, drawTokens, markerWeights } from "../core/widgets/token-spans.js";
+import { current } from "../core/work/cases.js";
+import { run, screen } from "../core/work/keys.js";
+import { reviewAndGoOn } from "../core/work/labelling.js";
+import { goTo } from "../core/work/list.js";
+import { watchTab } from "../core/work/tabs.js";
+import { feed } from "../core/work/token-feed.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
 import { mountCorrectAll } from "./correct-all.js";
@@ -19,8 +20,6 @@ import { mountSearch } from "./search.js";
 
 /** Of a case with many questions, the rest are built as they come near. */
 const FIRST_CARDS = 12;
-
-/** @typedef {Record<string, import("../core/dom.js").Part>} Parts */
 
 /** @param {HTMLElement} root */
 export function mount(root) {
@@ -54,7 +53,7 @@ function mountQuestions(parts) {
   onChange(() => {
     const shown = current();
     const { models: [model, second], focus } = store;
-    rebuild([store.dataset?.handle, shown?.ref, shown?.fingerprint], () => {
+    rebuild([dataHandle(), shown?.ref, shown?.fingerprint], () => {
       [cards, wanted] = [[], FIRST_CARDS];
       fill(parts.cards, []);
     });
@@ -93,7 +92,7 @@ function mountQuestions(parts) {
   return () => cards[store.focus];
 }
 
-/** @param {string} name @param {import("../core/types.js").Model} model */
+/** @param {string} name @param {ModelView} model */
 function legend(name, model) {
   return model.phase === "off" ? "" : model.phase === "ready" ? name : `${name}: ${phaseWords(model)}`;
 }
@@ -139,7 +138,7 @@ function revealMarkers(strip) {
   strip.scrollTop = line * Math.min(needed, Math.floor(first.offsetTop / line));
 }
 
-/** @param {string} reader @param {import("../core/types.js").Encoding} encoding */
+/** @param {string} reader @param {EncodingView} encoding */
 function stripTitle(reader, { question, pieces, length, limit, refusal, findings }) {
   const size = limit ? ` · ${number(length)} of ${number(limit)} tokens` : "";
   const cut = pieces.reduce((sum, { total, kept }) => sum + total - kept[1] + kept[0], 0);

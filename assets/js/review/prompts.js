@@ -1,15 +1,16 @@
 /** The two dialogs in which a labeler types: a note, and the name of an option. */
-/** @import {Case} from "../core/types.js" */
-import { current } from "../core/cases.js";
-import { blur, button, el, fill, prose, wrappable } from "../core/dom.js";
-import { reviewKeys, run } from "../core/keys.js";
-import { answer, focused, writeNote } from "../core/labelling.js";
-import { findOptions } from "../core/option-list.js";
-import { number, optionWords } from "../core/words.js";
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Case} from "../core/work/cases.js" */
+import { blur, button, el, fill, prose, wrappable } from "../core/base/dom.js";
+import { number, optionWords } from "../core/base/words.js";
+import { findOptions } from "../core/widgets/option-list.js";
+import { current } from "../core/work/cases.js";
+import { reviewKeys, run } from "../core/work/keys.js";
+import { answer, focused, writeNote } from "../core/work/labelling.js";
 
 const SHOWN = 12;
 
-/** @param {import("./index.js").Parts} parts @param {(n: number) => void} typeWeight */
+/** @param {Parts} parts @param {(n: number) => void} typeWeight */
 export function mountPrompts(parts, typeWeight) {
   mountNote(parts["note-dialog"], parts["note-text"], parts["note-keep"]);
   mountFinder(parts["find-dialog"], parts["find-text"], parts.found, typeWeight);

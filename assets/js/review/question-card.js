@@ -1,15 +1,16 @@
 /** One question, with gold and prediction as paired bars. It is built once for its case, then updated in place. */
-/** @import {Prediction, Question} from "../core/types.js" */
-import { current } from "../core/cases.js";
-import { button, el, fill, prose, setText, showText, whenChanged, wrappable } from "../core/dom.js";
-import { reviewKeys, run } from "../core/keys.js";
-import { addToSplit, answer, choose, correct, endSplit } from "../core/labelling.js";
-import { focusOn } from "../core/list.js";
-import { FIRST_OPTIONS, OptionList } from "../core/option-list.js";
-import { changed, store } from "../core/store.js";
-import { WeightEditor } from "../core/weight-editor.js";
-import { mean, tops, withWeights } from "../core/weights.js";
-import { modelName, number, optionWords, plural } from "../core/words.js";
+/** @import {PredictionView} from "messages" */
+/** @import {Question} from "../core/work/cases.js" */
+import { button, el, fill, prose, setText, showText, whenChanged, wrappable } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { mean, tops, withWeights } from "../core/base/weights.js";
+import { modelName, number, optionWords, plural } from "../core/base/words.js";
+import { FIRST_OPTIONS, OptionList } from "../core/widgets/option-list.js";
+import { WeightEditor } from "../core/widgets/weight-editor.js";
+import { current } from "../core/work/cases.js";
+import { reviewKeys, run } from "../core/work/keys.js";
+import { addToSplit, answer, choose, correct, endSplit } from "../core/work/labelling.js";
+import { focusOn } from "../core/work/list.js";
 import { conflictNotice } from "./conflict-notice.js";
 
 /** @typedef {{element: HTMLElement, gold: HTMLElement, typed: HTMLInputElement, bars: HTMLElement[], numbers: HTMLElement[]}} OptionRow */
@@ -173,7 +174,7 @@ export class QuestionCard {
     });
   }
 
-  /** @param {(Prediction | undefined)[]} predictions @param {boolean} holdsSoftGold */
+  /** @param {(PredictionView | undefined)[]} predictions @param {boolean} holdsSoftGold */
   #notices(predictions, holdsSoftGold) {
     const question = this.#question;
     const { gold, rivals } = question;

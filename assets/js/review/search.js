@@ -1,18 +1,19 @@
 /** The search box, and the filter dialog that writes its queries. */
-import { messageOf } from "../core/api.js";
-import { el, fill, prose, showText, whenChanged } from "../core/dom.js";
-import { reviewKeys, run } from "../core/keys.js";
-import { show } from "../core/list.js";
-import { flush } from "../core/outbox.js";
-import { onChange, store } from "../core/store.js";
-import { number, term } from "../core/words.js";
+/** @import {Parts} from "../core/base/dom.js" */
+import { el, fill, prose, showText, whenChanged } from "../core/base/dom.js";
+import { onChange, store } from "../core/base/store.js";
+import { number, term } from "../core/base/words.js";
+import { messageOf } from "../core/server/api.js";
+import { flush } from "../core/server/outbox.js";
+import { reviewKeys, run } from "../core/work/keys.js";
+import { show } from "../core/work/list.js";
 
 const TYPING_MS = 350;
 const STATES = ["reviewed", "corrected", "flagged", "pending", "conflict", "unlabelled", "disputed"];
 const TERM = /(?:"[^"]*"|[^\s"])+/g;
 const VALUE = /(?:"[^"]*"|[^,"])+/g;
 
-/** @param {import("./index.js").Parts} parts */
+/** @param {Parts} parts */
 export function mountSearch(parts) {
   const box = parts.search;
   let timer = 0;

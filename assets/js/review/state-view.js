@@ -1,7 +1,7 @@
 /** A state, made readable: a conversation as turns, an object as a tree, long text folded. */
-/** @import {StateNode} from "../core/types.js" */
-import { button, el, prose } from "../core/dom.js";
-import { plural } from "../core/words.js";
+/** @import {StateNode} from "messages" */
+import { button, el, prose } from "../core/base/dom.js";
+import { plural } from "../core/base/words.js";
 
 const FOLD = { alone: 1600, nested: 700 };
 const CHUNK = 20_000;

@@ -1,9 +1,9 @@
-/** The sign-in page tells of work that waits in this browser. `ui/guard.py` lists the modules that it may import. */
-import { el, fill, partsOf, prose } from "../core/dom.js";
-import { bundles, onDiscarded, stored, waysOut } from "../core/unsent.js";
-import { plural } from "../core/words.js";
+/** The sign-in page tells of work that waits in this browser. `ui/auth/guard.py` lists the modules that it may import. */
+import { el, fill, partsOf, prose } from "../core/base/dom.js";
+import { plural } from "../core/base/words.js";
+import { bundles, onDiscarded, stored, waysOut } from "../core/server/unsent.js";
 
-/** @param {import("../core/unsent.js").Unsent[]} actions */
+/** @param {import("../core/server/unsent.js").Unsent[]} actions */
 function notice(actions) {
   return el(
     "div",

@@ -1,10 +1,11 @@
 /** The decisions to adjudicate. A card keeps its place until the page is turned, and always shows the latest answers. */
-/** @import {Question} from "../core/types.js" */
-/** @import {Card, Outcome} from "./dispute.js" */
-import { call, messageOf } from "../core/api.js";
-import { acceptChange } from "../core/cases.js";
-import { context } from "../core/store.js";
-import { goldWords } from "../core/words.js";
+/** @import {Card} from "messages" */
+/** @import {Question} from "../core/work/cases.js" */
+/** @import {Outcome} from "./dispute.js" */
+import { keyed } from "../core/base/weights.js";
+import { goldWords } from "../core/base/words.js";
+import { call, messageOf } from "../core/server/api.js";
+import { acceptChange } from "../core/work/cases.js";
 import { disputeElement } from "./dispute.js";
 
 const CHANGED = { text: "This has changed since you first saw it.", tone: "" };
@@ -63,10 +64,9 @@ export class Cards {
   async #rule(card, question, name, weights) {
     const redraw = (/** @type {Card} */ now, /** @type {Outcome} */ outcome) =>
       this.#shown.has(keyOf(card)) && this.#draw(now, outcome);
-    const gold = question.keys.map((key, n) => [key, weights[n]]);
+    const gold = keyed(question.keys, weights);
     try {
       const reply = await call("rule", {
-        ...context(),
         ref: card.case.ref,
         question: question.id,
         mark: card.mark,

@@ -1,17 +1,11 @@
 /** One decision with every answer or correction side by side. The owner takes one, or the vote shares. */
-/** @import {Case, Question} from "../core/types.js" */
-import { button, el, prose } from "../core/dom.js";
-import { openCases } from "../core/tabs.js";
-import { optionWords, short, term } from "../core/words.js";
+/** @import {Card} from "messages" */
+/** @import {Question} from "../core/work/cases.js" */
+import { button, el, prose } from "../core/base/dom.js";
+import { optionWords, short, term } from "../core/base/words.js";
+import { openCases } from "../core/work/tabs.js";
 import { stateElement } from "../review/state-view.js";
 
-/**
- * @typedef {object} Card
- * @property {Case} case
- * @property {string} question
- * @property {string} mark Changes with anything that a ruling goes by.
- * @property {boolean} isWaiting
- */
 /** @typedef {{text: string, tone: string}} Outcome */
 
 const ROWS = 12;

@@ -1,38 +1,24 @@
 /** The Team tab: ask for answers, see how far they agree, and adjudicate. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Sheet} from "../core/sheet.js" */
-/** @import {Card} from "./dispute.js" */
-import { call } from "../core/api.js";
-import { Asker } from "../core/asker.js";
-import { acceptChange } from "../core/cases.js";
-import { fill, partsOf, setText, showText, whenChanged } from "../core/dom.js";
-import { runAside } from "../core/keys.js";
-import { delivered } from "../core/labelling.js";
-import { preview } from "../core/preview.js";
-import { sheetElement } from "../core/sheet.js";
-import { changed, context, onChange, store, toast } from "../core/store.js";
-import { openCases, watchTab } from "../core/tabs.js";
-import { ago, number, plural } from "../core/words.js";
+/** @import {Adjudicate, Changed, Sheet, Team} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+import { fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
+import { changed, dataHandle, onChange, store, toast } from "../core/base/store.js";
+import { ago, number, plural } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { Asker } from "../core/server/asker.js";
+import { preview } from "../core/widgets/preview.js";
+import { sheetElement } from "../core/widgets/sheet.js";
+import { acceptChange } from "../core/work/cases.js";
+import { runAside } from "../core/work/keys.js";
+import { delivered } from "../core/work/labelling.js";
+import { openCases, watchTab } from "../core/work/tabs.js";
 import { Cards } from "./cards.js";
-
-/**
- * @typedef {object} Team
- * @property {boolean} [isBusy]
- * @property {Sheet[]} sheets
- * @property {{wanted: number, given: number}} asked
- * @property {string[]} labelers
- * @property {[labeler: string, otherData: string | null, split: string, id: string][]} places
- * @property {string | null} startsOn The dataset that labelers open, if it is not this one.
- * @property {number} disputeCount
- * @property {number} skip
- * @property {Card[]} cards
- */
 
 const PAGE = 12;
 const FOLLOW_MS = 2000;
 
 /** `round` is new when the journal is, and has the figures counted again. `askedAt` only has the rest fetched again. */
-const page = { skip: 0, round: Date.now(), askedAt: Date.now(), cards: /** @type {string[][]} */ ([]) };
+const page = { skip: 0, round: Date.now(), askedAt: Date.now(), cards: /** @type {Cards["decisions"]} */ ([]) };
 /** @type {Cards} */
 let cards;
 /** While any is on its way, the box shows what was asked, and not what the server last said. */
@@ -57,7 +43,6 @@ function refresh(skip = page.skip) {
 /** @param {HTMLElement} root */
 export function mount(root) {
   const parts = partsOf(root);
-  /** @type {Asker<Team>} */
   const asker = new Asker("team");
   const [onScope, onTeam, onSheets, onError] = [whenChanged(), whenChanged(), whenChanged(), whenChanged()];
   let [isAnswered, revision] = [false, ""];
@@ -66,7 +51,7 @@ export function mount(root) {
   parts["team-refresh"].onclick = () => refresh(0);
   parts.earlier.onclick = () => refresh(page.skip - PAGE);
   parts.later.onclick = () => refresh(page.skip + cards.waiting);
-  onChange(() => onScope([store.tab, store.dataset?.handle, store.split], () => store.tab === "team" && refresh(0)));
+  onChange(() => onScope([store.tab, dataHandle(), store.split], () => store.tab === "team" && refresh(0)));
   setInterval(() => {
     if (store.tab !== "team" || !isAnswered) return;
     askAgain(revision !== String(store.revision));
@@ -80,8 +65,8 @@ export function mount(root) {
     const team = asker.get({ split: store.split, ...page });
     if (!blindRequests) parts.blind.checked = store.counts.isBlindMode;
     onError([asker.error], () => fill(parts["team-error"], [asker.failure()]));
-    isAnswered = Boolean(team && !team.isBusy);
-    if (!team || !isAnswered) return;
+    isAnswered = Boolean(team && "sheets" in team);
+    if (!team || !("sheets" in team)) return;
     onSheets([JSON.stringify([team.sheets, team.labelers]), new Date().getMinutes()], () => drawFigures(parts, team));
     onTeam([team], () => {
       drawState(parts, team);
@@ -90,7 +75,7 @@ export function mount(root) {
   });
 }
 
-/** @param {Record<string, Part>} parts @param {Team} team */
+/** @param {Parts} parts @param {Team} team */
 function drawState(parts, { asked, places, startsOn }) {
   const progress = asked.wanted
     ? `${number(asked.given)} of ${plural(asked.wanted, "answer")} asked for are in.`
@@ -106,7 +91,7 @@ function drawState(parts, { asked, places, startsOn }) {
   );
 }
 
-/** @param {Record<string, Part>} parts @param {Team} team */
+/** @param {Parts} parts @param {Team} team */
 function drawFigures(parts, { sheets, labelers }) {
   const elements = sheets.map((sheet) => sheetElement(withTimesInWords(sheet), (query) => openCases(query)));
   fill(parts["team-first"], elements.filter((_, n) => sheets[n].name !== "pairs"));
@@ -131,7 +116,7 @@ function withTimesInWords(sheet) {
   return { ...sheet, rows };
 }
 
-/** @param {Record<string, Part>} parts @param {Team} team */
+/** @param {Parts} parts @param {Team} team */
 function drawCards(parts, team) {
   const { disputeCount, skip } = team;
   cards.show(team.cards, page.askedAt);
@@ -143,16 +128,16 @@ function drawCards(parts, team) {
   page.skip = skip;
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountDirecting(parts) {
   const scope = () => ({ split: store.split, where: parts["team-where"].value });
 
-  /** @param {string} endpoint @param {object} request @param {(count: number) => string} told */
-  function direct(endpoint, request, told) {
+  /** @template {Changed} Reply @param {Promise<Reply>} pending @param {(reply: Reply) => string} told */
+  function direct(pending, told) {
     return runAside(async () => {
-      const reply = await call(endpoint, { ...context(), ...scope(), ...request }).finally(changed);
+      const reply = await pending.finally(changed);
       acceptChange(reply);
-      toast(told(reply.count));
+      toast(told(reply));
       refresh();
     });
   }
@@ -161,24 +146,28 @@ function mountDirecting(parts) {
     event.preventDefault();
     const wanted = Number(parts.request.wanted.value);
     direct(
-      "request_answers",
-      { wanted },
-      (count) => `Asked for ${plural(wanted, "answer")} to each of ${plural(count, "decision")}.`,
+      call("request_answers", { ...scope(), wanted }),
+      ({ count }) => `Asked for ${plural(wanted, "answer")} to each of ${plural(count, "decision")}.`,
     );
   };
-  parts.again.onclick = () => direct("send_again", {}, (count) => `Sent ${plural(count, "case")} round again.`);
+  parts.again.onclick = () =>
+    direct(call("send_again", scope()), ({ count }) => `Sent ${plural(count, "case")} round again.`);
   parts.blind.onchange = async () => {
     const isBlind = parts.blind.checked;
     const told = isBlind ? "Labelers are blind now." : "Labelers see gold and predictions again.";
     blindRequests += 1;
-    await direct("blind", { isBlind }, () => told);
+    await direct(call("blind", { isBlind }), () => told);
     blindRequests -= 1;
     changed();
   };
   parts["rule-all"].onclick = () => {
-    const [by, ...name] = parts.ruling.value.split(" ");
+    const [by, ...name] = (parts.ruling.value || "shares").split(" ");
     parts["ruling-dialog"].showModal();
-    preview(parts["ruling-preview"], "adjudicate", { ...scope(), by, labeler: name.join(" ") }, () => {
+    preview(parts["ruling-preview"], "adjudicate", {
+      ...scope(),
+      by: /** @type {Adjudicate["by"]} */ (by),
+      labeler: name.join(" "),
+    }, () => {
       parts["ruling-dialog"].close();
       refresh(0);
     });

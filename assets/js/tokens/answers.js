@@ -1,9 +1,8 @@
 /** What a model has said to the focused decision, or why it has said nothing. */
-/** @import {Question} from "../core/types.js" */
-import { el } from "../core/dom.js";
-import { store } from "../core/store.js";
-import { modelName } from "../core/words.js";
-import { phaseWords } from "../frame/model-dialog.js";
+/** @import {Question} from "../core/work/cases.js" */
+import { el } from "../core/base/dom.js";
+import { store } from "../core/base/store.js";
+import { modelName, phaseWords } from "../core/base/words.js";
 
 /** @param {number} slot @param {Question | undefined} question */
 export const answerOf = (slot, question) => store.predictions[slot].get(question?.input ?? "");

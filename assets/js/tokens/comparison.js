@@ -1,27 +1,20 @@
 /** Two encodings of one decision, aligned: each token of the first above its counterpart in the second. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Prediction, Question} from "../core/types.js" */
-/** @import {About} from "../core/token-feed.js" */
-import { Asker } from "../core/asker.js";
-import { button, el, fill, prose, whenChanged } from "../core/dom.js";
-import { changed, store } from "../core/store.js";
-import { feed } from "../core/token-feed.js";
-import { clearTokens, drawInSteps, visible } from "../core/token-spans.js";
-import { modelName, number, optionWords, plural, short } from "../core/words.js";
+/** @import {Answers, Comparison, OfDecision, PredictionView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Question} from "../core/work/cases.js" */
+import { button, el, fill, prose, whenChanged } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { modelName, number, optionWords, plural, short } from "../core/base/words.js";
+import { Asker } from "../core/server/asker.js";
+import { clearTokens, drawInSteps, visible } from "../core/widgets/token-spans.js";
+import { feed } from "../core/work/token-feed.js";
 import { mountSettings } from "./settings.js";
 import { view } from "./view.js";
 
-/** @typedef {[id: number, text: string, role: string]} Fed */
-/** @typedef {[a: number | null, b: number | null, isSame: boolean]} Pair */
-/** @typedef {{sides: [Fed[], Fed[]], pairs: Pair[], byId: boolean, isPacked: boolean, first: number | null, firstId: number | null, isBusy?: boolean}} Compared */
-
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountComparison(parts) {
-  /** @type {Asker<Compared>} */
   const compared = new Asker("compare", 60);
-  /** @type {Asker<{answers: Prediction[], isBusy?: boolean}>} */
   const answered = new Asker("compare_answers", 300);
-  /** @type {Asker<About & {isBusy?: boolean}>} */
   const described = new Asker("tokens");
   parts["other-settings"].append(...[...parts.settings.children].map((field) => field.cloneNode(true)));
   const drawSettings = mountSettings(parts["other-settings"], () => view.other, (chosen) => view.other = chosen);
@@ -32,7 +25,7 @@ export function mountComparison(parts) {
   const [onPairs, onSummary] = [whenChanged(), whenChanged()];
 
   return (
-    /** @type {object | undefined} */ decision,
+    /** @type {OfDecision | undefined} */ decision,
     /** @type {Question | undefined} */ question,
     /** @type {unknown} */ version,
   ) => {
@@ -81,7 +74,7 @@ function sideNames() {
   return feed.about?.settings.view === "trained" ? ["as trained", "as served"] : ["as served", "as trained"];
 }
 
-/** @param {Compared} compared */
+/** @param {Comparison} compared */
 function* cells({ sides, pairs, first }) {
   const firstPair = first === null ? -1 : pairs.findIndex(([, , isSame]) => !isSame);
   for (const [n, [a, b, isSame]] of pairs.entries()) {
@@ -94,7 +87,7 @@ function* cells({ sides, pairs, first }) {
   }
 }
 
-/** @param {Compared} compared @param {string[]} names @param {HTMLElement} pairs */
+/** @param {Comparison} compared @param {string[]} names @param {HTMLElement} pairs */
 function verdict({ sides, byId, first, firstId }, names, pairs) {
   const sizes = `${plural(sides[0].length, "token")} ${names[0]}, and ${number(sides[1].length)} ${names[1]}.`;
   if (firstId === null) {
@@ -119,7 +112,7 @@ function verdict({ sides, byId, first, firstId }, names, pairs) {
   );
 }
 
-/** @param {{answers: Prediction[], isBusy?: boolean}} given @param {string[]} names @param {Question} question */
+/** @param {Answers} given @param {string[]} names @param {Question} question */
 function answerLine({ answers, isBusy }, names, question) {
   if (isBusy) return el("p", "quiet small answers", "Predicting both in fp32…");
   const said = answers.flatMap(({ p }, side) => {
@@ -130,7 +123,7 @@ function answerLine({ answers, isBusy }, names, question) {
   return said.length > 0 && el("p", "small answers", `${modelName(store.models[0])} answers: ${said.join("; ")}.`);
 }
 
-/** @param {Prediction[]} answers @param {string[]} names */
+/** @param {PredictionView[]} answers @param {string[]} names */
 function refusalIn(answers, names) {
   const side = answers.findIndex(({ error }) => error);
   return side < 0 ? undefined : `No answer from ${modelName(store.models[0])} (${names[side]}). ${answers[side].error}`;

@@ -1,11 +1,12 @@
 /** The side panel's table of one token. */
-/** @import {Encoding, Piece, Question} from "../core/types.js" */
-/** @import {Token} from "../core/token-spans.js" */
-import { el, prose } from "../core/dom.js";
-import { visible } from "../core/token-spans.js";
-import { number, optionWords } from "../core/words.js";
+/** @import {EncodingView, PieceView} from "messages" */
+/** @import {Token} from "../core/widgets/token-spans.js" */
+/** @import {Question} from "../core/work/cases.js" */
+import { el, prose } from "../core/base/dom.js";
+import { number, optionWords } from "../core/base/words.js";
+import { visible } from "../core/widgets/token-spans.js";
 
-/** @param {Token} token @param {Encoding} encoding @param {Question | undefined} question @param {number | null} [moved] Its part's salience. */
+/** @param {Token} token @param {EncodingView} encoding @param {Question | undefined} question @param {number | null} [moved] Its part's salience. */
 export function tokenRows(token, encoding, question, moved) {
   const { piece, id, span, index } = token;
   const [text, entry, bytes] = encoding.words[id];
@@ -26,9 +27,9 @@ export function tokenRows(token, encoding, question, moved) {
   return facts.map(([name, value]) => el("tr", "", el("th", "", name), el("td", "", prose("", value))));
 }
 
-/** @param {number} index @param {Piece} piece @param {Encoding} encoding */
+/** @param {number} index @param {PieceView} piece @param {EncodingView} encoding */
 function sight(index, { option, segment }, { attention, optionsApart, length, pieces }) {
-  const size = (/** @type {(piece: Piece) => boolean} */ counts) =>
+  const size = (/** @type {(piece: PieceView) => boolean} */ counts) =>
     pieces.filter(counts).reduce((sum, { kept }) => sum + kept[1] - kept[0], 0);
   let scope = `all ${number(length)} tokens`;
   if (attention === "segment") {

@@ -1,18 +1,17 @@
 /** The encoding that the tab draws: the focused decision's or its packed case's, with more of what is cut if asked. */
-/** @import {Case, Encoding} from "../core/types.js" */
-import { Asker } from "../core/asker.js";
-import { changed, store } from "../core/store.js";
-import { feed } from "../core/token-feed.js";
+/** @import {EncodingView} from "messages" */
+/** @import {Case} from "../core/work/cases.js" */
+import { changed, store } from "../core/base/store.js";
+import { Asker } from "../core/server/asker.js";
+import { feed } from "../core/work/token-feed.js";
 import { view } from "./view.js";
 
 const FURTHER = 8;
 
 export class Encodings {
-  /** @type {Asker<Encoding & {isBusy?: boolean}>} */
   #packed = new Asker("packed");
-  /** @type {Asker<{views: Encoding[], isBusy?: boolean}>} */
   #longer = new Asker("tokens");
-  /** @type {Encoding | undefined} */
+  /** @type {EncodingView | undefined} */
   #row;
   #reach = 1;
   /** The asker whose answer is drawn, if the feed's will not do. @type {{error: string, failure: () => HTMLElement | ""} | null} */
@@ -22,7 +21,7 @@ export class Encodings {
     return feed.about?.settings.layout === "kev" && view.packed === "yes";
   }
 
-  /** @param {Case | undefined} shown @param {Encoding | undefined} row The feed's, for the focused decision. */
+  /** @param {Case | undefined} shown @param {EncodingView | undefined} row The feed's, for the focused decision. */
   get(shown, row) {
     if (row !== this.#row) [this.#row, this.#reach] = [row, 1];
     this.asker = null;
@@ -31,7 +30,7 @@ export class Encodings {
     const version = [shown.fingerprint, store.models[0].run];
     this.asker = this.isPacked ? this.#packed : this.#longer;
     if (this.isPacked) return this.#packed.get(request, version);
-    return this.#longer.get({ ...request, questions: [row.question] }, version)?.views[0];
+    return this.#longer.get({ ...request, questions: [row.question] }, version)?.views[0] ?? undefined;
   }
 
   reachFurther() {

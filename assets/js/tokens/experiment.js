@@ -1,19 +1,20 @@
 /** Work that takes the model many predictions. It shows its progress, and can be cancelled and taken up again. */
-import { call } from "../core/api.js";
-import { Asker } from "../core/asker.js";
-import { button, el, showText } from "../core/dom.js";
-import { changed, context, store } from "../core/store.js";
-import { modelName, number, plural } from "../core/words.js";
+/** @import {Replies, Requests} from "messages" */
+import { button, el, showText } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { modelName, number, plural } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { Asker } from "../core/server/asker.js";
 
-/** @template {{isBusy: boolean, progress: [number, number], isAsShown?: boolean}} T */
+/** @template {"salience" | "order"} Name */
 export class Experiment {
-  /** @type {Asker<T>} */
   asker;
   isCancelled = false;
   #name;
-  #request = {};
+  /** @type {Requests[Name] | undefined} */
+  #request;
   #key = "";
-  /** @type {T | undefined} */
+  /** @type {NonNullable<Replies[Name]> | undefined} */
   #answer;
   #bar = Object.assign(el("progress"), { ariaLabel: "Progress" });
   #count = el("span", "quiet small");
@@ -23,13 +24,13 @@ export class Experiment {
   #model = el("p", "quiet small");
   #status = el("div", "", this.#model, this.#row, this.#note);
 
-  /** @param {string} name */
+  /** @param {Name} name */
   constructor(name) {
     this.#name = name;
     this.asker = new Asker(name, 250);
   }
 
-  /** @param {object} request @param {unknown} version */
+  /** @param {Requests[Name]} request @param {unknown} version */
   get(request, version) {
     const key = JSON.stringify([request, version]);
     if (key !== this.#key) [this.#key, this.#request, this.isCancelled] = [key, request, false];
@@ -52,7 +53,7 @@ export class Experiment {
 
   #switch() {
     this.isCancelled = !this.isCancelled;
-    if (this.isCancelled) call(this.#name, { ...context(), ...this.#request, cancel: true }).catch(() => {});
+    if (this.isCancelled && this.#request) call(this.#name, { ...this.#request, cancel: true }).catch(() => {});
     changed();
   }
 }

@@ -1,17 +1,18 @@
 /** The Tokens tab: the focused decision in any layout, token by token. */
-/** @import {Case, Encoding} from "../core/types.js" */
-/** @import {Part} from "../core/dom.js" */
-import { call } from "../core/api.js";
-import { budgetParts } from "../core/budget.js";
-import { current } from "../core/cases.js";
-import { button, copy, el, fill, partsOf, setText, whenChanged } from "../core/dom.js";
-import { runAside } from "../core/keys.js";
-import { focusOn } from "../core/list.js";
-import { changed, context, store, toast } from "../core/store.js";
-import { watchTab } from "../core/tabs.js";
-import { feed } from "../core/token-feed.js";
-import { clearTokens, drawTokens, markerWeights, tokensIn } from "../core/token-spans.js";
-import { optionWords, plural } from "../core/words.js";
+/** @import {EncodingView} from "messages" */
+/** @import {Part, Parts} from "../core/base/dom.js" */
+/** @import {Case} from "../core/work/cases.js" */
+import { button, copy, el, fill, partsOf, setText, whenChanged } from "../core/base/dom.js";
+import { changed, store, toast } from "../core/base/store.js";
+import { optionWords, plural } from "../core/base/words.js";
+import { call } from "../core/server/api.js";
+import { budgetParts } from "../core/widgets/budget.js";
+import { clearTokens, drawTokens, markerWeights, tokensIn } from "../core/widgets/token-spans.js";
+import { current } from "../core/work/cases.js";
+import { runAside } from "../core/work/keys.js";
+import { focusOn } from "../core/work/list.js";
+import { watchTab } from "../core/work/tabs.js";
+import { feed } from "../core/work/token-feed.js";
 import { mountComparison } from "./comparison.js";
 import { tokenRows } from "./details.js";
 import { Encodings } from "./encodings.js";
@@ -96,7 +97,9 @@ export function mount(root) {
     parts["copy-ids"].onclick = () => runAside(() => encoding && copyIds(encoding));
     parts["copy-python"].onclick = () =>
       runAside(async () => {
-        await copy(await call("python", { ...context(), ...decision, packed: isPacked }));
+        const code = decision && await call("python", { ...decision, packed: isPacked });
+        if (!code) return;
+        await copy(code);
         toast("Copied Python that makes these ids.");
       });
     drawComparison(decision && { ...decision, packed: isPacked }, question, version);
@@ -104,7 +107,7 @@ export function mount(root) {
   });
 }
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 function mountControls(parts) {
   const drawSettings = mountSettings(parts.settings, () => feed.chosen, (chosen) => feed.chosen = chosen);
   /** @param {Part} field @param {() => void} deed */
@@ -125,7 +128,7 @@ function mountControls(parts) {
   };
 
   const onCase = whenChanged();
-  return (/** @type {Case | undefined} */ shown, /** @type {Encoding | undefined} */ encoding) => {
+  return (/** @type {Case | undefined} */ shown, /** @type {EncodingView | undefined} */ encoding) => {
     const hasViews = feed.about?.adjustable.includes("view");
     if (view.compare === "view" && hasViews === false) view.compare = "";
     setText(parts.id, shown?.id ?? "No case to show");
@@ -142,7 +145,7 @@ function mountControls(parts) {
   };
 }
 
-/** @param {Encoding} encoding @param {Case} shown @returns {((segment: number) => string) | undefined} */
+/** @param {EncodingView} encoding @param {Case} shown @returns {((segment: number) => string) | undefined} */
 function headings({ branches, attention }, { questions }) {
   if (branches) {
     return (n) => n ? `└ branch ${n}: ${questions[n - 1]?.id}` : "The shared state, which every branch sees";
@@ -166,7 +169,7 @@ function notice([code, message]) {
   );
 }
 
-/** @param {Encoding} encoding */
+/** @param {EncodingView} encoding */
 async function copyIds(encoding) {
   const ids = [...tokensIn(encoding)].flatMap((token) =>
     typeof token === "number" || token.index === null ? [] : [token.id]

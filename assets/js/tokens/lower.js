@@ -1,32 +1,17 @@
 /** The lower panel: the whole split at these limits, the prediction against gold, or the effect of option order. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Figure} from "../core/theme.js" */
-/** @import {Question} from "../core/types.js" */
-import { Asker } from "../core/asker.js";
-import { button, el, fill, setText, whenChanged } from "../core/dom.js";
-import { mountPlot } from "../core/plot.js";
-import { changed, store } from "../core/store.js";
-import { openCases } from "../core/tabs.js";
-import { feed } from "../core/token-feed.js";
-import { modelName, number, plural } from "../core/words.js";
+/** @import {Busy, OfDecision, Orders, SurveyView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Question} from "../core/work/cases.js" */
+import { button, el, fill, setText, whenChanged } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { modelName, number, plural } from "../core/base/words.js";
+import { Asker } from "../core/server/asker.js";
+import { mountPlot } from "../core/widgets/plot.js";
+import { openCases } from "../core/work/tabs.js";
+import { feed } from "../core/work/token-feed.js";
 import { answerOf, answersKey, whyNoAnswer } from "./answers.js";
 import { Experiment } from "./experiment.js";
 import { view } from "./view.js";
-
-/**
- * @typedef {object} Survey
- * @property {boolean} [isBusy]
- * @property {[number, number]} progress
- * @property {[code: string, decisions: number][]} counts
- * @property {{limit: number, decisions: number, tokens: number}[]} limits
- * @property {number | null} limit
- * @property {number | null} fits_99
- * @property {number | null} longest
- * @property {number | null} head_needed
- * @property {Figure} [figure]
- */
-
-/** @typedef {{isBusy: boolean, progress: [number, number], others: number, moved: number, flips: number, figure?: Figure}} Orders */
 
 const CODES = /** @type {Record<string, string>} */ ({
   "state-cut": "state cut",
@@ -38,13 +23,10 @@ const CODES = /** @type {Record<string, string>} */ ({
   "refused": "refused by the trainer",
 });
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountLower(parts) {
-  /** @type {Asker<Survey>} */
   const surveyed = new Asker("survey", 400);
-  /** @type {Asker<Figure & {isBusy?: boolean}>} */
   const charted = new Asker("chart", 80);
-  /** @type {Experiment<Orders>} */
   const orders = new Experiment("order");
   const [histogram, chart, dots] = [
     mountPlot(parts.histogram, openCases),
@@ -63,7 +45,7 @@ export function mountLower(parts) {
   }
 
   return (
-    /** @type {object | undefined} */ decision,
+    /** @type {OfDecision | undefined} */ decision,
     /** @type {Question | undefined} */ question,
     /** @type {unknown} */ version,
   ) => {
@@ -79,8 +61,9 @@ export function mountLower(parts) {
         store.dataset.splits,
         store.models[0].run,
       ]);
-      histogram(survey?.figure);
-      onFit([survey], () => fill(parts.fit, survey && !survey.isBusy ? fitWords(survey) : []));
+      const done = survey && "figure" in survey ? survey : undefined;
+      histogram(done?.figure);
+      onFit([survey], () => fill(parts.fit, done ? fitWords(done) : []));
       onSurvey(
         [survey, surveyed.error],
         () => fill(parts.survey, surveyed.error ? [surveyed.failure()] : surveyTables(survey)),
@@ -89,7 +72,10 @@ export function mountLower(parts) {
       const predicted = store.models.map((_, slot) => answerOf(slot, question)?.p ?? null);
       chart(
         decision &&
-          charted.get({ ...decision, gold: question?.gold, predicted, names: store.models.map(modelName) }, version),
+          charted.get(
+            { ...decision, gold: question?.gold ?? null, predicted, names: store.models.map(modelName) },
+            version,
+          ),
       );
       onAnswers(
         [charted.error, ...answersKey(question)],
@@ -98,18 +84,19 @@ export function mountLower(parts) {
       );
     } else if (view.panel === "order") {
       const result = decision && orders.get(decision, version);
-      dots(result?.figure);
+      const done = result && "figure" in result ? result : undefined;
+      dots(done?.figure);
       onOrders(
         [result, orders.asker.error],
-        () => fill(parts["order-result"], [orders.asker.failure(), result?.figure && orderWords(result)]),
+        () => fill(parts["order-result"], [orders.asker.failure(), done && orderWords(done)]),
       );
     }
   };
 }
 
-/** @param {Survey | undefined} survey */
+/** @param {SurveyView | Busy | undefined} survey */
 function surveyTables(survey) {
-  if (!survey || survey.isBusy) {
+  if (!survey || "isBusy" in survey) {
     const [done, total] = survey?.progress ?? [0, 0];
     return [
       el("p", "quiet", total ? `Checked ${number(done)} of ${plural(total, "decision")}…` : "Checking the split…"),
@@ -117,7 +104,7 @@ function surveyTables(survey) {
   }
   const link = (/** @type {number} */ count, /** @type {string} */ where) =>
     count ? button("plain link", () => openCases(where), number(count)) : el("span", "quiet", "0");
-  const row = (/** @type {import("../core/dom.js").Child[]} */ cells, className = "") =>
+  const row = (/** @type {import("../core/base/dom.js").Child[]} */ cells, className = "") =>
     el("tr", className, ...cells.map((cell) => el("td", "", cell)));
   const head = (/** @type {string[]} */ ...names) => el("tr", "", ...names.map((name) => el("th", "", name)));
   const names = feed.about?.settings.view === "served" ? { ...CODES, refused: "refused as served" } : CODES;
@@ -131,7 +118,7 @@ function surveyTables(survey) {
   ];
 }
 
-/** Each length is a button that sets it. @param {Survey} survey */
+/** Each length is a button that sets it. @param {SurveyView} survey */
 function fitWords({ fits_99, longest, head_needed }) {
   if (fits_99 === null || longest === null) return [];
   const setter = (/** @type {string} */ name, /** @type {number} */ length) =>

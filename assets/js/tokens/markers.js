@@ -1,21 +1,22 @@
 /** The table of markers: where the model reads each option, with gold and the model's answer. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Encoding, Question} from "../core/types.js" */
-import { el, fill, prose, showText, whenChanged } from "../core/dom.js";
-import { changed, store } from "../core/store.js";
-import { modelName, number, optionWords, plural, short } from "../core/words.js";
+/** @import {EncodingView} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Question} from "../core/work/cases.js" */
+import { el, fill, prose, showText, whenChanged } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
+import { modelName, number, optionWords, plural, short } from "../core/base/words.js";
 import { answerOf, answersKey, whyNoAnswer } from "./answers.js";
 
 const FEW = 10;
 
 /** @typedef {{option: number, name: string, index: string}} Marker */
 
-/** @param {Record<string, Part>} parts */
+/** @param {Parts} parts */
 export function mountMarkers(parts) {
   const [redraw, finder] = [whenChanged(), parts["marker-finder"]];
   finder.oninput = changed;
 
-  /** @param {Encoding | undefined} encoding @param {Question | undefined} question @param {number[] | null} weights @param {number | null} branch Of a packed case, the question's. */
+  /** @param {EncodingView | undefined} encoding @param {Question | undefined} question @param {number[] | null} weights @param {number | null} branch Of a packed case, the question's. */
   return (encoding, question, weights, branch) =>
     redraw([encoding, weights, String(question?.gold), finder.value, ...answersKey(question)], () => {
       const all = encoding && question ? markersOf(encoding, question, branch) : [];
@@ -41,7 +42,7 @@ export function mountMarkers(parts) {
 /** @param {"td" | "th"} tag @param {(Node | string)[]} cells */
 const row = (tag, cells) => el("tr", "", ...cells.map((cell) => el(tag, "", cell)));
 
-/** @param {Encoding} encoding @param {Question} question @param {number | null} branch */
+/** @param {EncodingView} encoding @param {Question} question @param {number | null} branch */
 function markersOf(encoding, question, branch) {
   /** @type {Marker[]} */
   const markers = [];

@@ -1,12 +1,12 @@
 /** Pointing at a token lights its characters in the state, and the other way round. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Token} from "../core/token-spans.js" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Token} from "../core/widgets/token-spans.js" */
 /** @import {SourceText} from "./source.js" */
-import { pageKeys } from "../core/keys.js";
-import { store } from "../core/store.js";
-import { tokenOf } from "../core/token-spans.js";
+import { store } from "../core/base/store.js";
+import { tokenOf } from "../core/widgets/token-spans.js";
+import { pageKeys } from "../core/work/keys.js";
 
-/** @param {Record<string, Part>} parts @param {SourceText} source @param {(token: Token) => void} onPoint */
+/** @param {Parts} parts @param {SourceText} source @param {(token: Token) => void} onPoint */
 export function mountPointing(parts, source, onPoint) {
   /** @type {Element[]} */
   let lit = [];

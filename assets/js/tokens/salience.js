@@ -1,29 +1,26 @@
 /** Salience: how far the prediction moves when each sentence or field of the state is taken out. */
-/** @import {Part} from "../core/dom.js" */
-/** @import {Question} from "../core/types.js" */
-/** @import {Token} from "../core/token-spans.js" */
+/** @import {Effect, OfDecision, Salience} from "messages" */
+/** @import {Parts} from "../core/base/dom.js" */
+/** @import {Token} from "../core/widgets/token-spans.js" */
+/** @import {Question} from "../core/work/cases.js" */
 /** @import {SourceText} from "./source.js" */
-import { el, fill, prose, whenChanged } from "../core/dom.js";
-import { optionWords } from "../core/words.js";
+import { el, fill, prose, whenChanged } from "../core/base/dom.js";
+import { optionWords } from "../core/base/words.js";
 import { Experiment } from "./experiment.js";
 import { view } from "./view.js";
-
-/** @typedef {{place: string, text: string, span: [number, number], moved: number | null, lost: number | null, error: string | null}} Effect */
-/** @typedef {{isBusy: boolean, progress: [number, number], top: number | null, parts: Effect[]}} Salience */
 
 const LEVELS = [1, 2, 3, 4];
 const LISTED = 8;
 /** Less than this is not coloured, and the darkest shade takes ten times as much, so that noise never looks strong. */
 const FAINT = 0.005;
 
-/** @param {Record<string, Part>} parts @param {SourceText} source */
+/** @param {Parts} parts @param {SourceText} source */
 export function mountSalience(parts, source) {
-  /** @type {Experiment<Salience>} */
   const experiment = new Experiment("salience");
   const redraw = whenChanged();
   parts["salience-status"].append(experiment.status);
 
-  /** @param {object | undefined} decision @param {Question | undefined} question @param {unknown} version @param {unknown} drawn */
+  /** @param {OfDecision | undefined} decision @param {Question | undefined} question @param {unknown} version @param {unknown} drawn */
   return (decision, question, version, drawn) => {
     const isOn = view.colour === "salience" && !view.compare;
     parts.salience.hidden = !isOn;

@@ -1,9 +1,8 @@
 /** A row of settings. A field shows what is in effect, and only what the user changed is kept. */
-/** @import {TokenSettings} from "../core/types.js" */
-import { fill, whenChanged } from "../core/dom.js";
-import { changed, store } from "../core/store.js";
-
-/** @typedef {import("../core/token-feed.js").About} About */
+/** @import {TokensView} from "messages" */
+/** @import {TokenSettings} from "../core/work/token-feed.js" */
+import { fill, whenChanged } from "../core/base/dom.js";
+import { changed, store } from "../core/base/store.js";
 
 /** @param {HTMLElement} row @param {() => TokenSettings} get @param {(chosen: TokenSettings) => void} set */
 export function mountSettings(row, get, set) {
@@ -20,7 +19,7 @@ export function mountSettings(row, get, set) {
   }
 
   const redraw = whenChanged();
-  return (/** @type {About | null | undefined} */ about, /** @type {number | undefined} */ limit) =>
+  return (/** @type {TokensView | null | undefined} */ about, /** @type {number | undefined} */ limit) =>
     redraw([JSON.stringify(about?.settings), get(), limit], () => {
       if (about && !layouts.length) fill(layouts, about.layouts.map((name) => new Option(name)));
       for (const field of fields) {

@@ -1,6 +1,6 @@
 /** The state as the layout writes it. Characters are lit with highlights, which leave shaping and direction alone. */
-/** @import {Piece} from "../core/types.js" */
-import { afterPaint, el } from "../core/dom.js";
+/** @import {PieceView} from "messages" */
+import { afterPaint, el } from "../core/base/dom.js";
 
 const LONG = 4000;
 
@@ -16,7 +16,7 @@ export class SourceText {
     this.#element = element;
   }
 
-  /** @param {Piece | undefined} piece */
+  /** @param {PieceView | undefined} piece */
   show(piece) {
     [this.#node, this.#units, this.#start] = [new Text(piece?.text), [0], piece?.textStart ?? 0];
     for (const char of this.#node.data) this.#units.push(this.#units[this.#units.length - 1] + char.length);
@@ -73,7 +73,7 @@ export class SourceText {
   }
 }
 
-/** @param {Piece} piece @returns {[number, number][]} */
+/** @param {PieceView} piece @returns {[number, number][]} */
 function cutSpans({ kept: [from, to], first, spans, total }) {
   if (from === to) return total ? [[0, Infinity]] : [];
   return [[0, from ? spans[2 * (from - first)] : 0], [

@@ -1,8 +1,8 @@
 /** What the Tokens tab is set to show. The address holds all of it. */
-/** @import {TokenSettings} from "../core/types.js" */
-import { given, keepInAddress } from "../core/address.js";
-import { changed } from "../core/store.js";
-import { settingsForAddress, settingsFromAddress } from "../core/token-feed.js";
+/** @import {TokenSettings} from "../core/work/token-feed.js" */
+import { given, keepInAddress } from "../core/base/address.js";
+import { changed } from "../core/base/store.js";
+import { settingsForAddress, settingsFromAddress } from "../core/work/token-feed.js";
 
 const USUAL = { colour: "role", compare: "", panel: "split", ids: "", packed: "yes" };
 

@@ -19,7 +19,7 @@ from kevui.storage.accounts import Accounts
 from kevui.storage.durable import Stamp
 from kevui.storage.sessions import Session
 from kevui.ui.auth.base import Allowance, Auth, client_address, turned_away
-from kevui.ui.payloads import Viewer
+from kevui.ui.viewer import Viewer
 
 _SESSION_SECONDS = 30 * 24 * 3600
 _COOKIE = re.compile(r"(?P<name>[^|]+)\|(?P<end>[0-9]{1,11})\|[0-9a-f]{64}")

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from kevui.storage.folders import assets_folder
-from kevui.ui.payloads import Viewer
+from kevui.ui.viewer import Viewer
 
 
 class Auth(Protocol):

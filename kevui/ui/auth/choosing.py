@@ -10,7 +10,7 @@ from kevui.ui.auth.accounts import AccountsAuth
 from kevui.ui.auth.base import Auth, NoAuth
 from kevui.ui.auth.guard import is_loopback
 from kevui.ui.auth.space import DemoAuth, HuggingFaceAuth
-from kevui.ui.payloads import Viewer
+from kevui.ui.viewer import Viewer
 from kevui.workspace.publish.spacefile import Spacefile
 
 

@@ -15,7 +15,8 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; form-ac
 _STARTUP = ("/gradio_api/startup-events",)
 """Gradio calls this itself when it starts, without signing in. Its reply holds no data."""
 _SIGN_IN_SCRIPTS = tuple(
-    f"/kevui/js/{name}.js" for name in ("sign-in/index", "core/unsent", "core/dom", "core/words", "core/weights")
+    f"/kevui/js/{name}.js"
+    for name in ("sign-in/index", "core/server/unsent", "core/base/dom", "core/base/words", "core/base/weights")
 )
 _UPLOADS = ("/gradio_api/upload", "/upload")
 VIEWER = "kevui.viewer"

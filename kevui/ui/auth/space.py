@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from kevui.decision import Json
 from kevui.storage.accounts import ROLES, Role
 from kevui.ui.auth.base import Allowance, Auth, client_address, turned_away
-from kevui.ui.payloads import Viewer
+from kevui.ui.viewer import Viewer
 
 _SIGN_IN = '<p><a href="login/huggingface" target="_blank">Sign in with Hugging Face</a></p>'
 _SIGN_OUT = '<p><a href="logout">Sign out</a></p>'

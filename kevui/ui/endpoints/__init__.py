@@ -2,58 +2,61 @@
 
 import json
 from dataclasses import replace
+from typing import TypeVar
 
-from kevui.decision import Json
+import msgspec
+
 from kevui.errors import KevuiError, first_line
-from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens, upload
-from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
-from kevui.ui.payloads import Viewer
 
-__all__ = [
-    "ENDPOINTS",
-    "Ask",
-    "Site",
-    "answer",
-    "audit",
-    "bulk",
-    "labels",
-    "lists",
-    "playground",
-    "review",
-    "settings",
-    "team",
-    "tokens",
-    "upload",
-]
+# Importing a module enters its endpoints in the table.
+from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens  # noqa: F401
+from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
+from kevui.ui.message import Context
+from kevui.ui.viewer import Viewer
+
+__all__ = ["ENDPOINTS", "Site", "answer"]
+
+_Request = TypeVar("_Request", bound=Context)
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
-    reply = _outcome(site, viewer, name, request)
+    """`json` reads and writes the text, because msgspec's own codec refuses users' lone surrogates and NaN."""
+    reply: dict[str, object] = {}
+    try:
+        value = _handle(site, viewer, name, request)
+        reply["value"] = msgspec.to_builtins(value, enc_hook=lambda numpy_scalar: numpy_scalar.item())
+    except Later:
+        reply["value"] = None
+    except KevuiError as error:
+        reply["error"] = str(error)
+    except OSError as error:
+        reply["error"] = f"The server's disk failed: {first_line(error)}. Mend that, and try again."
     if site.app.sandboxes:  # The page compares it with the last, and so learns when its sandbox has gone.
         reply["sandbox"] = site.app.sandboxes.name_of(viewer.sandbox or "")
     return json.dumps(reply)
 
 
-def _outcome(site: Site, viewer: Viewer, name: str, request: str) -> dict[str, Json]:
+def _handle(site: Site, viewer: Viewer, name: str, text: str) -> object:
+    """Whoever may not call an endpoint is told so, whatever they sent."""
+    endpoint = ENDPOINTS[name]
+    if not viewer.can(endpoint.role):
+        who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
+        raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
+    if viewer.role != "owner" and not site.app.knows_the_journal:  # It says what they may not see.
+        raise KevuiError("The team's journal cannot be read from the Hub yet. The cases open as soon as it can.")
+    ask = Ask(site, viewer, _read(text, Context), len(text) if endpoint.writes else None)
+    if viewer.role != "owner" and _is_blind(ask):
+        if not endpoint.blind:
+            raise KevuiError("Labelling is blind here, so only an owner can do that. Go on in Review.")
+        ask.viewer = replace(viewer, is_blind=True)
+    return endpoint.handle(ask, _read(text, endpoint.request))
+
+
+def _read(text: str, type_: type[_Request]) -> _Request:
     try:
-        endpoint = ENDPOINTS[name]
-        ask = Ask(site, viewer, json.loads(request), len(request) if endpoint.writes else None)
-        if not viewer.can(endpoint.role):
-            who = "an owner" if endpoint.role == "owner" else "a labeler or an owner"
-            raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
-        if viewer.role != "owner" and not site.app.knows_the_journal:  # It says what they may not see.
-            raise KevuiError("The team's journal cannot be read from the Hub yet. The cases open as soon as it can.")
-        if viewer.role != "owner" and _is_blind(ask):
-            if not endpoint.blind:
-                raise KevuiError("Labelling is blind here, so only an owner can do that. Go on in Review.")
-            ask.viewer = replace(viewer, is_blind=True)
-        return {"value": endpoint.handle(ask)}
-    except Later:
-        return {"value": None}
-    except KevuiError as error:
-        return {"error": str(error)}
-    except OSError as error:
-        return {"error": f"The server's disk failed: {first_line(error)}. Mend that, and try again."}
+        return msgspec.convert(json.loads(text), type_)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise KevuiError(f"The page sent what this kevui cannot read: {first_line(error)}. Reload the page.") from None
 
 
 def _is_blind(ask: Ask) -> bool:

@@ -3,15 +3,15 @@
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from kevui.app.live_model import LiveModel
+from kevui.app.live_selection import LiveSelection
 from kevui.app.state import App
-from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
@@ -19,17 +19,18 @@ from kevui.storage.accounts import Role
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
 from kevui.ui.auth.base import Allowance
-from kevui.ui.payloads import Known, Viewer, address_of
+from kevui.ui.message import Context, Message, TokenSettings, address_of
+from kevui.ui.viewer import Viewer
+from kevui.ui.views.cases import CaseView, Known, case_view
+from kevui.ui.views.dataset import DatasetView, NewsView, dataset_view, news_view
+from kevui.ui.views.models import ModelView, model_view
 from kevui.workspace.audit import checking
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.dataset.marks import Revision
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.dataset.sight import FULL, Sight
-from kevui.workspace.query import Query, names_rows
-from kevui.workspace.query.fields import Table
+from kevui.workspace.query import names_rows
+from kevui.workspace.selection import asks_about_tokens
 from kevui.workspace.team.recent_yield import recent_yield
-
-Request = dict[str, Json]
 
 BLIND_SEARCH = "Labelling is blind here, so a search can name only an id, split, site, workflow or build."
 _DOWNLOADS = 30
@@ -42,7 +43,7 @@ class Site:
     app: App
     uploads: Path
     downloads: Path
-    fetched: list[int] | None = None
+    fetched: tuple[int, int] | None = None
     """The bytes of a dataset's download, done and in all."""
     new_sandboxes: Allowance = field(default_factory=lambda: Allowance(20, 1 / 120))
 
@@ -54,24 +55,24 @@ class Site:
         return folder
 
 
+class Changed(Message):
+    """The reply to something that changed the journal."""
+
+    news: NewsView
+    cases: list[CaseView]
+
+
 @dataclass
 class Ask:
     """One request of one viewer."""
 
     site: Site
     viewer: Viewer
-    request: Request
+    context: Context
     writing: int | None = None
     """The size of the request, if it may write."""
     # In Python 3.11 a `cached_property` has one lock for all instances, so one slow request would hold up the rest.
     _dataset: Dataset | None = None
-    _standings: list[CaseStanding] | None = None
-
-    def __getitem__(self, name: str) -> Json:
-        return self.request[name]
-
-    def get(self, name: str, default: Json = None) -> Json:
-        return self.request.get(name, default)
 
     @property
     def app(self) -> App:
@@ -79,7 +80,7 @@ class Ask:
 
     @property
     def handle(self) -> str:
-        return str(self.get("data") or self.app.first)
+        return self.context.data or self.app.first
 
     @property
     def dataset(self) -> Dataset:
@@ -97,8 +98,7 @@ class Ask:
 
     @property
     def page(self) -> str:
-        """Names one open page of this viewer."""
-        return f"{self.viewer.author} {self.get('page')};"
+        return self.viewer.page(self.context.page)
 
     def sandbox(self) -> str:
         visitor, sandboxes = self.viewer.sandbox or "", self.app.sandboxes
@@ -113,76 +113,73 @@ class Ask:
 
     @property
     def sight(self) -> Sight:
-        """For work over the whole dataset, which all those share from whom nothing is hidden."""
-        return self.viewer.sight if self.outlook.hides_anything() else FULL
+        return self.outlook.shared_sight()
 
     def require_full_sight(self, deed: str) -> None:
         if self.sight != FULL:
             raise KevuiError(f"You can {deed} once no request for independent answers hides anything from you.")
 
-    @property
-    def standings(self) -> list[CaseStanding]:
-        """The cases that the request names, less what is hidden."""
-        if self._standings is None:
-            cases = self.dataset.standings(map(address_of, islice(self["refs"], 200)))
-            self._standings = list(map(self.viewer.sight.of, cases))
-        return self._standings
+    def standings(self, refs: Sequence[str]) -> list[CaseStanding]:
+        """The cases, less what is hidden."""
+        return list(map(self.viewer.sight.of, self.dataset.standings(map(address_of, refs[:200]))))
 
-    def decision(self) -> tuple[CaseStanding, str]:
-        if self["question"] not in self.standings[0].case.questions:
-            raise KevuiError("The question has changed in the file.")
-        return self.standings[0], self["question"]
+    def standing(self, refs: Sequence[str]) -> CaseStanding:
+        if not refs:
+            raise KevuiError("The page named no case. Reload the page.")
+        return self.standings(refs[:1])[0]
 
-    def chosen(self, name: str = "settings") -> Settings:
-        chosen = Settings(**{its: self.get(name, {}).get(its) for its in Settings.CHOSEN})
+    def chosen(self, given: TokenSettings | None = None) -> Settings:
+        """The user's own token settings: by default, those of the request's context."""
+        given = self.context.settings if given is None else given
+        values: dict[str, Any] = {name: given.get(name) for name in Settings.CHOSEN}
+        chosen = Settings(**values)
+        if not isinstance(chosen.layout, str | None) or not isinstance(chosen.tokenizer, str | None):
+            raise KevuiError("A layout and a tokenizer are given by name. Reset the token settings.")
         if chosen.tokenizer not in (None, *(layout.defaults.tokenizer for layout in LAYOUTS.values())):
             self.require_trust("name a tokenizer")
         return chosen
 
-    def settings(self, name: str = "settings") -> Settings:
-        """Raises `Later` until the model's own are known."""
-        if (settings := self.app.token_settings(self.dataset, self.chosen(name))) is None:
+    def settings(self, given: TokenSettings | None = None) -> Settings:
+        """The same, completed with the model's. Raises `Later` until those are known."""
+        if (settings := self.app.token_settings(self.dataset, self.chosen(given))) is None:
             raise Later
         return settings
 
-    def query(self, where: str, split: str | None) -> Query:
-        if not self.viewer.may_search(where):
+    def selection(self, split: str | None = None, where: str = "") -> LiveSelection:
+        viewer = self.viewer
+        if not viewer.may_search(where):
             raise KevuiError(BLIND_SEARCH)
-        split = None if names_rows(where) else split
+        split = None if names_rows(where) else split or None
+        # Mistyped token settings must not keep a list from opening, unless it goes by them.
+        settings = self.chosen() if asks_about_tokens(where) else Settings()
+        is_owner = viewer.can("owner")
+        return LiveSelection(self.dataset, viewer.author, split, where, is_owner, self.outlook, settings, app=self.app)
 
-        def facts(table: Table) -> Any:
-            if table == "skips":
-                return self.app.audits.result(self.dataset, self.sight, split).skips
-            return self.app.facts(self.dataset, self.sight, split, self.chosen(), table)
+    def news(self) -> NewsView:
+        news, recent = self.outlook.news(self.context.revision), recent_yield(self.dataset, self.viewer.author)
+        return news_view(self.viewer, news, recent, self.outlook.count_hidden())
 
-        return Query(self.dataset, where, split, facts, self.outlook)
-
-    def news(self) -> Json:
-        news = self.outlook.news(Revision(*self["revision"]) if self.get("revision") else None)
-        return self.viewer.news(news, recent_yield(self.dataset, self.viewer.author), self.outlook.count_hidden())
-
-    def about_dataset(self, split: str | None) -> Json:
+    def about_dataset(self, split: str | None) -> DatasetView:
         problems = list(checking.file_findings(self.dataset)) if self.sight == FULL else []
-        return self.viewer.dataset(self.dataset, self.handle, split, problems)
+        return dataset_view(self.viewer, self.dataset, self.handle, split, problems)
 
-    def cases(self, standings: Iterable[CaseStanding]) -> Json:
+    def cases(self, standings: Iterable[CaseStanding]) -> list[CaseView]:
         standings, (audit, repeats) = list(standings), self.app.audits.latest(self.dataset, self.sight)
         repeats = repeats and repeats.corrected(self.dataset, self.sight, (its.address for its in standings))
         known = Known(audit, repeats, self.app.recorded)
-        return [self.viewer.case(standing, known) for standing in standings]
+        return [case_view(self.viewer, standing, known) for standing in standings]
 
-    def after(self, touched: list[Address]) -> dict[str, Json]:
-        """The reply to something that changed the journal."""
-        news, cases = self.news(), self.dataset.standings(islice(dict.fromkeys(touched), 200))
-        return {"news": news, "cases": self.cases(cases)}
+    def after(self, touched: Iterable[Address] = ()) -> tuple[NewsView, list[CaseView]]:
+        """The fields of `Changed`."""
+        return self.news(), self.cases(self.dataset.standings(islice(dict.fromkeys(touched), 200)))
 
     @property
     def live_models(self) -> list[LiveModel]:
         """Those that answer for this request's dataset."""
         return self.app.models_for(self.dataset)
 
-    def models(self) -> Json:
-        return list(map(self.viewer.model, self.live_models))
+    def models(self) -> list[ModelView]:
+        return [model_view(self.viewer, model) for model in self.live_models]
 
     def require_trust(self, deed: str) -> None:
         if not self.viewer.is_trusted:
@@ -195,11 +192,13 @@ class Later(Exception):
     """The answer is not known yet. The page gets null, and asks again."""
 
 
-Handler = Callable[[Ask], Json]
+Handler = TypeVar("Handler", bound=Callable[[Ask, Any], object])
 
 
 class Endpoint(NamedTuple):
-    handle: Handler
+    handle: Callable[[Ask, Any], object]
+    request: type[Context]
+    reply: object
     role: Role
     """The least that may call it."""
     blind: bool
@@ -211,8 +210,11 @@ ENDPOINTS: dict[str, Endpoint] = {}
 
 
 def endpoint(name: str, role: Role, *, blind: bool = False, writes: bool = False) -> Callable[[Handler], Handler]:
+    """The annotations of a handler's `request` and result are its messages."""
+
     def register(handle: Handler) -> Handler:
-        ENDPOINTS[name] = Endpoint(handle, role, blind, writes)
+        types = get_type_hints(handle)
+        ENDPOINTS[name] = Endpoint(handle, types["request"], types["return"], role, blind, writes)
         return handle
 
     return register

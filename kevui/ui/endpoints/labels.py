@@ -1,73 +1,131 @@
 """Writing: actions, undo and saving."""
 
-import re
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from kevui.app import inbox
-from kevui.decision import Distribution, Json
+from kevui.decision import Distribution
 from kevui.errors import KevuiError
-from kevui.storage.journal.entry import Entry
-from kevui.ui.endpoints.base import Ask, Request, endpoint
-from kevui.ui.payloads import address_of, ref_of
-from kevui.workspace.dataset.sight import FULL
+from kevui.ui.endpoints.base import Ask, Changed, endpoint
+from kevui.ui.message import Context, KeyedWeights, Message, address_of, ref_of
 from kevui.workspace.edit import saving, undo
 from kevui.workspace.edit.actions import Seen
 from kevui.workspace.publish import pushing
 
 
+class Action(Message):
+    """Checked in full, because whatever enters the journal stays there."""
+
+    id: Annotated[str, Meta(pattern=r"^[\w-]{8,64}\Z")]
+    kind: Literal["correction", "confirmation", "flag", "note", "answer"]
+    ref: str
+    fingerprint: str
+    author: str | None = None
+    question: str | None = None
+    gold: KeyedWeights | None = None
+    base: KeyedWeights | None = None
+    heads: tuple[str, ...] = ()
+    shown: Sequence[tuple[str, KeyedWeights | None]] = ()
+    """For a confirmation of the whole case: each question's gold, as the screen showed it."""
+    model: str | None = None
+    note: str | None = None
+    flagged: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind in ("correction", "answer") and (self.question is None or not self.gold):
+            raise ValueError("Expected a `question` and its `gold`")
+
+
+class Act(Context):
+    actions: list[Action]
+
+
 @endpoint("act", "labeler", blind=True, writes=True)
-def act(ask: Ask) -> Json:
-    batch = list(map(_action, ask["actions"]))
-    if any(sent.get("author", ask.viewer.author) != ask.viewer.author for sent in ask["actions"]):
-        raise KevuiError(f"These were made under another name than {ask.viewer.author}. Sign in again as yourself.")
-    inbox.deliver(ask.dataset, ask.viewer.author, batch, may_settle=ask.viewer.can("owner"), sight=ask.viewer.sight)
-    return ask.after([action.address for action in batch])
+def act(ask: Ask, request: Act) -> Changed:
+    batch, viewer = list(map(_for_inbox, request.actions)), ask.viewer
+    if any(sent.author not in (None, viewer.author) for sent in request.actions):
+        raise KevuiError(f"These were made under another name than {viewer.author}. Sign in again as yourself.")
+    inbox.deliver(ask.dataset, viewer.author, batch, may_settle=viewer.can("owner"), sight=viewer.sight)
+    return Changed(*ask.after(action.address for action in batch))
+
+
+class Undo(Context):
+    redo: bool = False
+    entry: str | None = None
+    only: bool = False
+
+
+class Undone(Changed):
+    ref: str
+    question: str | None
+    told: str
+    changes_list: bool
+    """Whether a case has come or gone."""
 
 
 @endpoint("undo", "labeler", blind=True, writes=True)
-def take_back(ask: Ask) -> Json:
-    dataset, author = ask.dataset, ask.viewer.author
-    guard = partial(_guard_undo, ask)
-    if ask.get("redo"):
-        entries = undo.redo(dataset, author, guard=guard)
-    else:
-        entries = undo.undo(dataset, author, ask.get("entry"), only=bool(ask.get("only")), guard=guard)
-    addresses = [dataset.ledger.address_of(entry) for entry in entries]
-    about = {"ref": ref_of(addresses[0]), "question": entries[0].question, "told": undo.describe(dataset, entries)}
-    return (
-        ask.after(addresses)
-        | about
-        | {"changesList": addresses[0] in dataset.ledger.new_cases and not entries[0].question}
-    )
+def take_back(ask: Ask, request: Undo) -> Undone:
+    dataset, selection = ask.dataset, ask.selection()
+    entries = selection.redo() if request.redo else selection.undo(request.entry, only=request.only)
+    addresses, question = list(map(dataset.ledger.address_of, entries)), entries[0].question
+    changes_list = addresses[0] in dataset.ledger.new_cases and not question
+    return Undone(*ask.after(addresses), ref_of(addresses[0]), question, undo.describe(dataset, entries), changes_list)
+
+
+class Saved(Changed):
+    told: str
+    is_whole: bool
 
 
 @endpoint("save", "owner")
-def save(ask: Ask) -> Json:
+def save(ask: Ask, request: Context) -> Saved:
     if ask.app.sandboxes:
         raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
-    report = saving.save(ask.dataset, ask.viewer.author)
-    return ask.after([]) | {"told": " ".join([report.describe(), *_not_written(report)]), "isWhole": report.is_whole}
+    report = ask.selection().save()
+    return Saved(*ask.after(), " ".join([report.describe(), *_not_written(report)]), report.is_whole)
+
+
+class OfFile(Context):
+    file: str
+
+
+class Download(Message):
+    path: str
+    told: str
+    is_whole: bool
 
 
 @endpoint("download", "viewer")
-def download(ask: Ask) -> Json:
+def download(ask: Ask, request: OfFile) -> Download:
     ask.require_full_sight("download the files")
-    name = ask["file"]
-    if name not in ask.dataset.files:
-        raise KevuiError(f"{name} is not among the open files.")
-    path = ask.site.download_folder() / name
+    if request.file not in ask.dataset.files:
+        raise KevuiError(f"{request.file} is not among the open files.")
+    path = ask.site.download_folder() / request.file
     with path.open("wb") as file:
-        report = saving.export(ask.dataset, name, file)
-    return {"path": str(path), "told": " ".join([*_not_written(report), *report.remarks()]), "isWhole": report.is_whole}
+        report = saving.export(ask.dataset, request.file, file)
+    return Download(str(path), " ".join([*_not_written(report), *report.remarks()]), report.is_whole)
+
+
+class Push(Context):
+    repo: str = ""
+    pr: bool = False
+
+
+class Pushed(Message):
+    url: str | None
+    title: str
+    conflicts: int
 
 
 @endpoint("push", "owner")
-def push(ask: Ask) -> Json:
+def push(ask: Ask, request: Push) -> Pushed:
     """It uses the server's own token, so a demo's visitor may not."""
     ask.require_trust("push to the Hub")
-    pushed = pushing.push(ask.dataset, ask.get("repo") or None, pr=bool(ask.get("pr")))
-    return {"url": pushed.url, "title": pushed.title, "conflicts": len(pushed.conflicts)}
+    pushed = pushing.push(ask.dataset, request.repo or None, pr=request.pr)
+    return Pushed(pushed.url, pushed.title, len(pushed.conflicts))
 
 
 def _not_written(report: saving.SaveReport) -> list[str]:
@@ -77,37 +135,13 @@ def _not_written(report: saving.SaveReport) -> list[str]:
     return told
 
 
-def _guard_undo(ask: Ask, done: list[Entry]) -> None:
-    dataset, ledger, sight = ask.dataset, ask.dataset.ledger, ask.viewer.sight
-    is_own = all((entry.by or entry.author) == ask.viewer.author for entry in done)
-    if not (is_own or ask.viewer.can("owner")):
-        raise KevuiError("Only an owner can undo what someone else did.")
-    if sight == FULL:
-        return
-    # To undo or redo a correction is to change a gold, and the reply would tell how that gold stands.
-    rulings = [entry for entry in done if entry.kind in ("correction", "confirmation") and entry.question is not None]
-    cases = dataset.standings(map(ledger.address_of, rulings))
-    if any(sight.hides(case, entry.question) for case, entry in zip(cases, rulings, strict=True)):
-        raise KevuiError("That action is about a gold that is now hidden from you. An owner can undo or redo it.")
+def _for_inbox(sent: Action) -> inbox.Action:
+    seen = Seen(sent.heads, sent.fingerprint, _gold(sent.base))
+    flagged = sent.flagged if sent.kind == "flag" else None
+    shown = {name: _gold(weights) for name, weights in sent.shown}
+    about = (sent.question, _gold(sent.gold), sent.note, flagged, sent.model, shown)
+    return inbox.Action(sent.id, sent.kind, address_of(sent.ref), seen, *about)
 
 
-def _action(sent: Request) -> inbox.Action:
-    """Checked in full, because whatever enters the journal stays there."""
-    texts = [sent.get(name) for name in ("id", "ref", "fingerprint", "question", "note", "model")]
-    shown = sent.get("shown") or ()
-    pairs = [*(sent.get("gold") or ()), *(sent.get("base") or ()), *(pair for _, gold in shown for pair in gold or ())]
-    texts += [name for name, _ in shown]
-    if not (
-        sent.get("kind") in ("correction", "confirmation", "flag", "note", "answer")
-        and all(isinstance(text, str) for text in [*texts[:3], *sent.get("heads", ()), *(key for key, _ in pairs)])
-        and all(isinstance(text, str | None) for text in texts)
-        and re.fullmatch(r"[\w-]{8,64}", sent["id"])
-        and (sent["kind"] not in ("correction", "answer") or (sent.get("question") is not None and sent.get("gold")))
-    ):
-        raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
-    gold, base = (Distribution(dict(sent[name])) if sent.get(name) else None for name in ("gold", "base"))
-    seen = Seen(tuple(sent.get("heads", ())), sent["fingerprint"], base)
-    flagged = bool(sent.get("flagged")) if sent["kind"] == "flag" else None
-    golds = {name: Distribution(dict(pairs)) if pairs else None for name, pairs in shown}
-    about = (sent.get("question"), gold, sent.get("note"), flagged, sent.get("model"))
-    return inbox.Action(sent["id"], sent["kind"], address_of(sent["ref"]), seen, *about, golds)
+def _gold(weights: KeyedWeights | None) -> Distribution | None:
+    return Distribution(dict(weights)) if weights else None

@@ -1,27 +1,34 @@
 """Lists of cases. A page gets a window of a long one, and is told as it grows."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from kevui.app.listing import Listing
-from kevui.decision import Json
+from msgspec import field
+from msgspec.structs import asdict
+
+from kevui.app.journal_status import JournalStatus
+from kevui.app.listing import MOMENT, Listing
 from kevui.errors import KevuiError
 from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints import queue
 from kevui.ui.endpoints.base import BLIND_SEARCH, Ask, endpoint
-from kevui.ui.payloads import address_of, ref_of
+from kevui.ui.message import Context, Message, address_of, ref_of
+from kevui.ui.viewer import You
+from kevui.ui.views.cases import CaseView
+from kevui.ui.views.dataset import DatasetView, NewsView
+from kevui.ui.views.models import ModelView
 from kevui.workspace import query
 from kevui.workspace.dataset import lookup
 from kevui.workspace.query.runs import Chosen, Named
+from kevui.workspace.selection import asks_about_tokens
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
 
 _AHEAD = 16
 _WINDOW = 2000
-_MOMENT = 0.12
-"""How long a list is given to finish, before its first cases are sent."""
 _PATIENCE = 2
-"""How long it is given to find its first case, or the one that is on screen."""
+"""Seconds that a list is given to find its first case, or the one that is on screen."""
 
 
 class _View(NamedTuple):
@@ -35,68 +42,151 @@ class _View(NamedTuple):
         return None if query.names_rows(self.where) else self.split
 
 
-@endpoint("list", "viewer", blind=True)
-def list_cases(ask: Ask) -> Json:
-    """With `case` or `ref`, the list is one that has that case, even if the split, query or order must give way.
+class ListRequest(Context):
+    """What it leaves out is as the server was started."""
 
-    With `near`, the cursor stays on that case if the list has it, as it does on `case` with `keepsView`.
-    `in` is the split of `case`, since ids may repeat.
-    """
+    split: str | None = None
+    where: str | None = None
+    sort: str | None = None
+    ref: str = ""
+    case: str = ""
+    """With this id, or a `ref`, the list is one that has the case, even if the split, query or order must give way."""
+    case_split: str = field(default="", name="in")
+    """The split of `case`, since ids may repeat."""
+    near: str = ""
+    """A ref. The cursor stays on that case if the list has it, as it does on `case` with `keeps_view`."""
+    keeps_view: bool = False
+
+
+class Size(Message):
+    listing: str
+    is_growing: bool
+    is_searching: bool
+    indexing: float | None
+    count: int
+    decisions: int
+    reviewed: int
+
+
+class Growth(Size):
+    dataset: DatasetView | None
+    """Once the list is whole, since the dataset's counts then are too."""
+
+
+class Members(Message):
+    members: list[str]
+    chosen: list[Sequence[str] | None]
+    """For each, the questions that it was selected for. None if it was selected whole."""
+    splits: list[str]
+
+
+class Listed(Size):
+    dataset: DatasetView
+    members: list[str]
+    chosen: list[Sequence[str] | None]
+    splits: list[str]
+    start: int
+    """The position of the first of `members`."""
+    cursor: int
+    split: str
+    where: str
+    sort: str
+    spans_splits: bool
+    goes_by_tokens: bool
+    notice: str | None
+    mistake: str | None
+    is_first: bool
+    you: You
+    recorded_by: str | None
+    journal: JournalStatus
+    news: NewsView
+    cases: list[CaseView]
+    models: list[ModelView]
+
+
+@endpoint("list", "viewer", blind=True)
+def list_cases(ask: Ask, request: ListRequest) -> Listed:
     app, viewer = ask.app, ask.viewer
     ask.look_for_new_files()
-    dataset, is_first = ask.dataset, ask.handle == app.first
-    split = ask.get("split", app.split if is_first and app.split else dataset.files.splits(early=True)[0])
-    sort = ask.get("sort", "queue" if viewer.role == "labeler" else "")
-    sort = "" if sort == "queue" and not viewer.can("labeler") else sort
-    where = ask.get("where", app.where if is_first and viewer.may_search(app.where) else "")
-    view = _View(dataset.files.split_named(split) if split else None, where, sort)
-    listing, notice = _listing(ask, view)
-    wanted = address_of(ask["ref"]) if ask.get("ref") else None
+    dataset, view = ask.dataset, _view_of(ask, request)
+    listing, notice = _listing(ask, view, request.near)
+    wanted = address_of(request.ref) if request.ref else None
     mistake = None
-    if ask.get("case"):
-        splits = (ask.get("in") or view.split, None)
-        found = (lookup.find(dataset, ask["case"], its, early=early) for early in (True, False) for its in splits)
+    if request.case:
+        splits = (request.case_split or view.split, None)
+        found = (lookup.find(dataset, request.case, its, early=early) for early in (True, False) for its in splits)
         wanted = next(filter(None, found), [None])[0]
-        mistake = None if wanted else f"There is no case {ask['case']} in {dataset.source.name}."
-    if wanted and sort == "queue":
-        listing, notice = _queue_from(ask, listing, wanted)
+        mistake = None if wanted else f"There is no case {request.case} in {dataset.source.name}."
+    if wanted and view.sort == "queue":
+        listing, notice = _queue_from(ask, listing, wanted, is_reload=bool(request.case) and request.sort == "queue")
         wanted = None  # A queue starts at its front.
-    elif wanted and _place(listing, wanted) is None and not ask.get("keepsView"):
-        listing, view = _widened(ask, listing, view, wanted)
+    elif wanted and _place(listing, wanted) is None and not request.keeps_view:
+        listing, view = _widened(ask, listing, view, wanted, request.near)
     app.listings.keep(ask.page, listing)
-    cursor = listing.place_of(wanted or address_of(ask.get("near") or "")) or 0
-    if cursor and view.sort == "suspect" and ask.get("case"):
+    cursor = listing.place_of(wanted or address_of(request.near)) or 0
+    if cursor and view.sort == "suspect" and request.case:
         notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
-    size = _size(ask, listing)
-    return size | {
-        "dataset": ask.about_dataset(view.split),
-        "isFirst": is_first,
-        "you": viewer.own(),
-        "recordedBy": app.shipped and viewer.name(app.shipped.model) + " (stand-in)" * bool(app.shipped.stand_in),
-        "keeping": app.journal_status(dataset),
-        **view._replace(split=view.split or "")._asdict(),
-        "notice": notice,
-        "mistake": mistake,
-        "spansSplits": (spans_splits := view.listed_split is None and len(dataset.files.splits(early=True)) > 1),
-        "goesByTokens": any("tokens" in query.fields.tables_for(its) for its in query.parse(view.where)),
-        "start": (start := max(cursor - _WINDOW // 2, 0)),
-        **_window(ask, listing, start, min(_WINDOW, size["count"] - start), spans_splits),
-        "cursor": cursor,
-        "news": ask.news(),
-        "cases": ask.cases(dataset.standings(listing.window(cursor, _AHEAD))),
-        "models": ask.models(),
-    }
+    size, start = _size(ask, listing), max(cursor - _WINDOW // 2, 0)
+    spans_splits = view.listed_split is None and len(dataset.files.splits(early=True)) > 1
+    recorded_by = viewer.name(app.shipped.model) if app.shipped else None
+    return Listed(
+        **asdict(size),
+        dataset=ask.about_dataset(view.split),
+        **asdict(_window(ask, listing, start, min(_WINDOW, size.count - start), spans_splits)),
+        start=start,
+        cursor=cursor,
+        split=view.split or "",
+        where=view.where,
+        sort=view.sort,
+        spans_splits=spans_splits,
+        goes_by_tokens=asks_about_tokens(view.where),
+        notice=notice,
+        mistake=mistake,
+        is_first=ask.handle == app.first,
+        you=viewer.own(),
+        recorded_by=f"{recorded_by} (stand-in)" if app.shipped and app.shipped.stand_in else recorded_by,
+        journal=app.journal_status(dataset),
+        news=ask.news(),
+        cases=ask.cases(dataset.standings(listing.window(cursor, _AHEAD))),
+        models=ask.models(),
+    )
+
+
+class MembersRequest(Context):
+    listing: str
+    start: int
+    spans_splits: bool = False
 
 
 @endpoint("members", "viewer", blind=True)
-def members(ask: Ask) -> Json:
+def members(ask: Ask, request: MembersRequest) -> Members | None:
     """Null if the server no longer has the list."""
-    listing = ask.app.listings.get(ask.page, ask["listing"])
-    return None if listing is None else _window(ask, listing, max(ask["start"], 0), _WINDOW, ask.get("spansSplits"))
+    listing = ask.app.listings.get(ask.page, request.listing)
+    return None if listing is None else _window(ask, listing, max(request.start, 0), _WINDOW, request.spans_splits)
 
 
-def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: bool) -> dict[str, Json]:
-    """Some members, with the questions that each was selected for and its split."""
+def growth(ask: Ask, id: str, split: str | None) -> Growth | None:
+    if (listing := ask.app.listings.get(ask.page, id)) is None:
+        return None
+    size = _size(ask, listing.grow(enough=0))
+    return Growth(**asdict(size), dataset=None if size.is_growing else ask.about_dataset(split))
+
+
+def _view_of(ask: Ask, request: ListRequest) -> _View:
+    app, viewer, files, is_first = ask.app, ask.viewer, ask.dataset.files, ask.handle == ask.app.first
+    split, where, sort = request.split, request.where, request.sort
+    if split is None:
+        split = app.split if is_first and app.split else files.splits(early=True)[0]
+    if where is None:
+        where = app.where if is_first and viewer.may_search(app.where) else ""
+    if sort is None:
+        sort = "queue" if viewer.role == "labeler" else ""
+    if sort == "queue" and not viewer.can("labeler"):
+        sort = ""
+    return _View(files.split_named(split) if split else None, where, sort)
+
+
+def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: bool) -> Members:
     addresses = listing.window(start, count)
     indexes = {snapshot.path.name: snapshot.index for snapshot in ask.dataset.files.early_snapshots()}
 
@@ -105,35 +195,16 @@ def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: boo
         position = index.by_anchor.get(address.anchor) if index else None
         return index.columns["split"][position] if index and position is not None else ""
 
-    return {
-        "members": list(map(ref_of, addresses)),
-        "chosen": [listing.questions_at(start + n) for n in range(len(addresses))],
-        "splits": list(map(split_of, addresses)) if with_splits else [],
-    }
+    chosen = [listing.questions_at(start + n) for n in range(len(addresses))]
+    return Members(list(map(ref_of, addresses)), chosen, list(map(split_of, addresses)) if with_splits else [])
 
 
-def growth(ask: Ask) -> Json:
-    """For a poll. Once the list is whole, the dataset's counts are too."""
-    listing, split = ask.app.listings.get(ask.page, ask["listing"]), ask["split"] or None
-    if listing is None:
-        return None
-    size = _size(ask, listing.grow(enough=0))
-    return size if size["isGrowing"] else size | {"dataset": ask.about_dataset(split)}
-
-
-def _size(ask: Ask, listing: Listing) -> dict[str, Json]:
+def _size(ask: Ask, listing: Listing) -> Size:
     indexing = ask.dataset.files.indexing()
     is_growing = listing.is_growing or indexing is not None or not ask.dataset.marks.is_complete
     done = (a for a, marks in ask.outlook.marks(complete=False).items() if ask.viewer.counts_as_reviewed(marks))
-    return {
-        "listing": listing.id,
-        "isGrowing": is_growing,
-        "isSearching": listing.is_growing,
-        "indexing": indexing,
-        "count": len(listing),
-        "decisions": listing.decisions,
-        "reviewed": listing.count_among(done),
-    }
+    counts = len(listing), listing.decisions, listing.count_among(done)
+    return Size(listing.id, is_growing, listing.is_growing, indexing, *counts)
 
 
 def _place(listing: Listing, address: Address) -> int | None:
@@ -141,40 +212,39 @@ def _place(listing: Listing, address: Address) -> int | None:
     return listing.grow().place_of(address) if place is None else place
 
 
-def _queue_from(ask: Ask, listing: Listing, wanted: Address) -> tuple[Listing, str | None]:
+def _queue_from(ask: Ask, listing: Listing, wanted: Address, *, is_reload: bool) -> tuple[Listing, str | None]:
     """A link or an undo leads to its case, and the queue follows. A reload keeps a case only if it is half done."""
     pool, viewer = ask.app.pool(ask.dataset), ask.viewer
-    is_reload = ask.get("case") and ask.get("sort") == "queue"
     if not ask.dataset.standing(wanted).stored or (is_reload and not pool.is_half_done(wanted, ask.page)):
         return listing, None
     others = ", ".join(sorted(pool.others_at(wanted, viewer.author)))
     return _of(pool.visit(ask.page, wanted), 0), f"{others} has this case open too." if others else None
 
 
-def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address) -> tuple[Listing, _View]:
+def _widened(ask: Ask, listing: Listing, view: _View, wanted: Address, near: str) -> tuple[Listing, _View]:
     standing = ask.dataset.standing(wanted)
     if not standing.stored or standing.addition == "remove":
         return listing, view
     for where in dict.fromkeys([view.where, ""]):
-        listing = _listing(ask, view := _View(view.split and standing.case.split, where, ""))[0]
+        listing = _listing(ask, view := _View(view.split and standing.case.split, where, ""), near)[0]
         if _place(listing, wanted) is not None:
             break
     return listing, view
 
 
-def _listing(ask: Ask, view: _View) -> tuple[Listing, str | None]:
+def _listing(ask: Ask, view: _View, near: str) -> tuple[Listing, str | None]:
     """The cases in their order, and what the viewer should know about that."""
     dataset, viewer, (split, where, sort) = ask.dataset, ask.viewer, view
     if viewer.is_blind and sort == "suspect":
         raise KevuiError(BLIND_SEARCH)
     if sort == "queue":
         return _of(queue.join(ask, split, where, []), 0), None
-    found = ask.query(where, split)
+    found = ask.selection(split, where).query()
     listing = Listing(found.runs())
     if sort != "suspect":
-        listing.grow(0 if dataset.files.indexing() is not None else _MOMENT, enough=1, at_most=_PATIENCE)
-        if listing.is_growing and found.is_to_have(near := address_of(ask.get("near") or "")):
-            listing.reach(near, _PATIENCE)
+        listing.grow(0 if dataset.files.indexing() is not None else MOMENT, enough=1, at_most=_PATIENCE)
+        if listing.is_growing and found.is_to_have(address_of(near)):
+            listing.reach(address_of(near), _PATIENCE)
         return listing, None
     audit = ask.app.audits.result(dataset, ask.sight, view.listed_split, may_score=True)
     matching = {address: listing.questions_at(n) for n, address in enumerate(listing.grow().window(0, len(listing)))}

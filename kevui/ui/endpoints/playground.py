@@ -1,18 +1,22 @@
 """The Playground."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Annotated
+
+from msgspec import Meta
 
 from kevui.app.live_model import PLAYING
-from kevui.decision import Case, Json
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key
-from kevui.ui.endpoints.base import Ask, endpoint
-from kevui.ui.payloads import ref_of
+from kevui.ui.endpoints.base import Ask, Changed, endpoint
+from kevui.ui.message import Context, Message, OfCases, ref_of
+from kevui.ui.views.models import PredictionView, TokensView, prediction_view, tokens_view
 from kevui.workspace import playground
 from kevui.workspace.dataset.sight import FULL
 from kevui.workspace.edit import new_cases
+from kevui.workspace.playground import Form
 from kevui.workspace.tokens import views
 
 _PREDICTED = 32
@@ -21,24 +25,56 @@ _WITHHELD = "Predictions show here once no request for independent answers hides
 
 
 @endpoint("examples", "viewer")
-def examples(_: Ask) -> Json:
+def examples(ask: Ask, request: Context) -> list[playground.Example]:
     return playground.examples()
 
 
+class FormRequest(Context):
+    text: str | None = None
+    refs: Sequence[str] = ()
+
+
 @endpoint("form", "viewer")
-def form(ask: Ask) -> Json:
+def form(ask: Ask, request: FormRequest) -> Form:
     """From a pasted request, else from a case."""
-    if ask.get("text") is not None:
-        return playground.from_request(ask["text"])
-    return playground.from_case(ask.standings[0].case)
+    if request.text is not None:
+        return playground.from_request(request.text)
+    return playground.from_case(ask.standing(request.refs).case)
+
+
+class PlayRequest(Context):
+    form: Form
+    original: Form
+    """What the form started as."""
+    focus: Annotated[int, Meta(ge=0)]
+    id: str = ""
+    """The original's, if it is a case."""
+
+
+class Side(Message):
+    keys: Sequence[str]
+    answer: PredictionView | None
+    is_recorded: bool
+
+
+class Played(Message):
+    problems: list[str]
+    now: Side | None
+    before: Side | None
+
+
+class Play(Message):
+    state_problem: str | None
+    questions: list[Played]
+    request: str
+    is_busy: bool
 
 
 @endpoint("play", "viewer")
-def play(ask: Ask) -> Json:
-    """The form as it is, beside the `original` that it started as: a form too, with its case's `id` if it has one."""
-    draft = playground.read(ask["form"])
-    original = replace(playground.read(ask["original"]).case, id=ask.get("id") or "")
-    focus = draft.names[ask["focus"]] if ask["focus"] < len(draft.names) else None
+def play(ask: Ask, request: PlayRequest) -> Play:
+    draft = playground.read(request.form)
+    original = replace(playground.read(request.original).case, id=request.id)
+    focus = draft.names[request.focus] if request.focus < len(draft.names) else None
     names = sorted(draft.case.questions, key=lambda name: name != focus)[:_PREDICTED]
     before = {name: Decision(original, name) for name in names if name in original.questions}
     same = {name for name in before if input_key(original, name) == input_key(draft.case, name)}
@@ -51,53 +87,59 @@ def play(ask: Ask) -> Json:
         answers = model.answers(viewer, [])
         answers |= {answer_key(its): Prediction(its.case.id, its.question, error=_WITHHELD) for its in wanted}
 
-    def side(decisions: dict[str, Decision], name: str | None) -> Json:
+    def side(decisions: dict[str, Decision], name: str | None) -> Side | None:
         if name not in decisions:
             return None
         decision = decisions[name]
         answer = answers.get(answer_key(decision))
         recorded = None if answer else ask.app.recorded(decision)
         shown = answer or recorded
-        return {
-            "keys": decision.case.questions[name].keys,
-            "answer": shown and ask.viewer.prediction(shown),
-            "isRecorded": bool(recorded),
-        }
+        return Side(decision.case.questions[name].keys, prediction_view(shown) if shown else None, bool(recorded))
 
-    return {
-        "stateProblem": draft.state_problem,
-        "questions": [
-            {"problems": problems, "now": side(now, name), "before": None if name in same else side(before, name)}
-            for name, problems in zip(draft.names, draft.problems, strict=True)
-        ],
-        "request": draft.request(),
-        "isBusy": model.owes(viewer),
-    }
+    questions = [
+        Played(problems, side(now, name), None if name in same else side(before, name))
+        for name, problems in zip(draft.names, draft.problems, strict=True)
+    ]
+    return Play(draft.state_problem, questions, draft.request(), model.owes(viewer))
 
 
 @endpoint("play_tokens", "viewer")
-def play_tokens(ask: Ask) -> Json:
+def play_tokens(ask: Ask, request: PlayRequest) -> TokensView | None:
     """Apart from `play`, so that neither a tokenizer nor a model waits for the other."""
-    draft, settings = playground.read(ask["form"]), ask.settings()
-    name = draft.names[ask["focus"]] if ask["focus"] < len(draft.names) else None
-    cases: list[Case] = [draft.case, playground.read(ask["original"]).case]
+    draft, settings = playground.read(request.form), ask.settings()
+    name = draft.names[request.focus] if request.focus < len(draft.names) else None
+    cases = [draft.case, playground.read(request.original).case]
     made = (
         ask.app.tokens.call(views.of_questions, settings, case, [name])[0] if name and name in case.questions else None
         for case in cases
     )
-    return ask.viewer.tokens(settings, ask.live_models[0].status, made)
+    return tokens_view(ask.viewer, settings, ask.live_models[0].status, made, draft.case.fingerprint())
+
+
+class Keep(OfCases):
+    """`refs` has the case that it was made from, if any."""
+
+    form: Form
+    id: Annotated[str, Meta(pattern=r"^\w{8,64}\Z")]
+    """The action's, so that sending it twice is harmless."""
+    name: str
+    split: str
+
+
+class Kept(Changed):
+    ref: str
+    ids: list[str]
+    losses: list[str]
 
 
 @endpoint("keep", "labeler", writes=True)
-def keep(ask: Ask) -> Json:
+def keep(ask: Ask, request: Keep) -> Kept:
     ask.require_full_sight("keep new cases")  # A copy of a hidden decision would get a prediction.
-    draft = playground.read(ask["form"])
+    draft = playground.read(request.form)
     if draft.state_problem or None in draft.names or any(draft.problems) or not draft.names:
         raise KevuiError("Mend what is marked in red first. A case needs at least one question.")
-    if not re.fullmatch(r"\w{8,64}", ask["id"]):
-        raise KevuiError("The page sent an action that this kevui cannot read. Reload the page.")
-    case = replace(draft.case, id=ask["name"].strip(), split=ask.dataset.files.split_named(ask["split"]))
-    original = ask.standings[0].stored if ask.standings else None
-    entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, ask["id"], original)
+    case = replace(draft.case, id=request.name.strip(), split=ask.dataset.files.split_named(request.split))
+    original = ask.standing(request.refs).stored if request.refs else None
+    entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, request.id, original)
     addresses = [ask.dataset.ledger.address_of(entry) for entry in entries]
-    return ask.after(addresses) | {"ref": ref_of(addresses[0]), "ids": [e.case for e in entries], "losses": losses}
+    return Kept(*ask.after(addresses), ref_of(addresses[0]), [entry.case for entry in entries], losses)

@@ -1,39 +1,44 @@
 """A labeler's queue."""
 
-from kevui.app.listing import Listing
-from kevui.app.presence import Place
-from kevui.decision import Json
+from collections.abc import Sequence
+
+from kevui.app.listing import MOMENT, Listing
 from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints.base import Ask, endpoint
-from kevui.ui.payloads import address_of, ref_of
+from kevui.ui.message import Context, Message, address_of, ref_of
 
-_MOMENT = 0.12
-"""How long the candidates are given to come in."""
+
+class Claim(Context):
+    holding: Sequence[str] = ()
+    """The case on screen, and those that the page has lined up after it."""
+    split: str = ""
+    where: str = ""
+    leave: bool = False
+
+
+class Queue(Message):
+    refs: list[str]
+    """From the case on screen onward."""
+    has_lost: bool
+    """Whether that case has gone to someone else."""
 
 
 @endpoint("claim", "labeler", blind=True)
-def claim(ask: Ask) -> Json:
-    """The viewer's queue from the case on screen onward, and whether that case has gone to someone else."""
+def claim(ask: Ask, request: Claim) -> Queue:
     pool = ask.app.pool(ask.dataset)
-    if ask.get("leave"):
+    if request.leave:
         pool.leave(ask.page)
-        return {}
-    holding = list(map(address_of, ask["holding"][:200]))
+        return Queue([], False)
+    holding = list(map(address_of, request.holding[:200]))
     kept = pool.claim(ask.page, holding)
     if kept is None:  # The server has restarted. The page goes on from the case that it shows.
-        kept = join(ask, ask.get("split") or None, ask.get("where", ""), holding)
-    return {"refs": list(map(ref_of, kept)), "hasLost": pool.has_lost(ask.page)}
+        kept = join(ask, request.split, request.where, holding)
+    return Queue(list(map(ref_of, kept)), pool.has_lost(ask.page))
 
 
 def join(ask: Ask, split: str | None, where: str, holding: list[Address]) -> list[Address]:
-    candidates, viewer = Listing(ask.query(where, split).runs()), ask.viewer
-    candidates.grow(_MOMENT, enough=None if ask.dataset.ledger.entries else 1)
+    candidates, viewer = Listing(ask.selection(split, where).query().runs()), ask.viewer
+    candidates.grow(MOMENT, enough=None if ask.dataset.ledger.entries else 1)
     is_searching = where.strip() not in ("", ask.app.where)
     pool = ask.app.pool(ask.dataset)
     return pool.join(ask.page, viewer.author, viewer.is_blind, candidates, is_searching=is_searching, holding=holding)
-
-
-def note_presence(ask: Ask) -> None:
-    if ask.viewer.role == "labeler" and ask.standings:
-        case = ask.standings[0].case
-        ask.app.presence.note(ask.viewer.author, Place(ask.handle, case.split, case.id))

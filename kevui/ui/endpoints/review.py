@@ -1,57 +1,93 @@
 """Reading: cases, and what has happened since."""
 
+from collections.abc import Sequence
 from itertools import islice
 
-from kevui.decision import Json
+from kevui.app.journal_status import JournalStatus
+from kevui.app.presence import Place
 from kevui.models.base import Decision
 from kevui.ui.endpoints import lists, queue
 from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.message import Message, OfCases, OfSplit
+from kevui.ui.viewer import You
+from kevui.ui.views import state
+from kevui.ui.views.cases import CaseRow, CaseView, case_row
+from kevui.ui.views.dataset import DatasetView, NewsView
+from kevui.ui.views.models import ModelView, PredictionView, model_view, prediction_view
 
 _PREDICTED = 48
 """How many decisions one viewer may be waiting for."""
 
 
 @endpoint("dataset", "viewer", blind=True)
-def dataset(ask: Ask) -> Json:
-    return ask.about_dataset(ask["split"] or None)
+def dataset(ask: Ask, request: OfSplit) -> DatasetView:
+    return ask.about_dataset(request.split or None)
 
 
 @endpoint("rows", "viewer", blind=True)
-def rows(ask: Ask) -> Json:
-    return list(map(ask.viewer.row, ask.standings))
+def rows(ask: Ask, request: OfCases) -> list[CaseRow]:
+    return list(map(case_row, ask.standings(request.refs)))
 
 
 @endpoint("cases", "viewer", blind=True)
-def cases(ask: Ask) -> Json:
-    return ask.cases(ask.standings)
+def cases(ask: Ask, request: OfCases) -> list[CaseView]:
+    return ask.cases(ask.standings(request.refs))
+
+
+class OfState(OfCases):
+    raw: bool = False
 
 
 @endpoint("state", "viewer", blind=True)
-def state(ask: Ask) -> Json:
-    return ask.viewer.state(ask.standings[0], bool(ask.get("raw")))
+def whole_state(ask: Ask, request: OfState) -> state.StateNode:
+    whole = ask.standing(request.refs).case.state
+    return state.raw(whole) if request.raw else state.readable(whole, whole=True)
+
+
+class Poll(queue.Claim):
+    refs: Sequence[str] = ()
+    """The cases to predict, the one on screen first, beginning with its question `focus`."""
+    focus: int = 0
+    is_queue: bool = False
+    listing: str = ""
+    """The page's list, while that is growing."""
+
+
+class Polled(Message):
+    news: NewsView
+    models: list[ModelView]
+    predictions: list[list[tuple[str, PredictionView]]]
+    """For each model, by a question's `input`."""
+    you: You
+    journal: JournalStatus
+    queue: queue.Queue | None
+    wants_gpu: bool | str
+    listing: lists.Growth | None
+    fetched: tuple[int, int] | None
+    is_busy: bool
 
 
 @endpoint("poll", "viewer", blind=True)
-def poll(ask: Ask) -> Json:
-    """`refs` are the cases to predict, the one on screen first, beginning with its question `focus`."""
-    news, sight = ask.news(), ask.viewer.sight
-    queue.note_presence(ask)
-    near = [(its, name) for its in ask.standings for name in its.case.questions]
+def poll(ask: Ask, request: Poll) -> Polled:
+    news, viewer, sight, standings = ask.news(), ask.viewer, ask.viewer.sight, ask.standings(request.refs)
+    if viewer.role == "labeler" and standings:
+        ask.app.presence.note(viewer.author, Place(ask.handle, standings[0].case.split, standings[0].case.id))
+    near = [(its, name) for its in standings for name in its.case.questions]
     own = len(near[0][0].case.questions) if near else 0
-    focus = min(ask.get("focus", 0), own)
+    focus = min(request.focus, own)
     in_turn = [*near[focus:own], *reversed(near[:focus]), *near[own:]]
     wanted = list(islice((Decision(its.case, name) for its, name in in_turn if not sight.hides(its, name)), _PREDICTED))
     models = ask.live_models
     answers = [model.answers(ask.page, wanted) for model in models]
-    return {
-        "news": news,
-        "models": list(map(ask.viewer.model, models)),
-        "predictions": list(map(ask.viewer.predictions, answers)),
-        "you": ask.viewer.own(),
-        "keeping": ask.app.journal_status(ask.dataset),
-        "queue": queue.claim(ask) if ask.get("isQueue") and ask.viewer.can("labeler") else None,
-        "wantsGpu": models[0].wants_gpu(ask.page),
-        "listing": lists.growth(ask) if ask.get("listing") else None,
-        "fetched": ask.site.fetched,
-        "isBusy": any(model.status.phase == "ready" and model.owes(ask.page) for model in models),
-    }
+    return Polled(
+        news=news,
+        models=[model_view(viewer, model) for model in models],
+        predictions=[[(key, prediction_view(answer)) for key, answer in its.items()] for its in answers],
+        you=viewer.own(),
+        journal=ask.app.journal_status(ask.dataset),
+        queue=queue.claim(ask, request) if request.is_queue and viewer.can("labeler") else None,
+        wants_gpu=models[0].wants_gpu(ask.page),
+        listing=lists.growth(ask, request.listing, request.split or None) if request.listing else None,
+        fetched=ask.site.fetched,
+        is_busy=any(model.status.phase == "ready" and model.owes(ask.page) for model in models),
+    )

@@ -1,41 +1,87 @@
 """Choosing the data and the models."""
 
-from kevui.decision import Json
+import re
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import UNSET, Meta, UnsetType
+
 from kevui.errors import KevuiError
+from kevui.storage.folders import data_folder
 from kevui.ui.endpoints.base import Ask, endpoint
+from kevui.ui.message import Context
+from kevui.ui.views.models import ModelView
+
+
+class Open(Context):
+    path: str
 
 
 @endpoint("open", "owner")
-def open_path(ask: Ask) -> Json:
+def open_path(ask: Ask, request: Open) -> str:
+    """Returns the dataset's handle, as `upload` does."""
     ask.require_trust("name a path on the server")
     try:
-        return ask.app.open(ask["path"], progress=lambda done, total: setattr(ask.site, "fetched", [done, total]))
+        return ask.app.open(request.path, progress=lambda done, total: setattr(ask.site, "fetched", (done, total)))
     finally:
         ask.site.fetched = None
 
 
+class Upload(Context):
+    paths: list[str]
+
+
+@endpoint("upload", "owner", writes=True)
+def upload(ask: Ask, request: Upload) -> str:
+    files = [Path(path).resolve() for path in request.paths]
+    if not files or not all(file.is_relative_to(ask.site.uploads.resolve()) and file.is_file() for file in files):
+        raise KevuiError("The upload did not arrive. Choose the files again.")
+    try:
+        return ask.app.sandboxes.upload(ask.sandbox(), files) if ask.app.sandboxes else ask.app.upload(files)
+    except KevuiError as error:
+        raise KevuiError(_without_folders(str(error))) from None
+    finally:
+        for file in files:  # Gradio would serve them to anyone who knows their path.
+            file.unlink(missing_ok=True)
+
+
+class OfModel(Context):
+    slot: Annotated[int, Meta(ge=0, le=1)] = 0
+    cancel: bool = False
+    name: str | UnsetType | None = UNSET
+    """To load. Null is the default model, and with none the same model starts again."""
+    split: str = ""
+    """To score."""
+
+
 @endpoint("model", "owner")
-def model(ask: Ask) -> Json:
-    """With no `name`, the same model starts again. A null one is the default."""
+def model(ask: Ask, request: OfModel) -> list[ModelView]:
     ask.require_trust("change the model")
-    slot = ask.get("slot", 0)
-    current = ask.live_models[slot]
-    if ask.get("cancel"):
+    current = ask.live_models[request.slot]
+    if request.cancel:
         current.drop_successor()
         if current.status.phase != "ready":
             current.stop()
-    elif ask.get("name") == "":
+    elif request.name == "":
         raise KevuiError("Name a model first: a folder, a Hub id, a server's address, `probe` or `recorded:FILE`.")
     else:
-        ask.app.use_model(slot, ask.get("name", current.asked_for), ask.dataset)
+        ask.app.use_model(request.slot, current.asked_for if request.name is UNSET else request.name, ask.dataset)
     return ask.models()
 
 
 @endpoint("score", "owner")
-def score(ask: Ask) -> Json:
+def score(ask: Ask, request: OfModel) -> list[ModelView]:
     ask.require_trust("score a whole split")
-    if ask.get("cancel"):
-        ask.live_models[ask["slot"]].stop_scoring()
+    if request.cancel:
+        ask.live_models[request.slot].stop_scoring()
     else:
-        ask.app.score(ask["slot"], ask.dataset, ask["split"] or None)
+        ask.app.score(request.slot, ask.dataset, request.split or None)
     return ask.models()
+
+
+def _without_folders(message: str) -> str:
+    """Whoever uploads a file knows it by its name, and has no business with where the server keeps it."""
+    roots = {str(path) for root in (data_folder(), Path(tempfile.gettempdir())) for path in (root, root.resolve())}
+    any_root = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
+    return re.sub(rf"(?:{any_root})[/\\](?:[^\s/\\]+[/\\])*", "", message)

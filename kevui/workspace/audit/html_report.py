@@ -69,7 +69,7 @@ def _page(audit: AuditResult) -> Iterator[str]:
     more = f"Charts are drawn for the first {_QUESTIONS} of {len(questions):,} questions. " if is_cut else ""
     yield f'<p class="wide quiet small">{more}{escape(_TERMS)}</p></main>'
     yield f"<script>{(files('plotly') / 'package_data' / 'plotly.min.js').read_text(encoding='utf-8')}</script>"
-    yield f'<script type="module">{asset("js/core/theme.js")}{_DRAW}</script></html>'
+    yield f'<script type="module">{asset("js/core/widgets/theme.js")}{_DRAW}</script></html>'
 
 
 def _charts(titled: list[tuple[str, Json]]) -> Iterator[str]:

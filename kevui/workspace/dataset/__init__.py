@@ -42,7 +42,7 @@ class Dataset:
             was_blind = self.ledger.is_blind
             touched = [address for address in self.ledger.add(entries) if self.files.covers(address.file)]
             self.marks.outdate(touched, is_news_for_all=self.ledger.is_blind != was_blind)
-            # Bare requests fit several formats, so a save must write the one that they were labelled in.
+            # Rows with no gold fit several formats, so a save must write the one that they were labelled in.
             for entry in sorted((entry for entry in entries if entry.format), key=lambda entry: entry.order):
                 if file := self.files.get(self.files.address_of(entry).file):
                     file.assume(entry.format)
@@ -75,7 +75,7 @@ class Dataset:
         return [case for case in cases if case.addition in ("add", "remove")]
 
     def version(self) -> Hashable:
-        """Changes whenever the cases do, their corrections aside."""
+        """Changes when a file does, or a new case comes or goes. A correction leaves it as it is."""
         additions = tuple((case.address, case.addition) for case in self.additions())
         return tuple(snapshot.index.stamp for snapshot in self.files.snapshots()), additions
 

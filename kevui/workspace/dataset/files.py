@@ -58,7 +58,7 @@ class SplitFiles(dict[str, SplitFile]):
         raise KevuiError(f"{self._source.name} has no split `{name}`. Choose from {', '.join(splits)}.")
 
     def count_cases(self) -> int:
-        """In the files."""
+        """New cases count only once they are saved."""
         return sum(len(snapshot.index.ids) for snapshot in self.snapshots())
 
     def last_file_of(self, split: str) -> Snapshot:
@@ -71,7 +71,7 @@ class SplitFiles(dict[str, SplitFile]):
         return name in self or (self._source.is_whole and name in self._gone)
 
     def snapshot_with(self, name: str, addresses: list[Address]) -> Snapshot:
-        """A case that is not in a file's start is not yet known to be gone."""
+        """Waits for the whole index only if some of these cases are not in the part that is done."""
         early = self[name].early() if self.is_early else self[name].snapshot()
         is_enough = not early.index.is_partial or all(address.anchor in early.index.by_anchor for address in addresses)
         return early if is_enough else self[name].snapshot()

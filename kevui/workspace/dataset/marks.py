@@ -1,4 +1,4 @@
-"""What lists and counts know of the cases that the journal names, kept up to date a little at a time."""
+"""Marks: a summary of each case that the journal names, so that lists and counts need not read the case."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,8 +13,6 @@ from kevui.storage.journal.entry import Address, Entry
 
 @dataclass(frozen=True)
 class Marks:
-    """What lists and counts need to know of a case that the journal names."""
-
     reviewed: bool = False
     corrected: bool = False
     flagged: bool = False

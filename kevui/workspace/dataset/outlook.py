@@ -10,7 +10,7 @@ from kevui.workspace.dataset.sight import DIRECTIONS, FULL, Sight
 
 
 class Outlook:
-    """Each sight has a mark book of its own, so that not even a revision moves when only hidden things do."""
+    """Each sight has its own marks and revisions. A shared revision number would show that hidden work was done."""
 
     def __init__(self, dataset: Dataset, sight: Sight = FULL) -> None:
         self.sight, self._dataset, self._lock = sight, dataset, threading.Lock()
@@ -20,11 +20,15 @@ class Outlook:
         """What last showed of each case that has a hidden decision: its marks, and the ids of its entries."""
 
     def hides_anything(self) -> bool:
-        """While the journal is still being gone through, it may."""
+        """True, to be safe, until the whole journal has been read."""
         if self.sight.is_blind or not self._may_hide():
             return self.sight.is_blind
         with self._lock:
             return self._catch_up().is_counting or bool(self._hidden)
+
+    def shared_sight(self) -> Sight:
+        """`FULL` while this sight hides nothing, so that everyone can share one audit."""
+        return self.sight if self.hides_anything() else FULL
 
     def count_hidden(self) -> int:
         """The cases that await this labeler's answer, as of the last `news`."""
@@ -59,7 +63,10 @@ class Outlook:
         return news
 
     def _shown(self, changed: dict[Address, Marks]) -> Iterator[tuple[Address, Marks, list[str] | None]]:
-        """The entries are None where nothing is hidden. A request may name a whole split, so few cases are read."""
+        """Each case's visible marks, with the ids of its visible entries if anything of it is hidden.
+
+        Answers may be asked for on a whole split, so a case is read from its file only where the journal is not enough.
+        """
         sight, to_read = self.sight, []
         for address, marks in changed.items():
             if not sight.is_blind and all(sight.labeler in demand.given for demand in marks.demands):

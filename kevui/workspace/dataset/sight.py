@@ -16,7 +16,7 @@ _OWN_WORK = ("answer", "flag", "note")
 @dataclass(frozen=True)
 class Sight:
     labeler: str | None = None
-    """Who looks, be it a viewer who cannot answer yet. None for an owner, from whom nothing is hidden."""
+    """The name of a labeler or a viewer. None for an owner, from whom nothing is hidden."""
     is_blind: bool = False
 
     def hides(self, case: CaseStanding, question: str | None = None) -> bool:

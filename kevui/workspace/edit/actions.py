@@ -50,6 +50,12 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
     )
 
 
+def only_confirms(case: CaseStanding, question: str, gold: Distribution) -> bool:
+    """Choosing the gold in force is a confirmation, unless that gold is disputed: only a correction settles that."""
+    standing = case.decisions[question]
+    return same_gold(gold, standing.gold) and standing.status not in DISPUTED
+
+
 def confirmation(
     author: str,
     case: CaseStanding,
@@ -79,13 +85,16 @@ def correction(
     """With `seen`, whatever has changed since then is not superseded, and so shows as a conflict."""
     id, standing, slot = id or new_id(), case.decisions.get(question, _UNTOUCHED), case.slot(question)
     made, heads = about_gold("correction", author, case, question), seen.heads if seen else standing.head_ids
-    base, old = made.base_gold, _raw_gold(case, slot) if slot else ()
+    old: tuple[gold_text.RawGold, ...]
     if seen and not (slot and _is_up_to_date(seen, slot, standing)):
-        # A screen does not count a row's copies, so one that shows another case is taken to show a lone row.
+        # The file has changed, so the entry records what its author saw. A page is not told how many identical
+        # rows there are, so if it showed other wording, that row is taken to have been the only one.
         subject = Subject(seen.fingerprint, made.copies if seen.fingerprint == made.fingerprint else LONE_ROW)
         saves = standing.provenance.versions_of(seen.base, subject) if standing.provenance else ()
         made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
         base, old = seen.base, ()
+    else:
+        base, old = made.base_gold, _raw_gold(case, slot) if slot else ()
     prior = () if standing.status in DISPUTED else tuple(its.id for its, _ in standing.heads if its.id in heads)
     gold = gold and gold.rounded()
     label = _present_label(case, question) if gold and len(gold.tops) > 1 and not case.case.holds_soft_gold else None

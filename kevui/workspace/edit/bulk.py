@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from kevui.decision import Distribution, Json, Question, digest, same_gold
+from kevui.decision import Distribution, Json, Question, digest
 from kevui.errors import KevuiError
-from kevui.storage.gold.in_force import DISPUTED
 from kevui.storage.gold.provenance import Subject
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
@@ -43,10 +42,6 @@ class Plan:
         )
 
 
-def to_value(value: actions.Value) -> Choose:
-    return lambda case, question: actions.gold_from(case.case.questions[question], value)
-
-
 def plan(
     dataset: Dataset,
     author: str,
@@ -76,7 +71,7 @@ def plan(
                 continue
             standing = case.decisions[name]
             made.answers += (entry.id for entry in case.answers.get(name, {}).values() if confirms)
-            if same_gold(gold, standing.gold) and standing.status not in DISPUTED:
+            if actions.only_confirms(case, name, gold):
                 made.unchanged += 1
                 if confirms and case.awaits_ruling(name):
                     made.confirmations.append(actions.confirmation(author, case, name))
@@ -86,9 +81,8 @@ def plan(
                 made.changes.append(about | {"old": standing.gold, "new": gold})
                 made.questions.append(case.case.questions[name])
     if not made.entries and not made.unchanged:
-        raise KevuiError(
-            next(iter(made.skipped), f"The query finds no decision{f' of `{question}`' * bool(question)}. Change it.")
-        )
+        wanted = f"decision of `{question}`" if question else "decision"
+        raise KevuiError(next(iter(made.skipped), f"The query finds no {wanted}. Change it."))
     return made
 
 
@@ -102,7 +96,7 @@ def _still_found(listed: Sequence[Address], query: Query, skipped: Counter[str])
             skipped["The search no longer finds what has changed since the list was made."] += 1
 
 
-def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice = lambda _: True) -> Plan:
+def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice) -> Plan:
     """The corrections and new cases that were saved, and that the files have since lost, as in a git merge."""
     made, marks, ledger = Plan(), dataset.marks.all(), dataset.ledger
     doubtful = sorted(a for a, its in marks.items() if "outside" in its.statuses or a in ledger.new_cases)
@@ -126,8 +120,3 @@ def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice = la
             else:
                 made.skipped["Their state or question has changed too, so look at each and label it again."] += 1
     return made
-
-
-def apply(dataset: Dataset, author: str, made: Plan) -> None:
-    if entries := [*made.entries, *made.confirmations]:
-        dataset.record(author, [entries])

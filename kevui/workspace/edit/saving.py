@@ -262,7 +262,7 @@ def _receipt(author: str, case: CaseStanding, question: str, write: Write) -> En
 
 
 def _receipt_for_row(author: str, case: CaseStanding) -> Entry:
-    """It goes by the entries that the case was read with, since the ledger may have gained an undo by now."""
+    """Uses the entries that the case was read with. An undo that came during the save is not in the file yet."""
     entry = next(its for its in reversed(case.entries) if its.rows)
     last_word = next((its for its in reversed(case.entries) if its.undoes == entry.action), entry)
     return actions.entry("saved", author, case).but(saves=(entry.id, last_word.id))

@@ -82,7 +82,7 @@ def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> li
 
 
 def _reversal(kind: Kind, author: str, case: CaseStanding, done: Entry) -> Entry:
-    """It only switches an entry off or on. If that changes the gold in force, the entry also records to what."""
+    """The entry that switches `done` off or on. If that changes the gold in force, it also records the new gold."""
     if done.kind != "correction" or done.question is None:
         return actions.entry(kind, author, case, done.question).but(undoes=done.action)
     made = actions.about_gold(kind, author, case, done.question).but(undoes=done.action)

@@ -1,8 +1,7 @@
 """What an owner decides: which decisions need answers, whether labelers are blind, and what the gold becomes."""
 
-from kevui.decision import Distribution, digest, same_gold
+from kevui.decision import Distribution, digest
 from kevui.errors import KevuiError
-from kevui.storage.gold.in_force import DISPUTED
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.dataset import Dataset
@@ -15,7 +14,7 @@ MOST_ANSWERS = 100
 
 def ask(dataset: Dataset, author: str, query: Query, wanted: int) -> int:
     """Returns for how many decisions. Asking for 0 withdraws the request."""
-    if type(wanted) is not int or not 0 <= wanted <= MOST_ANSWERS:
+    if not 0 <= wanted <= MOST_ANSWERS:
         raise KevuiError(f"Ask for a whole number of answers, from 0 to {MOST_ANSWERS}.")
     entries = [
         actions.entry("request", author, case, name).but(wanted=wanted)
@@ -71,8 +70,8 @@ def rule(dataset: Dataset, author: str, address: Address, question: str, gold: a
         case = dataset.standing(address)
         if question not in case.case.questions or card_mark(case, question) != mark:
             return False
-        chosen, standing = actions.gold_from(case.case.questions[question], gold), case.decisions[question]
-        if same_gold(chosen, standing.gold) and standing.status not in DISPUTED:
+        chosen = actions.gold_from(case.case.questions[question], gold)
+        if actions.only_confirms(case, question, chosen):
             dataset.record(author, [[actions.confirmation(author, case, question)]])
         else:
             dataset.record(author, [[actions.correction(author, case, question, chosen)]])

@@ -39,9 +39,11 @@ def import_answers(dataset: Dataset, author: str, path: Path, split: str | None)
         dataset.refresh()
         ledger, new = dataset.ledger, []
         for entry in entries:
-            while entry.id in ledger.entries and ledger.is_undone(ledger.entries[entry.id]):  # It may come back.
+            # An answer whose import was undone can be imported again, under a new id.
+            while entry.id in ledger.entries and ledger.is_undone(ledger.entries[entry.id]):
                 entry = entry.but(id=digest(entry.id)[:16])
-            new += [entry] * (entry.id not in ledger.entries)
+            if entry.id not in ledger.entries:
+                new.append(entry)
         return len(dataset.record(author, [new])) if new else 0
 
 

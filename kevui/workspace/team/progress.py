@@ -103,7 +103,8 @@ def urgency_of(case: CaseStanding, name: str) -> float | None:
         [entry.answer.top for entry in case.answers[name].values() if entry.answer],
     )
     gold = case.case.gold.get(name)
-    against_gold = 1e-6 * (gold is None or keys[0] not in gold.tops)
+    # Of unanimous answers, those that differ from the gold come first.
+    against_gold = 1e-6 if gold is None or keys[0] not in gold.tops else 0.0
     return agreement.dispute(keys, len(question.keys) if question.type == "score" else None) or against_gold
 
 

@@ -1,0 +1,93 @@
+/** What the page knows. Whoever changes it calls `changed`, and each part redraws what it must. */
+/** @import {DatasetView, JournalStatus, ModelView, PredictionView, Revision} from "messages" */
+
+export const store = {
+  /** @type {DatasetView | null} */
+  dataset: null,
+  isFirstDataset: true,
+  you: { name: "", role: "viewer", isTrusted: false, isSignedIn: false, isBlind: false },
+  /** Where corrections are kept. @type {JournalStatus} */
+  journal: ["disk", true, null],
+  /** Empty for all splits. */
+  split: "",
+  where: "",
+  /** `suspect`, `queue`, or empty for file order. */
+  sort: "",
+  isListing: false,
+  /** The list keeps its order and members until it is asked for again. A long one has holes. @type {string[]} */
+  members: [],
+  /** Whether the list's cases may be of several splits, whichever is open. */
+  spansSplits: false,
+  list: {
+    listing: "",
+    decisions: 0,
+    reviewed: 0,
+    isGrowing: false,
+    isSearching: false,
+    indexing: /** @type {number | null} */ (null),
+  },
+  cursor: 0,
+  focus: 0,
+  /** @type {Map<string, string[]>} */
+  marks: new Map(),
+  /** @type {Revision | null} */
+  revision: null,
+  counts: { pending: 0, conflicts: 0, outside: 0, hidden: 0, recent: [0, 0], isBlindMode: false, isCounting: false },
+  /** The model, and the one that it is compared with. @type {ModelView[]} */
+  models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
+  /** For each of those, by a question's `input`. @type {Map<string, PredictionView>[]} */
+  predictions: [new Map(), new Map()],
+  /** The model whose predictions came with a Space. @type {string | null} */
+  recordedBy: null,
+  /** Why the dataset cannot be opened, or the server reached. */
+  trouble: "",
+  isSaving: false,
+  isOpening: false,
+  tab: "review",
+  /** The bytes of a dataset's download, done and in all. @type {[number, number] | null} */
+  fetched: null,
+  /** @type {{text: string, isBad: boolean} | null} */
+  toast: null,
+};
+
+/** @type {(() => void)[]} */
+const listeners = [];
+let isScheduled = false;
+
+/** @param {() => void} listener */
+export function onChange(listener) {
+  listeners.push(listener);
+  changed();
+}
+
+/** Redraws once, before the next paint. */
+export function changed() {
+  if (isScheduled) return;
+  isScheduled = true;
+  queueMicrotask(() => {
+    isScheduled = false;
+    for (const listener of listeners) listener();
+  });
+}
+
+/** @param {string} text */
+export function toast(text, isBad = false) {
+  const shown = store.toast = { text, isBad };
+  setTimeout(() => {
+    if (store.toast === shown) store.toast = null;
+    changed();
+  }, isBad || text.length > 70 ? 6000 : 3500);
+  changed();
+}
+
+/** Names the open dataset to the server. */
+export const dataHandle = () => store.dataset?.handle;
+
+/** A model that has been replaced takes its predictions with it. @param {ModelView[]} models */
+export function acceptModels(models) {
+  store.predictions = models.map(({ run }, slot) =>
+    run === store.models[slot].run ? store.predictions[slot] : new Map()
+  );
+  store.models = models;
+  changed();
+}

@@ -1,0 +1,44 @@
+/** In a demo, every reply names the visitor's sandbox. If the name changes, what was in the old one is gone. */
+import { changed } from "../base/store.js";
+
+const KEY = "kevui.sandbox";
+
+export const sandbox = {
+  /** Empty until the visitor has written something. */
+  name: remembered(),
+  isLost: false,
+
+  /**
+   * Replies overtake each other, so each is held to what was known when it was asked for.
+   * @param {string} expected @param {string} found
+   */
+  compare(expected, found) {
+    if (found === expected || expected !== sandbox.name) return;
+    sandbox.name = found;
+    sandbox.isLost ||= Boolean(expected);
+    if (!sandbox.isLost) remember(); // Otherwise the old name stays, so that a reload finds the loss again.
+    changed();
+  },
+
+  acceptLoss() {
+    sandbox.isLost = false;
+    remember();
+    changed();
+  },
+};
+
+function remembered() {
+  try {
+    return localStorage.getItem(KEY) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+function remember() {
+  try {
+    localStorage.setItem(KEY, sandbox.name);
+  } catch {
+    // Without storage, a reload makes a new visitor anyway.
+  }
+}

@@ -1,0 +1,159 @@
+/** Which cases are listed, and which one is on screen. The address follows both. */
+/** @import {ListRequest} from "messages" */
+import { given, keepInAddress } from "../base/address.js";
+import { acceptModels, changed, store, toast } from "../base/store.js";
+import { call, messageOf, Refused } from "../server/api.js";
+import * as cases from "./cases.js";
+import { acceptSize, fetchMembers, listedAs, places, startList } from "./members.js";
+import { feed } from "./token-feed.js";
+
+let latest = 0;
+/** The token settings that the list was made with, if its search asks about tokens. @type {string | null} */
+let tokensListed = null;
+
+const tokenSettings = (chosen = feed.chosen) => JSON.stringify([chosen, store.models[0].run]);
+
+/** Ask for a list. What `wish` leaves out stays as it is, the case too if it can, unless it names a dataset. @param {ListRequest} wish */
+export async function show(wish) {
+  const { dataset, split, where, sort } = store;
+  const near = store.members[store.cursor];
+  const asOf = latest = cases.now();
+  const settings = feed.chosen;
+  const kept = dataset && wish.data === undefined ? { split, where, sort, near } : {};
+  store.isListing = true;
+  changed();
+  const reply = await call("list", { ...kept, ...wish, settings, revision: null }).finally(() => {
+    if (asOf === latest) store.isListing = false;
+    changed();
+  });
+  if (asOf !== latest) return;
+  if (dataset && reply.dataset.handle !== dataset.handle) {
+    cases.forgetAll();
+    store.toast = null;
+  }
+  const isSameCase = store.members[store.cursor] === reply.members[reply.cursor - reply.start];
+  const { you, journal, recordedBy, spansSplits, cursor } = reply;
+  Object.assign(store, { dataset: reply.dataset, split: reply.split, where: reply.where, sort: reply.sort });
+  Object.assign(store, { you, journal, recordedBy, spansSplits, cursor });
+  Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
+  cases.acceptNews(reply.news);
+  startList(reply, reply.start, reply.count);
+  acceptSize(reply);
+  cases.outdate(asOf);
+  cases.accept(reply.cases, asOf);
+  if (!wish.ref) cases.stopAnswering();
+  if (!isSameCase || wish.near === "" || reply.where !== where) store.focus = firstFocus(store.focus);
+  acceptModels(reply.models);
+  tokensListed = reply.goesByTokens ? tokenSettings(settings) : null;
+  const told = reply.mistake ?? reply.notice;
+  if (told) toast(told, Boolean(reply.mistake));
+}
+
+/** True once for a list whose search would find other decisions with the token settings as they now are. */
+export function hasJustGoneStale() {
+  const isStale = tokensListed !== null && tokensListed !== tokenSettings();
+  if (isStale) tokensListed = null;
+  return isStale;
+}
+
+/** Run the search again. */
+export const refresh = () => show(store.sort ? { near: "" } : {});
+
+/** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
+export async function showFromAddress() {
+  let wish = wishIn(given);
+  while (!store.dataset) {
+    try {
+      await show(wish);
+      focusAsIn(given);
+    } catch (error) {
+      if (error instanceof Refused && Object.keys(wish).length) {
+        toast(error.message, true);
+        wish = {};
+        continue;
+      }
+      store.trouble = messageOf(error);
+      changed();
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+}
+
+/** Go back, or forward, to the view that an address holds. @param {URLSearchParams} address */
+export async function returnTo(address) {
+  await show({ data: "", where: "", sort: "", ...wishIn(address), keepsView: true });
+  focusAsIn(address);
+}
+
+/** @param {URLSearchParams} address @returns {ListRequest} */
+const wishIn = (address) =>
+  Object.fromEntries([...address].filter(([name]) => ["data", "split", "where", "sort", "case", "in"].includes(name)));
+
+/** @param {URLSearchParams} address */
+function focusAsIn(address) {
+  const named = cases.current()?.questions.findIndex(({ id }) => id === address.get("question")) ?? -1;
+  if (named >= 0) focusOn(named);
+}
+
+/** The cursor moves only once its case is at hand. Returns a promise only if it has to wait. @param {number} position @returns {Promise<unknown> | void} */
+export function goTo(position) {
+  const { members } = store;
+  if (position === members.length && store.list.isSearching) {
+    return grown(position).then((is) => is ? goTo(position) : null);
+  }
+  if (position < 0 || position >= members.length || position === store.cursor) return;
+  const filling = fetchMembers(position, position + 1);
+  if (filling) return filling.then((isKnown) => isKnown ? goTo(position) : refresh());
+  const arrive = () => {
+    if (store.members[position] === members[position]) Object.assign(store, { cursor: position }).focus = firstFocus();
+    changed();
+  };
+  return cases.caseAt(members[position])
+    ? arrive()
+    : cases.load(members.slice(position, position + 4).flat()).then(arrive);
+}
+
+/** Gives a list that is still growing a few seconds to reach a position. @param {number} position */
+async function grown(position) {
+  for (let n = 0; n < 60 && store.list.isSearching && position >= store.members.length; n++) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  return position < store.members.length;
+}
+
+/** A case opens on the question that it is listed for. @param {number} otherwise */
+function firstFocus(otherwise = 0) {
+  const shown = cases.current();
+  if (!shown) return 0;
+  const chosen = listedAs.get(shown.ref)?.chosen;
+  const listed = shown.questions.filter(({ id }) => !chosen || chosen.includes(id));
+  const doubted = store.sort === "suspect" && shown.doubts.find(([id]) => !chosen || chosen.includes(id))?.[0];
+  const first = listed.find((its) => its.isAnswering || its.id === doubted) ?? (chosen && listed[0]);
+  return first ? shown.questions.indexOf(first) : otherwise;
+}
+
+/** @param {string} ref */
+export async function jumpTo(ref) {
+  const position = places.get(ref) ?? -1;
+  await (position < 0 ? show({ ref }) : goTo(position));
+}
+
+/** @param {number} focus */
+export function focusOn(focus) {
+  store.focus = Math.max(0, Math.min(focus, (cases.current()?.questions.length ?? 1) - 1));
+  changed();
+}
+
+keepInAddress(() =>
+  store.dataset
+    ? {
+      data: store.isFirstDataset ? null : store.dataset.handle,
+      split: store.dataset.splits.length > 1 ? store.split : null,
+      where: store.where || null,
+      sort: store.sort || (store.you.role === "labeler" ? "" : null),
+      case: cases.current()?.id,
+      in: store.spansSplits ? cases.current()?.split : null,
+      question: store.tab === "tokens" ? cases.current()?.questions[store.focus]?.id : null,
+    }
+    : {}
+);

@@ -1,0 +1,77 @@
+/** Keeps asking for predictions, the model's state and other people's changes: one request at a time. */
+import { acceptModels, changed, dataHandle, store } from "../base/store.js";
+import { call, messageOf } from "../server/api.js";
+import { askForGpu } from "../server/gpu.js";
+import { adopt } from "../server/outbox.js";
+import { acceptNews } from "./cases.js";
+import { run as inTurn } from "./keys.js";
+import { refresh } from "./list.js";
+import { acceptSize } from "./members.js";
+import { acceptQueue } from "./queue.js";
+
+const PREDICTED_CASES = 4;
+const WAIT_MS = { moved: 80, busy: 200, starting: 400, idle: 1500 };
+const ABANDONED_MS = 20_000;
+
+let [timer, isPolling, polledFor] = [0, false, ""];
+
+const wish = () => ({
+  refs: store.members.slice(store.cursor, store.cursor + PREDICTED_CASES).flat(),
+  focus: store.focus,
+});
+const runs = () => String(store.models.map((model) => model.run));
+const sightOf = (/** @type {typeof store.you} */ you) => String([you.name, you.role === "owner", you.isBlind]);
+const wishKey = () => JSON.stringify([dataHandle(), runs(), wish(), store.list.listing]);
+
+/** Poll soon if the labeler has moved on. */
+export function follow() {
+  if (isPolling || !store.dataset || polledFor === wishKey()) return;
+  isPolling = true;
+  clearTimeout(timer);
+  timer = setTimeout(poll, WAIT_MS.moved);
+}
+
+async function poll() {
+  const [data, run] = [dataHandle(), runs()];
+  [isPolling, polledFor] = [true, wishKey()];
+  let wait = WAIT_MS.idle;
+  try {
+    const [members, at, isQueue] = [store.members, store.cursor, store.sort === "queue" && !store.isListing];
+    const growing = store.list.isGrowing && { listing: store.list.listing, split: store.split };
+    const reply = await call("poll", {
+      ...wish(),
+      ...growing,
+      isQueue,
+      ...isQueue && { holding: members.slice(at), split: store.split, where: store.where },
+    });
+    if (reply.queue && members === store.members) acceptQueue(reply.queue, at);
+    if (sightOf(reply.you) !== sightOf(store.you)) return location.reload(); // What the page holds is not for it now.
+    Object.assign(store, { you: reply.you, journal: reply.journal });
+    if (data === dataHandle()) acceptNews(reply.news);
+    if (reply.listing?.listing === store.list.listing) {
+      acceptSize(reply.listing);
+      store.dataset = reply.listing.dataset ?? store.dataset;
+    }
+    if (growing && !reply.listing && members === store.members) inTurn(refresh);
+    if (run === runs()) {
+      acceptModels(reply.models);
+      for (const [slot, known] of store.predictions.entries()) {
+        for (const [input, prediction] of reply.predictions[slot]) if (!known.has(input)) known.set(input, prediction);
+      }
+    }
+    Object.assign(store, { trouble: "", fetched: reply.fetched });
+    if (reply.fetched || store.isOpening) wait = WAIT_MS.starting;
+    if (store.models.some(({ phase }) => ["finding", "downloading", "loading"].includes(phase))) {
+      wait = WAIT_MS.starting;
+    }
+    askForGpu(reply.wantsGpu);
+    if (store.list.isGrowing) wait = WAIT_MS.starting;
+    if (reply.isBusy || (store.list.isSearching && store.list.indexing === null)) wait = WAIT_MS.busy;
+    if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
+  } catch (error) {
+    store.trouble = messageOf(error);
+  }
+  isPolling = false;
+  timer = setTimeout(poll, wait);
+  changed();
+}

@@ -1,0 +1,1 @@
+"""Datasets, cases and models as one viewer may see them."""

@@ -1,0 +1,109 @@
+"""A dataset as one viewer may see it, and the news of its journal."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from kevui.errors import Finding
+from kevui.ui.message import Message, ref_of
+from kevui.ui.viewer import Viewer
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset.marks import Marks, News, Revision
+
+FILTERS = ("site", "workflow", "build")
+MOST = 200
+"""How many findings, history lines or values of a filter are sent."""
+_COPIED = "This is a working copy on the server. Download it to keep your corrections."
+
+
+class SplitView(Message):
+    name: str
+    cases: int
+    decisions: int
+
+
+class DatasetView(Message):
+    handle: str
+    name: str
+    folder: str | None
+    is_copy: bool
+    has_new_cases: bool
+    """Whether a save would add or remove a row."""
+    notes: list[str]
+    files: list[str]
+    splits: list[SplitView]
+    facets: list[tuple[str, list[tuple[str, int]]]]
+    problems: list[Finding]
+    problem_count: int
+
+
+class NewsView(Message):
+    revision: Revision
+    is_whole: bool
+    """Whether any case may have changed, and not only those in `marks`."""
+    marks: list[tuple[str, list[str]]]
+    pending: int
+    conflicts: int
+    outside: int
+    recent: tuple[int, int]
+    """How many of the viewer's last cases they corrected, and of how many."""
+    hidden: int
+    """How many cases have a decision that is hidden until the viewer answers it."""
+    is_counting: bool
+    is_blind_mode: bool
+
+
+def dataset_view(
+    viewer: Viewer, dataset: Dataset, handle: str, split: str | None, problems: list[Finding]
+) -> DatasetView:
+    cases: Counter[str] = Counter()
+    decisions: Counter[str] = Counter()
+    facets: dict[str, Counter[str]] = {name: Counter() for name in FILTERS}
+    for its, tally in (item for snapshot in dataset.files.early_snapshots() for item in snapshot.index.tallies.items()):
+        cases[its] += tally.cases
+        decisions[its] += tally.decisions
+        for name in FILTERS if split in (None, its) else ():
+            facets[name].update(tally.facets[name] if len(tally.facets[name]) < 50_000 else ())
+    additions = dataset.additions()
+    for case in additions:
+        sign = 1 if case.addition == "add" else -1
+        cases[case.case.split] += sign
+        decisions[case.case.split] += sign * len(case.case.questions)
+    if max(facets["build"].values(), default=0) == 1 and len(facets["build"]) > 20:
+        del facets["build"]  # Ids with no `-` are each a build of their own.
+    source = dataset.source
+    is_copy = source.copy_of is not None and viewer.sandbox is None
+    return DatasetView(
+        handle=handle,
+        name=source.name,
+        folder=str(source.folder) if viewer.is_trusted else None,
+        is_copy=is_copy,
+        has_new_cases=bool(additions),
+        notes=list(source.notes) if viewer.is_trusted else [_COPIED] if is_copy else [],
+        files=list(dataset.files),
+        splits=[SplitView(name, cases[name], decisions[name]) for name in dataset.files.splits(early=True)],
+        facets=[(name, counts.most_common(MOST)) for name, counts in facets.items()],
+        problems=list(map(without_folder, problems[:MOST])),
+        problem_count=len(problems),
+    )
+
+
+def news_view(viewer: Viewer, news: News, recent: tuple[int, int], hidden: int) -> NewsView:
+    marks = [(ref_of(address), _mark_names(viewer, its)) for address, its in news.marks.items()]
+    counts = news.counts["pending"], news.counts["conflict"], news.counts["outside"]
+    recent = (0, 0) if viewer.is_blind else recent
+    return NewsView(news.revision, news.is_whole, marks, *counts, recent, hidden, news.is_counting, news.is_blind)
+
+
+def without_folder(finding: Finding) -> Finding:
+    return replace(finding, file=finding.file and Path(finding.file).name)
+
+
+def _mark_names(viewer: Viewer, marks: Marks) -> list[str]:
+    named = {
+        "conflict": marks.is_disputed,
+        "flagged": marks.flagged,
+        "corrected": marks.corrected,
+        "reviewed": viewer.counts_as_reviewed(marks),
+    }
+    return [name for name, holds in named.items() if holds]

@@ -1,0 +1,1 @@
+"""The longer methods of `Workspace`. Each is a function of a `Selection`."""

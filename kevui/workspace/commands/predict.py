@@ -1,0 +1,55 @@
+"""A model's answers to the selected cases."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from kevui import models
+from kevui.layouts.base import Settings
+from kevui.models import cluster
+from kevui.models.base import Model, Prediction
+from kevui.models.cache import CachedModel
+from kevui.workspace import predicting
+from kevui.workspace.audit import probe_examples
+from kevui.workspace.dataset import lookup
+from kevui.workspace.selection import Selection
+
+_WINDOWS = 24
+"""How many of a model's batches are sorted by length together."""
+_CLUSTER_WINDOW = 64
+
+
+def load(selection: Selection, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
+    examples = partial(probe_examples.examples, selection.dataset)
+    feedback = selection.feedback
+    model = models.load(
+        name, feedback.model_found, feedback.progress("downloading"), exact=exact, chosen=chosen, examples=examples
+    )
+    place = f"{model.info.device} {model.info.precision}".strip()
+    feedback.tell(f"Predicting with {model.info.name} ({place}).")
+    return model
+
+
+def predict(
+    selection: Selection, model: str | None, chosen: Settings, *, exact: bool, cache: bool, ray: str | None
+) -> Iterator[Prediction]:
+    selection.dataset.refresh()
+    addresses = list(selection.addresses())
+    cases = (standing.case for standing in selection.standings(addresses))
+    if ray:
+        name = model or models.DEFAULT
+        name = str(Path(name).absolute()) if Path(name).is_dir() else name
+        answers = predicting.stream(cases, _CLUSTER_WINDOW, partial(cluster.predict, ray, name, chosen, exact, cache))
+    else:
+        loaded = load(selection, model, exact, chosen)
+        info, loaded = loaded.info, CachedModel(loaded) if cache else loaded
+        size = 1 if info.device == "server" else _WINDOWS * info.at_once
+        answers = predicting.stream(cases, size, partial(map, loaded.predict))
+    total, report = lookup.count_decisions(selection.dataset, addresses), selection.feedback.progress("predicting")
+    failed = 0
+    for done, answer in enumerate(answers, 1):
+        yield answer
+        failed += answer.error is not None
+        report(done, total)
+    if failed:
+        selection.feedback.warn(f"The model gave no answer to {failed:,} of them. Their `error` says why.")

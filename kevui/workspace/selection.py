@@ -1,0 +1,152 @@
+"""The cases that one person works on. Commands, the Python API and the app all find and change cases through it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from kevui import layouts
+from kevui.decision import Distribution
+from kevui.errors import KevuiError
+from kevui.layouts.base import Settings
+from kevui.process.steps import finished
+from kevui.storage import sources
+from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace.audit import twin_pairs
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset.outlook import Outlook
+from kevui.workspace.dataset.sight import FULL, Sight
+from kevui.workspace.edit import actions, bulk, saving, undo
+from kevui.workspace.feedback import Feedback
+from kevui.workspace.query import Query, parse
+from kevui.workspace.query.fields import Table, tables_for
+from kevui.workspace.tokens.survey import Survey, survey
+
+if TYPE_CHECKING:
+    from kevui.workspace.audit.gathering import Audit
+
+
+def open_dataset(path: str | os.PathLike[str], format: str | None, feedback: Feedback, *, read_only: bool) -> Dataset:
+    """Unless `read_only`, data that cannot be written is opened as a working copy."""
+    dataset = Dataset(sources.locate(path, read_only=read_only, progress=feedback.progress("downloading")), format)
+    for note in dataset.source.notes:
+        feedback.warn(note)
+    return dataset
+
+
+def asks_about_tokens(where: str) -> bool:
+    return any("tokens" in tables_for(term) for term in parse(where))
+
+
+@dataclass
+class Selection:
+    """What `split` and `where` select. By default the author is an owner, who sees and may change everything."""
+
+    dataset: Dataset
+    author: str
+    split: str | None = None
+    where: str = ""
+    is_owner: bool = True
+    outlook: Outlook | None = None
+    settings: Settings = field(default_factory=Settings)
+    """For a query about tokens. What they leave open goes by the format's layout."""
+    feedback: Feedback = field(default_factory=Feedback)
+
+    @property
+    def sight(self) -> Sight:
+        return self.outlook.sight if self.outlook else FULL
+
+    def query(self) -> Query:
+        return Query(self.dataset, self.where, self.split, self._facts, self.outlook)
+
+    def addresses(self) -> Iterator[Address]:
+        return self.query().addresses()
+
+    def standings(self, addresses: Iterable[Address] | None = None) -> Iterator[CaseStanding]:
+        """The selected cases, with a warning about any that cannot be read in full."""
+        dataset = self.dataset
+        dataset.refresh()
+        skipped = dataset.skipped()
+        if skipped and not any(snapshot.index.ids for snapshot in dataset.files.snapshots()):
+            raise KevuiError(f"No row can be read. {skipped[0]}")
+        self.feedback.skipped(skipped)
+        counts: Counter[str] = Counter()
+        for standing in dataset.standings(self.addresses() if addresses is None else addresses):
+            if standing.stored:
+                counts.update(cases=1, faulty=any(finding.severity == "error" for finding in standing.case.findings))
+                yield standing
+        if counts["faulty"]:
+            faulty = f"There are errors in {counts['faulty']:,} of the cases"
+            self.feedback.warn(
+                f"{faulty}, so a question or a gold may be missing or misread. `kevui check` lists them."
+            )
+        elif not counts["cases"]:
+            self.feedback.warn("No case matches." if self.where else "There are no cases: the data is empty.")
+
+    def plan_relabelling(
+        self, question: str, value: actions.Value, note: str | None, listed: Sequence[Address] | None = None
+    ) -> bulk.Plan:
+        def choose(case: CaseStanding, name: str) -> Distribution:
+            if self.sight.hides(case, name):
+                raise KevuiError("A decision that awaits your independent answer cannot be corrected. Answer it first.")
+            if case.decisions[name].status == "conflict" and not self.is_owner:
+                raise KevuiError("A conflict is for an owner to settle.")
+            return actions.gold_from(case.case.questions[name], value)
+
+        return bulk.plan(self.dataset, self.author, self.query(), question, choose, note, listed=listed)
+
+    def plan_reapplying(self) -> bulk.Plan:
+        return bulk.plan_reapplying(self.dataset, self.author, self._choice())
+
+    def apply(self, plan: bulk.Plan) -> None:
+        if entries := [*plan.entries, *plan.confirmations]:
+            self.dataset.record(self.author, [entries])
+
+    def undo(self, entry: str | None, *, only: bool) -> list[Entry]:
+        if only and entry is None:
+            raise KevuiError("Name the entry that is to be undone alone. `kevui history` lists their ids.")
+        return undo.undo(self.dataset, self.author, entry, self.split, only=only, guard=self._check_undo)
+
+    def redo(self) -> list[Entry]:
+        return undo.redo(self.dataset, self.author, self.split, guard=self._check_undo)
+
+    def save(self) -> saving.SaveReport:
+        return saving.save(self.dataset, self.author, self._choice())
+
+    def _choice(self) -> saving.Choice:
+        """Unlike a query, this also takes in the cases that have left their file."""
+        chosen = set(self.addresses()) if self.where else None
+        return lambda case: self.split in (None, case.case.split) and (chosen is None or case.address in chosen)
+
+    def _check_undo(self, done: list[Entry]) -> None:
+        if not (self.is_owner or all((entry.by or entry.author) == self.author for entry in done)):
+            raise KevuiError("Only an owner can undo what someone else did.")
+        if self.sight == FULL:
+            return
+        # To undo or redo a correction is to change a gold, and the reply would tell how that gold stands.
+        rulings = [its for its in done if its.kind in ("correction", "confirmation") and its.question is not None]
+        cases = self.dataset.standings(map(self.dataset.ledger.address_of, rulings))
+        if any(self.sight.hides(case, entry.question) for case, entry in zip(cases, rulings, strict=True)):
+            raise KevuiError("That action is about a gold that is now hidden from you. An owner can undo or redo it.")
+
+    def _facts(self, table: Table) -> Any:
+        """The app overrides the three methods below, to do their work in the background and remember it."""
+        if table == "tokens":
+            return self._survey().facts
+        if table == "twins":
+            return self._repeats().facts
+        return self._audit().skips if table == "skips" else self._audit().decisions
+
+    def _survey(self) -> Survey:
+        settings = self.settings
+        if not settings.layout:
+            settings = layouts.completed(settings, None, self.dataset.files.layout())
+        return finished(survey(self.dataset, self.split, settings))
+
+    def _repeats(self) -> twin_pairs.Repeats:
+        return finished(twin_pairs.repeats(self.dataset))
+
+    def _audit(self) -> "Audit":
+        raise KevuiError("The query asks about predictions, which only the app has at hand. Use `kevui suspects`.")
