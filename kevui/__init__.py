@@ -10,9 +10,11 @@ Only the names below are public.
 """
 
 import os
+from typing import Unpack
 
 from kevui.decision import Case, Distribution, Question
 from kevui.errors import Finding, KevuiError
+from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.api import Workspace
 
 __all__ = ["Case", "Distribution", "Finding", "KevuiError", "Question", "Workspace", "open"]
@@ -25,6 +27,7 @@ def open(
     where: str = "",
     format: str | None = None,
     author: str | None = None,
+    **table: Unpack[TableOptions],
 ) -> Workspace:
-    """Open a split file or a folder of them. Nothing is written until a case is labelled."""
-    return Workspace(path, split=split, where=where, format=format, author=author)
+    """Open a table, a split file or a folder of them. A table takes `text_column`, `label_column` and `questions`."""
+    return Workspace(path, split=split, where=where, format=format, author=author, **table)

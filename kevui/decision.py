@@ -165,6 +165,11 @@ class Question:
     """What a score's levels are worth, if not 0, 1, 2 and so on."""
     struct_fields: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """Parquet gives every row's `criteria` the keys of all rows, with null for those it lacks. These are those keys."""
+    is_column: bool = field(default=False, compare=False, repr=False)
+    """True for a table's question. It is known by its column, so its wording and options may change under a gold."""
+    guidelines: str = field(default="", compare=False, repr=False)
+    option_guidelines: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """For labelers, like `guidelines`. No model reads either."""
 
     @property
     def stored_criteria(self) -> Json:
@@ -192,6 +197,14 @@ class Question:
         if self.type == "noul":
             return noul_key(spelling)
         return spelling if spelling in self._key_set else None
+
+    def fitted(self, gold: Distribution | None) -> Distribution | None:
+        """A gold from before the options changed, over the options of now. None if it needs one that has gone."""
+        if gold is None or tuple(gold) == self.keys:
+            return gold
+        if any(p and key not in self._key_set for key, p in gold.items()):
+            return None
+        return Distribution({key: gold.get(key, 0.0) for key in self.keys})
 
     def mean(self, distribution: Distribution) -> float:
         """A score's expected level."""
@@ -240,6 +253,12 @@ class Case:
     """By question: the row's fields about a gold that cannot be computed from it, such as `votes` and `note`."""
 
     def fingerprint(self, question: str | None = None) -> str:
+        """What the journal knows a decision or a case by. If this changes, a correction may no longer fit."""
+        if not any(its.is_column for its in self.questions.values()):
+            return self.content_digest(question)
+        return digest(self.state_digest) if question is None else digest(self.state_digest, question)
+
+    def content_digest(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""
         asked = self.questions.values() if question is None else [self.questions[question]]
         return digest(self.state_digest, *([q.type, q.instructions, q.stored_criteria] for q in asked))

@@ -6,6 +6,7 @@ from typing import Literal
 Severity = Literal["error", "warning"]
 
 CODES = """
+    alike-labels joined-labels option-order stray-quote
     bad-gold bad-question bad-row bad-weight blank-text bom changed-outside comment conflict criteria-list
     duplicate-id duplicate-key empty-split
     encoding gzip in-use journal label-form label-mismatch level-values limit line-separator manifest

@@ -38,7 +38,7 @@ class TwinFinder:
         signature, place = likeness.signature(case.state), self._count
         self._count += 1
         # Where there is no state, the question is the whole input.
-        text = likeness.folded(case.state) if case.state not in ("", None, [], {}) else case.fingerprint()
+        text = likeness.folded(case.state) if case.state not in ("", None, [], {}) else case.content_digest()
         first = self._firsts.setdefault(hashlib.sha256(text.encode()).digest()[:12], place)
         if first != place:
             self._repeats.setdefault(first, [first]).append(place)

@@ -135,7 +135,7 @@ class HubSync:
     def _save_again(self, file: SplitFile, addresses: list[Address], merged: Ledger) -> None:
         dataset, snapshot = self._dataset, file.snapshot()
         cases = (replaying_saves.owed(case, dataset.ledger, merged, snapshot) for case in dataset.standings(addresses))
-        if snapshot.exists and (rows := file_edits.edits_for(snapshot, filter(None, cases)).rows):
+        if snapshot.exists and (rows := file_edits.edits_for(snapshot, filter(None, cases), dataset.ledger).rows):
             with swapping.drafted(snapshot, rows) as draft:
                 swapping.publish(draft, snapshot)
             manifest.update(file.path)

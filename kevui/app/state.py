@@ -31,6 +31,7 @@ from kevui.models.shipped import Shipped
 from kevui.process.progress import Progress
 from kevui.storage import copies, durable, sources
 from kevui.storage.folders import data_folder
+from kevui.storage.tables.settings import TableSettings
 from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
@@ -48,6 +49,7 @@ class App:
         split: str | None = None,
         where: str = "",
         format: str | None = None,
+        table: TableSettings | None = None,
         tokens: Settings | None = None,
         progress: Progress | None = None,
         sandboxed: bool = False,
@@ -61,7 +63,7 @@ class App:
         self._tokens = tokens or Settings()
         if self._tokens.layout:
             layouts.named(self._tokens.layout)
-        self.first = self.open(path, format and formats.named(format).name, progress)
+        self.first = self.open(path, format and formats.named(format).name, progress, table)
         self.split = self.dataset(self.first).files.split_named(split) if split else None
         self.shipped = Shipped.read(predictions) if predictions else None
         self._sync = HubSync(journal, self.dataset(self.first)) if journal and not sandboxed else None
@@ -100,8 +102,10 @@ class App:
         if self.sandboxes:
             self.sandboxes.stop()
 
-    def open(self, path: str, format: str | None = None, progress: Progress | None = None) -> str:
-        source = sources.locate(path, progress=progress)
+    def open(
+        self, path: str, format: str | None = None, progress: Progress | None = None, table: TableSettings | None = None
+    ) -> str:
+        source = sources.locate(path, chosen=table, progress=progress)
         handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
         with self._opening:
             if handle not in self._datasets:

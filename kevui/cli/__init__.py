@@ -9,6 +9,7 @@ from pathlib import Path
 import typer
 
 from kevui.cli import audit, data, hub, labels, serve, team, tokens
+from kevui.cli.options import with_table_options
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
 
@@ -22,16 +23,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("open")(serve.open_app)
+app.command("open")(with_table_options(serve.open_app))
 for command in (
     *(data.cases, labels.label, labels.relabel, labels.save, labels.reapply, labels.history, labels.undo, labels.redo),
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
     *(team.users, team.answers, team.agreement),
 ):
-    app.command()(command)
-app.command("eval")(audit.evaluate)
-app.command()(hub.push)
-app.command()(hub.deploy)
+    app.command()(with_table_options(command))
+app.command("eval")(with_table_options(audit.evaluate))
+app.command()(with_table_options(hub.push))
+app.command()(with_table_options(hub.deploy))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -10,6 +10,7 @@ from typer import Option
 from kevui.cli import options as o
 from kevui.cli.output import emit, emit_csv, say, show_sheets
 from kevui.errors import KevuiError
+from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.audit import headlines
 
 Models = Annotated[list[str] | None, Option("--model", metavar="M", help=f"{o.MODEL_HELP} Repeat it for several.")]
@@ -26,6 +27,8 @@ def evaluate(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Measure a model against gold, overall and by slice. With two models, their difference too.
 
@@ -35,7 +38,7 @@ def evaluate(
 
     if model and (len(model) > 2 or "none" in model):
         raise KevuiError("Metrics take one model or two. Name them with --model.")
-    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    audit = o.workspace(path, split, where, format, table).audit(*_named(model))
     for failure in headlines.failures(audit):
         say(failure)
     if as_json:
@@ -57,12 +60,14 @@ def suspects(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Print the gold that is likely to be wrong, most likely first, each with its reason.
 
     Example: kevui suspects data/ --model probe --limit 200
     """
-    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    audit = o.workspace(path, split, where, format, table).audit(*_named(model))
     for warning in (*headlines.failures(audit), *audit.warnings):
         say(warning)
     found = islice(audit.suspects(by_option=by_option), limit)
@@ -79,6 +84,8 @@ def report(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Write the audit as one HTML file that opens offline.
 
@@ -86,7 +93,7 @@ def report(
     """
     if output.is_dir() or (output.exists() and output.suffix.lower() not in (".html", ".htm")):
         raise KevuiError(f"{output} exists and is not an HTML file. Name one, as in -o audit.html.")
-    o.workspace(path, split, where, format).audit(*_named(model)).report(output)
+    o.workspace(path, split, where, format, table).audit(*_named(model)).report(output)
     say(f"Wrote {output}.")
 
 

@@ -8,9 +8,12 @@ from typer import Argument, Option
 from kevui.cli.options import DataPath, Format, Split, Where, workspace
 from kevui.cli.output import emit, plural, say
 from kevui.formats import TARGETS
+from kevui.storage.tables.settings import TableOptions
 
 
-def cases(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
+def cases(
+    path: DataPath, split: Split = None, where: Where = "", format: Format = None, *, table: TableOptions
+) -> None:
     """Print the cases, with corrections applied.
 
     Example: kevui cases data/ --split train --where 'is:corrected'
@@ -24,7 +27,7 @@ def cases(path: DataPath, split: Split = None, where: Where = "", format: Format
             "questions": {name: question.typed() for name, question in case.questions.items()},
             "gold": case.gold,
         }
-        for case in workspace(path, split, where, format).cases()
+        for case in workspace(path, split, where, format, table).cases()
     )
 
 
@@ -36,12 +39,14 @@ def convert(
     split: Split = None,
     where: Where = "",
     format: Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Write the cases, with their corrections, in another format, and print what could not be carried.
 
     Example: kevui convert data/ for-kev/ --to kev
     """
-    conversion = workspace(path, split, where, format).convert(out, to, force=force)
+    conversion = workspace(path, split, where, format, table).convert(out, to, force=force)
     emit(conversion.losses)
     for file, count in conversion.rows.items():
         say(f"Wrote {plural(count, 'row')} to {file}.")

@@ -9,6 +9,7 @@ from kevui.cli.options import PATH_HELP, DataPath, Format
 from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
+from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace.publish.spacefile import Mode
 from kevui.workspace.selection import open_dataset
 
@@ -52,6 +53,8 @@ def deploy(
         bool, Option("--erase-history", help="Leave the Space with one commit, and none of its earlier files.")
     ] = False,
     dry_run: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and not to the Hub.")] = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Create or update a Hugging Face Space that runs kevui. An update keeps the options that you leave out.
 
@@ -64,7 +67,9 @@ def deploy(
     changes |= _unset(unset or [], changes)
     from kevui.workspace.publish import deploying
 
-    options = deploying.Options(changes, hardware, public, secret or (), record, erase_history)
+    options = deploying.Options(
+        changes, hardware, public, secret or (), record, erase_history, TableSettings.given(table)
+    )
     done = deploying.deploy(space, options, dry_run=dry_run, feedback=TerminalFeedback())
     emit([done])
     outcome = "Nothing went to the Hub." if dry_run else f"The Space is {'private' if done.is_private else 'public'}."
@@ -89,12 +94,14 @@ def push(
     message: Annotated[str | None, Option(metavar="TEXT", help="The commit's title.")] = None,
     over: Annotated[str | None, Option(metavar="COMMIT", help="Overwrite this revision, though it differs.")] = None,
     format: Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Send the corrected splits to a Hub dataset. Exits 1 if corrections in conflict were left out.
 
     Example: kevui push data/ acme/tickets --pr
     """
-    dataset = open_dataset(path, format, TerminalFeedback(), read_only=False)
+    dataset = open_dataset(path, format, TableSettings.given(table), TerminalFeedback(), read_only=False)
     from kevui.workspace.publish import pushing
 
     pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)

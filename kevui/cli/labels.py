@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 from kevui.cli.options import Author, DataPath, Format, Split, Where, workspace
 from kevui.cli.output import emit, plural, say
 from kevui.decision import Json
+from kevui.storage.tables.settings import TableOptions
 
 Yes = Annotated[bool, Option("--yes", help="Make the corrections. Without it, they are only shown.")]
 
@@ -22,12 +23,14 @@ def label(
     where: Where = "",
     format: Format = None,
     author: Author = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Journal a correction. `kevui save` writes it into the file.
 
     Example: kevui label data/ app-0012 team '{"billing": 3, "returns": 1}'
     """
-    workspace(path, split, where, format, author).label(case, question, value, note=note)
+    workspace(path, split, where, format, table, author).label(case, question, value, note=note)
     say("Kept in the journal. `kevui save` writes it into the file.")
 
 
@@ -41,21 +44,31 @@ def relabel(
     where: Where = "",
     format: Format = None,
     author: Author = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Correct one question of every case that a query finds. One undo takes it all back.
 
     Example: kevui relabel data/ team billing --where '"charged twice" gold:returns' --yes
     """
-    changes = workspace(path, split, where, format, author).relabel(question, value, note=note, preview=not yes)
+    changes = workspace(path, split, where, format, table, author).relabel(question, value, note=note, preview=not yes)
     _tell_of(changes, is_made=yes)
 
 
-def save(path: DataPath, split: Split = None, where: Where = "", format: Format = None, author: Author = None) -> None:
+def save(
+    path: DataPath,
+    split: Split = None,
+    where: Where = "",
+    format: Format = None,
+    author: Author = None,
+    *,
+    table: TableOptions,
+) -> None:
     """Write pending corrections into the splits, and print what changed. Exits 1 if some are in conflict.
 
     Example: kevui save data/
     """
-    report = workspace(path, split, where, format, author).save()
+    report = workspace(path, split, where, format, table, author).save()
     emit(report.written)
     say(report.describe())
     for conflict in report.conflicts:
@@ -73,20 +86,24 @@ def reapply(
     where: Where = "",
     format: Format = None,
     author: Author = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Apply again the saved corrections that the files have lost, as when a git merge took the other side.
 
     Example: kevui reapply data/ --yes && kevui save data/
     """
-    _tell_of(workspace(path, split, where, format, author).reapply(preview=not yes), is_made=yes)
+    _tell_of(workspace(path, split, where, format, table, author).reapply(preview=not yes), is_made=yes)
 
 
-def history(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
+def history(
+    path: DataPath, split: Split = None, where: Where = "", format: Format = None, *, table: TableOptions
+) -> None:
     """Print the journal's entries, oldest first.
 
     Example: kevui history data/ --where id:app-0012
     """
-    emit(workspace(path, split, where, format).history())
+    emit(workspace(path, split, where, format, table).history())
 
 
 def undo(
@@ -96,20 +113,24 @@ def undo(
     split: Split = None,
     format: Format = None,
     author: Author = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Take back your last action, or a named one, even after a save.
 
     Example: kevui undo data/ && kevui save data/
     """
-    emit(workspace(path, split, "", format, author).undo(entry, only=only))
+    emit(workspace(path, split, "", format, table, author).undo(entry, only=only))
 
 
-def redo(path: DataPath, split: Split = None, format: Format = None, author: Author = None) -> None:
+def redo(
+    path: DataPath, split: Split = None, format: Format = None, author: Author = None, *, table: TableOptions
+) -> None:
     """Bring back the action that you last undid.
 
     Example: kevui redo data/
     """
-    emit(workspace(path, split, "", format, author).redo())
+    emit(workspace(path, split, "", format, table, author).redo())
 
 
 def _tell_of(changes: list[dict[str, Json]], *, is_made: bool) -> None:

@@ -1,7 +1,10 @@
 """The arguments and options that commands share."""
 
+import inspect
+from collections.abc import Callable
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 from typer import Argument, Context, Option
 
@@ -9,10 +12,11 @@ from kevui.cli.output import TerminalFeedback
 from kevui.errors import KevuiError, first_line
 from kevui.formats import FORMATS
 from kevui.layouts import LAYOUTS
+from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.api import Workspace
 from kevui.workspace.tokens.options import TokenOptions
 
-PATH_HELP = "A split file, a folder of splits, hf://datasets/ORG/NAME[@REVISION], or `demo`."
+PATH_HELP = "A table, a split file, a folder of them, hf://datasets/ORG/NAME[@REVISION], or `demo`."
 MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
 
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
@@ -31,10 +35,39 @@ StateLength = Annotated[int | None, Option(metavar="N", help="For kev: the most 
 Truncate = Annotated[Literal["error", "right"] | None, Option(help="Refuse a state that is too long, or cut it.")]
 View = Annotated[Literal["served", "trained"] | None, Option("--as", help="For laya: whose tokens. Served by default.")]
 Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: a prompt to replace kevui's own.")]
+TextColumn = Annotated[
+    list[str] | None, Option(metavar="NAME", help="A table's text. Several make the state an object.")
+]
+LabelColumn = Annotated[list[str] | None, Option(metavar="NAME", help="A table's labels, as one question. Repeatable.")]
+Questions = Annotated[Path | None, Option(metavar="FILE", help="A table's questions, in JSON or YAML.")]
+
+_TABLE_OPTIONS = {"text_column": TextColumn, "label_column": LabelColumn, "questions": Questions}
 
 
-def workspace(path: str, split: str | None, where: str, format: str | None, author: str | None = None) -> Workspace:
-    return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback())
+def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with three options in place of its parameter `table`, if it has one."""
+    signature = inspect.signature(command)
+    if "table" not in signature.parameters:
+        return command
+
+    def run(**arguments: Any) -> None:
+        table = {name: arguments.pop(name) for name in _TABLE_OPTIONS}
+        command(**arguments, table=table)
+
+    own = [its for its in signature.parameters.values() if its.name != "table"]
+    added = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=its) for name, its in _TABLE_OPTIONS.items()
+    ]
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {its.name: its.annotation for its in (*own, *added)}
+    return run
+
+
+def workspace(
+    path: str, split: str | None, where: str, format: str | None, table: TableOptions, author: str | None = None
+) -> Workspace:
+    return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback(), **table)
 
 
 def token_options(context: Context) -> TokenOptions:

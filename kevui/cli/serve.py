@@ -9,6 +9,7 @@ from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Spl
 from kevui.cli.output import TerminalFeedback
 from kevui.layouts.base import Settings
 from kevui.process.garbage import few_collections
+from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace.edit.actions import default_author
 from kevui.workspace.publish.spacefile import Spacefile
 
@@ -35,6 +36,8 @@ def open_app(
     format: Format = None,
     author: Author = None,
     spacefile: Annotated[Path | None, Option(metavar="FILE", help="Take what is left out from this Spacefile.")] = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Open the app, and print its URL.
 
@@ -53,6 +56,7 @@ def open_app(
         split=split,
         where=where,
         format=format,
+        table=TableSettings.given(table),
         tokens=Settings(layout, tokenizer),
         progress=feedback.progress("downloading"),
         sandboxed=isinstance(access.auth, space.DemoAuth),

@@ -13,6 +13,7 @@ from kevui.cli.output import emit, plural, say, show_sheets
 from kevui.errors import KevuiError
 from kevui.storage import accounts, durable
 from kevui.storage.accounts import Account, Accounts, Role
+from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.team import progress
 
 
@@ -60,23 +61,31 @@ def answers(
     split: o.Split = None,
     format: o.Format = None,
     author: o.Author = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Import independent answers. They never change gold, and importing them twice changes nothing.
 
     Example: kevui answers data/ answers.jsonl
     """
-    added = o.workspace(path, split, "", format, author).import_answers(file)
+    added = o.workspace(path, split, "", format, table, author).import_answers(file)
     say(f"Kept {plural(added, 'new answer')} in the journal.")
 
 
 def agreement(
-    path: o.DataPath, as_json: o.AsJson = False, split: o.Split = None, where: o.Where = "", format: o.Format = None
+    path: o.DataPath,
+    as_json: o.AsJson = False,
+    split: o.Split = None,
+    where: o.Where = "",
+    format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Measure how far independent answers agree, and each labeler's progress.
 
     Example: kevui agreement data/ --split validation --json
     """
-    result = o.workspace(path, split, where, format).agreement()
+    result = o.workspace(path, split, where, format, table).agreement()
     if not result["questions"]:
         say("There are no independent answers. Ask for some on the Team tab, or import them with `kevui answers`.")
     if as_json:

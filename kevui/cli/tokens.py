@@ -9,6 +9,7 @@ from kevui.cli import options as o
 from kevui.cli import stats_text
 from kevui.cli.output import emit, plural, say, show
 from kevui.decision import Json
+from kevui.storage.tables.settings import TableOptions
 
 
 def encode(
@@ -27,12 +28,14 @@ def encode(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Print each decision's token ids and markers. No weights are downloaded.
 
     Example: kevui encode data/ --layout laya --tokenizer answerdotai/ModernBERT-base --as trained
     """
-    data, options = o.workspace(path, split, where, format), o.token_options(context)
+    data, options = o.workspace(path, split, where, format, table), o.token_options(context)
     if packed:
         emit(data.encode_packed(**options))
     else:
@@ -52,12 +55,14 @@ def predict(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Print a model's probabilities for each decision. Run again, it resumes from its cache.
 
     Example: kevui predict data/ --model convaiinnovations/laya-typed-decisions --split test
     """
-    data = o.workspace(path, split, where, format)
+    data = o.workspace(path, split, where, format, table)
     predictions = data.predict(
         model,
         exact=exact,
@@ -87,6 +92,8 @@ def check(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Report what a trainer would crash on, drop or misread. Exits 1 if there are errors.
 
@@ -94,7 +101,7 @@ def check(
 
     Example: kevui check data/ --layout laya --max-length 512
     """
-    findings = o.workspace(path, split, where, format).check(**o.token_options(context))
+    findings = o.workspace(path, split, where, format, table).check(**o.token_options(context))
     if as_json or not sys.stdout.isatty():
         emit([{"findings": findings}] if as_json else findings)
     else:
@@ -124,6 +131,8 @@ def stats(
     split: o.Split = None,
     where: o.Where = "",
     format: o.Format = None,
+    *,
+    table: TableOptions,
 ) -> None:
     """Say what the data holds, and what a trainer will see of it.
 
@@ -131,7 +140,7 @@ def stats(
 
     Example: kevui stats data/ --micro-batch 8 --grad-accum 4
     """
-    summary = o.workspace(path, split, where, format).stats(
+    summary = o.workspace(path, split, where, format, table).stats(
         micro_batch=micro_batch, grad_accum=grad_accum, legacy_drop_tail=legacy_drop_tail, **o.token_options(context)
     )
     if as_json:

@@ -44,3 +44,11 @@ def detect(rows: Iterable[Row]) -> Format | None:
     """The format of most of the first rows that give theirs away."""
     votes = Counter(islice(filter(None, map(claimant, rows)), _VOTERS))
     return votes.most_common(1)[0][0] if votes else None
+
+
+def holds_questions(row: Row) -> bool:
+    """Whether the row is in one of these formats, be it broken. A table's columns may have the same names."""
+    if "qdef" in row or "state_text" in row or (isinstance(row.get("state"), str | dict | list) and "questions" in row):
+        return True
+    values = [row.get(name) for name in ("questions", "options", "request")]
+    return any(isinstance(its, dict | list) or (isinstance(its, str) and its.startswith("{")) for its in values)

@@ -68,7 +68,7 @@ class CandidatesFormat(Format):
         for name, question in case.questions.items():
             losses.as_plain_text(case, question, lose)
             row = {
-                "id": case.id or case.fingerprint()[:16],
+                "id": case.id or case.content_digest()[:16],
                 "state_text": compact(case.state),
                 "question": _written(question),
             }

@@ -122,7 +122,7 @@ class LayaFormat(Format):
             taken += ["model"] if isinstance(case.meta.get("tags"), list) else ["model", "tags"]
         meta = losses.spare_metadata(case, taken, lose)
         row = {
-            "case_id": case.id or case.fingerprint()[:16],
+            "case_id": case.id or case.content_digest()[:16],
             "site": meta.get("source", "unknown"),
             "workflow": "unknown",
         }

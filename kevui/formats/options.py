@@ -49,7 +49,7 @@ class OptionsFormat(Format):
         rows, meta = [], losses.spare_metadata(case, (*_FIELDS, "questions"), lose)
         for name, question in case.questions.items():
             losses.as_plain_text(case, question, lose)
-            gold, base = case.gold.get(name), case.id or case.fingerprint()[:16]
+            gold, base = case.gold.get(name), case.id or case.content_digest()[:16]
             lost = {
                 "question-type": question.type != "choice",
                 "option-keys": question.keys != tuple(map(str, range(len(question.keys)))),

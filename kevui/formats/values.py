@@ -10,6 +10,7 @@ from kevui.decision import Json, as_text, shortened
 from kevui.errors import Unreadable
 from kevui.formats.base import Row
 
+MAX_ROW_BYTES = 16 * 2**20
 MAX_NESTING = 64
 MAX_QUESTIONS = 512
 MAX_OPTIONS = 4096

@@ -89,7 +89,7 @@ class Probe:
         now, before = defaultdict[str, list[_Label]](list), defaultdict[str, list[_Label]](list)
         for case, group, earlier in examples:
             for name, question in case.questions.items():
-                fingerprint, task = case.fingerprint(name), _task(question)
+                fingerprint, task = case.content_digest(name), _task(question)
                 self._folds[fingerprint] = folds[group]
                 if _is_held_out(case):
                     self._held_out.add(fingerprint)
@@ -116,7 +116,7 @@ class Probe:
         return [self._answer(*its, fit, vector) for (its, fit), vector in zip(chosen, vectors, strict=True)]
 
     def _holds_out(self, case: Case, name: str) -> bool:
-        return _is_held_out(case) or (bool(case.id) and case.fingerprint(name) in self._held_out)
+        return _is_held_out(case) or (bool(case.id) and case.content_digest(name) in self._held_out)
 
     def _answer(self, case: Case, name: str, fit: _Fit, vector: Any) -> Distribution:
         """With no classifier, each option is scored by the similarity of its text to the state's."""
@@ -124,7 +124,7 @@ class Probe:
 
         question = case.questions[name]
         if classifiers := fit.classifiers:
-            fold = self._folds.get(case.fingerprint(name)) if case.id else None
+            fold = self._folds.get(case.content_digest(name)) if case.id else None
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:

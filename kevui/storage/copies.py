@@ -12,9 +12,9 @@ from kevui.storage import durable, jsontext
 from kevui.storage.durable import Stamp
 from kevui.storage.files import names
 from kevui.storage.folders import data_folder
-from kevui.storage.tables import parquet, spreadsheet
+from kevui.storage.tables import parquet
 
-_READERS = {"parquet": parquet.read, "csv": spreadsheet.read}
+_READERS = {"parquet": parquet.read}
 
 
 def kind_of(file: Path) -> names.Kind:
@@ -23,12 +23,12 @@ def kind_of(file: Path) -> names.Kind:
 
 
 def name_for(file: Path) -> str:
-    return file.name if kind_of(file) == "rows" else f"{names.stem(file.name)}.jsonl"
+    return file.name if kind_of(file) in names.IN_PLACE else f"{names.stem(file.name)}.jsonl"
 
 
 def named(files: Sequence[Path]) -> dict[str, Path]:
-    """Each file under the name of its copy. Beside `test.jsonl`, that of `test.csv` is `test.csv.jsonl`."""
-    found = {file.name: file for file in files if kind_of(file) == "rows"}
+    """Each file under the name of its copy. Beside `test.jsonl`, that of `test.parquet` is `test.parquet.jsonl`."""
+    found = {file.name: file for file in files if kind_of(file) in names.IN_PLACE}
     for file in files:
         if file not in found.values():
             found[f"{file.name}.jsonl" if name_for(file) in found else name_for(file)] = file

@@ -21,6 +21,8 @@ class RawGold(msgspec.Struct, frozen=True, gc=False):
     """Its rank among its object's members."""
     depth: int | None = None
     """If an enclosing object was missing too, how many keys lead to it. `text` is then what stood in its place."""
+    cell: tuple[bool, int] | None = None
+    """In a CSV: the `Spelling` of the cell that holds it."""
 
     def __post_init__(self) -> None:
         if not 0 <= (self.depth or 0) < len(self.place):
@@ -40,7 +42,7 @@ def noting_added_objects(raws: Iterable[RawGold], earlier: Sequence[RawGold]) ->
     def informed(raw: RawGold) -> RawGold:
         made = next((old for old in earlier if old.depth and old.place[: old.depth] == raw.place[: old.depth]), None)
         is_inside = made and raw.text is None and raw.depth is None
-        return RawGold(raw.place, made.text, depth=made.depth) if made and is_inside else raw
+        return RawGold(raw.place, made.text, depth=made.depth, cell=made.cell) if made and is_inside else raw
 
     return tuple(map(informed, raws))
 

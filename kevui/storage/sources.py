@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import stat
 from collections.abc import Mapping, Sequence
@@ -14,16 +13,16 @@ from urllib.parse import quote
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
 from kevui.process.progress import Progress
-from kevui.storage import copies
+from kevui.storage import copies, split_search
 from kevui.storage.files import manifest, names
 from kevui.storage.files.packing import Packing
 from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.hub import dataset_files, downloading
 from kevui.storage.tables import parquet
+from kevui.storage.tables.settings import NAME, TableSettings
+from kevui.storage.tables.table import Table, table_of
 
 DEMO = "demo"
-
-_CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]')
 
 
 @dataclass(frozen=True)
@@ -40,25 +39,41 @@ class Source:
     is_writable: bool = True
     is_whole: bool = False
     """Whether these are all the splits of the folder, and not a choice among them."""
+    table: Table | None = None
+    """How to read those of the files that are tables."""
 
 
-def locate(given: str | os.PathLike[str], *, read_only: bool = False, progress: Progress | None = None) -> Source:
-    """Find the splits. What cannot be written gets a working copy, unless it will only be read."""
+def locate(
+    given: str | os.PathLike[str],
+    *,
+    read_only: bool = False,
+    chosen: TableSettings | None = None,
+    progress: Progress | None = None,
+) -> Source:
+    """Find the splits. What cannot be written gets a working copy, unless it will only be read.
+
+    What is `chosen` for a table is kept, so that it need not be said again.
+    """
     path = Path(given).expanduser().absolute()
     try:
         if os.fspath(given).startswith("hf://"):
-            return _from_hub(os.fspath(given), progress)
-        return _from_disk(assets_folder() / DEMO if os.fspath(given) == DEMO and not path.exists() else path, read_only)
+            return with_table(_from_hub(os.fspath(given), progress), chosen)
+        path = assets_folder() / DEMO if os.fspath(given) == DEMO and not path.exists() else path
+        return with_table(_from_disk(path, read_only), chosen)
     except OSError as error:
         raise KevuiError(f"Cannot open {error.filename or path}: {first_line(error)}.") from None
 
 
-def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int) -> Source:
+def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int, chosen: TableSettings | None = None) -> Source:
     """Uploaded files, unpacked into a folder of their own. What would grow past `most_bytes` there is refused."""
     (folder / "given").mkdir(parents=True)
     for file in files:
         shutil.copyfile(file, folder / "given" / file.name)
-    found = [folder / "given" / files[0].name] if len(files) == 1 else _uploaded_files(folder / "given")
+    found = (
+        [folder / "given" / files[0].name]
+        if len(files) == 1
+        else split_search.among_uploads(folder / "given", copies.is_copy)
+    )
     for file in found:
         is_parquet = copies.kind_of(file) == "parquet"
         sizes = [parquet.unpacked_size(file)] if is_parquet else accumulate(map(len, Packing.of(file).unpack(file)))
@@ -68,7 +83,42 @@ def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int) -> Source:
             )
     named = copies.named(found)
     notes = tuple(copies.follow(named, folder))
-    return Source("upload", folder, tuple(folder / name for name in named), "an upload", notes)
+    return with_table(Source("upload", folder, tuple(folder / name for name in named), "an upload", notes), chosen)
+
+
+def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
+    """The source with its tables' columns and questions: those `chosen` now, else those kept, else the evident ones."""
+    folder = source.files[0].parent
+    family = list(source.files) if source.is_whole or source.copy_of else split_search.family_of(source.files[0])
+    places = settings_places(source, family)
+    kept = next((TableSettings.read(place) for place in places if place.exists()), TableSettings())
+    settings = (chosen or TableSettings()).over(kept)
+    table, notes = table_of([folder / file.name for file in family if (folder / file.name).exists()], settings)
+    if table is None or not any(file.name in table.files for file in source.files):
+        if chosen:
+            raise KevuiError(
+                f"The rows of {source.name} hold their own questions, so there are no columns to choose. Leave out"
+                " --text-column, --label-column and --questions."
+            )
+        return replace(source, table=None)
+    if chosen and source.is_writable and table.settings != kept:
+        place = next((place for place in places if place.exists()), places[-1])
+        table.settings.write(place)
+        notes.append(f"The columns and questions are kept in {place}, so they need not be given again.")
+    return replace(source, table=table, notes=tuple(dict.fromkeys([*source.notes, *notes])))
+
+
+def settings_places(source: Source, family: Sequence[Path]) -> list[Path]:
+    """Where a table's settings may be. The first that exists counts, and a new one goes in the last.
+
+    A lone table has a file of its own, since its folder may hold others that have nothing to do with it.
+    """
+    first = family[0]
+    own, shared = first.with_name(f"{first.name}.{NAME}"), first.with_name(NAME)
+    if len(family) > 1 or names.split_name(first.name) in names.USUAL:
+        return [own, shared] if len(family) == 1 else [shared]
+    is_only_split = source.is_whole or (shared.exists() and split_search.splits_at(first.parent).files == [first])
+    return [own, shared, own] if is_only_split else [own]
 
 
 def can_replace(file: Path) -> bool:
@@ -81,8 +131,10 @@ def with_new_files(source: Source) -> Source:
     if not source.is_whole or source.copy_of:
         return source
     with contextlib.suppress(KevuiError, OSError):
-        found = tuple(file for file in _split_files(source.folder) if copies.kind_of(file) == "rows")
-        return replace(source, files=found) if set(found) - set(source.files) else source
+        found = tuple(
+            file for file in split_search.splits_at(source.folder).files if copies.kind_of(file) in names.IN_PLACE
+        )
+        return with_table(replace(source, files=found)) if set(found) - set(source.files) else source
     return source
 
 
@@ -93,21 +145,25 @@ def absolute(given: str) -> str:
 
 
 def _from_disk(path: Path, read_only: bool) -> Source:
-    found = _uploaded_files(path) if path.is_dir() and copies.is_upload(path) else _split_files(path)
+    is_upload = path.is_dir() and copies.is_upload(path)
+    found, passed_over = (
+        (split_search.among_uploads(path, copies.is_copy), ()) if is_upload else split_search.splits_at(path)
+    )
     folder, kind = found[0].parent.resolve(), copies.kind_of(found[0])
+    kind = "rows" if kind in names.IN_PLACE else kind
     files = copies.named([folder / file.name for file in found])
-    source = Source(folder.name, folder, tuple(files.values()), is_whole=path.is_dir())
+    source = Source(folder.name, folder, tuple(files.values()), notes=passed_over, is_whole=path.is_dir())
     is_demo = folder == assets_folder() / DEMO
     copy = data_folder() / (DEMO if is_demo else f"copies/{folder.name}-{digest(str(folder), kind)[:8]}")
     if kind != "rows":
-        return _working_copy(source, files, copy, f"{'Parquet' if kind == 'parquet' else 'CSV'} is opened as JSONL")
+        return _working_copy(source, files, copy, "Parquet is opened as JSONL")
     if copies.is_upload(folder):
         note = f"This is an upload, so corrections go to a working copy in {folder}."
         notes = copies.follow({name: file for name, file in files.items() if name != file.name}, folder)
         return replace(source, files=tuple(folder / name for name in files), copy_of="an upload", notes=(note, *notes))
     if not is_demo and _takes_files(folder) and any(map(can_replace, source.files)):
         stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
-        return replace(source, notes=stranded if copy.exists() else ())
+        return replace(source, notes=(*source.notes, *(stranded if copy.exists() else ())))
     if read_only and not copy.exists():
         return replace(source, is_writable=False)
     beside = {f".kevui/journal/source-{journal.name}": journal for journal in folder.glob(".kevui/journal/*.jsonl")}
@@ -129,14 +185,16 @@ def _from_hub(given: str, progress: Progress | None) -> Source:
         if len(earlier) != 1 or not earlier[0].is_dir():
             raise
         note = f"{given} cannot be fetched: {error.cause}. This is its working copy in {earlier[0]}."
-        return Source(address.id, earlier[0], tuple(_split_files(earlier[0])), given, (note,))
+        return Source(address.id, earlier[0], tuple(split_search.splits_at(earlier[0]).files), given, (note,))
     copy = home / quote(config, safe="")
     for file in sorted(beside)[:1]:
         copies.follow({manifest.NAME: folder / file}, copy)
     source = Source(address.id if config == dataset_files.DEFAULT else f"{address.id}/{config}", folder, ())
     files = {name: folder / wanted[name] for name in sorted(wanted, key=names.rank)}
     source = replace(_working_copy(source, files, copy, "A Hub dataset is not written to"), copy_of=given)
-    if address.part in ("", config) and (gone := [f.name for f in _split_files(copy) if f.name not in files]):
+    if address.part in ("", config) and (
+        gone := [f.name for f in split_search.splits_at(copy).files if f.name not in files]
+    ):
         return replace(
             source, notes=(*source.notes, f"The Hub no longer has {', '.join(gone)}. Its copy is kept there.")
         )
@@ -144,54 +202,11 @@ def _from_hub(given: str, progress: Progress | None) -> Source:
 
 
 def _working_copy(source: Source, files: Mapping[str, Path], copy: Path, why: str) -> Source:
-    notes = (f"{why}, so corrections go to a working copy in {copy}.", *copies.follow(files, copy))
+    copies.follow({file.name: file for file in source.folder.glob(f"*{NAME}")}, copy)
+    notes = (*source.notes, f"{why}, so corrections go to a working copy in {copy}.", *copies.follow(files, copy))
     return replace(
         source, folder=copy, files=tuple(copy / name for name in files), copy_of=str(source.folder), notes=notes
     )
-
-
-def _split_files(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise KevuiError(f"There is no file or folder {path}. Name a split file, or a folder of them.")
-    files = sorted(
-        (f for f in path.iterdir() if f.is_file() and f.name != manifest.NAME), key=lambda f: names.rank(f.name)
-    )
-    for kind in names.KINDS:
-        own = [file for file in files if names.kind(file.name) == kind]
-        usual = [file for file in own if names.split_name(file.name) in names.USUAL]
-        if kind == "rows":
-            own = [file for file in own if _is_split(file)]
-        if found := (usual or own) if kind == "csv" else own:
-            return found
-    raise KevuiError(f"{path} has no split files, such as train.jsonl. Name the file, or its own folder.")
-
-
-def _uploaded_files(folder: Path) -> list[Path]:
-    """Each was chosen, so every kind counts. The first file's kind decides where the corrections go."""
-    files = [file for file in folder.iterdir() if file.is_file() and file.name != manifest.NAME]
-    found = [
-        file
-        for kind in names.KINDS
-        for file in sorted(files, key=lambda file: names.rank(file.name))
-        if names.kind(file.name) == kind and not copies.is_copy(file) and (kind != "rows" or _is_split(file))
-    ]
-    if not found:
-        raise KevuiError("None of these files holds cases. Upload splits as JSONL, JSON, Parquet or CSV.")
-    return found
-
-
-def _is_split(file: Path) -> bool:
-    return names.split_name(file.name) in names.USUAL or _holds_cases(file)
-
-
-def _holds_cases(file: Path) -> bool:
-    """Predictions, settings and logs lie beside splits, and are JSON too."""
-    with contextlib.suppress(KevuiError):
-        head = next(Packing.of(file).unpack(file), b"")
-        return _CASE_FIELDS.search(head) is not None or (len(head) > 2**19 and b"\n" not in head)
-    return True  # Opening it will say how it is damaged.
 
 
 def _takes_files(folder: Path) -> bool:

@@ -13,6 +13,7 @@ from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.process.steps import finished
 from kevui.storage.journal.entry import Entry
+from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
 from kevui.workspace.commands import check, encode, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
@@ -39,10 +40,11 @@ class Workspace:
         format: str | None = None,
         author: str | None = None,
         feedback: Feedback | None = None,
+        **table: Unpack[TableOptions],
     ) -> None:
         query.parse(where)
-        self._path, self._feedback = path, feedback or Feedback()
-        dataset = open_dataset(path, format and formats.named(format).name, self._feedback, read_only=True)
+        self._path, self._table, self._feedback = path, TableSettings.given(table), feedback or Feedback()
+        dataset = open_dataset(path, format and formats.named(format).name, self._table, self._feedback, read_only=True)
         split = dataset.files.split_named(split) if split else None
         self._selection = Selection(dataset, author or actions.default_author(), split, where, feedback=self._feedback)
 
@@ -180,7 +182,9 @@ class Workspace:
     def _writable(self) -> Selection:
         """Only now is a working copy made of what cannot be written."""
         if not self._dataset.source.is_writable:
-            self._selection.dataset = open_dataset(self._path, self._dataset.format, self._feedback, read_only=False)
+            self._selection.dataset = open_dataset(
+                self._path, self._dataset.format, self._table, self._feedback, read_only=False
+            )
         return self._selection
 
     def _carry_out(self, plan: bulk.Plan, preview: bool) -> list[dict[str, Json]]:

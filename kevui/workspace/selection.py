@@ -14,6 +14,7 @@ from kevui.process.steps import finished
 from kevui.storage import sources
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
+from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.audit import twin_pairs
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
@@ -28,9 +29,12 @@ if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
 
 
-def open_dataset(path: str | os.PathLike[str], format: str | None, feedback: Feedback, *, read_only: bool) -> Dataset:
+def open_dataset(
+    path: str | os.PathLike[str], format: str | None, table: TableSettings, feedback: Feedback, *, read_only: bool
+) -> Dataset:
     """Unless `read_only`, data that cannot be written is opened as a working copy."""
-    dataset = Dataset(sources.locate(path, read_only=read_only, progress=feedback.progress("downloading")), format)
+    source = sources.locate(path, read_only=read_only, chosen=table, progress=feedback.progress("downloading"))
+    dataset = Dataset(source, format)
     for note in dataset.source.notes:
         feedback.warn(note)
     return dataset

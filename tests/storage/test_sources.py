@@ -78,4 +78,4 @@ def test_an_upload_opens_every_kind_of_file_each_time(train, tmp_path):
     kevui.open(folder).label("line-1", "label", "b"), kevui.open(folder).save()
     assert kevui.open(copies.keep_upload([train, table])).case("line-1").gold["label"].top == "b"
     for source in (locate(folder), in_sandbox([table, train], tmp_path / "sandbox", 10**6)):
-        assert [file.name for file in source.files] == ["train.jsonl", "train.csv.jsonl"]
+        assert [file.name for file in source.files] == ["train.csv", "train.jsonl"]

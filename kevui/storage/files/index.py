@@ -12,14 +12,17 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
+from kevui.decision import Case, Json, as_text
 from kevui.errors import Finding
 from kevui.formats.base import Trainer
+from kevui.formats.values import build_of
 from kevui.storage import durable
 from kevui.storage.durable import Stamp
+from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Span
 from kevui.storage.files.search_text import Block
 
-VERSION = 5
+VERSION = 6
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes
@@ -77,6 +80,10 @@ class Index:
     """The rows that gave no case."""
     quirks: list[Finding] = field(default_factory=list)
     """Forms that kevui reads and the trainer does not."""
+    dialect: Dialect | None = None
+    """That of a CSV."""
+    labels: dict[str, list[Json]] = field(default_factory=dict)
+    """For a table: each label column's distinct cells."""
     search_file: str = ""
     search_blocks: list[Block] = field(default_factory=list)
     is_partial: bool = False
@@ -160,6 +167,7 @@ class Index:
             plain
             | {
                 "stamp": tuple(self.stamp),
+                "dialect": self.dialect and astuple(self.dialect),
                 "trainer": self.trainer and astuple(self.trainer),
                 "further_rows": {position: list(map(tuple, spans)) for position, spans in self.further_rows.items()},
                 "columns": {name: (its.values, its.codes.tobytes()) for name, its in self.columns.items()},
@@ -183,6 +191,7 @@ class Index:
             **{name: array("q", plain[name]) for name in _ARRAYS},  # type: ignore[arg-type]
             **{name: [Finding(*finding) for finding in plain[name]] for name in ("skipped", "quirks")},  # type: ignore[arg-type]
             stamp=Stamp(*plain["stamp"]),
+            dialect=plain["dialect"] and Dialect(*plain["dialect"]),
             trainer=plain["trainer"] and Trainer(*plain["trainer"]),
             further_rows={
                 position: [Span(*span) for span in spans] for position, spans in plain["further_rows"].items()
@@ -214,8 +223,13 @@ class Tally:
     facets: dict[str, Counter[str]]
 
 
-_AS_THEY_ARE = ("format", "ids", "odd_anchors", "fields", "search_file", "search_blocks")
+_AS_THEY_ARE = ("format", "ids", "odd_anchors", "fields", "labels", "search_file", "search_blocks")
 _ARRAYS = ("offsets", "lengths", "lines", "decisions")
+
+
+def facets_of(case: Case, has_id: bool) -> dict[str, str]:
+    stated = {name: as_text(case.meta[name]) for name in FACETS if case.meta.get(name) is not None}
+    return {"build": build_of(case.id) if has_id else ""} | stated | {"split": case.split}
 
 
 def both(a: Mask, b: Mask) -> Mask:

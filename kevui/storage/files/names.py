@@ -8,6 +8,8 @@ Kind = Literal["rows", "parquet", "csv"]
 USUAL = ("train", "validation", "test")
 KINDS: tuple[Kind, ...] = ("rows", "parquet", "csv")
 """Where files of several kinds lie together, the first kind is the data."""
+IN_PLACE: tuple[Kind, ...] = ("rows", "csv")
+"""The kinds that a save can correct where they lie. The others get a working copy."""
 
 _SUFFIX = re.compile(r"(?:\.(jsonl|ndjson|json|parquet|csv|tsv))?(\.gz)?$", re.IGNORECASE)
 _SHARD = re.compile(r"[-_.]\d+-of-\d+(-[0-9a-f]+)?$")

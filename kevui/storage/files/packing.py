@@ -56,6 +56,21 @@ class Packing:
         file.writelines(_gzipped(chunks, like) if self.gzip else chunks)
 
 
+def encoding_of(content: bytes) -> str:
+    """Of a file that may come from a spreadsheet or a text editor."""
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
+    # Labels that a save adds to plain ASCII are UTF-8, and a byte order mark belongs to no cell.
+    return "utf-8" if content.isascii() else codecs.lookup(guess or "utf-8").name.removesuffix("-sig")
+
+
+def text_of(path: Path) -> str:
+    content = b"".join(Packing.of(path).unpack(path))
+    return content.decode(encoding_of(content)).removeprefix("\ufeff")
+
+
 def too_expansive(path: Path) -> KevuiError:
     return KevuiError(
         f"{path} expands more than the limit of {MAX_EXPANSION:,}-fold. If you trust it, unpack it yourself."

@@ -8,9 +8,9 @@ from typing import IO, NamedTuple
 
 from kevui.errors import Unreadable
 from kevui.formats.base import Row
-from kevui.formats.values import kind_of, parse
-
-MAX_ROW_BYTES = 16 * 2**20
+from kevui.formats.values import MAX_ROW_BYTES, kind_of, parse
+from kevui.storage import jsontext
+from kevui.storage.files.delimited import Dialect
 
 _LEADING = re.compile(rb"(?:\s|\xef\xbb\xbf)*")
 _OPENING = re.compile(rb"(?:\s|\xef\xbb\xbf|#[^\n]*\n)*+(\[\s*[{\]]|\{)")
@@ -30,12 +30,16 @@ class Record(NamedTuple):
     data: bytes
     """Empty if the row is over the size limit."""
     follows_bom: bool = False
+    csv: Dialect | None = None
 
     @property
     def is_comment(self) -> bool:
-        return self.data.startswith(b"#")
+        return self.csv is None and self.data.startswith(b"#")
 
     def text(self) -> str:
+        """As JSON. A CSV's row is edited in that form too, and then only its changed cells are written."""
+        if self.csv:
+            return jsontext.dumps(self.row())
         if self.span.length > MAX_ROW_BYTES:
             raise Unreadable("limit", "The row is longer than the limit of 16 MB. Shorten or remove it.")
         try:
@@ -45,6 +49,8 @@ class Record(NamedTuple):
             raise Unreadable("not-utf8", f"The row is not UTF-8 ({byte}). Save the file as UTF-8.") from None
 
     def row(self) -> Row:
+        if self.csv:
+            return self.csv.row(self.data)
         value = parse(self.text(), "The row")
         if not isinstance(value, dict):
             raise Unreadable("bad-row", f"The row is {kind_of(value)}. Make it an object, or remove it.")

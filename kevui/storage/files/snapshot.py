@@ -1,21 +1,26 @@
 """One version of a split file. States stay on disk, and are read by the index's byte spans."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from kevui import formats
 from kevui.decision import Case
 from kevui.errors import Finding, KevuiError
 from kevui.formats.base import Format
+from kevui.storage import gold_text
 from kevui.storage.durable import Stamp
 from kevui.storage.files import search_text
 from kevui.storage.files.index import Index
 from kevui.storage.files.packing import CHUNK, Packing
 from kevui.storage.files.records import Record, Span
+from kevui.storage.gold_text import RawGold
 from kevui.storage.journal.entry import Entry
 
 NO_FILE = Stamp(0, 0, 0, 0)
@@ -40,6 +45,18 @@ class StoredCase:
     rows: Mapping[str, Record]
     """The row that holds each question."""
 
+    def raw_gold(self, name: str) -> tuple[RawGold, ...]:
+        """How the row spells a question's gold, for an undo to write back."""
+        record = self.rows[name]
+        raws = gold_text.capture(record.text(), self.format, self.case.questions[name])
+        if record.csv is None:
+            return raws
+        columns = (*record.csv.names, *record.csv.missing)
+        in_columns = (raw for raw in raws if raw.place[0] in columns)
+        return tuple(
+            msgspec.structs.replace(raw, cell=record.csv.spelling(record.data, raw.place[0])) for raw in in_columns
+        )
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -51,6 +68,8 @@ class Snapshot:
     packing: Packing
     index: Index
     cache: Path | None = None
+    table: Callable[[str | None], Format] | None = None
+    """Gives a table's format for a separator. It changes with the options, which come from other files too."""
     _sound: set[Stamp] = field(default_factory=set, compare=False)
     """The versions of the unpacked copy that are known to be right. Any process may write it again."""
 
@@ -74,23 +93,34 @@ class Snapshot:
         """False once its unpacked copy has gone, or has proved damaged."""
         return self.packing.is_plain or (bool(self._sound) and self.plain.exists())
 
-    @cached_property
+    @property
     def format(self) -> Format:
+        if self.table:
+            return self.table(self.index.dialect.separator if self.index.dialect else None)
+        return self._own_format
+
+    @cached_property
+    def _own_format(self) -> Format:
         return formats.named(self.index.format).styled(self.index.trainer.style if self.index.trainer else None)
 
     def unwritten(self, entry: Entry) -> StoredCase:
         """A new case, as it will read once it is in this file."""
-        rows = [Record(Span(-1 - n, len(text), 0), text.encode()) for n, text in enumerate(entry.rows)]
-        return self._case(entry.case, entry.split, rows)
+        csv = self.index.dialect and self.index.dialect.with_missing_columns()
+        texts = [csv.new_row(json.loads(text)) if csv else text.encode() for text in entry.rows]
+        rows = [Record(Span(-1 - n, len(text), 0), text, csv=csv) for n, text in enumerate(texts)]
+        return self._case(self.format, entry.case, entry.split, rows)
 
     def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
         if not positions:  # There may be no file to open.
             return
+        index, format = self.index, self.format
         with self.open() as file:
-            rows = [[Record(span, _read_span(file, span)) for span in self.index.spans(at)] for at in positions]
+            rows = [
+                [Record(its, _read_span(file, its), csv=index.dialect) for its in index.spans(at)] for at in positions
+            ]
             self._check(file)
         for position, its in zip(positions, rows, strict=True):
-            yield self._case(self.index.ids[position], self.index.columns["split"][position], its)
+            yield self._case(format, index.ids[position], index.columns["split"][position], its)
 
     def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
         """The whole content, with some rows replaced."""
@@ -133,8 +163,8 @@ class Snapshot:
                 raise FileChanged(self.path)
             self._sound.add(stamp)
 
-    def _case(self, name: str, split: str, rows: list[Record]) -> StoredCase:
-        parts = [self.format.read(row.row()) for row in rows]
+    def _case(self, format: Format, name: str, split: str, rows: list[Record]) -> StoredCase:
+        parts = [format.read(row.row()) for row in rows]
         findings = [
             replace(finding, file=str(self.path), line=row.span.line or None, case=name)
             for row, part in zip(rows, parts, strict=True)
@@ -143,7 +173,7 @@ class Snapshot:
         findings += map(self.locate, self.index.findings_by_case.get(name, ()))
         its = reduce(_joined, parts)
         rows_by_question = {q: row for row, part in zip(rows, parts, strict=True) for q in part.questions}
-        return StoredCase(replace(its, id=name, split=split, findings=tuple(findings)), self.format, rows_by_question)
+        return StoredCase(replace(its, id=name, split=split, findings=tuple(findings)), format, rows_by_question)
 
 
 def is_true_copy(copy: IO[bytes], packed: Path, packing: Packing) -> bool:

@@ -9,9 +9,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from kevui.decision import digest, new_id
 from kevui.errors import Finding, KevuiError, first_line
+from kevui.formats.base import Format
+from kevui.formats.values import MAX_ROW_BYTES
 from kevui.process.progress import Progress, ignore
 from kevui.process.tasks import Call, Scheduler
 from kevui.process.worker import WorkerDied
@@ -21,8 +24,9 @@ from kevui.storage.files import indexing
 from kevui.storage.files.index import Index
 from kevui.storage.files.names import split_name
 from kevui.storage.files.packing import Packing
-from kevui.storage.files.records import MAX_ROW_BYTES, Span
+from kevui.storage.files.records import Span
 from kevui.storage.files.snapshot import NO_FILE, Snapshot, is_true_copy
+from kevui.storage.files.table_scan import Columns
 from kevui.storage.folders import cache_folder
 
 LARGE = 2 * 2**20
@@ -34,8 +38,16 @@ _UNUSED = 30 * 24 * 3600
 _STOPPED = "Reading the file was stopped, perhaps for lack of memory. Free some and try again."
 
 
+class AsTable(NamedTuple):
+    """How a file is read if it is a table."""
+
+    columns: Columns
+    format: Callable[[str | None], Format]
+
+
 class SplitFile:
-    def __init__(self, path: Path, format: str | None = None) -> None:
+    def __init__(self, path: Path, format: str | None = None, table: AsTable | None = None) -> None:
+        self._table = table
         self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
         self._indexing: Call[bytes] | None = None
         self._assumed: str | None = None
@@ -43,6 +55,10 @@ class SplitFile:
         self._start: Snapshot | None = None
         self._background: threading.Thread | None = None
         self._loading, self._starting = threading.Lock(), threading.Lock()
+
+    def at(self, path: Path) -> "SplitFile":
+        """Another version of this file, read in the same way."""
+        return SplitFile(path, None if self._table else self.snapshot().index.format, self._table)
 
     @property
     def progress(self) -> tuple[int, int] | None:
@@ -89,7 +105,18 @@ class SplitFile:
             index.store(self._cache() / "index")
 
     def _cache(self) -> Path:
-        return cache_folder() / "index" / digest(str(self.path.resolve()), self.split, self._format, self._assumed)
+        return (
+            cache_folder()
+            / "index"
+            / digest(str(self.path.resolve()), self.split, self._format, self._assumed, self._columns)
+        )
+
+    @property
+    def _columns(self) -> Columns | None:
+        return self._table.columns if self._table else None
+
+    def _snapshot_of(self, plain: Path, packing: Packing, index: Index, cache: Path | None = None) -> Snapshot:
+        return Snapshot(self.path, plain, packing, index, cache, self._table.format if self._table else None)
 
     def _current(self, stamp: Stamp) -> Snapshot | None:
         its = self._snapshot
@@ -112,7 +139,7 @@ class SplitFile:
             if not packing.is_plain:
                 with durable.replacing(plain) as file:
                     file.write(content)
-            self._start = Snapshot(self.path, plain, packing, indexing.build_start(self._input(plain, stamp), content))
+            self._start = self._snapshot_of(plain, packing, indexing.build_start(self._input(plain, stamp), content))
         return self._current(stamp) or (self._start if self._start and self._start.index.ids else None)
 
     def _index_in_background(self) -> None:
@@ -120,7 +147,7 @@ class SplitFile:
             self.snapshot().index.tallies  # noqa: B018  Worked out here, and not in a request.
 
     def _input(self, plain: Path, stamp: Stamp) -> indexing.Input:
-        return indexing.Input(plain, self.path, stamp, self._format, self._assumed)
+        return indexing.Input(plain, self.path, stamp, self._format, self._assumed, self._columns)
 
     def _load(self, stamp: Stamp) -> Snapshot:
         packing, cache = Packing.of(self.path), self._cache()
@@ -133,11 +160,11 @@ class SplitFile:
             else:
                 index = Index.unpacked(self._in_worker(partial(build, _fresh_search_file(cache))))
             assert index is not None
-            index.quirks += _packing_quirks(self.path, packing, index)
+            index.quirks += () if index.dialect or self._table else _packing_quirks(self.path, packing, index)
             index.store(cache / "index")
         with contextlib.suppress(OSError):
             (cache / "used").touch()
-        return Snapshot(self.path, plain, packing, index, cache)
+        return self._snapshot_of(plain, packing, index, cache)
 
     def _in_worker(self, build: Callable[[Progress], bytes]) -> bytes:
         scheduler, self._indexing = Scheduler(niceness=10).start(), Call(build)

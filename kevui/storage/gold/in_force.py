@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from kevui.decision import Case, Distribution, digest, same_gold
+from kevui.decision import Case, Distribution, Question, digest, same_gold
 from kevui.storage import gold_text
 from kevui.storage.files.snapshot import StoredCase
 from kevui.storage.gold.provenance import Provenance, Subject, lineage, without
@@ -84,13 +84,17 @@ class Slot:
     def gold(self) -> Distribution | None:
         return self.stored.case.gold.get(self.question)
 
+    @property
+    def asked(self) -> Question:
+        return self.stored.case.questions[self.question]
+
     @cached_property
     def subject(self) -> Subject:
         return Subject(self.stored.case.fingerprint(self.question), self.copies)
 
     def is_spelled_otherwise(self, text: Sequence[gold_text.RawGold]) -> bool:
-        row, question = self.stored.rows[self.question].text(), self.stored.case.questions[self.question]
-        return bool(text) and gold_text.restored(row, text, self.stored.format, question) not in (None, row)
+        row = self.stored.rows[self.question].text()
+        return bool(text) and gold_text.restored(row, text, self.stored.format, self.asked) not in (None, row)
 
 
 def as_held(case: Case | None, gold: Distribution | None) -> Distribution | None:
@@ -106,8 +110,14 @@ def row_gold_of(case: Case | None, change: Change) -> Distribution | None:
 
 
 def gold_mark(question: str, gold: Distribution | None) -> str:
-    """What a confirmation records of a gold."""
-    return digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
+    """What a confirmation records of a gold. It stays the same when options are added, or change their order."""
+    return digest(question, gold and sorted((key, round(p, 4)) for key, p in gold.items() if round(p, 4)))[:10]
+
+
+def confirms(entry: Entry, question: str, gold: Distribution | None) -> bool:
+    """Whether this is the gold that a confirmation's author saw. Older entries hashed the weights in option order."""
+    by_order = digest(question, gold and [round(p, 4) for p in gold.values()])[:10]
+    return gold_mark(question, gold) in entry.golds or by_order in entry.golds
 
 
 def weigh(history: Sequence[Entry], undone: Collection[str], slot: Slot | None) -> Standing:
@@ -115,7 +125,9 @@ def weigh(history: Sequence[Entry], undone: Collection[str], slot: Slot | None) 
     corrections = _Corrections(history, undone, slot.stored.case if slot else None)
     standing = _Weighing(corrections, slot).standing() if slot else _without_a_row(corrections)
     return standing._replace(
-        provenance=corrections.provenance, confirmations=tuple(e.id for e in corrections.confirmations)
+        gold=slot.asked.fitted(standing.gold) if slot else None,
+        provenance=corrections.provenance,
+        confirmations=tuple(e.id for e in corrections.confirmations),
     )
 
 
@@ -174,6 +186,8 @@ class _Weighing:
             return self.lost_undo() or self.file_wins("untouched")
         if objections := tuple(map(self.as_rival, filter(self.objects, corrections.confirmations))):
             return self.file_wins("conflict", _OBJECTION)._replace(heads=heads + objections)
+        if corrections.gold and self.slot.asked.fitted(corrections.gold) is None:
+            return self.file_wins("conflict", "The question no longer has the option that this correction gives.")
         # Rule 5.
         is_same_case = all(Subject.of(head.entry).matches(self.slot.subject) for head in heads)
         is_there = same_gold(corrections.gold_as_held, self.without_undone[0].gold)
@@ -196,13 +210,13 @@ class _Weighing:
             any(entry.author != confirmation.author for entry in unseen)
             and confirmation.fingerprint == self.slot.stored.case.fingerprint(confirmation.question)
             and bool(confirmation.golds)
-            and {gold_mark(name, corrections.gold), gold_mark(name, None)}.isdisjoint(confirmation.golds)
+            and not (confirms(confirmation, name, corrections.gold) or confirms(confirmation, name, None))
         )
 
     def as_rival(self, confirmation: Entry) -> Head:
         changes = [entry.change for entry in self.corrections.history if entry.change]
         known = [self.slot.gold, *(its.gold for its in changes), *(its.base for its in changes)]
-        gold = next((its for its in known if gold_mark(self.slot.question, its) in confirmation.golds), None)
+        gold = next((its for its in known if confirms(confirmation, self.slot.question, its)), None)
         return Head(confirmation, Change(gold, None))
 
     def is_undisturbed(self, head: Head) -> bool:

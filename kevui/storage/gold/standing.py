@@ -10,7 +10,7 @@ from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.formats.values import number
 from kevui.storage.files.index import Index
 from kevui.storage.files.snapshot import Snapshot, StoredCase
-from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, gold_mark, weigh
+from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, confirms, weigh
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Ledger
 
@@ -106,6 +106,9 @@ class CaseStanding:
             if entry.kind in ("confirmation", "correction")
             and entry.question in (None, *self.case.questions)
             and entry.fingerprint == self.case.fingerprint(entry.question)
+            and (
+                entry.question is not None or len(entry.golds) in (0, len(self.case.questions))
+            )  # A table gains questions.
         )
 
     @property
@@ -123,8 +126,9 @@ class CaseStanding:
                 entry.answer
                 and entry.question in self.case.questions
                 and entry.fingerprint == self.case.fingerprint(entry.question)
+                and (answer := self.case.questions[entry.question or ""].fitted(entry.answer))
             ):
-                found.setdefault(entry.question or "", {})[entry.author] = entry
+                found.setdefault(entry.question or "", {})[entry.author] = entry.but(answer=answer)
         return found
 
     @cached_property
@@ -155,12 +159,12 @@ class CaseStanding:
         """Whether someone has confirmed or corrected the decision, and neither it nor its gold has changed since."""
         if not self.live or self.reviewed_questions.isdisjoint([None, question]):
             return False
-        standing, mark = self.decisions[question], gold_mark(question, self.case.gold.get(question))
+        standing, gold = self.decisions[question], self.case.gold.get(question)
         confirmations = (
             entry for entry in self.live if entry.kind == "confirmation" and entry.question in (None, question)
         )
         is_corrected = any(same_gold(change.gold, standing.gold) for _, change in standing.heads)
-        return is_corrected or any(mark in entry.golds or not entry.golds for entry in confirmations)
+        return is_corrected or any(confirms(entry, question, gold) or not entry.golds for entry in confirmations)
 
     def before(self, question: str) -> Distribution | None:
         """The gold before any correction, saved or not."""
@@ -172,7 +176,7 @@ class CaseStanding:
             for entry in self.entries
             if entry.question == question and entry.fingerprint == standing.heads[-1].entry.fingerprint
         )
-        return next(entry.change.base for entry in asked if entry.change)
+        return self.case.questions[question].fitted(next(entry.change.base for entry in asked if entry.change))
 
     def votes(self, question: str) -> dict[str, float] | None:
         """How many people chose each key: by their answers in the journal, else as the row says."""

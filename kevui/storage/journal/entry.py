@@ -88,6 +88,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     undoes: str | None = None
     """The action that an undo takes back, or a redo brings back."""
     saves: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    """Those that a save added to a CSV."""
     answer: Distribution | None = None
     by: str | None = None
     """Who imported an answer, and so can undo it."""
@@ -154,7 +156,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def to_json(self) -> dict[str, Json]:
         values: dict[str, Json] = msgspec.structs.asdict(self)
         values |= {"until": None, "answer": self.answer and dict(self.answer)}
-        values["old"] = list(map(msgspec.structs.asdict, self.old))
+        raws = map(msgspec.structs.asdict, self.old)
+        values["old"] = [{name: its for name, its in raw.items() if its or name != "cell"} for raw in raws]
         always = ["question", "note"]
         if self.gold is not msgspec.UNSET:
             always += ["gold", "base"]

@@ -12,6 +12,8 @@ class Ledger:
         self.entries: dict[str, Entry] = {}
         self.new_cases: dict[Address, Entry] = {}
         self.noted: set[Address] = set()
+        self.added_columns: dict[str, list[tuple[str, ...]]] = {}
+        """By file: the columns that each save has added to it."""
         self.seq = 0
         self.directions = 0
         """How many requests and reopenings there are."""
@@ -48,6 +50,8 @@ class Ledger:
                 latest = self._reversals.setdefault(entry.undoes, {})
                 if entry.order >= latest.get((address, entry.question), entry).order:
                     latest[address, entry.question] = entry
+            if entry.columns:
+                self.added_columns.setdefault(address.file, []).append(entry.columns)
             if entry.note:
                 self.noted.add(address)
             if entry.rows:

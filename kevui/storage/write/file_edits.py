@@ -8,24 +8,28 @@ from typing import IO, NamedTuple
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
 from kevui.storage import gold_text
-from kevui.storage.files.records import Span
+from kevui.storage.files.delimited import Spelling
+from kevui.storage.files.records import Record, Span
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.in_force import Write
 from kevui.storage.gold.standing import CaseStanding
+from kevui.storage.journal.ledger import Ledger
 from kevui.storage.write import whole_rows
+from kevui.storage.write.csv_edits import Changed, CsvEdits
 
 
 class Edits(NamedTuple):
     rows: dict[Span, bytes]
     """New text for stretches of the file."""
     keeps_cases: bool
-    """False if rows come or go."""
+    """False if rows or columns come or go."""
+    added_columns: tuple[str, ...] = ()
 
 
-def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding]) -> Edits:
+def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding], ledger: Ledger) -> Edits:
     """What the pending corrections and new cases change in the file."""
-    rows: dict[Span, bytes] = {}
-    added: list[tuple[tuple[int, str], list[bytes]]] = []
+    changed: dict[Record, Changed] = {}
+    added: list[tuple[tuple[int, str], list[str]]] = []
     removed: set[Span] = set()
     for case in cases:
         records = dict.fromkeys(case.stored.rows.values() if case.stored else ())
@@ -33,26 +37,38 @@ def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding]) -> Edits:
             removed.update(record.span for record in records)
         elif case.addition == "add":
             corrected = _corrected_rows(case)
-            added.append((case.entries[0].order, [corrected.get(record.span, record.data) for record in records]))
+            texts = [corrected[record].text if record in corrected else record.text() for record in records]
+            added.append((case.entries[0].order, texts))
         else:
-            rows |= _corrected_rows(case)
-    spliced = whole_rows.splices(snapshot, [row for _, its in sorted(added) for row in its], removed)
-    return Edits(rows | spliced, not spliced)
+            changed |= _corrected_rows(case)
+    new = [text for _, its in sorted(added) for text in its]
+    if snapshot.index.dialect is None:
+        spliced = whole_rows.splices(snapshot, [text.encode() for text in new], removed)
+        return Edits({record.span: its.text.encode() for record, its in changed.items()} | spliced, not spliced)
+    csv = CsvEdits(snapshot, snapshot.index.dialect, changed, new)
+    has_dropped = bool(changed or removed) and csv.drop_if_empty(
+        ledger.added_columns.get(snapshot.path.name, []), removed
+    )
+    spliced = whole_rows.splices(snapshot, csv.new_rows, removed)
+    rows = {span: data for span, data in csv.rows.items() if span not in removed}
+    return Edits(rows | spliced, not (spliced or csv.added_columns or has_dropped), csv.added_columns)
 
 
 def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
     snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.packed_head())
 
 
-def _corrected_rows(case: CaseStanding) -> dict[Span, bytes]:
-    rows: dict[Span, str] = {}
+def _corrected_rows(case: CaseStanding) -> dict[Record, Changed]:
+    rows: dict[Record, Changed] = {}
     pending = {name: its.write for name, its in case.decisions.items() if its.write and its.write.changes_row}
     # If kevui added an object to hold these golds, it can be removed only once empty. So that gold goes last.
     for name in sorted(pending, key=lambda name: any(raw.depth for raw in pending[name].text)):
         assert case.stored is not None
         record = case.stored.rows[name]
-        rows[record.span] = _corrected(rows.get(record.span) or record.text(), case.stored, name, pending[name])
-    return {span: text.encode() for span, text in rows.items()}
+        text, spellings = rows.get(record) or Changed(record.text(), {})
+        spellings = {**spellings, **{raw.place[0]: Spelling(*raw.cell) for raw in pending[name].text if raw.cell}}
+        rows[record] = Changed(_corrected(text, case.stored, name, pending[name]), spellings)
+    return rows
 
 
 def _corrected(row: str, stored: StoredCase, name: str, write: Write) -> str:

@@ -1,4 +1,4 @@
-"""Adds rows to a split file and takes them out again, in the file's own form: lines, or a JSON array."""
+"""Adds rows to a split file and takes them out again, in the file's own form: lines, a JSON array or CSV."""
 
 import re
 from codecs import BOM_UTF8
@@ -20,6 +20,8 @@ def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span
         head = file.read(2**20)
         array, newline = _ARRAY.match(head), b"\r\n" if b"\r\n" in head else b"\n"
         filler, gap = (b" \t\r\n,", b"," + newline) if array else (b" \t\r\n", newline)
+        if csv := snapshot.index.dialect:
+            array, filler, gap = None, b"\r\n", csv.newline.encode()
         edits: dict[Span, bytes] = {}
         for start, end in _runs(file, sorted(removed), filler):
             before = _read(file, max(start - _REACH, 0), start)
@@ -30,7 +32,7 @@ def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span
                 end += len(after) - len(after.lstrip(filler))
             edits[Span(start, end - start, 0)] = b""
         if added:
-            last = snapshot.index.last_span(but=removed)
+            last = snapshot.index.last_span(but=removed) or (Span(*csv.header) if csv else None)
             if last:
                 edits[Span(last.offset + last.length, 0, 0)] = gap + gap.join(added)
             elif array:

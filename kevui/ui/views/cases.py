@@ -8,7 +8,7 @@ from kevui.decision import Distribution, Json, Question, QuestionType, as_text
 from kevui.errors import Finding
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
-from kevui.storage.files.indexing import facets_of
+from kevui.storage.files.index import facets_of
 from kevui.storage.gold.in_force import DISPUTED, Head, Status
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry

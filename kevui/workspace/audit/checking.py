@@ -30,6 +30,8 @@ def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Findin
             if is_empty and not (has_cases and manifest.lists_as_empty(snapshot.path)):
                 message = "The file has no cases, so a trainer has nothing to read. Add some, or remove it."
                 yield Finding("empty-split", "error", message, str(snapshot.path))
+    if (table := dataset.files.table) and not table.awaits_scan:
+        yield from map(snapshots[0].locate, table.findings())
     marks = dataset.marks.all(complete=not dataset.files.is_early)
     doubtful = (a for a, its in marks.items() if "conflict" in its.statuses or a in dataset.ledger.new_cases)
     for case in dataset.standings(sorted(doubtful)):

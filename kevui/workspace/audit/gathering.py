@@ -8,7 +8,7 @@ from pathlib import Path
 from kevui.analysis.decisions import Gatherer
 from kevui.models.base import Decision, Prediction
 from kevui.process.steps import Steps
-from kevui.storage.files.indexing import facets_of
+from kevui.storage.files.index import facets_of
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
 from kevui.workspace import predicting, query

@@ -4,7 +4,7 @@ from kevui.analysis import batches
 from kevui.analysis.stats import Tally
 from kevui.decision import Json
 from kevui.errors import KevuiError
-from kevui.storage.files.indexing import facets_of
+from kevui.storage.files.index import facets_of
 from kevui.workspace.audit import checking
 from kevui.workspace.commands.check import case_check, warn_of_unsaved
 from kevui.workspace.selection import Selection

@@ -39,6 +39,8 @@ class Dataset:
             if afresh and self.ledger.entries:
                 self.ledger = Ledger(self.files.address_of)
                 self.marks.start_afresh()
+            if self.files.table:
+                self.files.table.remember(entries, afresh=afresh)
             was_blind = self.ledger.is_blind
             touched = [address for address in self.ledger.add(entries) if self.files.covers(address.file)]
             self.marks.outdate(touched, is_news_for_all=self.ledger.is_blind != was_blind)
@@ -77,7 +79,11 @@ class Dataset:
     def version(self) -> Hashable:
         """Changes when a file does, or a new case comes or goes. A correction leaves it as it is."""
         additions = tuple((case.address, case.addition) for case in self.additions())
-        return tuple(snapshot.index.stamp for snapshot in self.files.snapshots()), additions
+        return (
+            tuple(snapshot.index.stamp for snapshot in self.files.snapshots()),
+            additions,
+            self.files.questions_version(),
+        )
 
     def standing(self, address: Address) -> CaseStanding:
         return next(self.standings([address]))

@@ -2,14 +2,16 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Hashable
 
-from kevui import formats
 from kevui.errors import KevuiError
+from kevui.storage.files.index import Index
 from kevui.storage.files.names import split_name
 from kevui.storage.files.snapshot import Snapshot
-from kevui.storage.files.split_file import SplitFile
+from kevui.storage.files.split_file import AsTable, SplitFile
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.sources import Source
+from kevui.workspace.dataset.table_questions import TableQuestions
 
 
 class SplitFiles(dict[str, SplitFile]):
@@ -17,10 +19,25 @@ class SplitFiles(dict[str, SplitFile]):
 
     def __init__(self, source: Source, format: str | None, is_early: bool) -> None:
         """With `is_early`, as in the app, the first cases of a large file can be read while it is indexed."""
-        super().__init__({path.name: SplitFile(path, format) for path in source.files})
+        table = source.table
+        self.table = table and TableQuestions(table, self._table_indexes)
+        as_table = AsTable(table.columns, self.table.format) if table and self.table else None
+        tables = {
+            name: SplitFile(source.files[0].with_name(name), None, as_table) for name in (table.files if table else ())
+        }
+        super().__init__({path.name: tables.get(path.name) or SplitFile(path, format) for path in source.files})
+        self._tables = tables
         self._source, self.is_early = source, is_early
         self._homes: dict[str, str] = {}
         self._gone: set[str] = set()
+
+    def questions_version(self) -> Hashable:
+        """Changes when a table's options do, be it through a file that is not open."""
+        return self.table and tuple(question.digest for question in self.table.questions().values())
+
+    def _table_indexes(self) -> list[Index]:
+        files = (self.get(name, file) for name, file in self._tables.items())
+        return [(file.early() if self.is_early else file.snapshot()).index for file in files]
 
     def snapshots(self) -> list[Snapshot]:
         return [file.snapshot() for file in self.values()]
@@ -48,7 +65,7 @@ class SplitFiles(dict[str, SplitFile]):
     def layout(self) -> str:
         """The layout of the trainer that the files are for."""
         snapshots = self.early_snapshots()
-        return formats.named(next((s for s in snapshots if s.index.ids), snapshots[0]).index.format).layout
+        return next((s for s in snapshots if s.index.ids), snapshots[0]).format.layout
 
     def split_named(self, name: str) -> str:
         splits = early if name in (early := self.splits(early=True)) else self.splits()

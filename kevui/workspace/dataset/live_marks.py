@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ class LiveMarks:
     def __init__(self, dataset: "Dataset") -> None:
         self._dataset, self._book = dataset, MarkBook()
         self._marked_at: dict[str, tuple[Stamp, bool]] = {}
+        self._questions: Hashable = None
         self._thread: threading.Thread | None = None
 
     def start_afresh(self) -> None:
@@ -66,7 +67,10 @@ class LiveMarks:
         with self._dataset.lock:
             book, starts = self._book, {s.path.name: s.index for s in snapshots if s.index.is_partial}
             stamps = {s.path.name: (s.index.stamp, s.index.is_partial) for s in snapshots}
-            if changed := {name for name, stamp in stamps.items() if self._marked_at.get(name, stamp) != stamp}:
+            changed = {name for name, stamp in stamps.items() if self._marked_at.get(name, stamp) != stamp}
+            if (questions := self._dataset.files.questions_version()) != self._questions:
+                changed, self._questions = set(self._marked_at), questions
+            if changed:
                 book.outdate(address for address in self._dataset.ledger.addresses() if address.file in changed)
                 book.start_epoch()
             self._marked_at = stamps

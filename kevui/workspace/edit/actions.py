@@ -146,8 +146,7 @@ def _present_label(case: CaseStanding, question: str) -> str:
 
 
 def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[gold_text.RawGold, ...]:
-    stored, question = slot.stored, slot.question
-    raws = gold_text.capture(stored.rows[question].text(), stored.format, stored.case.questions[question])
+    raws = slot.stored.raw_gold(slot.question)
     return gold_text.noting_added_objects(raws, [raw for earlier in case.entries for raw in earlier.old])
 
 

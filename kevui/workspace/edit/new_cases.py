@@ -9,8 +9,8 @@ from kevui.errors import KevuiError
 from kevui.formats import neighbours
 from kevui.formats.base import Lose, Row
 from kevui.formats.losses import LOSSES
+from kevui.formats.values import ID_FIELDS, MAX_ROW_BYTES, case_id
 from kevui.storage import jsontext
-from kevui.storage.files.records import MAX_ROW_BYTES
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.dataset import Dataset, lookup
@@ -37,6 +37,10 @@ def keep(
         ]
         if any(len(row.encode()) > MAX_ROW_BYTES for row in rows):
             raise KevuiError("The case is longer than the limit of 16 MB. Shorten it.")
+        if snapshot.table:
+            return dataset.record(author, [[_table_entry(dataset, snapshot, author, case, rows[0]).but(id=id)]]), list(
+                lost.values()
+            )
         entries: list[Entry] = []
         for name, its_rows in groupby(rows, lambda row: format.read(json.loads(row)).id):
             if lookup.find(dataset, name, case.split) or any(entry.case == name for entry in entries):
@@ -55,6 +59,19 @@ def keep(
         return dataset.record(author, [entries]), list(lost.values())
 
 
+def _table_entry(dataset: Dataset, snapshot: Snapshot, author: str, case: Case, row: str) -> Entry:
+    """A table knows a case by its text too, and may have no column for an id."""
+    made = Entry.new("new-case", author, case.split, case.id, Address(snapshot.path.name, ""), rows=(row,))
+    stored = snapshot.unwritten(made)
+    id, fingerprint = case_id(_first_row(stored)), stored.case.fingerprint()
+    address = Address(snapshot.path.name, f"{id}@{fingerprint}#1")
+    if dataset.standing(address).stored:
+        raise KevuiError(f"The split {case.split} already has a case with this text. Correct that one, in Review.")
+    if id and lookup.find(dataset, id, case.split):
+        raise KevuiError(f"The split {case.split} already has a case `{id}`. Change the id.")
+    return made.but(anchor=address.anchor, fingerprint=fingerprint)
+
+
 def _rows(snapshot: Snapshot, case: Case, original: StoredCase | None, lose: Lose) -> list[Row]:
     """Shaped like the original's row if that is in this file's form, else like the file's first."""
     format = snapshot.format
@@ -63,6 +80,11 @@ def _rows(snapshot: Snapshot, case: Case, original: StoredCase | None, lose: Los
             case, meta={name: value for name, value in original.case.meta.items() if name in neighbours.ORIGIN}
         )
     rows = format.rows(case, lose)
+    if snapshot.table:
+        dialect, first = snapshot.index.dialect, next(snapshot.read([0]), None) if snapshot.index.ids else None
+        columns = dialect.names if dialect else _first_row(first) if first else ()
+        id = rows[0].pop("id")
+        return [{name: id for name in ID_FIELDS if name in columns} | rows[0]]
     if original and original.format == format and original.rows:
         moved_to = case.split if case.split != original.case.split else None
         return [neighbours.made_from(format, row, _first_row(original), moved_to) for row in rows]

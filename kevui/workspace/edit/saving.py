@@ -114,7 +114,7 @@ def export(dataset: Dataset, name: str, out: IO[bytes]) -> SaveReport:
     snapshot, cases = _named_cases(dataset, dataset.files[name])
     if dataset.journal.damage:
         raise KevuiError(str(dataset.journal.damage[0]))
-    file_edits.write(snapshot, file_edits.edits_for(snapshot, cases).rows, out)
+    file_edits.write(snapshot, file_edits.edits_for(snapshot, cases, dataset.ledger).rows, out)
     report = SaveReport()
     _report(dataset, dataset.files[name], cases, report)
     return report
@@ -214,7 +214,8 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
     cases = list(filter(is_chosen, cases))
     receipts = [_receipt(author, *decision) for decision in _owed(cases)]
     receipts += [_receipt_for_row(author, case) for case in cases if case.addition]
-    rows, keeps_cases = file_edits.edits_for(snapshot, cases)
+    rows, keeps_cases, columns = file_edits.edits_for(snapshot, cases, dataset.ledger)
+    receipts[:1] = (receipt.but(columns=columns) for receipt in receipts[:1])
     if rows and not sources.can_replace(file.path):
         if not file.path.exists():
             raise FileChanged(file.path)

@@ -16,6 +16,7 @@ from kevui.storage.folders import assets_folder
 from kevui.storage.hub import dataset_files, remote_journal
 from kevui.storage.hub.remote import Content, Remote
 from kevui.storage.journal.entry import Entry
+from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
 from kevui.workspace.feedback import Feedback
@@ -45,6 +46,7 @@ class Options:
     """The names of environment variables."""
     recorded_cases: int | None = None
     erase_history: bool = False
+    table: TableSettings | None = None
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,11 @@ class _Plan:
         name = self.wanted.dataset
         if not self.options.changes.get("dataset"):  # The Space's own data, even if a local folder has that name.
             name = str(assets_folder() / name) if name == sources.DEMO else self.earlier.fetch(name)
-        dataset = Dataset(sources.locate(name, read_only=True, progress=self.feedback.progress("downloading")))
+        dataset = Dataset(
+            sources.locate(
+                name, read_only=True, chosen=self.options.table, progress=self.feedback.progress("downloading")
+            )
+        )
         self.feedback.skipped(dataset.skipped())
         return dataset
 

@@ -7,8 +7,7 @@ from kevui.analysis import tokens, twins
 from kevui.decision import Case, Json, Question, option_names
 from kevui.errors import CODES
 from kevui.formats.values import number
-from kevui.storage.files.index import FACETS
-from kevui.storage.files.indexing import facets_of
+from kevui.storage.files.index import FACETS, facets_of
 from kevui.storage.files.search_text import folded, rows_with, searched, texts_in, wording_of
 from kevui.storage.gold.standing import CaseStanding
 from kevui.workspace.dataset.marks import Marks

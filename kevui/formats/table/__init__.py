@@ -1,0 +1,107 @@
+"""A table: rows that hold only text and labels. Its questions belong to the dataset, and each has a column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kevui.decision import Case, Distribution, Json, Question, as_text
+from kevui.errors import KevuiError, Unreadable
+from kevui.formats import losses
+from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
+from kevui.formats.table.cells import guarded, is_blank, with_decimal_point
+from kevui.formats.table.labels import LabelColumn
+from kevui.formats.values import case_id, metadata
+
+TRAINER = Trainer(
+    "Laya's trainer",
+    readers="`laya-train` reads a table only as a UTF-8 CSV with commas, and takes its options from that one file. "
+    "For any trainer, with all of the questions and options, use `kevui convert`.",
+)
+
+
+@dataclass(frozen=True)
+class TableFormat(Format):
+    name = "table"
+    layout = "laya"
+
+    text: tuple[str, ...]
+    """The columns of the state. Several make it an object."""
+    labels: Mapping[str, LabelColumn] = field(default_factory=dict)
+    separator: str | None = None
+    """That of a CSV, whose cells are all text. None for rows of JSON."""
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        return {name: column.question for name, column in self.labels.items()}
+
+    def claims(self, row: Row) -> bool:
+        return True
+
+    def trainer(self, row: Row) -> Trainer:
+        return TRAINER
+
+    def read(self, row: Row) -> Case:
+        findings, gold = Findings(), {}
+        for name, column in self.labels.items():
+            try:
+                if (key := column.key_of(row.get(name))) is not None:
+                    gold[name] = Distribution.hard(column.question.keys, key)
+            except Unreadable as error:
+                findings.append(error.finding(name))
+        return self._case(row, gold, findings)
+
+    def read_without_gold(self, row: Row) -> Case:
+        """For the pass that finds out which labels there are."""
+        return self._case(row, {}, Findings())
+
+    def places(self, row: Row, question: Question) -> list[Place]:
+        return [(question.id,)]
+
+    def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
+        return [Edit((question.id,), self._cell(question.id, gold.top))]
+
+    def rows(self, case: Case, lose: Lose) -> list[Row]:
+        row = ({"id": case.id} if case.id else {}) | self._text_cells(case.state, lose)
+        for name, question in case.questions.items():
+            if name not in self.labels or not set(question.keys) <= set(self.questions[name].keys):
+                raise KevuiError(
+                    f"A table's cases share their questions, and `{name}` is not one of them, or has other options."
+                    " Change it back, or change the dataset's questions."
+                )
+            losses.without_evidence(case, question, lose)
+            if gold := case.gold.get(name):
+                row[name] = self._cell(name, gold.top)
+                if not gold.is_hard:
+                    lose("soft-gold")
+        return [row]
+
+    def _case(self, row: Row, gold: dict[str, Distribution], findings: Findings) -> Case:
+        texts = {name: row.get(name) for name in self.text}
+        if all(map(is_blank, texts.values())):
+            raise Unreadable("no-state", f"The row has nothing under `{'` or `'.join(self.text)}`, so it is no case.")
+        state = texts if len(texts) > 1 else texts[self.text[0]]
+        meta = metadata(row, *self.text, *self.labels)
+        if self.separator:
+            meta = {name: self._tidied(cell) for name, cell in meta.items()}
+        id = case_id(row).strip()
+        return Case(id, state, self.questions, gold, meta, findings=tuple(findings), holds_soft_gold=False)
+
+    def _tidied(self, cell: str) -> str:
+        """Spreadsheets use semicolons where the comma is the decimal sign."""
+        return with_decimal_point(cell.strip()) if self.separator == ";" else cell.strip()
+
+    def _cell(self, name: str, key: str) -> Json:
+        cell = self.labels[name].cell_for(key)
+        return guarded(as_text(cell)) if self.separator else cell
+
+    def _text_cells(self, state: Json, lose: Lose) -> Row:
+        if len(self.text) > 1 and not (isinstance(state, dict) and state.keys() == set(self.text)):
+            raise KevuiError(f"In this table a state is an object with the fields {', '.join(self.text)}. Make it one.")
+        cells: Row = dict(state) if len(self.text) > 1 else {self.text[0]: state}
+        if not self.separator:
+            return cells
+        if not all(isinstance(cell, str) for cell in cells.values()):
+            lose("structure")
+        if any(guarded(as_text(cell)) != as_text(cell) for cell in cells.values()):
+            lose("formula")
+        return {name: guarded(as_text(cell)) for name, cell in cells.items()}

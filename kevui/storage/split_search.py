@@ -1,0 +1,121 @@
+"""Which of a folder's files are its splits. Predictions, settings and exports often lie beside them."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from kevui.errors import KevuiError
+from kevui.formats.table import evident
+from kevui.storage.files import manifest, names
+from kevui.storage.files.packing import Packing
+from kevui.storage.tables import heads
+from kevui.storage.tables.heads import Head
+
+_CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]')
+
+
+class Splits(NamedTuple):
+    files: list[Path]
+    notes: tuple[str, ...] = ()
+    """Why other files that look like data are passed over."""
+
+
+def splits_at(path: Path) -> Splits:
+    if path.is_file():
+        return Splits([path])
+    if not path.is_dir():
+        raise KevuiError(f"There is no file or folder {path}. Name a split file, or a folder of them.")
+    data = _data_files(path)
+    lead = next((file for file in data if _is_usual(file) and _head(file)), None)
+    cases = [file for file in data if _kind(file) == "rows" and (_is_usual(file) or _holds_cases(file))]
+    candidates = [file for file in data if file in cases or _kind(file) != "rows" or _could_be_a_table(file)]
+    if not candidates:
+        raise KevuiError(f"{path} has no split files, such as train.csv. Name the file, or its own folder.")
+    best = (cases or [file for file in candidates if _is_usual(file) or _kind(file) == "parquet"] or candidates)[0]
+    found: list[Path] = []
+    notes = []
+    for file in candidates:
+        if why_not := _objection(file, best, lead, found, is_sure=file in cases):
+            notes += [] if _kind(file) == "rows" else [f"{file.name} is not opened, because {why_not}."]
+        else:
+            found.append(file)
+    return Splits(sorted(found, key=lambda file: names.rank(file.name)), tuple(notes))
+
+
+def family_of(file: Path) -> list[Path]:
+    """The splits that a table is one of, and shares its options with. A table with none is alone."""
+    with contextlib.suppress(KevuiError, OSError):
+        if any(map(_is_usual, _data_files(file.parent))) and file in (splits := splits_at(file.parent).files):
+            return splits
+    return [file]
+
+
+def among_uploads(folder: Path, is_copy: Callable[[Path], bool]) -> list[Path]:
+    """Each was chosen, so every kind counts. The first file's kind decides where the corrections go."""
+    files = [file for file in _data_files(folder) if not is_copy(file)]
+    found = [f for f in files if _kind(f) != "rows" or _is_usual(f) or _holds_cases(f) or _could_be_a_table(f)]
+    if not found:
+        raise KevuiError("None of these files holds cases. Upload a table, or splits as JSONL, JSON or Parquet.")
+    return found
+
+
+def _objection(file: Path, best: Path, lead: Path | None, found: Sequence[Path], *, is_sure: bool) -> str | None:
+    if _kind(file) != _kind(best) and not {_kind(file), _kind(best)} <= set(names.IN_PLACE):
+        return f"it is of another kind than {best.name}. Open it alone"
+    for other in found:
+        if _kind(other) != _kind(file) and names.split_name(other.name) == names.split_name(file.name):
+            return f"{other.name} is the same split. Open it alone"
+    if is_sure or _is_usual(file) or _kind(file) not in names.IN_PLACE or file == best:
+        return None
+    model = lead or best
+    own, theirs = _head(file), _head(model)
+    if own is None and theirs is None and _kind(file) == _kind(model):
+        return None
+    if own and theirs and set(_folded(own)) <= set(_folded(theirs)) and _could_be_a_table(file):
+        return None
+    return f"its columns are not those of {model.name}. Open it alone"
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """Kind by kind, with the usual splits first."""
+    files = [f for f in folder.iterdir() if names.kind(f.name) and f.name != manifest.NAME and f.is_file()]
+    return sorted(files, key=lambda file: (names.KINDS.index(_kind(file)), names.rank(file.name)))
+
+
+def _kind(file: Path) -> names.Kind:
+    return names.kind(file.name) or "rows"
+
+
+def _is_usual(file: Path) -> bool:
+    return names.split_name(file.name) in names.USUAL
+
+
+def _head(file: Path) -> Head | None:
+    with contextlib.suppress(KevuiError):
+        return heads.head_of(file) if _kind(file) in names.IN_PLACE else None
+    return None
+
+
+def _folded(head: Head) -> Iterator[str]:
+    return (name.casefold() for name in head.columns)
+
+
+def _could_be_a_table(file: Path) -> bool:
+    """A file of settings is one row, and predictions have no text."""
+    head = _head(file)
+    if head is None or _kind(file) == "csv":
+        return head is not None
+    return (
+        len(head.rows) > 1
+        and "probabilities" not in head.columns
+        and bool(evident.text_column(head.columns, head.rows))
+    )
+
+
+def _holds_cases(file: Path) -> bool:
+    with contextlib.suppress(KevuiError):
+        head = next(Packing.of(file).unpack(file), b"")
+        return _CASE_FIELDS.search(head) is not None or (len(head) > 2**19 and b"\n" not in head)
+    return True  # Opening it will say how it is damaged.

@@ -1,0 +1,57 @@
+"""A first look at a file: whether it is a table, and if so its columns and first rows."""
+
+import contextlib
+import io
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from kevui import formats
+from kevui.errors import Unreadable
+from kevui.formats.base import Row
+from kevui.storage.files import names
+from kevui.storage.files.csv_header import HEAD, dialect_of
+from kevui.storage.files.delimited import Malformed
+from kevui.storage.files.packing import Packing
+from kevui.storage.files.records import records
+from kevui.storage.files.table_scan import csv_records
+
+_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Head:
+    columns: tuple[str, ...]
+    rows: list[Row]
+    encoding: str = "utf-8"
+
+
+def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
+    """None if its rows hold their own questions, or it has none. A CSV's header may spell `wanted` in any case."""
+    content = next(Packing.of(path).unpack(path), b"")
+    if len(content) >= HEAD // 4:  # It may end in the middle of a letter.
+        content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1] or content
+    rows = list(islice(_rows(path, content, wanted), _ROWS))
+    if any(map(formats.holds_questions, rows)):
+        return None
+    if names.kind(path.name) == "csv":
+        dialect = dialect_of(path, content, wanted)
+        return Head(tuple(filter(None, dialect.names)), rows, dialect.encoding)
+    return Head(tuple(dict.fromkeys(name for row in rows for name in row)), rows) if rows else None
+
+
+def all_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
+    return _rows(path, b"".join(Packing.of(path).unpack(path)), wanted)
+
+
+def _rows(path: Path, content: bytes, wanted: Collection[str]) -> Iterator[Row]:
+    """Those that can be read. Indexing reports the others."""
+    if names.kind(path.name) == "csv":
+        with contextlib.suppress(Malformed):
+            found = csv_records(io.BytesIO(content), dialect_of(path, content, wanted), [])
+            yield from (record.row() for record, why_not in found if why_not is None)
+        return
+    for record in records(io.BytesIO(content)):
+        with contextlib.suppress(Unreadable):
+            yield record.row()
