@@ -9,6 +9,7 @@ from pathlib import Path
 import typer
 
 from kevui.cli import audit, data, hub, labels, serve, team, tokens
+from kevui.cli.options import with_groups
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
 
@@ -28,8 +29,8 @@ for command in (
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
     *(team.users, team.answers, team.agreement),
 ):
-    app.command()(command)
-app.command("eval")(audit.evaluate)
+    app.command()(with_groups(command))
+app.command("eval")(with_groups(audit.evaluate))
 app.command()(hub.push)
 app.command()(hub.deploy)
 

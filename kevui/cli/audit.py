@@ -18,15 +18,7 @@ AsCsv = Annotated[bool, Option("--csv", help="Print CSV, in which no text can be
 _SHOWN = 20
 
 
-def evaluate(
-    path: o.DataPath,
-    model: Models = None,
-    as_json: o.AsJson = False,
-    as_csv: AsCsv = False,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
-) -> None:
+def evaluate(data: o.Data, model: Models = None, as_json: o.AsJson = False, as_csv: AsCsv = False) -> None:
     """Measure a model against gold, overall and by slice. With two models, their difference too.
 
     Example: kevui eval data/ --split test --model old/ --model new/
@@ -35,7 +27,7 @@ def evaluate(
 
     if model and (len(model) > 2 or "none" in model):
         raise KevuiError("Metrics take one model or two. Name them with --model.")
-    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    audit = data.audit(*_named(model))
     for failure in headlines.failures(audit):
         say(failure)
     if as_json:
@@ -49,20 +41,17 @@ def evaluate(
 
 
 def suspects(
-    path: o.DataPath,
+    data: o.Data,
     model: Models = None,
     by_option: Annotated[bool, Option("--by-option", help="Rank every key that gold gives weight to.")] = False,
     limit: Annotated[int | None, Option(metavar="N", min=0, help="Only the first N.")] = None,
     as_csv: AsCsv = False,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
 ) -> None:
     """Print the gold that is likely to be wrong, most likely first, each with its reason.
 
     Example: kevui suspects data/ --model probe --limit 200
     """
-    audit = o.workspace(path, split, where, format).audit(*_named(model))
+    audit = data.audit(*_named(model))
     for warning in (*headlines.failures(audit), *audit.warnings):
         say(warning)
     found = islice(audit.suspects(by_option=by_option), limit)
@@ -73,12 +62,9 @@ def suspects(
 
 
 def report(
-    path: o.DataPath,
+    data: o.Data,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The HTML file to write.")],
     model: Models = None,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
 ) -> None:
     """Write the audit as one HTML file that opens offline.
 
@@ -86,7 +72,7 @@ def report(
     """
     if output.is_dir() or (output.exists() and output.suffix.lower() not in (".html", ".htm")):
         raise KevuiError(f"{output} exists and is not an HTML file. Name one, as in -o audit.html.")
-    o.workspace(path, split, where, format).audit(*_named(model)).report(output)
+    data.audit(*_named(model)).report(output)
     say(f"Wrote {output}.")
 
 

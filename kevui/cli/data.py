@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kevui.cli.options import DataPath, Format, Split, Where, workspace
+from kevui.cli.options import Data
 from kevui.cli.output import emit, plural, say
 from kevui.formats import TARGETS
 
 
-def cases(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
+def cases(data: Data) -> None:
     """Print the cases, with corrections applied.
 
     Example: kevui cases data/ --split train --where 'is:corrected'
@@ -24,24 +24,21 @@ def cases(path: DataPath, split: Split = None, where: Where = "", format: Format
             "questions": {name: question.typed() for name, question in case.questions.items()},
             "gold": case.gold,
         }
-        for case in workspace(path, split, where, format).cases()
+        for case in data.cases()
     )
 
 
 def convert(
-    path: DataPath,
+    data: Data,
     out: Annotated[Path, Argument(help="A .jsonl or .jsonl.gz file, or a folder for a file to each split.")],
     to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(TARGETS)}.")],
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
-    split: Split = None,
-    where: Where = "",
-    format: Format = None,
 ) -> None:
     """Write the cases, with their corrections, in another format, and print what could not be carried.
 
     Example: kevui convert data/ for-kev/ --to kev
     """
-    conversion = workspace(path, split, where, format).convert(out, to, force=force)
+    conversion = data.convert(out, to, force=force)
     emit(conversion.losses)
     for file, count in conversion.rows.items():
         say(f"Wrote {plural(count, 'row')} to {file}.")

@@ -3,9 +3,9 @@
 import shlex
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
-from kevui.cli.options import Author, DataPath, Format, Split, Where, workspace
+from kevui.cli.options import Data, EditedData, EditedSplit
 from kevui.cli.output import emit, plural, say
 from kevui.decision import Json
 
@@ -13,103 +13,86 @@ Yes = Annotated[bool, Option("--yes", help="Make the corrections. Without it, th
 
 
 def label(
-    path: DataPath,
+    data: EditedData,
     case: Annotated[str, Argument(help="The case's id.")],
     question: Annotated[str, Argument(help="The question's id.")],
     value: Annotated[str, Argument(help="A key, which becomes the whole gold, or a JSON object of weights.")],
     note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
-    split: Split = None,
-    where: Where = "",
-    format: Format = None,
-    author: Author = None,
 ) -> None:
     """Journal a correction. `kevui save` writes it into the file.
 
     Example: kevui label data/ app-0012 team '{"billing": 3, "returns": 1}'
     """
-    workspace(path, split, where, format, author).label(case, question, value, note=note)
+    data.label(case, question, value, note=note)
     say("Kept in the journal. `kevui save` writes it into the file.")
 
 
 def relabel(
-    path: DataPath,
+    data: EditedData,
     question: Annotated[str, Argument(help="The question's id.")],
     value: Annotated[str, Argument(help="A key, or a JSON object of weights.")],
     yes: Yes = False,
     note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
-    split: Split = None,
-    where: Where = "",
-    format: Format = None,
-    author: Author = None,
 ) -> None:
     """Correct one question of every case that a query finds. One undo takes it all back.
 
     Example: kevui relabel data/ team billing --where '"charged twice" gold:returns' --yes
     """
-    changes = workspace(path, split, where, format, author).relabel(question, value, note=note, preview=not yes)
+    changes = data.relabel(question, value, note=note, preview=not yes)
     _tell_of(changes, is_made=yes)
 
 
-def save(path: DataPath, split: Split = None, where: Where = "", format: Format = None, author: Author = None) -> None:
+def save(data: EditedData, context: Context) -> None:
     """Write pending corrections into the splits, and print what changed. Exits 1 if some are in conflict.
 
     Example: kevui save data/
     """
-    report = workspace(path, split, where, format, author).save()
+    report = data.save()
     emit(report.written)
     say(report.describe())
     for conflict in report.conflicts:
         say(str(conflict))
     if report.changed_outside:
-        say(f"If that was not meant, as after a git merge, run: kevui reapply {shlex.quote(str(path))} --yes")
+        path = shlex.quote(context.params["path"])
+        say(f"If that was not meant, as after a git merge, run: kevui reapply {path} --yes")
     if report.conflicts:
         raise Exit(1)
 
 
-def reapply(
-    path: DataPath,
-    yes: Yes = False,
-    split: Split = None,
-    where: Where = "",
-    format: Format = None,
-    author: Author = None,
-) -> None:
+def reapply(data: EditedData, yes: Yes = False) -> None:
     """Apply again the saved corrections that the files have lost, as when a git merge took the other side.
 
     Example: kevui reapply data/ --yes && kevui save data/
     """
-    _tell_of(workspace(path, split, where, format, author).reapply(preview=not yes), is_made=yes)
+    _tell_of(data.reapply(preview=not yes), is_made=yes)
 
 
-def history(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> None:
+def history(data: Data) -> None:
     """Print the journal's entries, oldest first.
 
     Example: kevui history data/ --where id:app-0012
     """
-    emit(workspace(path, split, where, format).history())
+    emit(data.history())
 
 
 def undo(
-    path: DataPath,
+    data: EditedSplit,
     entry: Annotated[str | None, Argument(help="The id of an entry, from `kevui history`.")] = None,
     only: Annotated[bool, Option("--only", help="Just that entry, and not the rest of its action.")] = False,
-    split: Split = None,
-    format: Format = None,
-    author: Author = None,
 ) -> None:
     """Take back your last action, or a named one, even after a save.
 
     Example: kevui undo data/ && kevui save data/
     """
-    emit(workspace(path, split, "", format, author).undo(entry, only=only))
+    emit(data.undo(entry, only=only))
 
 
-def redo(path: DataPath, split: Split = None, format: Format = None, author: Author = None) -> None:
+def redo(data: EditedSplit) -> None:
     """Bring back the action that you last undid.
 
     Example: kevui redo data/
     """
-    emit(workspace(path, split, "", format, author).redo())
+    emit(data.redo())
 
 
 def _tell_of(changes: list[dict[str, Json]], *, is_made: bool) -> None:

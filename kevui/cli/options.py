@@ -1,9 +1,12 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, isfunction, signature
 from pathlib import Path
 from typing import Annotated, Literal, cast
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from kevui.cli.output import TerminalFeedback
 from kevui.errors import KevuiError, first_line
@@ -33,14 +36,61 @@ View = Annotated[Literal["served", "trained"] | None, Option("--as", help="For l
 Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: a prompt to replace kevui's own.")]
 
 
-def workspace(path: str, split: str | None, where: str, format: str | None, author: str | None = None) -> Workspace:
+def _to_edit(
+    path: DataPath, split: Split = None, where: Where = "", format: Format = None, author: Author = None
+) -> Workspace:
     return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback())
 
 
-def token_options(context: Context) -> TokenOptions:
-    """The token options of the running command, which declares each of them."""
-    given = {name: context.params[name] for name in TokenOptions.__annotations__}
-    return cast(TokenOptions, given | {"template": template_text(given["template"] and Path(given["template"]))})
+def _to_read(path: DataPath, split: Split = None, where: Where = "", format: Format = None) -> Workspace:
+    return _to_edit(path, split, where, format)
+
+
+def _without_query(path: DataPath, split: Split = None, format: Format = None, author: Author = None) -> Workspace:
+    return _to_edit(path, split, "", format, author)
+
+
+def _token_options(
+    layout: Layout = None,
+    tokenizer: Tokenizer = None,
+    model: Model = None,
+    max_length: MaxLength = None,
+    head_length: HeadLength = None,
+    state_length: StateLength = None,
+    truncate: Truncate = None,
+    view: View = None,
+    template: Template = None,
+) -> TokenOptions:
+    return cast(TokenOptions, locals() | {"template": template_text(template)})
+
+
+Data = Annotated[Workspace, _to_read]
+EditedData = Annotated[Workspace, _to_edit]
+EditedSplit = Annotated[Workspace, _without_query]
+Tokens = Annotated[TokenOptions, _token_options]
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets commands share a group of options, which Typer cannot.
+
+    A parameter that is annotated with a function, as `Data` is, stands for that function's parameters on the
+    command line, and is given its result.
+    """
+    own = signature(command).parameters
+    notes = {name: getattr(its.annotation, "__metadata__", [None])[0] for name, its in own.items()}
+    groups = {name: note for name, note in notes.items() if isfunction(note)}
+
+    @wraps(command)
+    def run(**given: object) -> None:
+        made = {name: make(*map(given.pop, signature(make).parameters)) for name, make in groups.items()}
+        command(**given, **made)
+
+    shared = [its for make in reversed(groups.values()) for its in signature(make).parameters.values()]
+    path, options = [its for its in shared if its.name == "path"], [its for its in shared if its.name != "path"]
+    listed = [*path, *(its for name, its in own.items() if name not in groups), *options]
+    run.__signature__ = Signature(listed)  # type: ignore[attr-defined]
+    run.__annotations__ = {its.name: its.annotation for its in listed}
+    return run
 
 
 def template_text(path: Path | None) -> str | None:

@@ -55,28 +55,22 @@ def users(
 
 
 def answers(
-    path: o.DataPath,
-    file: Annotated[Path, Argument(help="JSON Lines of {case, question, labeler, answer}.")],
-    split: o.Split = None,
-    format: o.Format = None,
-    author: o.Author = None,
+    data: o.EditedSplit, file: Annotated[Path, Argument(help="JSON Lines of {case, question, labeler, answer}.")]
 ) -> None:
     """Import independent answers. They never change gold, and importing them twice changes nothing.
 
     Example: kevui answers data/ answers.jsonl
     """
-    added = o.workspace(path, split, "", format, author).import_answers(file)
+    added = data.import_answers(file)
     say(f"Kept {plural(added, 'new answer')} in the journal.")
 
 
-def agreement(
-    path: o.DataPath, as_json: o.AsJson = False, split: o.Split = None, where: o.Where = "", format: o.Format = None
-) -> None:
+def agreement(data: o.Data, as_json: o.AsJson = False) -> None:
     """Measure how far independent answers agree, and each labeler's progress.
 
     Example: kevui agreement data/ --split validation --json
     """
-    result = o.workspace(path, split, where, format).agreement()
+    result = data.agreement()
     if not result["questions"]:
         say("There are no independent answers. Ask for some on the Team tab, or import them with `kevui answers`.")
     if as_json:

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated
 
-from typer import Context, Exit, Option
+from typer import Exit, Option
 
 from kevui.cli import options as o
 from kevui.cli import stats_text
@@ -12,27 +12,14 @@ from kevui.decision import Json
 
 
 def encode(
-    context: Context,
-    path: o.DataPath,
+    data: o.Data,
+    options: o.Tokens,
     packed: Annotated[bool, Option("--packed", help="For kev: a whole case as one sequence.")] = False,
-    layout: o.Layout = None,
-    tokenizer: o.Tokenizer = None,
-    model: o.Model = None,
-    max_length: o.MaxLength = None,
-    head_length: o.HeadLength = None,
-    state_length: o.StateLength = None,
-    truncate: o.Truncate = None,
-    view: o.View = None,
-    template: o.Template = None,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
 ) -> None:
     """Print each decision's token ids and markers. No weights are downloaded.
 
     Example: kevui encode data/ --layout laya --tokenizer answerdotai/ModernBERT-base --as trained
     """
-    data, options = o.workspace(path, split, where, format), o.token_options(context)
     if packed:
         emit(data.encode_packed(**options))
     else:
@@ -40,7 +27,7 @@ def encode(
 
 
 def predict(
-    path: o.DataPath,
+    data: o.Data,
     model: o.Model = None,
     exact: Annotated[bool, Option("--exact", help="Compute in fp32, the reference.")] = False,
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor keep cached predictions.")] = False,
@@ -49,15 +36,11 @@ def predict(
     state_length: o.StateLength = None,
     truncate: o.Truncate = None,
     template: o.Template = None,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
 ) -> None:
     """Print a model's probabilities for each decision. Run again, it resumes from its cache.
 
     Example: kevui predict data/ --model convaiinnovations/laya-typed-decisions --split test
     """
-    data = o.workspace(path, split, where, format)
     predictions = data.predict(
         model,
         exact=exact,
@@ -71,30 +54,14 @@ def predict(
     emit(_present(prediction, "probabilities", "input") for prediction in predictions)
 
 
-def check(
-    context: Context,
-    path: o.DataPath,
-    as_json: o.AsJson = False,
-    layout: o.Layout = None,
-    tokenizer: o.Tokenizer = None,
-    model: o.Model = None,
-    max_length: o.MaxLength = None,
-    head_length: o.HeadLength = None,
-    state_length: o.StateLength = None,
-    truncate: o.Truncate = None,
-    view: o.View = None,
-    template: o.Template = None,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
-) -> None:
+def check(data: o.Data, options: o.Tokens, as_json: o.AsJson = False) -> None:
     """Report what a trainer would crash on, drop or misread. Exits 1 if there are errors.
 
     With any of encode's options, it also reports what the tokens lose.
 
     Example: kevui check data/ --layout laya --max-length 512
     """
-    findings = o.workspace(path, split, where, format).check(**o.token_options(context))
+    findings = data.check(**options)
     if as_json or not sys.stdout.isatty():
         emit([{"findings": findings}] if as_json else findings)
     else:
@@ -106,24 +73,12 @@ def check(
 
 
 def stats(
-    context: Context,
-    path: o.DataPath,
+    data: o.Data,
+    options: o.Tokens,
     as_json: o.AsJson = False,
     micro_batch: Annotated[int | None, Option(metavar="N", help="Plan batches of this many decisions.")] = None,
     grad_accum: Annotated[int | None, Option(metavar="N", help="Micro-batches to an optimizer step.")] = None,
     legacy_drop_tail: Annotated[bool, Option("--legacy-drop-tail", help="Only full batches and groups count.")] = False,
-    layout: o.Layout = None,
-    tokenizer: o.Tokenizer = None,
-    model: o.Model = None,
-    max_length: o.MaxLength = None,
-    head_length: o.HeadLength = None,
-    state_length: o.StateLength = None,
-    truncate: o.Truncate = None,
-    view: o.View = None,
-    template: o.Template = None,
-    split: o.Split = None,
-    where: o.Where = "",
-    format: o.Format = None,
 ) -> None:
     """Say what the data holds, and what a trainer will see of it.
 
@@ -131,9 +86,7 @@ def stats(
 
     Example: kevui stats data/ --micro-batch 8 --grad-accum 4
     """
-    summary = o.workspace(path, split, where, format).stats(
-        micro_batch=micro_batch, grad_accum=grad_accum, legacy_drop_tail=legacy_drop_tail, **o.token_options(context)
-    )
+    summary = data.stats(micro_batch=micro_batch, grad_accum=grad_accum, legacy_drop_tail=legacy_drop_tail, **options)
     if as_json:
         emit([summary])
     else:
