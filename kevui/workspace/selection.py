@@ -21,6 +21,7 @@ from kevui.workspace.dataset.sight import FULL, Sight
 from kevui.workspace.edit import actions, bulk, saving, undo
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import Query, parse
+from kevui.workspace.query.facts import no_facts
 from kevui.workspace.query.fields import Table, tables_for
 from kevui.workspace.tokens.survey import Survey, survey
 
@@ -149,4 +150,4 @@ class Selection:
         return finished(twin_pairs.repeats(self.dataset))
 
     def _audit(self) -> "Audit":
-        raise KevuiError("The query asks about predictions, which only the app has at hand. Use `kevui suspects`.")
+        no_facts("audit")

@@ -1,5 +1,6 @@
 /** What is being written, what it started as, and the drafts that were put aside. All of it outlasts a reload. */
 /** @import {Form, QuestionForm} from "messages" */
+import { ifPossible } from "../core/base/storage.js";
 import { changed } from "../core/base/store.js";
 
 const KEY = "kevui.playground";
@@ -61,19 +62,14 @@ function setQuestions(questions, focus) {
   edited();
 }
 
+/** Drafts that cannot be stored live in this page alone. */
 export function edited() {
-  try {
-    sessionStorage.setItem(KEY, JSON.stringify({ ...draft, setAside }));
-  } catch {
-    // Too large, or storage is off. The drafts then live in this page alone.
-  }
+  ifPossible(() => sessionStorage.setItem(KEY, JSON.stringify({ ...draft, setAside })));
   changed();
 }
 
-try {
+ifPossible(() => {
   const { setAside: earlier = [], ...stored } = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
   Object.assign(draft, stored);
   setAside.push(...earlier);
-} catch {
-  // As above.
-}
+});

@@ -16,7 +16,14 @@ _STARTUP = ("/gradio_api/startup-events",)
 """Gradio calls this itself when it starts, without signing in. Its reply holds no data."""
 _SIGN_IN_SCRIPTS = tuple(
     f"/kevui/js/{name}.js"
-    for name in ("sign-in/index", "core/server/unsent", "core/base/dom", "core/base/words", "core/base/weights")
+    for name in (
+        "sign-in/index",
+        "core/server/unsent",
+        "core/base/dom",
+        "core/base/storage",
+        "core/base/words",
+        "core/base/weights",
+    )
 )
 _UPLOADS = ("/gradio_api/upload", "/upload")
 VIEWER = "kevui.viewer"

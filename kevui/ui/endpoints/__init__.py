@@ -1,8 +1,9 @@
 """What a browser can ask for. Each endpoint takes one JSON string and returns one."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
 
 import msgspec
 
@@ -15,8 +16,6 @@ from kevui.ui.message import Context
 from kevui.ui.viewer import Viewer
 
 __all__ = ["ENDPOINTS", "Site", "answer"]
-
-_Request = TypeVar("_Request", bound=Context)
 
 
 def answer(site: Site, viewer: Viewer, name: str, request: str) -> str:
@@ -44,17 +43,23 @@ def _handle(site: Site, viewer: Viewer, name: str, text: str) -> object:
         raise KevuiError(f"Only {who} can do that, and you are a {viewer.role}.")
     if viewer.role != "owner" and not site.app.knows_the_journal:  # It says what they may not see.
         raise KevuiError("The team's journal cannot be read from the Hub yet. The cases open as soon as it can.")
-    ask = Ask(site, viewer, _read(text, Context), len(text) if endpoint.writes else None)
+    with _readable():
+        sent = json.loads(text)
+        context = msgspec.convert(sent, Context)
+    ask = Ask(site, viewer, context, len(text) if endpoint.writes else None)
     if viewer.role != "owner" and _is_blind(ask):
         if not endpoint.blind:
             raise KevuiError("Labelling is blind here, so only an owner can do that. Go on in Review.")
         ask.viewer = replace(viewer, is_blind=True)
-    return endpoint.handle(ask, _read(text, endpoint.request))
+    with _readable():
+        request = msgspec.convert(sent, endpoint.request)
+    return endpoint.handle(ask, request)
 
 
-def _read(text: str, type_: type[_Request]) -> _Request:
+@contextmanager
+def _readable() -> Iterator[None]:
     try:
-        return msgspec.convert(json.loads(text), type_)
+        yield
     except (ValueError, TypeError, RecursionError) as error:
         raise KevuiError(f"The page sent what this kevui cannot read: {first_line(error)}. Reload the page.") from None
 

@@ -1,7 +1,7 @@
 """Terms that are answered from a table: a pandas frame with a row for each decision."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from kevui.errors import KevuiError
 from kevui.storage.journal.entry import Address
@@ -16,7 +16,7 @@ Found = dict[Address, set[str]]
 _PLACE = ["file", "anchor", "question"]
 
 
-def no_facts(table: fields.Table) -> Any:
+def no_facts(table: fields.Table) -> NoReturn:
     raise KevuiError("The query asks about predictions, which only the app has at hand. Use `kevui suspects`.")
 
 

@@ -1,5 +1,6 @@
 /** Requests to `kevui/ui/endpoints/`. `make lint` writes their types, which are imported from "messages". */
 /** @import {Replies, Requests} from "messages" */
+import { ifPossible } from "../base/storage.js";
 import { dataHandle, store } from "../base/store.js";
 import { withQuotes } from "../base/words.js";
 import { sandbox } from "./sandbox.js";
@@ -22,16 +23,9 @@ const PATIENCE_MS = { act: 15_000, poll: 15_000, cases: 30_000 };
 /** Tells the server which of a viewer's pages asks. */
 export const pageId = newId();
 
+const newName = newId() + newId();
 /** In a demo, this names the browser's sandbox. */
-export const visitor = { "X-Kevui-Visitor": visitorName() };
-
-function visitorName() {
-  try {
-    return localStorage["kevui.visitor"] ??= newId() + newId();
-  } catch {
-    return newId() + newId();
-  }
-}
+export const visitor = { "X-Kevui-Visitor": ifPossible(() => localStorage["kevui.visitor"] ??= newName) ?? newName };
 
 /** @param {string} path */
 export const url = (path) => new URL(path, location.href).href;

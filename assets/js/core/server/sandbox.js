@@ -1,11 +1,12 @@
 /** In a demo, every reply names the visitor's sandbox. If the name changes, what was in the old one is gone. */
+import { ifPossible } from "../base/storage.js";
 import { changed } from "../base/store.js";
 
 const KEY = "kevui.sandbox";
 
 export const sandbox = {
   /** Empty until the visitor has written something. */
-  name: remembered(),
+  name: ifPossible(() => localStorage.getItem(KEY)) ?? "",
   isLost: false,
 
   /**
@@ -27,18 +28,5 @@ export const sandbox = {
   },
 };
 
-function remembered() {
-  try {
-    return localStorage.getItem(KEY) ?? "";
-  } catch {
-    return "";
-  }
-}
-
-function remember() {
-  try {
-    localStorage.setItem(KEY, sandbox.name);
-  } catch {
-    // Without storage, a reload makes a new visitor anyway.
-  }
-}
+/** Without storage, a reload makes a new visitor anyway. */
+const remember = () => ifPossible(() => localStorage.setItem(KEY, sandbox.name));

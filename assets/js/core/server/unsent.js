@@ -4,6 +4,7 @@
  */
 /** @import {Action} from "messages" */
 import { button } from "../base/dom.js";
+import { ifPossible } from "../base/storage.js";
 import { plural } from "../base/words.js";
 
 /** @typedef {Action & {data: string, order: number, author: string, case?: string, split?: string}} Unsent */
@@ -12,41 +13,20 @@ const PREFIX = "kevui.outbox.";
 const DISCARDED = "kevui.discarded";
 
 /** Returns whether the browser has stored it. @param {Unsent} action */
-export function keep(action) {
-  try {
+export const keep = (action) =>
+  ifPossible(() => {
     localStorage.setItem(PREFIX + action.id, JSON.stringify(action));
     return true;
-  } catch {
-    return false;
-  }
-}
+  }) ?? false;
 
 /** @param {Unsent} action */
-export function forget(action) {
-  try {
-    localStorage.removeItem(PREFIX + action.id);
-  } catch {
-    // It was never stored.
-  }
-}
+export const forget = (action) => ifPossible(() => localStorage.removeItem(PREFIX + action.id));
 
-/** Oldest first. @returns {Unsent[]} */
+/** Oldest first. One that is damaged does not hide the others. @returns {Unsent[]} */
 export function stored() {
-  try {
-    const own = Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX));
-    return own.flatMap(([, text]) => parsed(text)).sort((a, b) => a.order - b.order);
-  } catch {
-    return [];
-  }
-}
-
-/** One that is damaged must not hide the others. @param {string} text @returns {Unsent[]} */
-function parsed(text) {
-  try {
-    return [JSON.parse(text)].filter((action) => action?.id);
-  } catch {
-    return [];
-  }
+  const own = (ifPossible(() => Object.entries(localStorage)) ?? []).filter(([key]) => key.startsWith(PREFIX));
+  const actions = own.map(([, text]) => ifPossible(() => JSON.parse(text)));
+  return actions.filter((action) => action?.id).sort((a, b) => a.order - b.order);
 }
 
 /** One for each author and dataset, since a file is imported into one dataset. @param {Unsent[]} actions */
