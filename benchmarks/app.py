@@ -35,7 +35,9 @@ def running(folder: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
 @contextlib.contextmanager
 def browser_page() -> Iterator[Page]:
     with sync_playwright() as playwright:
-        page = chromium.launch(playwright).new_page(viewport={"width": 1440, "height": 900})  # type: ignore[no-untyped-call]
+        names = chromium.WHOLE + chromium.SHELL  # Users have the whole browser, so time that if it is there.
+        browser = chromium.launch(playwright, names)  # type: ignore[no-untyped-call]
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(60_000)
         yield page
 

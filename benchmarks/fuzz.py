@@ -114,8 +114,10 @@ def journal(chance: Random, folder: Path) -> None:
                 new_cases.keep(data._dataset, "ada", replace(_CASE, id="new"), "new")
             elif step in ("save", "undo"):
                 getattr(data, step)()
+            elif step == "label":
+                data.label("a", "team", chance.choice(["depot", "other"]))
             else:
-                getattr(data, step)(*["a"] * (step == "label"), "team", chance.choice(["depot", "other"]))
+                data.relabel("team", chance.choice(["depot", "other"]))
     for file in folder.glob(".kevui/journal/*.jsonl"):
         entries = list(map(json.loads, file.read_bytes().splitlines()))
         content = _lines(_mutated(chance, entries, [entry["id"] for entry in entries]), chance)

@@ -117,7 +117,7 @@ def side_names() -> list[str]:
         print(torch.cuda.get_device_name())
         tuned = ["laya, back end compile", "laya, back end tilelang"]
     else:
-        tuned = ["laya, LAYA_CPU_AMP=bf16"] * has_cpu_bf16()
+        tuned = ["laya, LAYA_CPU_AMP=bf16"] if has_cpu_bf16() else []
     return [REFERENCE, *tuned, "kevui", "kevui, one question at a time", "kevui --exact", "the matrix products alone"]
 
 

@@ -9,17 +9,18 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+WHOLE = ["chromium", "chromium-browser", "google-chrome"]
+SHELL = ["chromium-headless-shell"]
+"""The same engine with no window around it. It opens a page with half the work, so the tests prefer it."""
 
 
-def find(playwright):
-    """The headless shell comes first, because it opens a page with half the work of the whole browser."""
-    system = map(shutil.which, ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"])
-    candidates = [os.environ.get("KEVUI_CHROMIUM"), *system, playwright.chromium.executable_path]
+def find(playwright, names=(*SHELL, *WHOLE)):
+    candidates = [os.environ.get("KEVUI_CHROMIUM"), *map(shutil.which, names), playwright.chromium.executable_path]
     return next((path for path in candidates if path and Path(path).exists()), None)
 
 
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=find(playwright), args=QUIET)
+def launch(playwright, names=(*SHELL, *WHOLE)):
+    return playwright.chromium.launch(executable_path=find(playwright, names), args=QUIET)
 
 
 def install():

@@ -52,7 +52,7 @@ def test_each_tab_has_no_serious_finding_and_fits_the_screen(app, visit, theme, 
     for name, sign in TABS.items():
         screen.page.wait_for_selector(sign)
         too_wide = screen.page.locator("main.screen:visible").evaluate("main => main.scrollWidth - main.clientWidth")
-        faults[name] = serious(screen.page) + [("too wide by", too_wide)] * (too_wide > 0)
+        faults[name] = serious(screen.page) + ([("too wide by", too_wide)] if too_wide > 0 else [])
         faults[name] += screen.page.locator(".panel:visible").evaluate_all(SPILLING)
         screen.press("t")
     for name in ("dataset-button", "model-button", "keys-button", "filter-button", "correct-all"):

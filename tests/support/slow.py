@@ -14,6 +14,7 @@ FILES = [
     "storage/gold/test_gold_rules.py",
     "faults/test_histories.py",
     "faults/test_large_files.py",
+    "faults/test_outside.py",
     "app",
     "models",
     "layouts",

@@ -105,6 +105,7 @@ def test_a_failed_append_is_refused_and_leaves_no_trace(train, monkeypatch):
     assert [entry["case"] for entry in kevui.open(train).history()] == ["a"]
 
 
+@pytest.mark.slow
 def test_many_processes_append_to_one_file(tmp_path):
     ids = [f"case-{n}" for n in range(8)]
     path = write(tmp_path / "train.jsonl", map(split_row, ids))

@@ -1,8 +1,8 @@
 """A Python that starts at once, because it is a fork of a process that has imported Gradio, torch and transformers.
 
 Those imports take ten seconds, which is most of the start of an app or of a worker. `python()` is used like
-`sys.executable`. It runs `fork_client.py`, which asks the server in `fork_server.py` for a fork. A fork's own
-`sys.executable` is `python()`, so an app's workers are forks too.
+`sys.executable`. It runs `client.py`, which asks `server.py` for a fork. A fork's own `sys.executable` is
+`python()`, so an app's workers are forks too.
 
 Use `sys.executable` to test a start itself, a process's id, priority or memory, or a setting that is read on import.
 """
@@ -26,15 +26,15 @@ def python():
         return _REAL_PYTHON
     folder = tempfile.TemporaryDirectory(prefix="kevui-forks-")
     address, script = Path(folder.name, "socket"), Path(folder.name, "python")
-    client = shlex.join([_REAL_PYTHON, "-I", "-S", str(_HERE / "fork_client.py"), str(address)])
+    client = shlex.join([_REAL_PYTHON, "-I", "-S", str(_HERE / "client.py"), str(address)])
     script.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
     script.chmod(0o700)
     with socket.create_server(str(address), family=socket.AF_UNIX) as listener:
         server = subprocess.Popen(
-            [_REAL_PYTHON, "-m", "tests.support.fork_server", str(listener.fileno()), script],
+            [_REAL_PYTHON, "-m", "tests.support.forking.server", str(listener.fileno()), script],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            cwd=_HERE.parents[1],
+            cwd=_HERE.parents[2],
         )
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)

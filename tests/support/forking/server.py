@@ -1,4 +1,4 @@
-"""Imports the heavy libraries once, and forks for each `fork_client.py` that calls. It ends with its standard input."""
+"""Imports the heavy libraries once, and forks for each `client.py` that calls. It ends with its standard input."""
 
 import atexit
 import contextlib
@@ -78,7 +78,8 @@ def run(arguments, environment, folder):
     sys.path[:1] = filter(None, search if is_safe_path else [folder, *search])
     flag, target, *rest = arguments[1:] if is_safe_path else arguments
     sys.argv = [flag, *rest]
-    sys.stdin = os.fdopen(0, closefd=False)
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
     try:
         if flag == "-c":
             exec(target, {"__name__": "__main__"})
