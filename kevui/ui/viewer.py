@@ -37,7 +37,7 @@ class Viewer:
 
     @property
     def sight(self) -> Sight:
-        """A viewer may be a labeler tomorrow, and their answers must then be independent too."""
+        """What is hidden from a labeler is hidden from a viewer too, who may be made a labeler later."""
         return Sight(self.author, self.is_blind) if self.role != "owner" else FULL
 
     def may_search(self, where: str) -> bool:

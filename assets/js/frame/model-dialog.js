@@ -3,15 +3,12 @@
 /** @import {Parts} from "../core/base/dom.js" */
 import { partsOf, setText, showText } from "../core/base/dom.js";
 import { acceptModels, onChange, store } from "../core/base/store.js";
-import { modelName, number, phaseWords, plural } from "../core/base/words.js";
+import { isStarting, modelName, number, phaseWords, plural } from "../core/base/words.js";
 import { call, messageOf } from "../core/server/api.js";
 import { current } from "../core/work/cases.js";
 
 /** The model that was last asked for. @param {ModelView} model */
 const incoming = (model) => model.successor ?? model;
-
-/** @param {ModelView} model */
-const isStarting = ({ phase }) => ["finding", "downloading", "loading"].includes(phase);
 
 /** For each slot, the last answer that its model gave on screen. @type {{run: string, error: string | null}[]} */
 const latest = [];

@@ -17,11 +17,11 @@ import { Cards } from "./cards.js";
 const PAGE = 12;
 const FOLLOW_MS = 2000;
 
-/** `round` is new when the journal is, and has the figures counted again. `askedAt` only has the rest fetched again. */
+/** A new `round` makes the server count the figures again. A new `askedAt` only makes the page ask again. */
 const page = { skip: 0, round: Date.now(), askedAt: Date.now(), cards: /** @type {Cards["decisions"]} */ ([]) };
 /** @type {Cards} */
 let cards;
-/** While any is on its way, the box shows what was asked, and not what the server last said. */
+/** While such a request is on its way, the checkbox keeps the owner's choice, whatever a poll says. */
 let blindRequests = 0;
 
 /** @param {boolean} hasJournalChanged */

@@ -213,7 +213,7 @@ def _place(listing: Listing, address: Address) -> int | None:
 
 
 def _queue_from(ask: Ask, listing: Listing, wanted: Address, *, is_reload: bool) -> tuple[Listing, str | None]:
-    """A link or an undo leads to its case, and the queue follows. A reload keeps a case only if it is half done."""
+    """A link or an undo leads to its case, and the queue follows. A reload returns to it only if it is half done."""
     pool, viewer = ask.app.pool(ask.dataset), ask.viewer
     if not ask.dataset.standing(wanted).stored or (is_reload and not pool.is_half_done(wanted, ask.page)):
         return listing, None

@@ -105,7 +105,7 @@ def play(ask: Ask, request: PlayRequest) -> Play:
 
 @endpoint("play_tokens", "viewer")
 def play_tokens(ask: Ask, request: PlayRequest) -> TokensView | None:
-    """Apart from `play`, so that neither a tokenizer nor a model waits for the other."""
+    """A request of its own, so that neither a tokenizer nor a model waits for the other."""
     draft, settings = playground.read(request.form), ask.settings()
     name = draft.names[request.focus] if request.focus < len(draft.names) else None
     cases = [draft.case, playground.read(request.original).case]

@@ -46,7 +46,7 @@ export function withWeights(weights, given) {
 }
 
 /**
- * At most `most` options that stand out, the heaviest first. Those that tie with one left out do not, but the top one always does.
+ * At most `most` options that stand out, the heaviest first. One that ties with an option left out is left out too, unless it is the top.
  * @param {number[] | null | undefined} weights @param {number} most @param {number} above By default, what would show as 0.00 is left out.
  */
 export function leaders(weights, most, above = 0.005) {

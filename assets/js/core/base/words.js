@@ -73,6 +73,9 @@ export function phaseWords({ phase, download, device, precision }) {
   }[phase];
 }
 
+/** @param {ModelView} model */
+export const isStarting = ({ phase }) => ["finding", "downloading", "loading"].includes(phase);
+
 /** The server's messages mark names with backticks, for the terminal. @param {string} message */
 export const withQuotes = (message) => message.replace(/`([^`]*)`/g, "“$1”");
 

@@ -10,7 +10,7 @@ export const sandbox = {
   isLost: false,
 
   /**
-   * Replies overtake each other, so each is held to what was known when it was asked for.
+   * Replies can arrive out of order, so each is compared with the name that was known when its request was sent.
    * @param {string} expected @param {string} found
    */
   compare(expected, found) {

@@ -1,5 +1,5 @@
 /**
- * The browser's store of actions that the server has not confirmed, and the ways out for those that it never will.
+ * The browser's store of actions that the server has not confirmed, with buttons to download or discard them.
  * Each has a key of its own, so that two tabs cannot overwrite each other's. The sign-in page uses this too.
  */
 /** @import {Action} from "messages" */
@@ -41,7 +41,7 @@ export const waysOut = (actions) => [
   button("chip", () => discard(actions), "Discard"),
 ];
 
-/** Every tab hears, this one too, or another would still send them. @param {(ids: string[]) => void} listener */
+/** Every tab is told, this one too. Otherwise another tab would still send the actions. @param {(ids: string[]) => void} listener */
 export function onDiscarded(listener) {
   new BroadcastChannel(DISCARDED).onmessage = ({ data }) => listener(data);
 }

@@ -17,7 +17,7 @@ export class OptionList {
   listed = [];
   isLong;
   isUnfolded = false;
-  /** The options that are lifted to the top. One that has been there stays. @type {number[]} */
+  /** The options that are lifted to the top. Once lifted, an option stays, so that rows do not jump. @type {number[]} */
   #lifted = [];
   /** Rows must not move while someone types in them. */
   #isTyping = false;

@@ -111,7 +111,7 @@ export const toggleFlag = () => mark("flag", { flagged: !current()?.flagged });
 /** @param {string} note @param {Case} about */
 export const writeNote = (note, about) => mark("note", { note }, about);
 
-/** The journal decides what the last action was, so everything before it must be there. @param {Undo} what */
+/** The server undoes the journal's last action, so the outbox is delivered first. @param {Undo} what */
 export async function undo(what = {}) {
   await delivered();
   const reply = await call("undo", what);

@@ -1,5 +1,6 @@
 /** Keeps asking for predictions, the model's state and other people's changes: one request at a time. */
 import { acceptModels, changed, dataHandle, store } from "../base/store.js";
+import { isStarting } from "../base/words.js";
 import { call, messageOf } from "../server/api.js";
 import { askForGpu } from "../server/gpu.js";
 import { adopt } from "../server/outbox.js";
@@ -60,12 +61,9 @@ async function poll() {
       }
     }
     Object.assign(store, { trouble: "", fetched: reply.fetched });
-    if (reply.fetched || store.isOpening) wait = WAIT_MS.starting;
-    if (store.models.some(({ phase }) => ["finding", "downloading", "loading"].includes(phase))) {
-      wait = WAIT_MS.starting;
-    }
     askForGpu(reply.wantsGpu);
-    if (store.list.isGrowing) wait = WAIT_MS.starting;
+    const isWorking = reply.fetched || store.isOpening || store.list.isGrowing || store.models.some(isStarting);
+    if (isWorking) wait = WAIT_MS.starting;
     if (reply.isBusy || (store.list.isSearching && store.list.indexing === null)) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
   } catch (error) {

@@ -15,7 +15,7 @@ const SURPRISE_MS = 1000;
 let told = "";
 
 /**
- * The cases up to the one on screen stay, and those after it are the server's to say.
+ * The cases up to the one on screen stay, and the server decides those after it.
  * @param {Queue} queue From position `at` on. @param {number} at
  */
 export function acceptQueue({ refs, hasLost }, at) {
@@ -39,7 +39,7 @@ async function giveUp(ref) {
   tell(`${gone}. This is your next case.`);
 }
 
-/** The notice stays until they are back. @param {string} text */
+/** The labeler may be away, so the notice stays until their next key or click. @param {string} text */
 function tell(text) {
   const shown = store.toast = { text, isBad: false };
   const dismiss = () =>
