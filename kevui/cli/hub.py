@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from kevui.cli.options import PATH_HELP, DataPath, Format
+from kevui.cli.options import PATH_HELP, DataPath, Format, Table
 from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
-from kevui.storage.tables.settings import TableOptions, TableSettings
+from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.publish.spacefile import Mode
 from kevui.workspace.selection import open_dataset
 
@@ -54,7 +54,7 @@ def deploy(
     ] = False,
     dry_run: Annotated[Path | None, Option(metavar="DIR", help="Write the files here, and not to the Hub.")] = None,
     *,
-    table: TableOptions,
+    table: Table,
 ) -> None:
     """Create or update a Hugging Face Space that runs kevui. An update keeps the options that you leave out.
 
@@ -95,7 +95,7 @@ def push(
     over: Annotated[str | None, Option(metavar="COMMIT", help="Overwrite this revision, though it differs.")] = None,
     format: Format = None,
     *,
-    table: TableOptions,
+    table: Table,
 ) -> None:
     """Send the corrected splits to a Hub dataset. Exits 1 if corrections in conflict were left out.
 

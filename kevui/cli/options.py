@@ -1,12 +1,12 @@
 """The arguments and options that commands share."""
 
-import inspect
 from collections.abc import Callable
-from inspect import Parameter
+from functools import wraps
+from inspect import Signature, isfunction, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Literal, TypeVar, cast
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from kevui.cli.output import TerminalFeedback
 from kevui.errors import KevuiError, first_line
@@ -15,6 +15,8 @@ from kevui.layouts import LAYOUTS
 from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.api import Workspace
 from kevui.workspace.tokens.options import TokenOptions
+
+T = TypeVar("T")
 
 PATH_HELP = "A table, a split file, a folder of them, hf://datasets/ORG/NAME[@REVISION], or `demo`."
 MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
@@ -35,45 +37,78 @@ StateLength = Annotated[int | None, Option(metavar="N", help="For kev: the most 
 Truncate = Annotated[Literal["error", "right"] | None, Option(help="Refuse a state that is too long, or cut it.")]
 View = Annotated[Literal["served", "trained"] | None, Option("--as", help="For laya: whose tokens. Served by default.")]
 Template = Annotated[Path | None, Option(metavar="FILE", help="For answer-slot: a prompt to replace kevui's own.")]
-TextColumn = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A table's text. Several make the state an object.")
-]
-LabelColumn = Annotated[list[str] | None, Option(metavar="NAME", help="A table's labels, as one question. Repeatable.")]
-Questions = Annotated[Path | None, Option(metavar="FILE", help="A table's questions, in JSON or YAML.")]
-
-_TABLE_OPTIONS = {"text_column": TextColumn, "label_column": LabelColumn, "questions": Questions}
 
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with three options in place of its parameter `table`, if it has one."""
-    signature = inspect.signature(command)
-    if "table" not in signature.parameters:
-        return command
-
-    def run(**arguments: Any) -> None:
-        table = {name: arguments.pop(name) for name in _TABLE_OPTIONS}
-        command(**arguments, table=table)
-
-    own = [its for its in signature.parameters.values() if its.name != "table"]
-    added = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=its) for name, its in _TABLE_OPTIONS.items()
-    ]
-    run.__name__, run.__doc__ = command.__name__, command.__doc__
-    run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    run.__annotations__ = {its.name: its.annotation for its in (*own, *added)}
-    return run
+def _table_options(
+    text_column: Annotated[list[str] | None, Option(metavar="NAME", help="A table's text. Repeatable.")] = None,
+    label_column: Annotated[list[str] | None, Option(metavar="NAME", help="A table's labels. Repeatable.")] = None,
+    questions: Annotated[Path | None, Option(metavar="FILE", help="A table's questions, in JSON or YAML.")] = None,
+) -> TableOptions:
+    return TableOptions(text_column=text_column, label_column=label_column, questions=questions)
 
 
-def workspace(
-    path: str, split: str | None, where: str, format: str | None, table: TableOptions, author: str | None = None
+Table = Annotated[TableOptions, _table_options]
+
+
+def _to_edit(
+    path: DataPath, table: Table, split: Split = None, where: Where = "", format: Format = None, author: Author = None
 ) -> Workspace:
     return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback(), **table)
 
 
-def token_options(context: Context) -> TokenOptions:
-    """The token options of the running command, which declares each of them."""
-    given = {name: context.params[name] for name in TokenOptions.__annotations__}
-    return cast(TokenOptions, given | {"template": template_text(given["template"] and Path(given["template"]))})
+def _to_read(path: DataPath, table: Table, split: Split = None, where: Where = "", format: Format = None) -> Workspace:
+    return _to_edit(path, table, split, where, format)
+
+
+def _without_query(
+    path: DataPath, table: Table, split: Split = None, format: Format = None, author: Author = None
+) -> Workspace:
+    return _to_edit(path, table, split, "", format, author)
+
+
+def _token_options(
+    layout: Layout = None,
+    tokenizer: Tokenizer = None,
+    model: Model = None,
+    max_length: MaxLength = None,
+    head_length: HeadLength = None,
+    state_length: StateLength = None,
+    truncate: Truncate = None,
+    view: View = None,
+    template: Template = None,
+) -> TokenOptions:
+    return cast(TokenOptions, locals() | {"template": template_text(template)})
+
+
+Data = Annotated[Workspace, _to_read]
+EditedData = Annotated[Workspace, _to_edit]
+EditedSplit = Annotated[Workspace, _without_query]
+Tokens = Annotated[TokenOptions, _token_options]
+
+
+def with_groups(command: Callable[..., T]) -> Callable[..., T]:
+    """Lets commands share a group of options, which Typer cannot.
+
+    A parameter that is annotated with a function, as `Data` is, stands for that function's parameters on the
+    command line, and is given its result. That function may have groups of its own.
+    """
+    own = signature(command).parameters
+    notes = {name: getattr(its.annotation, "__metadata__", [None])[0] for name, its in own.items()}
+    groups = {name: with_groups(note) for name, note in notes.items() if isfunction(note)}
+
+    @wraps(command)
+    def run(**given: object) -> T:
+        made = {
+            name: make(**{its: given.pop(its) for its in signature(make).parameters}) for name, make in groups.items()
+        }
+        return command(**given, **made)
+
+    shared = [its for make in reversed(groups.values()) for its in signature(make).parameters.values()]
+    path, options = [its for its in shared if its.name == "path"], [its for its in shared if its.name != "path"]
+    listed = [*path, *(its for name, its in own.items() if name not in groups), *options]
+    run.__signature__ = Signature(listed)  # type: ignore[attr-defined]
+    run.__annotations__ = {its.name: its.annotation for its in listed}
+    return run
 
 
 def template_text(path: Path | None) -> str | None:

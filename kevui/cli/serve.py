@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Tokenizer, Where
+from kevui.cli.options import MODEL_HELP, PATH_HELP, Author, Format, Layout, Split, Table, Tokenizer, Where
 from kevui.cli.output import TerminalFeedback
 from kevui.layouts.base import Settings
 from kevui.process.garbage import few_collections
-from kevui.storage.tables.settings import TableOptions, TableSettings
+from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.edit.actions import default_author
 from kevui.workspace.publish.spacefile import Spacefile
 
@@ -37,7 +37,7 @@ def open_app(
     author: Author = None,
     spacefile: Annotated[Path | None, Option(metavar="FILE", help="Take what is left out from this Spacefile.")] = None,
     *,
-    table: TableOptions,
+    table: Table,
 ) -> None:
     """Open the app, and print its URL.
 

@@ -1,15 +1,16 @@
 /** In a demo, every reply names the visitor's sandbox. If the name changes, what was in the old one is gone. */
+import { ifPossible } from "../base/storage.js";
 import { changed } from "../base/store.js";
 
 const KEY = "kevui.sandbox";
 
 export const sandbox = {
   /** Empty until the visitor has written something. */
-  name: remembered(),
+  name: ifPossible(() => localStorage.getItem(KEY)) ?? "",
   isLost: false,
 
   /**
-   * Replies overtake each other, so each is held to what was known when it was asked for.
+   * Replies can arrive out of order, so each is compared with the name that was known when its request was sent.
    * @param {string} expected @param {string} found
    */
   compare(expected, found) {
@@ -27,18 +28,5 @@ export const sandbox = {
   },
 };
 
-function remembered() {
-  try {
-    return localStorage.getItem(KEY) ?? "";
-  } catch {
-    return "";
-  }
-}
-
-function remember() {
-  try {
-    localStorage.setItem(KEY, sandbox.name);
-  } catch {
-    // Without storage, a reload makes a new visitor anyway.
-  }
-}
+/** Without storage, a reload makes a new visitor anyway. */
+const remember = () => ifPossible(() => localStorage.setItem(KEY, sandbox.name));

@@ -1,9 +1,10 @@
 /**
- * The browser's store of actions that the server has not confirmed, and the ways out for those that it never will.
+ * The browser's store of actions that the server has not confirmed, with buttons to download or discard them.
  * Each has a key of its own, so that two tabs cannot overwrite each other's. The sign-in page uses this too.
  */
 /** @import {Action} from "messages" */
 import { button } from "../base/dom.js";
+import { ifPossible } from "../base/storage.js";
 import { plural } from "../base/words.js";
 
 /** @typedef {Action & {data: string, order: number, author: string, case?: string, split?: string}} Unsent */
@@ -12,41 +13,20 @@ const PREFIX = "kevui.outbox.";
 const DISCARDED = "kevui.discarded";
 
 /** Returns whether the browser has stored it. @param {Unsent} action */
-export function keep(action) {
-  try {
+export const keep = (action) =>
+  ifPossible(() => {
     localStorage.setItem(PREFIX + action.id, JSON.stringify(action));
     return true;
-  } catch {
-    return false;
-  }
-}
+  }) ?? false;
 
 /** @param {Unsent} action */
-export function forget(action) {
-  try {
-    localStorage.removeItem(PREFIX + action.id);
-  } catch {
-    // It was never stored.
-  }
-}
+export const forget = (action) => ifPossible(() => localStorage.removeItem(PREFIX + action.id));
 
-/** Oldest first. @returns {Unsent[]} */
+/** Oldest first. One that is damaged does not hide the others. @returns {Unsent[]} */
 export function stored() {
-  try {
-    const own = Object.entries(localStorage).filter(([key]) => key.startsWith(PREFIX));
-    return own.flatMap(([, text]) => parsed(text)).sort((a, b) => a.order - b.order);
-  } catch {
-    return [];
-  }
-}
-
-/** One that is damaged must not hide the others. @param {string} text @returns {Unsent[]} */
-function parsed(text) {
-  try {
-    return [JSON.parse(text)].filter((action) => action?.id);
-  } catch {
-    return [];
-  }
+  const own = (ifPossible(() => Object.entries(localStorage)) ?? []).filter(([key]) => key.startsWith(PREFIX));
+  const actions = own.map(([, text]) => ifPossible(() => JSON.parse(text)));
+  return actions.filter((action) => action?.id).sort((a, b) => a.order - b.order);
 }
 
 /** One for each author and dataset, since a file is imported into one dataset. @param {Unsent[]} actions */
@@ -61,7 +41,7 @@ export const waysOut = (actions) => [
   button("chip", () => discard(actions), "Discard"),
 ];
 
-/** Every tab hears, this one too, or another would still send them. @param {(ids: string[]) => void} listener */
+/** Every tab is told, this one too. Otherwise another tab would still send the actions. @param {(ids: string[]) => void} listener */
 export function onDiscarded(listener) {
   new BroadcastChannel(DISCARDED).onmessage = ({ data }) => listener(data);
 }
