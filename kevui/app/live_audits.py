@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from kevui.app.jobs import Job, Jobs
-from kevui.app.live_model import LiveModel
+from kevui.app.models.live_model import LiveModel
 from kevui.models.base import Decision
 from kevui.models.cache import CacheSpec, RunCache
 from kevui.process.steps import Steps

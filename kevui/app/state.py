@@ -16,10 +16,10 @@ from kevui.app.jobs import Jobs
 from kevui.app.journal_status import JournalStatus
 from kevui.app.listing import Listings
 from kevui.app.live_audits import LiveAudits
-from kevui.app.live_model import LiveModel
+from kevui.app.models.live_model import LiveModel
+from kevui.app.models.probes import Probes
 from kevui.app.pool import Pool
 from kevui.app.presence import Presence
-from kevui.app.probes import Probes
 from kevui.app.sandboxes import Sandboxes
 from kevui.app.tokenizer_worker import TokenizerWorker
 from kevui.decision import digest
@@ -207,7 +207,7 @@ class App:
 def _first_kind() -> type[LiveModel]:
     if os.environ.get("SPACES_ZERO_GPU", "").lower() not in ("1", "t", "true"):
         return LiveModel
-    from kevui.app.zero_gpu import GpuModel
+    from kevui.app.models.zero_gpu import GpuModel
 
     return GpuModel
 

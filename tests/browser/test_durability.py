@@ -206,7 +206,7 @@ def test_half_a_character_and_an_object_as_a_criterion_show_and_are_labelled(tmp
 
 
 def test_predictions_that_do_not_come_hold_up_no_case(tmp_path, show):
-    """They come by polls. `tests/app/test_live_model.py` shows that a slow model holds up no request."""
+    """They come by polls. `tests/app/models/test_live_model.py` shows that a slow model holds up no request."""
     screen = show(write(tmp_path / "train.jsonl", [split_row(f"c{n}") for n in range(20)]))
     screen.hold_polls()
     screen.press(*["ArrowRight"] * 19, "y")

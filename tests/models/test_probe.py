@@ -3,7 +3,7 @@
 import pytest
 
 import kevui
-from kevui.app import probes
+from kevui.app.models import probes
 from kevui.app.state import App
 from kevui.decision import Distribution
 from kevui.models.base import Decision, ModelInfo, Prediction

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
-from kevui.app.live_model import LiveModel
 from kevui.app.live_selection import LiveSelection
+from kevui.app.models.live_model import LiveModel
 from kevui.app.state import App
 from kevui.errors import KevuiError
 from kevui.layouts import LAYOUTS

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from kevui.app.live_model import PLAYING
+from kevui.app.models.live_model import PLAYING
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key

@@ -9,9 +9,9 @@ from msgspec import Meta, Struct, field
 from kevui.analysis import alignment, variations
 from kevui.analysis.figures import decision as figures
 from kevui.analysis.figures.lengths import histogram
-from kevui.app import experiments
-from kevui.app.loaded_model import Trial
-from kevui.app.model_tasks import Experiment
+from kevui.app.models import experiments
+from kevui.app.models.loaded_model import Trial
+from kevui.app.models.model_tasks import Experiment
 from kevui.decision import Distribution, digest
 from kevui.errors import KevuiError
 from kevui.models.cache import input_key

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kevui import layouts
-from kevui.app.live_model import LiveModel, ModelStatus, Phase
+from kevui.app.models.live_model import LiveModel, ModelStatus, Phase
 from kevui.layouts import LAYOUTS
 from kevui.layouts.base import Settings
 from kevui.models.base import Prediction

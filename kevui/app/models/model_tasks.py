@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from kevui.app import loaded_model
-from kevui.app.loaded_model import Trial
-from kevui.app.model_answers import Answers, Keyed
+from kevui.app.models import loaded_model
+from kevui.app.models.loaded_model import Trial
+from kevui.app.models.model_answers import Answers, Keyed
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key

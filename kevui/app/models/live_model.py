@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from kevui import models
-from kevui.app import loaded_model
-from kevui.app.loaded_model import Trial
-from kevui.app.model_answers import Answers
-from kevui.app.model_tasks import Experiment, Scoring, Trying, Wishes
+from kevui.app.models import loaded_model
+from kevui.app.models.loaded_model import Trial
+from kevui.app.models.model_answers import Answers
+from kevui.app.models.model_tasks import Experiment, Scoring, Trying, Wishes
 from kevui.decision import Case, Question, new_id
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kevui.analysis import variations
 from kevui.analysis.variations import Part
-from kevui.app.loaded_model import Trial
+from kevui.app.models.loaded_model import Trial
 from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings

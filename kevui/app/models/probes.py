@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from kevui.app.live_model import LiveModel, ModelStatus
+from kevui.app.models.live_model import LiveModel, ModelStatus
 from kevui.models import NONE, probe
 from kevui.storage.sources import Source
 from kevui.workspace.dataset import Dataset

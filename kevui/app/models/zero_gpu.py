@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import spaces
 
-from kevui.app import loaded_model
-from kevui.app.live_model import PLAYING, LiveModel
-from kevui.app.loaded_model import Trial
-from kevui.app.model_tasks import Trying, Wishes
+from kevui.app.models import loaded_model
+from kevui.app.models.live_model import PLAYING, LiveModel
+from kevui.app.models.loaded_model import Trial
+from kevui.app.models.model_tasks import Trying, Wishes
 from kevui.errors import KevuiError, first_line
 from kevui.models.base import Decision, Prediction
 from kevui.workspace.dataset import Dataset

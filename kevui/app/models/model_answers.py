@@ -4,7 +4,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 
-from kevui.app import loaded_model
+from kevui.app.models import loaded_model
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import RunCache
 from kevui.process.worker import Worker

@@ -4,8 +4,8 @@ import pytest
 
 import kevui
 from kevui import KevuiError
-from kevui.app import experiments
-from kevui.app.live_model import LiveModel
+from kevui.app.models import experiments
+from kevui.app.models.live_model import LiveModel
 from kevui.models.base import Decision
 from kevui.models.checkpoints.device import has_cpu_bf16
 from tests.support.rows import nested_row, write
