@@ -76,3 +76,11 @@ def test_links_in_the_docs_lead_somewhere():
         for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / (link or page.name)
             assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {link}#{anchor}"
+
+
+def test_the_examples_of_a_table_and_its_questions(tmp_path):
+    (tmp_path / "a.csv").write_text(example("tables.md", "plain"))
+    (tmp_path / "q.yaml").write_text(example("tables.md", "questions"))
+    assert next(kevui.open(tmp_path / "a.csv").cases()).questions["category"].keys == ("fault", "delivery")
+    case = next(kevui.open(tmp_path / "a.csv", questions=tmp_path / "q.yaml").cases())
+    assert [question.type for question in case.questions.values()] == ["choice", "noul", "score"]
