@@ -20,7 +20,7 @@ from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.hub import dataset_files, downloading
 from kevui.storage.tables import parquet
 from kevui.storage.tables.settings import NAME, TableSettings
-from kevui.storage.tables.table import Table, table_of
+from kevui.storage.tables.table import ColumnsNeeded, Table, table_of
 
 DEMO = "demo"
 
@@ -41,6 +41,15 @@ class Source:
     """Whether these are all the splits of the folder, and not a choice among them."""
     table: Table | None = None
     """How to read those of the files that are tables."""
+    table_notes: tuple[str, ...] = ()
+    """Those of the `notes` that hold only for these columns and questions."""
+
+
+class Undecided(ColumnsNeeded):
+    """With what the app needs to open the table all the same, and let someone pick."""
+
+    source: Source
+    settings: TableSettings
 
 
 def locate(
@@ -93,7 +102,12 @@ def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
     places = settings_places(source, family)
     kept = next((TableSettings.read(place) for place in places if place.exists()), TableSettings())
     settings = (chosen or TableSettings()).over(kept)
-    table, notes = table_of([folder / file.name for file in family if (folder / file.name).exists()], settings)
+    try:
+        table, notes = table_of([folder / file.name for file in family if (folder / file.name).exists()], settings)
+    except ColumnsNeeded as needed:
+        undecided = Undecided(*needed.args)
+        undecided.source, undecided.settings = source, settings
+        raise undecided from None
     if table is None or not any(file.name in table.files for file in source.files):
         if chosen:
             raise KevuiError(
@@ -105,7 +119,8 @@ def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
         place = next((place for place in places if place.exists()), places[-1])
         table.settings.write(place)
         notes.append(f"The columns and questions are kept in {place}, so they need not be given again.")
-    return replace(source, table=table, notes=tuple(dict.fromkeys([*source.notes, *notes])))
+    others = [note for note in source.notes if note not in source.table_notes]
+    return replace(source, table=table, notes=tuple(dict.fromkeys([*others, *notes])), table_notes=tuple(notes))
 
 
 def settings_places(source: Source, family: Sequence[Path]) -> list[Path]:
