@@ -13,7 +13,7 @@ from urllib.parse import quote
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
 from kevui.process.progress import Progress
-from kevui.storage import copies, split_search
+from kevui.storage import copies, migration, split_search
 from kevui.storage.files import manifest, names
 from kevui.storage.files.packing import Packing
 from kevui.storage.folders import assets_folder, data_folder
@@ -66,9 +66,11 @@ def locate(
     path = Path(given).expanduser().absolute()
     try:
         if os.fspath(given).startswith("hf://"):
-            return with_table(_from_hub(os.fspath(given), progress), chosen)
+            source = with_table(_from_hub(os.fspath(given), progress), chosen)
+            return _with_old_work(source, source.folder)
         path = assets_folder() / DEMO if os.fspath(given) == DEMO and not path.exists() else path
-        return with_table(_from_disk(path, read_only), chosen)
+        home = migration.old_home((path if path.is_dir() else path.parent).resolve())
+        return _with_old_work(with_table(_from_disk(path, read_only and not home.exists()), chosen), home)
     except OSError as error:
         raise KevuiError(f"Cannot open {error.filename or path}: {first_line(error)}.") from None
 
@@ -157,6 +159,11 @@ def absolute(given: str) -> str:
     """A name for the same source that does not depend on the working folder."""
     path = Path(given).expanduser()
     return str(path.absolute()) if path.exists() else given
+
+
+def _with_old_work(source: Source, home: Path) -> Source:
+    notes = migration.carry(home, source.files, source.table, is_whole=source.is_whole)
+    return replace(source, notes=(*source.notes, *notes))
 
 
 def _from_disk(path: Path, read_only: bool) -> Source:

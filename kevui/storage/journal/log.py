@@ -125,7 +125,7 @@ class Journal:
             raise KevuiError(f"Cannot write to the journal {path}: {first_line(error)}. {outcome} {remedy}") from None
 
     @contextlib.contextmanager
-    def lock(self, name: str, activity: str) -> Iterator[None]:
+    def lock(self, name: str, activity: str, patience: float = 30) -> Iterator[None]:
         path = self._home / "locks" / f"{name}.lock"
         for git_file, content in _GIT_FILES.items():
             if not (self._home / git_file).exists():
@@ -133,7 +133,7 @@ class Journal:
                     file.write(content)
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
-        with durable.locked(path, activity):
+        with durable.locked(path, activity, patience):
             yield
 
     def _paths(self) -> list[Path]:
