@@ -42,11 +42,16 @@ def label_columns(names: Sequence[str], rows: Sequence[Row]) -> list[str] | None
     """Of the columns beside the text: the evident one, or an empty list if none could be. None if there is doubt."""
     if "label" in names:
         return ["label"]
-    named = [name for name in names if name.casefold() in LABEL_NAMES]
-    others = [name for name in names if not _is_bookkeeping(name)]
-    likely = named or [name for name in others if _could_be_labels(_cells(name, rows))]
-    is_evident = len(named) == 1 or not likely or (likely == others and len(likely) == 1)
+    likely = likely_labels(names, rows)
+    is_sole = likely == [name for name in names if not _is_bookkeeping(name)]
+    is_evident = not likely or (len(likely) == 1 and (is_sole or likely[0].casefold() in LABEL_NAMES))
     return likely if is_evident else None
+
+
+def likely_labels(names: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """The columns that are named like labels, or else those that look like them."""
+    named = [name for name in names if name.casefold() in LABEL_NAMES]
+    return named or [name for name in names if not _is_bookkeeping(name) and _could_be_labels(_cells(name, rows))]
 
 
 def lacks_header(names: Sequence[str], rows: Sequence[Row]) -> bool:

@@ -1,10 +1,11 @@
 """A table's column of labels: its question's options, and how a cell spells each."""
 
+import contextlib
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +20,10 @@ _WHOLE = re.compile(r"(-?\d+)(?:\.0+)?")
 _NO_LABEL = "-1"
 """Among class numbers, Hugging Face's datasets write this for an unlabelled row."""
 _NOUL_STYLES = (("no", "yes"), ("No", "Yes"), ("NO", "YES"), ("False", "True"), ("FALSE", "TRUE"), ("0", "1"), (0, 1))
+
+
+Answers = Mapping[str, Mapping[str, Json]]
+"""Annotators' labels: by the digest of the state, then by annotator."""
 
 
 class Remembered(NamedTuple):
@@ -37,12 +42,16 @@ class LabelColumn:
     """The distinct labels of all splits, in order of first appearance."""
     is_open: bool = False
     """Whether its options come from its cells, since nobody has listed them."""
+    answers: Sequence[Answers] = field(default=(), compare=False, repr=False)
+    """Those of each file."""
 
     @classmethod
     def of(cls, question: Question, cells: Sequence[Json], known: Remembered, has_semicolons: bool) -> "LabelColumn":
         if question.type != "choice" or question.criteria is not None:
             return cls(question, cells)
-        options = _options(list(filter(None, map(_text_of, cells))), known, has_semicolons)
+        singles = [cell for cell in cells if not _is_several(cell)]
+        members = [member for cell in cells if _is_several(cell) for member in cell]
+        options = _options(list(filter(None, map(_text_of, singles + members))), known, has_semicolons)
         return cls(replace(question, criteria=options), cells, is_open=True)
 
     def key_of(self, cell: Json) -> str | None:
@@ -54,13 +63,25 @@ class LabelColumn:
         key = key or weights.label_key(self.question, with_decimal_point(text))
         if key is not None or number(text) == -1:
             return key
-        if _is_joined(text, self.question.keys) or (isinstance(cell, list) and len(cell) > 1):
+        if _is_joined(text, self.question.keys) or _is_several(cell):
             raise Unreadable(
                 "joined-labels",
                 f"{quote(cell)} is several labels, and a question has one answer. Laya would take it for an option of"
                 " its own. Choose one, or ask a yes-or-no question for each.",
             )
         return weights.read_label(self.question, text).top
+
+    def votes(self, state: str) -> dict[str, int]:
+        """How many annotators chose each key for a state, by its digest. Empty unless there are several."""
+        by_annotator = {
+            who or n: label for n, its in enumerate(self.answers) for who, label in its.get(state, {}).items()
+        }
+        counts: Counter[str | None] = Counter()
+        for label in by_annotator.values():
+            with contextlib.suppress(Unreadable):
+                counts[self.key_of(label)] += 1
+        votes = {key: counts[key] for key in self.question.keys if key in counts}
+        return votes if sum(votes.values()) > 1 else {}
 
     def cell_for(self, key: str) -> Json:
         """A key as this column writes its labels."""
@@ -104,7 +125,7 @@ class LabelColumn:
             yield "alike-labels", f"These labels look alike, and each is an option of its own: {quote(twins)}."
         if len(self.question.keys) < 2:
             yield "option-count", "The column has only one label so far. List the options with --questions."
-        if tuple(self._spellings) != self.question.keys:
+        if tuple(self._spellings) != self.question.keys and not any(map(_is_several, self.cells)):
             kept = "The options stay as they were when the column was first corrected."
             yield (
                 "option-order",
@@ -153,8 +174,12 @@ def distinct_label(cell: Json) -> Json:
 def _plain(cell: Json) -> str:
     """doccano and others write one label as a list of one."""
     if isinstance(cell, list):
-        return "#".join(map(_plain, cell))
+        return "#".join(dict.fromkeys(map(_plain, cell)))
     return "" if is_blank(cell) else as_text(cell).strip()
+
+
+def _is_several(cell: Json) -> bool:
+    return isinstance(cell, list) and len(set(map(_plain, cell))) > 1
 
 
 def _text_of(cell: Json) -> str:

@@ -22,7 +22,7 @@ from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Span
 from kevui.storage.files.search_text import Block
 
-VERSION = 6
+VERSION = 7
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes
@@ -84,6 +84,8 @@ class Index:
     """That of a CSV."""
     labels: dict[str, list[Json]] = field(default_factory=dict)
     """For a table: each label column's distinct cells."""
+    answers: dict[str, dict[str, dict[str, Json]]] = field(default_factory=dict)
+    """For an export: annotators' labels, by question, state digest and annotator."""
     search_file: str = ""
     search_blocks: list[Block] = field(default_factory=list)
     is_partial: bool = False
@@ -223,7 +225,7 @@ class Tally:
     facets: dict[str, Counter[str]]
 
 
-_AS_THEY_ARE = ("format", "ids", "odd_anchors", "fields", "labels", "search_file", "search_blocks")
+_AS_THEY_ARE = ("format", "ids", "odd_anchors", "fields", "labels", "answers", "search_file", "search_blocks")
 _ARRAYS = ("offsets", "lengths", "lines", "decisions")
 
 

@@ -38,7 +38,7 @@ class IndexBuilder:
         self._styles: dict[str, tuple[array[int], list[str]]] = {}
         self._trainers: dict[str | None, Trainer] = {}
         self._table = format if isinstance(format, TableFormat) else None
-        self._labels = LabelList(self._table.labels if self._table else ())
+        self._labels = LabelList(self._table)
         self._rows = 0
 
     def add(self, record: Record, why_no_case: str | None = None) -> None:
@@ -64,7 +64,7 @@ class IndexBuilder:
             self._index.skipped.append(replace(error.finding(), line=line))
             return
         self._trainers.setdefault(trainer.style, trainer)
-        self._labels.add(row)
+        self._labels.add(row, case)
         if record.csv:
             return
         for finding in repeated_keys.findings(record.data, row):
@@ -87,6 +87,7 @@ class IndexBuilder:
         index.columns, index.fields = self._columns.finish(), list(self._columns.fields)
         if self._table:
             index.labels, index.skipped = self._labels.finish(), summed_up(index.skipped)
+            index.answers = self._labels.answers
         if self._texts:
             self._texts.flush()
             index.search_blocks = self._texts.blocks

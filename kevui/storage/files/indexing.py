@@ -78,8 +78,9 @@ def build_start(given: Input, start: bytes) -> Index:
 
 
 def _dialect(given: Input, content: bytes) -> Dialect:
-    text, labels = given.columns or ((), ("gold",))
-    dialect = dialect_of(given.original, content, (*text, *labels) if given.columns else ())
+    columns = given.columns
+    dialect = dialect_of(given.original, content, (*columns.text, *columns.labels) if columns else ())
+    labels = columns.written(dialect.names) if columns else ("gold",)
     return replace(dialect, missing=tuple(name for name in labels if name not in dialect.names))
 
 

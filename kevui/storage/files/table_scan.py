@@ -7,11 +7,13 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from typing import IO, NamedTuple
 
-from kevui.decision import Json, Question
+from kevui.decision import Case, Json, Question
 from kevui.errors import Finding
 from kevui.formats.base import Row
 from kevui.formats.table import TableFormat
 from kevui.formats.table.labels import LabelColumn, distinct_label
+from kevui.formats.table.shapes import SHAPES
+from kevui.formats.table.shapes.base import PLAIN
 from kevui.formats.values import MAX_OPTIONS
 from kevui.storage.files.delimited import Dialect, Line, Malformed
 from kevui.storage.files.records import Record, Span
@@ -27,22 +29,35 @@ class Columns(NamedTuple):
 
     text: tuple[str, ...]
     labels: tuple[str, ...]
+    shape: str = PLAIN.name
+
+    def written(self, header: Iterable[str]) -> tuple[str, ...]:
+        """The columns of a CSV that corrections go to."""
+        row = dict.fromkeys(header, "")
+        return tuple(SHAPES[self.shape].of(row).column_for(row, name) for name in self.labels)
 
     def format(self, dialect: Dialect | None) -> TableFormat:
         asked = {name: LabelColumn(Question(name, "choice", None, [], is_column=True)) for name in self.labels}
-        return TableFormat(self.text, asked, dialect.separator if dialect else None)
+        return TableFormat(self.text, asked, dialect.separator if dialect else None, SHAPES[self.shape])
 
 
 class LabelList:
-    """Each column's distinct labels, in order of first appearance."""
+    """Each column's distinct labels, in order of first appearance, and what each annotator said."""
 
-    def __init__(self, columns: Iterable[str]) -> None:
-        self._found: dict[str, dict[str, Json]] = {name: {} for name in columns}
+    def __init__(self, table: TableFormat | None) -> None:
+        self._shape = table.shape if table else PLAIN
+        self._found: dict[str, dict[str, Json]] = {name: {} for name in (table.labels if table else ())}
+        self.answers: dict[str, dict[str, dict[str, Json]]] = {name: {} for name in self._found}
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, case: Case) -> None:
+        shape = self._shape.of(row)
         for name, found in self._found.items():
-            if (label := distinct_label(row.get(name))) is not None and len(found) <= MAX_OPTIONS:
-                found.setdefault(repr(label), label)
+            for cell in shape.labels(row, name):
+                if (label := distinct_label(cell)) is not None and len(found) <= MAX_OPTIONS:
+                    found.setdefault(repr(label), label)
+            for who, cell in shape.answers(row, name).items() if shape.keeps_answers else ():
+                if (label := distinct_label(cell)) is not None:
+                    self.answers[name].setdefault(case.state_digest, {})[who] = label
 
     def finish(self) -> dict[str, list[Json]]:
         return {name: list(found.values()) for name, found in self._found.items()}

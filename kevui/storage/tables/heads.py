@@ -10,6 +10,8 @@ from pathlib import Path
 from kevui import formats
 from kevui.errors import Unreadable
 from kevui.formats.base import Row
+from kevui.formats.table.shapes import shape_of
+from kevui.formats.table.shapes.base import PLAIN, Shape
 from kevui.storage.files import names
 from kevui.storage.files.csv_header import HEAD, dialect_of
 from kevui.storage.files.delimited import Malformed
@@ -24,7 +26,11 @@ _ROWS = 200
 class Head:
     columns: tuple[str, ...]
     rows: list[Row]
+    """As plain columns, whatever their shape."""
     encoding: str = "utf-8"
+    shape: Shape = PLAIN
+    labelled: frozenset[str] = frozenset()
+    """The columns that the shape shows to be labels."""
 
 
 def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
@@ -33,12 +39,16 @@ def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
     if len(content) >= HEAD // 4:  # It may end in the middle of a letter.
         content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1] or content
     rows = list(islice(_rows(path, content, wanted), _ROWS))
-    if any(map(formats.holds_questions, rows)):
+    shape = shape_of(rows)
+    if shape is PLAIN and any(map(formats.holds_questions, rows)):
         return None
+    labelled = frozenset(name for row in rows for name in shape.of(row).names(row))
+    rows = [shape.of(row).flat(row) for row in rows]
+    columns = tuple(dict.fromkeys(name for row in rows for name in row))
     if names.kind(path.name) == "csv":
         dialect = dialect_of(path, content, wanted)
-        return Head(tuple(filter(None, dialect.names)), rows, dialect.encoding)
-    return Head(tuple(dict.fromkeys(name for row in rows for name in row)), rows) if rows else None
+        return Head(columns or tuple(filter(None, dialect.names)), rows, dialect.encoding, shape)
+    return Head(columns, rows, shape=shape, labelled=labelled) if rows else None
 
 
 def all_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:

@@ -11,8 +11,9 @@ from kevui.errors import KevuiError
 from kevui.formats.table import evident
 from kevui.formats.table import questions as table_questions
 from kevui.formats.table.cells import is_blank
+from kevui.formats.table.shapes.base import PLAIN, Shape
 from kevui.storage.files.table_scan import Columns
-from kevui.storage.tables import heads
+from kevui.storage.tables import heads, labels_held
 from kevui.storage.tables.heads import Head
 from kevui.storage.tables.settings import TableSettings
 
@@ -37,6 +38,7 @@ class Table:
     text: tuple[str, ...]
     written: str
     """The questions as JSON, which keeps this hashable."""
+    shape: str = PLAIN.name
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -44,7 +46,7 @@ class Table:
 
     @property
     def columns(self) -> Columns:
-        return Columns(self.text, tuple(self.questions))
+        return Columns(self.text, tuple(self.questions), self.shape)
 
     @property
     def settings(self) -> TableSettings:
@@ -58,32 +60,36 @@ def table_of(paths: Sequence[Path], chosen: TableSettings) -> tuple[Table | None
     if not found:
         return None, []
     first, head = next(iter(found.items()))
-    spare = [name for name in head.columns if name not in (chosen.questions or ())]
-    if not chosen.text and evident.lacks_header(head.columns, head.rows):
+    shape = labels_held.shape_of(found)
+    spare = [
+        name for name in head.columns if name not in (*(chosen.questions or ()), *shape.bookkeeping, *head.labelled)
+    ]
+    if not chosen.text and shape is PLAIN and evident.lacks_header(head.columns, head.rows):
         raise KevuiError(f"{first} seems to have no header. Add a first row that names its columns, as in text,label.")
     text = chosen.text or tuple(filter(None, [evident.text_column(spare, head.rows)]))
     if not text:
         raise _needed(first, head, "does not show which column holds the text", ())
-    questions = chosen.questions
-    if questions is None:
-        labels = evident.label_columns([name for name in spare if name not in text], head.rows)
-        if labels is None:
+    spare, notes = [name for name in spare if name not in text], list[str]()
+    if chosen.questions is None:
+        questions = labels_held.own_questions(found, shape, spare)
+        if questions is None:
             raise _needed(first, head, "does not show which column holds the labels", text)
-        questions = dict.fromkeys(labels)
+    else:
+        questions, notes = labels_held.matched(found, shape, spare, chosen)
     found = (
         {path: heads.head_of(path, (*text, *questions)) or its for path, its in found.items()}
         if len(found) > 1
         else found
     )
     _check_columns(found, text, questions, chosen.label_columns)
-    notes = [
+    notes += [
         f"{path.name} is not UTF-8, and was read as {its.encoding}. If letters look wrong, save it as CSV UTF-8."
         for path, its in found.items()
         if its.encoding != "utf-8"
     ]
     if not chosen.text and text[0].casefold() not in evident.TEXT_NAMES:
         notes.append(f"The first row of {first.name} is taken for its header, and `{text[0]}` for its text.")
-    asked = {name: written for name, written in questions.items() if _has_options(found, text, name, written)}
+    asked = {name: written for name, written in questions.items() if _has_options(found, shape, text, name, written)}
     if blank := [name for name in questions if name not in asked]:
         remedy = "List its options with --questions, or in the app."
         if questions[blank[0]] or blank[0] in chosen.label_columns:
@@ -93,7 +99,7 @@ def table_of(paths: Sequence[Path], chosen: TableSettings) -> tuple[Table | None
         notes.append(f"{first.name} has no label under `{blank[0]}` yet. {remedy}")
     elif not asked:
         notes.append(f"{first.name} has no question yet. Write one with --questions, or in the app.")
-    return Table(tuple(path.name for path in found), text, json.dumps(asked)), notes
+    return Table(tuple(path.name for path in found), text, json.dumps(asked), shape.name), notes
 
 
 def _check_columns(
@@ -113,14 +119,15 @@ def _check_columns(
             raise KevuiError(f"{path} has `{others[0]}` where {first.name} has `{absent[0]}`. Give both one name.")
 
 
-def _has_options(found: Mapping[Path, Head], text: Sequence[str], name: str, written: Json) -> bool:
+def _has_options(found: Mapping[Path, Head], shape: Shape, text: Sequence[str], name: str, written: Json) -> bool:
     """A question that lists none takes them from its column. Only an empty start makes this read a whole file."""
     question = table_questions.read({name: written})[name]
     if question.type != "choice" or question.criteria is not None:
         return True
-    if any(not is_blank(row.get(name)) for head in found.values() for row in head.rows):
+    if shape is PLAIN and any(not is_blank(row.get(name)) for head in found.values() for row in head.rows):
         return True
-    return any(not is_blank(row.get(name)) for path in found for row in heads.all_rows(path, (*text, name)))
+    rows = (row for path in found for row in heads.all_rows(path, (*text, name)))
+    return any(not is_blank(label) for row in rows for label in shape.of(row).labels(row, name))
 
 
 def _needed(path: Path, head: Head, trouble: str, text: Sequence[str], remedy: str = _OPTIONS) -> ColumnsNeeded:

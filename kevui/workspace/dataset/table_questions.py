@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 from kevui.decision import Question
 from kevui.errors import Finding
 from kevui.formats.table import TableFormat
 from kevui.formats.table.labels import LabelColumn, Remembered
+from kevui.formats.table.shapes import SHAPES
 from kevui.storage.files.index import Index
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.table import Table
@@ -43,21 +45,22 @@ class TableQuestions:
         columns = self.columns()
         known = self._formats.get(separator)
         if known is None or known.labels is not columns:
-            known = self._formats[separator] = TableFormat(self._table.text, columns, separator)
+            known = self._formats[separator] = TableFormat(
+                self._table.text, columns, separator, SHAPES[self._table.shape]
+            )
         return known
 
     def columns(self) -> dict[str, LabelColumn]:
         indexes = self._indexes()
         with self._lock:
             remembered = dict(self._remembered)
-            if self._made_from != (made_from := ([index.labels for index in indexes], remembered)):
+            if self._made_from != (made_from := ([(index.labels, index.answers) for index in indexes], remembered)):
                 has_semicolons = any(index.dialect and index.dialect.separator == ";" for index in indexes)
                 self._made_from, self._columns = made_from, {}
                 for name, question in self._table.questions.items():
                     cells = {repr(cell): cell for index in indexes for cell in index.labels.get(name, ())}
-                    self._columns[name] = LabelColumn.of(
-                        question, list(cells.values()), remembered[name], has_semicolons
-                    )
+                    column = LabelColumn.of(question, list(cells.values()), remembered[name], has_semicolons)
+                    self._columns[name] = replace(column, answers=[index.answers.get(name, {}) for index in indexes])
             return self._columns
 
     def questions(self) -> dict[str, Question]:

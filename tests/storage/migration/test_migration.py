@@ -17,9 +17,20 @@ from tests.support.tables import labels, options
 
 FIXTURE = ROOT / "tests" / "fixtures" / "csv-copies-1"
 TEAM = {
-    "1": "depot", "2": "billing", "3": "billing 0.70, other 0.30", "4": "billing", "5": "depot", "6": "other",
-    "7": "billing 0.50, depot 0.50", "8": "billing", "9": "depot", "1#2": "other", "n1": "other",
-    "n2": "depot 0.40, other 0.60", "t1": "billing", "t2": "billing",
+    "1": "depot",
+    "2": "billing",
+    "3": "billing 0.70, other 0.30",
+    "4": "billing",
+    "5": "depot",
+    "6": "other",
+    "7": "billing 0.50, depot 0.50",
+    "8": "billing",
+    "9": "depot",
+    "1#2": "other",
+    "n1": "other",
+    "n2": "depot 0.40, other 0.60",
+    "t1": "billing",
+    "t2": "billing",
 }
 
 
