@@ -11,7 +11,7 @@ CODES = """
     duplicate-id duplicate-key empty-split
     encoding gzip in-use journal label-form label-mismatch level-values limit line-separator manifest
     missing-field missing-file mixed-style no-instructions no-probabilities no-questions no-state not-json not-lines
-    not-text not-utf8 noul-criteria noul-key noul-one-key null-level null-weight option-count other-format
+    not-text not-utf8 noul-criteria noul-key noul-one-key null-level null-padding null-weight option-count other-format
     question-count read-only state-not-json text-weight tie type-case unknown-key unknown-question weight-count
     weight-sum weights-list zero-gold
 """.split()  # noqa: SIM905

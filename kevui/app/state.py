@@ -25,7 +25,7 @@ from kevui.app.tokenizer_worker import TokenizerWorker
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import NONE, check_name, python_function
+from kevui.models import NONE, check_name, python_function, recorded
 from kevui.models.base import Decision, Prediction
 from kevui.models.shipped import Shipped
 from kevui.process.progress import Progress
@@ -73,6 +73,9 @@ class App:
         self.sandboxes = Sandboxes(self.first, self.dataset(self.first)) if sandboxed else None
         if self.sandboxes:
             self._datasets[self.first] = self.sandboxes.shared
+        models = [
+            _logged(self.dataset(self.first)) if slot and name == "" else name for slot, name in enumerate(models)
+        ]
         self.models = [
             (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
             for slot, name in enumerate(models)
@@ -206,6 +209,12 @@ class App:
         if status.phase == "finding" and not chosen.layout:
             return None
         return layouts.completed(chosen, status.settings, dataset.files.layout())
+
+
+def _logged(dataset: Dataset) -> str:
+    """The second model, unless one is named: the answers that are in a log."""
+    logs = (its.path for its in dataset.files.early_snapshots() if its.format is formats.LOG)
+    return next((f"{recorded.PREFIX}{path}" for path in logs), NONE)
 
 
 def _first_kind() -> type[LiveModel]:

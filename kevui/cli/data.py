@@ -30,8 +30,8 @@ def cases(data: Data) -> None:
 
 def convert(
     data: Data,
-    out: Annotated[Path, Argument(help="A .jsonl or .jsonl.gz file, or a folder for a file to each split.")],
-    to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(TARGETS)}.")],
+    out: Annotated[Path, Argument(help="A .jsonl, .jsonl.gz or .csv file, or a folder for a file to each split.")],
+    to: Annotated[str, Option(metavar="FORMAT", help=f"{', '.join(TARGETS)}, csv.")],
     force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write the cases, with their corrections, in another format, and print what could not be carried.

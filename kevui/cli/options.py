@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from kevui.cli.output import TerminalFeedback
 from kevui.errors import KevuiError, first_line
-from kevui.formats import FORMATS
+from kevui.formats import READ
 from kevui.layouts import LAYOUTS
 from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.api import Workspace
@@ -24,7 +24,7 @@ MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
 Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]
 Where = Annotated[str, Option(metavar="QUERY", help="Only cases that match, as in 'site:app is:flagged refund'.")]
-Format = Annotated[str | None, Option(metavar="NAME", help=f"Do not detect the format: {', '.join(FORMATS)}.")]
+Format = Annotated[str | None, Option(metavar="NAME", help=f"Do not detect the format: {', '.join(READ)}.")]
 Author = Annotated[str | None, Option(metavar="NAME", help="Who you are. Else KEVUI_AUTHOR, else your login name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 

@@ -17,7 +17,9 @@ from kevui.workspace.publish.spacefile import Spacefile
 def open_app(
     path: Annotated[str | None, Argument(metavar="[PATH]", help=f"{PATH_HELP} The demo by default.")] = None,
     model: Annotated[str | None, Option(metavar="M", help=f"{MODEL_HELP} Or `none`.")] = None,
-    compare: Annotated[str, Option(metavar="M", help="A second model, to show beside the first.")] = "none",
+    compare: Annotated[
+        str, Option(metavar="M", help="A second model, to show beside the first. A log's own answers by default.")
+    ] = "",
     host: Annotated[str | None, Option(metavar="H", help="The address to listen on. Loopback by default.")] = None,
     port: Annotated[
         int | None,

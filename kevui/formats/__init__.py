@@ -11,6 +11,8 @@ from kevui.formats.dense import DenseFormat
 from kevui.formats.kev import KevFormat
 from kevui.formats.laya import EVALUATOR, NESTED_TRAINER, LayaFormat
 from kevui.formats.options import OptionsFormat
+from kevui.formats.others.log import LogFormat
+from kevui.formats.others.one_question import OneQuestionFormat
 
 FORMATS: dict[str, Format] = {
     "kev": KevFormat(),
@@ -19,6 +21,10 @@ FORMATS: dict[str, Format] = {
     "candidates": CandidatesFormat(),
     "options": OptionsFormat(),
 }
+
+LOG = LogFormat()
+READ: dict[str, Format] = {"log": LOG, **FORMATS, "one-question": OneQuestionFormat()}
+"""With those that no trainer takes, in the order in which they may claim a row."""
 
 TARGETS = FORMATS | {"laya-train": LayaFormat(NESTED_TRAINER.style), "laya-evals": LayaFormat(EVALUATOR.style)}
 """What a conversion can write: each format in its usual style, and the styles that other programs need."""
@@ -29,7 +35,7 @@ UNLABELLED = "laya"
 _VOTERS = 25
 
 
-def named(name: str, among: Mapping[str, Format] = FORMATS) -> Format:
+def named(name: str, among: Mapping[str, Format] = READ) -> Format:
     if name not in among:
         raise KevuiError(f"There is no format `{name}`. Choose from {', '.join(among)}.")
     return among[name]
@@ -37,7 +43,7 @@ def named(name: str, among: Mapping[str, Format] = FORMATS) -> Format:
 
 def claimant(row: Row) -> Format | None:
     """The format that the row is plainly in. An unlabelled request could be in several."""
-    return next((candidate for candidate in FORMATS.values() if candidate.claims(row)), None)
+    return next((candidate for candidate in READ.values() if candidate.claims(row)), None)
 
 
 def detect(rows: Iterable[Row]) -> Format | None:
@@ -49,6 +55,8 @@ def detect(rows: Iterable[Row]) -> Format | None:
 def holds_questions(row: Row) -> bool:
     """Whether the row is in one of these formats, be it broken. A table's columns may have the same names."""
     if "qdef" in row or "state_text" in row or (isinstance(row.get("state"), str | dict | list) and "questions" in row):
+        return True
+    if READ["one-question"].claims(row):
         return True
     values = [row.get(name) for name in ("questions", "options", "request")]
     return any(isinstance(its, dict | list) or (isinstance(its, str) and its.startswith("{")) for its in values)

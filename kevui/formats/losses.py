@@ -23,6 +23,8 @@ LOSSES = {
     "option-ids": "The options' ids became their names, which a model reads.",
     "level-values": "A score's levels are now worth 0, 1, 2 and so on.",
     "formula": "A text that a spreadsheet would run as a formula has an apostrophe before it.",
+    "characters": "A text's line ends became line feeds, or a lone surrogate in it an escape.",
+    "no-state": "The state is blank, so the row will be no case.",
     "metadata": "A field of metadata was left out, because the format uses its name.",
     "split": "Several splits went into one file, so a trainer would learn from all. Each row has its own in `split`.",
     "conflict": "A correction is in conflict, so the file's gold was used.",

@@ -34,6 +34,9 @@ class OptionsFormat(Format):
                     findings.error("label-form", message, SOLE_QUESTION)
         except Unreadable as error:
             findings.append(error.finding(SOLE_QUESTION))
+        if row.get("state") is None:
+            remedy = 'If its text is in another field, rename that. If it has none, write "state": "".'
+            findings.warning("no-state", f"The row has no `state`, so a model reads only the question. {remedy}")
         state, meta = "" if row.get("state") is None else row["state"], metadata(row, *_FIELDS)
         return Case(case_id(row), state, questions, gold, meta, findings=findings.distinct(), holds_soft_gold=False)
 

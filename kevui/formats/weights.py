@@ -105,7 +105,8 @@ def weights_like(question: Question, gold: Distribution, old: Json) -> Json:
 
 def _weight(question: Question, value: Json, findings: Findings) -> float:
     if value is None:
-        findings.error("null-weight", "The trainer fails on a null weight. Write 0.", question.id)
+        cause = "If Arrow padded the row with another row's option, take that out. Otherwise write 0."
+        findings.error("null-weight", f"The trainer fails on a null weight. {cause}", question.id)
         return 0.0
     weight = number(value)
     if weight is None or weight < 0:

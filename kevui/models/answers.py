@@ -5,6 +5,12 @@ from kevui.errors import KevuiError, Refusal
 from kevui.formats.values import number, quote
 
 
+def weights_in(answer: Json, question: Question) -> Json:
+    """From a System One answer, which gives a noul as the probability of yes."""
+    yes = number(answer.get("noul"))
+    return [1 - yes, yes] if question.type == "noul" and yes is not None else answer.get("probabilities")
+
+
 def distribution(question: Question, given: Json, source: str) -> Distribution:
     """From weights by key in any order, or in a list in key order. Rounded ones are scaled to sum to 1."""
     if isinstance(given, list) and len(given) == len(question.keys):

@@ -10,7 +10,7 @@ from kevui.errors import KevuiError, Refusal, Unreadable, first_line
 from kevui.formats.base import Row
 from kevui.formats.values import parse
 from kevui.layouts.base import Settings
-from kevui.models import answers
+from kevui.models import answers, logged
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.probe import Examples
 from kevui.process.progress import Progress
@@ -121,7 +121,11 @@ class Recorded:
 
     def _read(self) -> Iterator[Json]:
         try:
-            text = b"".join(Packing.of(self._path).unpack(self._path)).decode("utf-8-sig")
+            content = b"".join(Packing.of(self._path).unpack(self._path))
+            if logged.is_log(content):
+                yield from _lines_of_log(content)
+                return
+            text = content.decode("utf-8-sig")
             try:
                 whole = parse(text, "The file")
             except Unreadable:
@@ -134,6 +138,20 @@ class Recorded:
                     yield split | line if isinstance(line, dict) else line
         except (OSError, UnicodeError, Unreadable) as error:
             raise KevuiError(f"Cannot read the predictions in {self._path}: {first_line(error)}.") from None
+
+
+def _lines_of_log(content: bytes) -> Iterator[Row]:
+    """As `kevui predict` would have printed them."""
+    for case, reply in logged.calls(content):
+        for name, question in case.questions.items():
+            answer = reply[name] if isinstance(reply.get(name), dict) else {}
+            yield {
+                "case": case.id,
+                "question": name,
+                "input": input_digest(case, name),
+                "probabilities": answers.weights_in(answer, question),
+                "error": answer.get("error") or "The log has no probabilities for this decision.",
+            }
 
 
 def _weights(line: Row) -> Json:

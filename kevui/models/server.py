@@ -77,9 +77,7 @@ class Server:
             if answer.get("error"):
                 said = self._without_key(as_text(answer["error"]))
                 raise Refusal(f"The server turns this question down with {quote(said)}.")
-            yes, given = number(answer.get("noul")), answer.get("probabilities")
-            weights = [1 - yes, yes] if sent.type == "noul" and yes is not None else given
-            as_sent = list(answers.distribution(sent, weights, "The server").values())
+            as_sent = list(answers.distribution(sent, answers.weights_in(answer, sent), "The server").values())
             return Prediction(case.id, sent.id, answers.distribution(case.questions[sent.id], as_sent, "The server"))
         except Refusal as refusal:
             return Prediction(case.id, sent.id, error=self._without_key(str(refusal)))

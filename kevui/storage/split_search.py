@@ -13,7 +13,7 @@ from kevui.storage.files.packing import Packing
 from kevui.storage.tables import heads
 from kevui.storage.tables.heads import Head
 
-_CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]')
+_CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]|"question"\s*:\s*\{')
 
 
 class Splits(NamedTuple):

@@ -165,8 +165,7 @@ class Workspace:
         """Write the cases, with their corrections, in another format: to one file, or a folder of splits."""
         selection = self._selection
         splits = [selection.split] if selection.split else self._dataset.files.splits()
-        target = formats.named(to, formats.TARGETS)
-        conversion = converting.convert(self._dataset, selection.standings(), splits, Path(out), target, force)
+        conversion = converting.convert(self._dataset, selection.standings(), splits, Path(out), to, force)
         if readers := conversion.trainer and conversion.trainer.readers:
             self._feedback.tell(readers)
         return conversion

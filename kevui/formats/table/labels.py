@@ -92,6 +92,11 @@ class LabelColumn:
             return [self._in_style_of(like[0], key)]
         return self._in_style_of(like, key)
 
+    @cached_property
+    def has_numbers_for_names(self) -> bool:
+        """Where a score's levels are called 1 to 5, a cell is read as such a name, so a key cannot be written."""
+        return any(self._levels.get(key, key) != key for key in self.question.keys)
+
     def findings(self) -> Iterator[Finding]:
         """About the column as a whole."""
         name, keys = self.question.id, self.question.keys
@@ -137,7 +142,7 @@ class LabelColumn:
             style = next((pair for pair in _NOUL_STYLES if repr(like) in map(repr, pair)), None)
             return style[key == "true"] if style else weights.label_like(self.question, key, like)
         if self.question.type == "score":
-            is_named = _text_of(like) in self._levels
+            is_named = _text_of(like) in self._levels or self.has_numbers_for_names
             return self.question.criteria[int(key)] if is_named else weights.label_like(self.question, key, like)
         if isinstance(like, int) and re.fullmatch(r"0|-?[1-9]\d{0,17}", key):
             return int(key)

@@ -9,6 +9,7 @@ from kevui.decision import Case, digest
 from kevui.errors import Finding, Severity, Unreadable
 from kevui.formats import repeated_keys
 from kevui.formats.base import Format, Row, Trainer
+from kevui.formats.padding import PaddingWatch
 from kevui.formats.table import TableFormat
 from kevui.formats.values import MAX_QUESTIONS
 from kevui.storage.files import names, search_text
@@ -39,6 +40,7 @@ class IndexBuilder:
         self._trainers: dict[str | None, Trainer] = {}
         self._table = format if isinstance(format, TableFormat) else None
         self._labels = LabelList(self._table)
+        self._padding = PaddingWatch()
         self._rows = 0
 
     def add(self, record: Record, why_no_case: str | None = None) -> None:
@@ -67,6 +69,8 @@ class IndexBuilder:
         self._labels.add(row, case)
         if record.csv:
             return
+        if len(self._table.text if self._table else ()) < 2:  # There, a null is only an empty cell.
+            self._padding.add(case, line)
         for finding in repeated_keys.findings(record.data, row):
             self._index.quirks.append(replace(finding, line=line, case=name))
         if trainer.style:
@@ -88,6 +92,7 @@ class IndexBuilder:
         if self._table:
             index.labels, index.skipped = self._labels.finish(), summed_up(index.skipped)
             index.answers = self._labels.answers
+        index.quirks += self._padding.findings()
         if self._texts:
             self._texts.flush()
             index.search_blocks = self._texts.blocks

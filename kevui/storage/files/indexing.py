@@ -118,7 +118,7 @@ def _build(given: Input, file: IO[bytes], texts: search_text.Writer | None, prog
     elif given.named:
         format = formats.named(given.named)
     else:
-        own = formats.detect(_rows_in(file)) or formats.FORMATS.get(given.assumed or "")
+        own = formats.detect(_rows_in(file)) or formats.READ.get(given.assumed or "")
         format = own or next(
             filter(None, map(formats.detect, map(_rows_of, beside))), formats.named(formats.UNLABELLED)
         )

@@ -40,7 +40,7 @@ def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
         content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1] or content
     rows = list(islice(_rows(path, content, wanted), _ROWS))
     shape = shape_of(rows)
-    if shape is PLAIN and any(map(formats.holds_questions, rows)):
+    if any(_holds_questions(row, shape.of(row)) for row in rows):
         return None
     labelled = frozenset(name for row in rows for name in shape.of(row).names(row))
     rows = [shape.of(row).flat(row) for row in rows]
@@ -53,6 +53,11 @@ def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
 
 def all_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
     return _rows(path, b"".join(Packing.of(path).unpack(path)), wanted)
+
+
+def _holds_questions(row: Row, shape: Shape) -> bool:
+    """A trainer's row may have an export's fields as metadata. An export's own `options` do not count."""
+    return formats.holds_questions({name: row[name] for name in shape.fields(row) if name in row})
 
 
 def _rows(path: Path, content: bytes, wanted: Collection[str]) -> Iterator[Row]:

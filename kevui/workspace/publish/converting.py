@@ -3,23 +3,26 @@
 import contextlib
 import gzip
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple, cast
 from urllib.parse import quote
 
+from kevui import formats
 from kevui.decision import Case
 from kevui.errors import KevuiError, Unreadable
-from kevui.formats.base import Format, Row, Trainer
+from kevui.formats.base import Format, Lose, Row, Trainer
 from kevui.formats.losses import LOSSES
 from kevui.storage import durable, jsontext
 from kevui.storage.files import names
 from kevui.storage.gold.standing import CaseStanding
 from kevui.workspace.audit.checking import sound_gold
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.publish import csv_files
 
+CSV = "csv"
 _CARRIED_AS_READ = ("label-mismatch", "duplicate-key")
 
 
@@ -42,38 +45,88 @@ class Conversion:
     """The trainer that reads the new rows. None if no row was written."""
 
 
+class _Outgoing(NamedTuple):
+    path: Path
+    case: Case
+    lost: dict[str, str]
+    """Messages by code. Whoever writes the case adds to them."""
+
+
 def convert(
-    dataset: Dataset, cases: Iterable[CaseStanding], splits: list[str], out: Path, to: Format, force: bool
+    dataset: Dataset, cases: Iterable[CaseStanding], splits: list[str], out: Path, to: str, force: bool
 ) -> Conversion:
     """`out` is a file if its name says so, and else a folder with a file for each split."""
-    paths = _paths(dataset, splits, out, force)
+    if to not in (*formats.TARGETS, CSV):
+        raise KevuiError(f"There is no format `{to}`. Choose from {', '.join(formats.TARGETS)}, {CSV}.")
+    if dataset.source.table and not dataset.source.table.questions:
+        raise KevuiError(f"{dataset.source.name} has no question yet. Write one with --questions, and convert it then.")
+    paths = _paths(dataset, splits, out, to, force)
     counts = dict.fromkeys(paths.values(), 0)
     losses: dict[str, Loss] = {}
     if skipped := dataset.skipped():
         losses["unreadable"] = Loss("unreadable", LOSSES["unreadable"], len(skipped), None)
+    outgoing = _outgoing(cases, paths, losses, names_split=len(counts) < len(splits) and to != "dense")
+    if to == CSV:
+        trainer = _write_csv(outgoing, counts, csv_files.settings_path(out, is_folder=out not in counts), force)
+    else:
+        trainer = _write_lines(outgoing, counts, formats.TARGETS[to])
+    return Conversion(counts, list(losses.values()), trainer)
+
+
+def _outgoing(
+    cases: Iterable[CaseStanding], paths: dict[str, Path], losses: dict[str, Loss], names_split: bool
+) -> Iterator[_Outgoing]:
+    """Once a case has been written, `losses` gains what it lost."""
+    for standing in cases:
+        lost = dict[str, str]()
+        case = _carried(standing, lost)
+        if names_split:
+            case, lost["split"] = replace(case, meta={"split": case.split, **case.meta}), LOSSES["split"]
+        yield _Outgoing(paths[case.split], case, lost)
+        for code, message in lost.items():
+            before = losses.get(code, Loss(code, message, 0, standing.case.id))
+            losses[code] = replace(before, cases=before.cases + 1)
+
+
+def _write_lines(outgoing: Iterable[_Outgoing], counts: dict[Path, int], to: Format) -> Trainer | None:
     taken: dict[Path, set[str]] = {path: set() for path in counts}
     trainer = None
     with contextlib.ExitStack() as stack:  # No file appears unless every case was written.
-        files: dict[Path, IO[bytes] | gzip.GzipFile] = {}
-        for path in counts:
-            file = stack.enter_context(durable.replacing(path.resolve()))
-            files[path] = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)) if _is_gzip(path) else file
-        for standing in cases:
-            path, lost = paths[standing.case.split], dict[str, str]()
-            case = _carried(standing, lost)
-            if len(counts) < len(splits) and to.name != "dense":
-                case, lost["split"] = replace(case, meta={"split": case.split, **case.meta}), LOSSES["split"]
-            rows = _rows(case, to, taken[path], lost)
-            for row in rows:
+        files = {path: _opened(stack, path) for path in counts}
+        for path, case, lost in outgoing:
+            for row in _rows(case, to, taken[path], lost):
                 files[path].write(jsontext.dumps(row).encode() + b"\n")
                 counts[path] += 1
                 trainer = trainer or to.trainer(row)
             if trainer and _is_gzip(path) and not trainer.gzip:
                 lost["gzip"] = f"{trainer.name} cannot read gzip. Unpack the file for it."
-            for code, message in lost.items():
-                before = losses.get(code, Loss(code, message, 0, standing.case.id))
-                losses[code] = replace(before, cases=before.cases + 1)
-    return Conversion(counts, list(losses.values()), trainer)
+    return trainer
+
+
+def _write_csv(outgoing: Iterable[_Outgoing], counts: dict[Path, int], beside: Path, force: bool) -> Trainer | None:
+    with csv_files.CsvFiles() as files:
+        for path, case, lost in outgoing:
+            if case.questions:
+                files.add(path, case, _into(lost))
+                counts[path] += 1
+        if not any(counts.values()):
+            raise KevuiError("There are no cases, so a CSV would have no columns. Choose some.")
+        settings = files.settings().content()
+        if beside.exists() and beside.read_bytes() != settings and not force:
+            raise KevuiError(f"{beside} has other questions. Write to another folder, or replace it with --force.")
+        _opened(files, beside).write(settings)
+        for path in counts:
+            files.write(path, _opened(files, path))
+    return csv_files.TRAINER
+
+
+def _opened(stack: contextlib.ExitStack, path: Path) -> IO[bytes]:
+    file = stack.enter_context(durable.replacing(path.resolve()))
+    return cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))) if _is_gzip(path) else file
+
+
+def _into(lost: dict[str, str]) -> Lose:
+    return lambda code: lost.update({code: LOSSES[code]})
 
 
 def _carried(standing: CaseStanding, lost: dict[str, str]) -> Case:
@@ -92,10 +145,7 @@ def _carried(standing: CaseStanding, lost: dict[str, str]) -> Case:
 
 def _rows(case: Case, to: Format, taken: set[str], lost: dict[str, str]) -> list[Row]:
     """`taken` has the ids that the file holds so far, and gains these."""
-
-    def lose(code: str) -> None:
-        lost[code] = LOSSES[code]
-
+    lose = _into(lost)
     rows = to.rows(case, lose) if case.questions else []
     ids = _read_back(rows, to, lost)
     if not taken.isdisjoint(ids):
@@ -121,11 +171,12 @@ def _read_back(rows: list[Row], to: Format, lost: dict[str, str]) -> set[str]:
     return {case.id for case in cases if case.id}
 
 
-def _paths(dataset: Dataset, splits: list[str], out: Path, force: bool) -> dict[str, Path]:
+def _paths(dataset: Dataset, splits: list[str], out: Path, to: str, force: bool) -> dict[str, Path]:
     kind = None if out.is_dir() else names.kind(out.name)
-    if kind not in (None, "rows"):
-        raise KevuiError(f"kevui writes JSON Lines, and {out.name} promises something else. End the name in .jsonl.")
-    paths = {split: out if kind else out / f"{_file_name(split)}.jsonl" for split in splits}
+    what, suffix = ("CSV", ".csv") if to == CSV else ("JSON Lines", ".jsonl")
+    if kind and not (out.name.lower().removesuffix(".gz").endswith(suffix) if to == CSV else kind == "rows"):
+        raise KevuiError(f"--to {to} writes {what}, and {out.name} promises something else. End the name in {suffix}.")
+    paths = {split: out if kind else out / f"{_file_name(split)}{suffix}" for split in splits}
     own = {file.resolve() for file in dataset.source.files}
     for path in paths.values():
         if path.resolve() in own:

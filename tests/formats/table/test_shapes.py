@@ -171,8 +171,10 @@ def test_written_questions_find_their_gold_or_kevui_says_that_they_do_not(tmp_pa
         assert [line["gold"] for line in result.lines] == gold and f"under `{column}`" in result.err
 
 
-@pytest.mark.parametrize("to", ["laya-train", "kev"])
-def test_a_conversion_carries_the_votes_or_says_that_it_cannot(tmp_path, to):
-    lost = {loss.code for loss in kevui.open(tasks(tmp_path)).convert(tmp_path / "out.jsonl", to).losses}
-    carried = next(kevui.open(tmp_path / "out.jsonl").cases()).evidence
-    assert ("gold-evidence" in lost) if to == "kev" else carried == {"team": {"votes": VOTES}}
+@pytest.mark.parametrize("to", ["laya-train", "options", "candidates", "csv"])
+@pytest.mark.parametrize("make", [json_min, prodigy])
+def test_a_conversion_carries_the_votes_or_says_that_it_cannot(tmp_path, make, to):
+    lost = {loss.code for loss in kevui.open(make(tmp_path)).convert(tmp_path / "new", to).losses}
+    cases = list(kevui.open(tmp_path / "new").cases())
+    assert [len(case.gold) for case in cases] == [1] * len(EACH)
+    assert [*cases[0].evidence.values()] == [{"votes": VOTES}] if to == "laya-train" else "gold-evidence" in lost

@@ -14,6 +14,4 @@ SHAPES = {shape.name: shape for shape in (*_ALL, PLAIN)}
 
 def shape_of(rows: Sequence[Row]) -> Shape:
     """By a file's first rows."""
-    if any(isinstance(row.get("questions"), dict) or row.keys() >= {"state", "questions"} for row in rows):
-        return PLAIN
     return next((shape for shape in _ALL if shape.claims(rows)), PLAIN)
