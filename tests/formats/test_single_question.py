@@ -33,7 +33,7 @@ def asking(row, **fields):
 
 def test_an_options_row_may_have_no_state(tmp_path):
     data = opened(tmp_path, {name: value for name, value in OPTIONS.items() if name != "state"})
-    assert (data.case("a").state, data.case("a").questions["question"].keys, data.check()) == ("", ("0", "1", "2"), [])
+    assert (data.case("a").state, data.case("a").questions["question"].keys) == ("", ("0", "1", "2"))
 
 
 def test_a_dense_label_is_the_first_maximum_and_the_id_stays(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kevui.decision import as_text
 from kevui.formats.base import Row
 from kevui.formats.table.cells import is_blank
-from kevui.formats.values import ID_FIELDS
+from kevui.formats.values import ID_FIELDS, number
 
 TEXT_NAMES = frozenset(
     """text message sentence body content review tweet utterance comment query question input prompt document state
@@ -31,6 +31,8 @@ def text_column(names: Sequence[str], rows: Sequence[Row]) -> str | None:
     named = [name for name in names if name.casefold() in TEXT_NAMES]
     prose = [name for name in names if name.casefold() not in LABEL_NAMES and _is_prose(_cells(name, rows))]
     others = [name for name in names if not _is_bookkeeping(name)]
+    if len(others) == 1 and not named and (cells := _cells(others[0], rows)) and None not in map(number, cells):
+        return None
     if named and not prose:
         return _only(named)
     found = _only(prose or others)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from kevui.decision import Json, Question, as_text
 from kevui.errors import Finding, Unreadable
 from kevui.formats import weights
+from kevui.formats.base import Findings
 from kevui.formats.table.cells import is_blank, unguarded, with_decimal_point
 from kevui.formats.values import MAX_OPTIONS, number, quote
 
@@ -19,6 +20,8 @@ _JOINERS = re.compile(r"\s*[#|;,]\s*")
 _WHOLE = re.compile(r"(-?\d+)(?:\.0+)?")
 _NO_LABEL = "-1"
 """Among class numbers, Hugging Face's datasets write this for an unlabelled row."""
+_GAP = re.compile(r"n/?a|nan|<na>|null|-?inf(inity)?|#(n/a|value!|ref!|div/0!|name\?|num!)", re.IGNORECASE)
+"""How programs write a missing value. `none` is not among them, as it is often a class."""
 _NOUL_STYLES = (("no", "yes"), ("No", "Yes"), ("NO", "YES"), ("False", "True"), ("FALSE", "TRUE"), ("0", "1"), (0, 1))
 
 
@@ -100,8 +103,8 @@ class LabelColumn:
     def findings(self) -> Iterator[Finding]:
         """About the column as a whole."""
         name, keys = self.question.id, self.question.keys
-        for code, message in self._remarks():
-            yield Finding(code, "warning", message, question=name)
+        self._remark(remarks := Findings())
+        yield from (replace(its, question=name) for its in remarks)
         numbers = {number(_text_of(cell)) for cell in self.cells}
         if (
             self.question.type == "score"
@@ -114,25 +117,36 @@ class LabelColumn:
             )
             yield Finding("level-values", "error", f"{message} Subtract 1, or ask it as a choice.", question=name)
 
-    def _remarks(self) -> Iterator[tuple[str, str]]:
+    def _remark(self, findings: Findings) -> None:
         if any(number(_text_of(cell)) == -1 for cell in self.cells) and self.key_of(_NO_LABEL) is None:
             remedy = "If it is a class, list the options with --questions."
-            yield "label-form", f"The label -1 is read as no label. Laya would read it as an option. {remedy}"
+            findings.warning(
+                "label-form", f"The label -1 is read as no label. Laya would read it as an option. {remedy}"
+            )
         if not self.is_open:
             return
         if varied := [cell for key, cells in self._spellings.items() for cell in cells if _plain(cell) != key]:
             read = quote([self.key_of(cell) for cell in varied])
-            yield "label-form", f"The labels {quote(varied)} are read as {read}. Laya would read each as it is written."
+            findings.warning(
+                "label-form", f"The labels {quote(varied)} are read as {read}. Laya would read each as it is written."
+            )
         alike: defaultdict[str, list[str]] = defaultdict(list)
         for key in self.question.keys:
             alike[unicodedata.normalize("NFKC", key).casefold().rstrip(".")].append(key)
         if twins := [key for keys in alike.values() if len(keys) > 1 for key in keys]:
-            yield "alike-labels", f"These labels look alike, and each is an option of its own: {quote(twins)}."
+            findings.warning(
+                "alike-labels", f"These labels look alike, and each is an option of its own: {quote(twins)}."
+            )
+        if gaps := list(filter(_GAP.fullmatch, self.question.keys)):
+            remedy = "If they stand for no label, empty those cells. If not, list the options with --questions."
+            findings.warning(
+                "label-form", f"The labels {quote(gaps)} look like missing values, and are read as options. {remedy}"
+            )
         if len(self.question.keys) < 2:
-            yield "option-count", "The column has only one label so far. List the options with --questions."
+            findings.warning("option-count", "The column has only one label so far. List the options with --questions.")
         if tuple(self._spellings) != self.question.keys and not any(map(_is_several, self.cells)):
             kept = "The options stay as they were when the column was first corrected."
-            yield (
+            findings.warning(
                 "option-order",
                 f"{kept} Laya would take them from the file anew. Train on what `kevui convert` writes.",
             )

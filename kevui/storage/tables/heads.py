@@ -47,7 +47,7 @@ def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
     columns = tuple(dict.fromkeys(name for row in rows for name in row))
     if names.kind(path.name) == "csv":
         dialect = dialect_of(path, content, wanted)
-        return Head(columns or tuple(filter(None, dialect.names)), rows, dialect.encoding, shape)
+        return Head(columns or tuple(filter(None, dialect.names)), rows, dialect.encoding, shape, labelled)
     return Head(columns, rows, shape=shape, labelled=labelled) if rows else None
 
 

@@ -144,8 +144,14 @@ def test_what_prodigy_rejected_or_ignored_is_never_that_label(tmp_path):
     data.label("line-3", "RUDE", "yes")
     data.save()
     assert json.loads(path.read_text().splitlines()[2]) == rows[2] | {"answer": "reject", "kevui_RUDE": True}
-    with pytest.raises(kevui.KevuiError, match="no label under `label`"):
+    with pytest.raises(kevui.KevuiError, match="no column `label`"):
         kevui.open(path, label_column="label")
+    data = kevui.open(path := saved(tmp_path / "flat.csv", b"text,label,answer\nHello,SPAM,reject\nYou,RUDE,accept\n"))
+    assert labels(data, "SPAM") == ["false", None]
+    data.label("line-1", "SPAM", "yes")
+    data.label("line-1", "RUDE", "no")
+    data.save()
+    assert path.read_text().splitlines()[1] == "Hello,SPAM,reject,true,false"
     rows = [{"text": its, "options": OPTIONS, "accept": ["fault"], "answer": its} for its in ("reject", "ignore")]
     data = kevui.open(write(tmp_path / "choice.jsonl", rows))
     assert labels(data, "accept") == [None, None]

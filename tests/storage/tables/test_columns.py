@@ -182,3 +182,10 @@ def test_rows_that_hold_their_own_questions_take_no_columns_and_later_settings_a
     saved(tmp_path / "a.csv.kevui.yaml", b"version: 2\n")
     with pytest.raises(kevui.KevuiError, match="Upgrade kevui"):
         kevui.open(saved(tmp_path / "a.csv", b"text\nA lid\n"))
+
+
+def test_what_stands_for_a_missing_value_is_told_and_numbers_are_no_text(tmp_path):
+    data = kevui.open(saved(tmp_path / "a.csv", b"text,label\nThe lid leaks,0\nNo van came,#N/A\nHello,none\n"))
+    assert [(its.code, '["#N/A"]' in its.message) for its in data.check()] == [("label-form", True)]
+    with pytest.raises(kevui.KevuiError, match="which column holds the text"):
+        kevui.open(saved(tmp_path / "b.csv", b"Nr,Abteilung\n1,0\n2,1\n"))

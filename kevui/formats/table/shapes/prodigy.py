@@ -20,14 +20,17 @@ class Prodigy(Shape):
     keeps_answers = True
 
     def claims(self, rows: Sequence[Row]) -> bool:
-        return most_fit(self, rows)
+        return most_fit(self, rows) and any(_options(row) or row.get("answer") or "_task_hash" in row for row in rows)
 
     def fits(self, row: Row) -> bool:
-        is_binary = isinstance(row.get("label"), str) and as_text(row.get("answer")) in _VERDICTS
-        return "state" not in row and (is_binary or "_task_hash" in row or (bool(_options(row)) and "text" in row))
+        is_binary = isinstance(row.get("label"), str) and as_text(row.get("answer")) in (*_VERDICTS, "")
+        is_task = isinstance(row.get("_task_hash"), int) or (bool(_options(row)) and "text" in row)
+        return "state" not in row and (is_binary or is_task)
 
     def fields(self, row: Row) -> Row:
-        left_out = ("options", "accept") if _annotator(row) else ("options", "accept", "answer")
+        left_out = {"options", "accept"} if _options(row) else {"label"}
+        if not _annotator(row):  # A correction then goes there.
+            left_out.add("answer")
         return {name: value for name, value in row.items() if name not in left_out}
 
     def names(self, row: Row) -> Iterable[str]:
