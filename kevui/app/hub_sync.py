@@ -121,6 +121,8 @@ class HubSync:
             fresh = sorted(unknown.values(), key=lambda entry: entry.order)
             merged = Ledger(dataset.ledger.address_of)
             merged.add([*dataset.ledger.entries.values(), *fresh])
+            if dataset.files.table:  # A save may have written an option that no row of the splits has.
+                dataset.files.table.remember(fresh, afresh=False)
             for name, file in dataset.files.items():
                 own = [entry for entry in fresh if merged.address_of(entry).file == name]
                 for entry in (entry for entry in own if entry.format):

@@ -27,7 +27,7 @@ app.command("open")(with_groups(serve.open_app))
 for command in (
     *(data.cases, labels.label, labels.relabel, labels.save, labels.reapply, labels.history, labels.undo, labels.redo),
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
-    *(team.users, team.answers, team.agreement),
+    *(data.export, team.users, team.answers, team.agreement),
 ):
     app.command()(with_groups(command))
 app.command("eval")(with_groups(audit.evaluate))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from kevui.cli.options import Data
 from kevui.cli.output import emit, plural, say
@@ -42,3 +42,19 @@ def convert(
     emit(conversion.losses)
     for file, count in conversion.rows.items():
         say(f"Wrote {plural(count, 'row')} to {file}.")
+
+
+def export(
+    data: Data,
+    out: Annotated[Path, Argument(help="A file of the same type, or a folder.")],
+    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Write the corrected files in the type that they came in, such as a workbook or Parquet.
+
+    Example: kevui export tickets.xlsx corrected.xlsx
+    """
+    exported = data.export(out, force=force)
+    for told in (*exported.report.conflicts, *exported.report.remarks(), *(f"Wrote {f}." for f in exported.files)):
+        say(str(told))
+    if exported.report.conflicts:
+        raise Exit(1)

@@ -2,27 +2,34 @@
 
 import contextlib
 import os
+import re
 import shutil
 import stat
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
+from kevui.formats.table.questions import INSTRUCTIONS
 from kevui.process.progress import Progress
 from kevui.storage import copies, migration, split_search
+from kevui.storage.copies import Original
 from kevui.storage.files import manifest, names
-from kevui.storage.files.packing import Packing
 from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.hub import dataset_files, downloading
-from kevui.storage.tables import parquet
+from kevui.storage.tables import class_labels, heads
 from kevui.storage.tables.settings import NAME, TableSettings
 from kevui.storage.tables.table import ColumnsNeeded, Table, table_of
 
 DEMO = "demo"
+
+_WHY_COPIED = {
+    "parquet": "Parquet is opened as JSONL",
+    "workbook": "A workbook's sheets are opened as CSV",
+    "text": "A text file has no place for labels",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,22 @@ class Source:
     """How to read those of the files that are tables."""
     table_notes: tuple[str, ...] = ()
     """Those of the `notes` that hold only for these columns and questions."""
+    originals: Mapping[str, Original] = field(default_factory=dict, compare=False)
+    """By the name of each working copy, with those of a table's other splits."""
+    home: Path | None = None
+    """The folder of the originals, if what is chosen for a table can be kept there."""
+    hub_settings: Path | None = None
+    """A Hub dataset's own file of settings, which the working copy's may have moved on from."""
+
+    def origin_of(self, name: str) -> Path | None:
+        """The user's own file, if a working copy's lines are numbered as its rows are."""
+        original = self.originals.get(name)
+        is_numbered_alike = original and names.kind(original.path.name) in ("parquet", "workbook")
+        return original.path if original and is_numbered_alike and not self.is_from_hub else None
+
+    @property
+    def is_from_hub(self) -> bool:
+        return (self.copy_of or "").startswith(dataset_files.PREFIX)
 
 
 class Undecided(ColumnsNeeded):
@@ -80,33 +103,28 @@ def in_sandbox(files: Sequence[Path], folder: Path, most_bytes: int, chosen: Tab
     (folder / "given").mkdir(parents=True)
     for file in files:
         shutil.copyfile(file, folder / "given" / file.name)
-    found = (
-        [folder / "given" / files[0].name]
-        if len(files) == 1
-        else split_search.among_uploads(folder / "given", copies.is_copy)
-    )
+    found = [folder / "given" / files[0].name] if len(files) == 1 else split_search.among_uploads(folder / "given")
     for file in found:
-        is_parquet = copies.kind_of(file) == "parquet"
-        sizes = [parquet.unpacked_size(file)] if is_parquet else accumulate(map(len, Packing.of(file).unpack(file)))
-        if any(size > most_bytes for size in sizes):
-            raise KevuiError(
-                f"{file.name} unpacks to over {most_bytes // 10**6} MB. Upload a part, or run kevui yourself."
-            )
+        copies.check_size(file, most_bytes)
     named = copies.named(found)
-    notes = tuple(copies.follow(named, folder))
-    return with_table(Source("upload", folder, tuple(folder / name for name in named), "an upload", notes), chosen)
+    copies.follow({file.name: file for file in (folder / "given").glob(f"*{NAME}")}, folder)
+    notes, paths = tuple(copies.follow(named, folder)), tuple(folder / name for name in named)
+    return with_table(Source("upload", folder, paths, "an upload", notes, originals=named), chosen)
 
 
 def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
     """The source with its tables' columns and questions: those `chosen` now, else those kept, else the evident ones."""
-    folder = source.files[0].parent
-    family = list(source.files) if source.is_whole or source.copy_of else split_search.family_of(source.files[0])
+    family = _family(source)
     places = settings_places(source, family)
     kept = next((TableSettings.read(place) for place in places if place.exists()), TableSettings())
-    settings = (chosen or TableSettings()).over(kept)
+    present = [file for file in family if file.exists()]
+    settings = _with_classes((chosen or TableSettings()).over(kept), present)
     try:
-        table, notes = table_of([folder / file.name for file in family if (folder / file.name).exists()], settings)
-    except ColumnsNeeded as needed:
+        table, notes = table_of(present, settings)
+    except KevuiError as error:
+        needed = type(error)(_about_originals(str(error), source), *error.args[1:])
+        if not isinstance(needed, ColumnsNeeded):
+            raise needed from None
         undecided = Undecided(*needed.args)
         undecided.source, undecided.settings = source, settings
         raise undecided from None
@@ -121,6 +139,7 @@ def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
         place = next((place for place in places if place.exists()), places[-1])
         table.settings.write(place)
         notes.append(f"The columns and questions are kept in {place}, so they need not be given again.")
+    notes = [_about_originals(note, source) for note in notes]
     others = [note for note in source.notes if note not in source.table_notes]
     return replace(source, table=table, notes=tuple(dict.fromkeys([*others, *notes])), table_notes=tuple(notes))
 
@@ -130,12 +149,21 @@ def settings_places(source: Source, family: Sequence[Path]) -> list[Path]:
 
     A lone table has a file of its own, since its folder may hold others that have nothing to do with it.
     """
-    first = family[0]
-    own, shared = first.with_name(f"{first.name}.{NAME}"), first.with_name(NAME)
-    if len(family) > 1 or names.split_name(first.name) in names.USUAL:
-        return [own, shared] if len(family) == 1 else [shared]
-    is_only_split = source.is_whole or (shared.exists() and split_search.splits_at(first.parent).files == [first])
+    folder = source.home or family[0].parent
+    given = [its.path for its in source.originals.values()] or family
+    first, *others = dict.fromkeys(given)
+    own, shared = folder / f"{first.name}.{NAME}", folder / NAME
+    if others or source.is_from_hub:
+        return [shared]
+    if names.is_usual(first.name):
+        return [own, shared]
+    is_only_split = source.is_whole or (shared.exists() and _is_only_split(first))
     return [own, shared, own] if is_only_split else [own]
+
+
+def kept_settings(source: Source) -> Path | None:
+    """The file that has what was chosen for a table."""
+    return next((place for place in settings_places(source, _family(source)) if place.exists()), None)
 
 
 def can_replace(file: Path) -> bool:
@@ -161,6 +189,49 @@ def absolute(given: str) -> str:
     return str(path.absolute()) if path.exists() else given
 
 
+def _family(source: Source) -> list[Path]:
+    """The files that share their questions with the open ones."""
+    if source.originals:
+        return [source.files[0].with_name(name) for name in source.originals]
+    return list(source.files) if source.is_whole or source.copy_of else split_search.family_of(source.files[0])
+
+
+def _is_only_split(file: Path) -> bool:
+    with contextlib.suppress(KevuiError):
+        return split_search.splits_at(file.parent).files == [file]
+    return False
+
+
+def _with_classes(settings: TableSettings, family: Sequence[Path]) -> TableSettings:
+    """A column of named classes is a question, and unless someone has listed its options, they are those names."""
+    classes: dict[str, dict[str, None]] = {}
+    for file in family:
+        for name, its in copies.classes_of(file).items():
+            classes.setdefault(name, {}).update(dict.fromkeys(its))
+    if not classes:
+        return settings
+    questions = settings.questions
+    if questions is None:
+        has_label = (head := heads.head_of(family[0])) and "label" in head.columns
+        questions = dict.fromkeys(["label"] if has_label else [name for name in classes if name not in settings.text])
+    listed = dict(questions)
+    for name in classes.keys() & listed.keys():
+        written = listed[name] or {"type": "choice", "instructions": INSTRUCTIONS}
+        if str(written["type"]).strip().lower() == "choice" and written.get("criteria") is None:
+            listed[name] = written | {"criteria": list(classes[name])}
+    return replace(settings, questions=listed)
+
+
+def _about_originals(message: str, source: Source) -> str:
+    """With the user's own files named in place of their working copies."""
+    for name, original in source.originals.items():
+        if origin := source.origin_of(name):
+            sheet = f" (sheet `{original.sheet}`)" if original.sheet else ""
+            message = message.replace(str(source.files[0].with_name(name)), f"{origin}{sheet}")
+            message = re.sub(rf"(?<![\w./-]){re.escape(name)}", (origin.name + sheet).replace("\\", r"\\"), message)
+    return message
+
+
 def _with_old_work(source: Source, home: Path) -> Source:
     notes = migration.carry(home, source.files, source.table, is_whole=source.is_whole)
     return replace(source, notes=(*source.notes, *notes))
@@ -168,21 +239,23 @@ def _with_old_work(source: Source, home: Path) -> Source:
 
 def _from_disk(path: Path, read_only: bool) -> Source:
     is_upload = path.is_dir() and copies.is_upload(path)
-    found, passed_over = (
-        (split_search.among_uploads(path, copies.is_copy), ()) if is_upload else split_search.splits_at(path)
-    )
+    found, passed_over = (split_search.among_uploads(path), ()) if is_upload else split_search.splits_at(path)
     folder, kind = found[0].parent.resolve(), copies.kind_of(found[0])
     kind = "rows" if kind in names.IN_PLACE else kind
-    files = copies.named([folder / file.name for file in found])
-    source = Source(folder.name, folder, tuple(files.values()), notes=passed_over, is_whole=path.is_dir())
+    paths = tuple(folder / file.name for file in found)
+    source = Source(folder.name, folder, paths, notes=passed_over, is_whole=path.is_dir())
     is_demo = folder == assets_folder() / DEMO
     copy = data_folder() / (DEMO if is_demo else f"copies/{folder.name}-{digest(str(folder), kind)[:8]}")
     if kind != "rows":
-        return _working_copy(source, files, copy, "Parquet is opened as JSONL")
+        home = folder if _takes_files(folder) else None
+        return _working_copy(replace(source, home=home), _originals(source), copy, _WHY_COPIED[kind])
     if copies.is_upload(folder):
-        note = f"This is an upload, so corrections go to a working copy in {folder}."
-        notes = copies.follow({name: file for name, file in files.items() if name != file.name}, folder)
-        return replace(source, files=tuple(folder / name for name in files), copy_of="an upload", notes=(note, *notes))
+        files, note = copies.named(paths), f"This is an upload, so corrections go to a working copy in {folder}."
+        notes = (note, *copies.follow({name: its for name, its in files.items() if name != its.path.name}, folder))
+        paths = tuple(folder / name for name in files)
+        return replace(source, files=paths, copy_of="an upload", notes=notes, originals=files)
+    if any(copies.kind_of(file) not in names.IN_PLACE for file in paths):
+        raise KevuiError(f"A file in {folder} is Parquet or a workbook, though its name does not say so. Rename it.")
     if not is_demo and _takes_files(folder) and any(map(can_replace, source.files)):
         stranded = (f"Corrections made while this was read-only are in the working copy {copy}.",)
         return replace(source, notes=(*source.notes, *(stranded if copy.exists() else ())))
@@ -190,7 +263,14 @@ def _from_disk(path: Path, read_only: bool) -> Source:
         return replace(source, is_writable=False)
     beside = {f".kevui/journal/source-{journal.name}": journal for journal in folder.glob(".kevui/journal/*.jsonl")}
     copies.follow(beside | {file.name: file for file in folder.glob(manifest.NAME)}, copy)
-    return _working_copy(source, files, copy, "The demo ships with kevui" if is_demo else f"{path} cannot be written")
+    why = "The demo ships with kevui" if is_demo else f"{path} cannot be written"
+    return _working_copy(source, _originals(source), copy, why)
+
+
+def _originals(source: Source) -> dict[str, Original]:
+    """A table that is opened alone needs copies of its other splits too, for their labels."""
+    is_lone_table = not source.is_whole and split_search.is_table(source.files[0])
+    return copies.named(split_search.family_of(source.files[0]) if is_lone_table else source.files)
 
 
 def _from_hub(given: str, progress: Progress | None) -> Source:
@@ -200,35 +280,43 @@ def _from_hub(given: str, progress: Progress | None) -> Source:
         repo = downloading.open_repo(address.repo, "dataset")
         config, splits = dataset_files.choose(repo, address.part)
         wanted = dataset_files.copy_names(splits)
-        beside = {str(Path(file).with_name(manifest.NAME).as_posix()) for file in wanted.values()} & set(repo.files)
-        folder = repo.fetch([*wanted.values(), *beside], progress)
+        manifests = {str(Path(file).with_name(manifest.NAME).as_posix()) for file in wanted.values()} & set(repo.files)
+        beside = {manifest.NAME: min(manifests, default=""), NAME: dataset_files.settings_path(repo, address.part)}
+        beside = {name: path for name, path in beside.items() if path in repo.files}
+        card = class_labels.in_card(dataset_files.features_of(repo, config))
+        folder = repo.fetch([*wanted.values(), *beside.values()], progress)
     except downloading.Unavailable as error:
         earlier = [home / quote(address.part, safe="")] if address.part else list(home.glob("*"))
-        if len(earlier) != 1 or not earlier[0].is_dir():
+        if len(earlier) != 1 or not earlier[0].is_dir() or not (found := _hub_copies(earlier[0])):
             raise
         note = f"{given} cannot be fetched: {error.cause}. This is its working copy in {earlier[0]}."
-        return Source(address.id, earlier[0], tuple(split_search.splits_at(earlier[0]).files), given, (note,))
+        return Source(address.id, earlier[0], tuple(found), given, (note,))
     copy = home / quote(config, safe="")
-    for file in sorted(beside)[:1]:
-        copies.follow({manifest.NAME: folder / file}, copy)
-    source = Source(address.id if config == dataset_files.DEFAULT else f"{address.id}/{config}", folder, ())
-    files = {name: folder / wanted[name] for name in sorted(wanted, key=names.rank)}
-    source = replace(_working_copy(source, files, copy, "A Hub dataset is not written to"), copy_of=given)
-    if address.part in ("", config) and (
-        gone := [f.name for f in split_search.splits_at(copy).files if f.name not in files]
-    ):
-        return replace(
-            source, notes=(*source.notes, f"The Hub no longer has {', '.join(gone)}. Its copy is kept there.")
-        )
-    return source
+    told = tuple(copies.follow({name: folder / path for name, path in beside.items()}, copy))
+    files = {name: Original(folder / wanted[name], card=card) for name in sorted(wanted, key=names.rank)}
+    notes: tuple[str, ...] = (f"A Hub dataset is not written to, so corrections go to a working copy in {copy}.",)
+    notes += (*(note for note in told if NAME in note), *copies.follow(files, copy))
+    if address.part in ("", config) and (gone := [f.name for f in _hub_copies(copy) if f.name not in files]):
+        notes += (f"The Hub no longer has {', '.join(gone)}. Its copy is kept there.",)
+    name = address.id if config == dataset_files.DEFAULT else f"{address.id}/{config}"
+    paths, settings = tuple(copy / its for its in files), folder / beside[NAME] if NAME in beside else None
+    return Source(name, copy, paths, given, notes, originals=files, hub_settings=settings)
 
 
-def _working_copy(source: Source, files: Mapping[str, Path], copy: Path, why: str) -> Source:
-    copies.follow({file.name: file for file in source.folder.glob(f"*{NAME}")}, copy)
-    notes = (*source.notes, f"{why}, so corrections go to a working copy in {copy}.", *copies.follow(files, copy))
-    return replace(
-        source, folder=copy, files=tuple(copy / name for name in files), copy_of=str(source.folder), notes=notes
-    )
+def _hub_copies(folder: Path) -> list[Path]:
+    """Beside a CSV there may be the JSONL that an earlier kevui made of it, whose work has been carried over."""
+    found = [file for file in folder.iterdir() if dataset_files.is_data(file.name) and file.is_file()]
+    csvs = {names.stem(file.name) for file in found if names.kind(file.name) == "csv"}
+    current = (file for file in found if names.kind(file.name) == "csv" or names.stem(file.name) not in csvs)
+    return sorted(current, key=lambda file: names.rank(file.name))
+
+
+def _working_copy(source: Source, originals: Mapping[str, Original], copy: Path, why: str) -> Source:
+    if source.home is None:
+        copies.follow({file.name: file for file in source.folder.glob(f"*{NAME}")}, copy)
+    notes = (*source.notes, f"{why}, so corrections go to a working copy in {copy}.", *copies.follow(originals, copy))
+    files = tuple(copy / name for name, original in originals.items() if original.path in source.files)
+    return replace(source, folder=copy, files=files, copy_of=str(source.folder), notes=notes, originals=originals)
 
 
 def _takes_files(folder: Path) -> bool:

@@ -2,16 +2,18 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from kevui.errors import KevuiError
 from kevui.formats.table import evident
+from kevui.storage import copies
 from kevui.storage.files import manifest, names
 from kevui.storage.files.packing import Packing
-from kevui.storage.tables import heads
+from kevui.storage.tables import heads, parquet, workbook
 from kevui.storage.tables.heads import Head
+from kevui.storage.tables.settings import NAME, TableSettings
 
 _CASE_FIELDS = re.compile(rb'"(questions|qdef|state_text|options)"\s*:\s*["{[]|"question"\s*:\s*\{')
 
@@ -27,13 +29,13 @@ def splits_at(path: Path) -> Splits:
         return Splits([path])
     if not path.is_dir():
         raise KevuiError(f"There is no file or folder {path}. Name a split file, or a folder of them.")
-    data = _data_files(path)
-    lead = next((file for file in data if _is_usual(file) and _head(file)), None)
+    data = [file for file in _data_files(path) if _kind(file) != "text" or _is_usual(file)]  # Not a README.txt.
     cases = [file for file in data if _kind(file) == "rows" and (_is_usual(file) or _holds_cases(file))]
     candidates = [file for file in data if file in cases or _kind(file) != "rows" or _could_be_a_table(file)]
     if not candidates:
         raise KevuiError(f"{path} has no split files, such as train.csv. Name the file, or its own folder.")
-    best = (cases or [file for file in candidates if _is_usual(file) or _kind(file) == "parquet"] or candidates)[0]
+    best = cases[0] if cases else _best(candidates)
+    lead = next((file for file in data if _is_usual(file) and _go_together(file, best) and _head(file)), None)
     found: list[Path] = []
     notes = []
     for file in candidates:
@@ -52,28 +54,55 @@ def family_of(file: Path) -> list[Path]:
     return [file]
 
 
-def among_uploads(folder: Path, is_copy: Callable[[Path], bool]) -> list[Path]:
+def is_table(file: Path) -> bool:
+    return _kind(file) == "text" or _head(file) is not None
+
+
+def among_uploads(folder: Path) -> list[Path]:
     """Each was chosen, so every kind counts. The first file's kind decides where the corrections go."""
-    files = [file for file in _data_files(folder) if not is_copy(file)]
+    files = [file for file in _data_files(folder) if not copies.is_copy(file)]
     found = [f for f in files if _kind(f) != "rows" or _is_usual(f) or _holds_cases(f) or _could_be_a_table(f)]
     if not found:
         raise KevuiError("None of these files holds cases. Upload a table, or splits as JSONL, JSON or Parquet.")
     return found
 
 
+def _best(candidates: Sequence[Path]) -> Path:
+    """The file that the others are held against. A workbook or a text may be only what the data was made from."""
+    if likely := [file for file in candidates if _is_usual(file) or _kind(file) == "parquet"]:
+        is_raw = _kind(likely[0]) in ("workbook", "text")
+        made = (
+            f for f in candidates if is_raw and _kind(f) == "csv" and (head := _head(f)) and "label" in head.columns
+        )
+        return next(made, likely[0])
+    return candidates[0]
+
+
+def _go_together(one: Path, other: Path) -> bool:
+    """Splits share a journal, so all are corrected in place, or all in one folder of working copies."""
+    return _kind(one) == _kind(other) or {_kind(one), _kind(other)} <= set(names.IN_PLACE)
+
+
+def _asked(folder: Path) -> list[str]:
+    """The columns that a save may have added to some of the splits, and not yet to the others."""
+    with contextlib.suppress(KevuiError):
+        return [name.casefold() for name in TableSettings.read(folder / NAME).questions or ()]
+    return []
+
+
 def _objection(file: Path, best: Path, lead: Path | None, found: Sequence[Path], *, is_sure: bool) -> str | None:
-    if _kind(file) != _kind(best) and not {_kind(file), _kind(best)} <= set(names.IN_PLACE):
+    if not _go_together(file, best):
         return f"it is of another kind than {best.name}. Open it alone"
     for other in found:
         if _kind(other) != _kind(file) and names.split_name(other.name) == names.split_name(file.name):
             return f"{other.name} is the same split. Open it alone"
-    if is_sure or _is_usual(file) or _kind(file) not in names.IN_PLACE or file == best:
+    if is_sure or _is_usual(file) or file == best:
         return None
     model = lead or best
     own, theirs = _head(file), _head(model)
-    if own is None and theirs is None and _kind(file) == _kind(model):
+    if own is None and (theirs is None or _kind(file) == "parquet") and _kind(file) == _kind(model):
         return None
-    if own and theirs and set(_folded(own)) <= set(_folded(theirs)) and _could_be_a_table(file):
+    if own and theirs and set(_folded(own)) <= {*_folded(theirs), *_asked(file.parent)} and _could_be_a_table(file):
         return None
     return f"its columns are not those of {model.name}. Open it alone"
 
@@ -89,11 +118,15 @@ def _kind(file: Path) -> names.Kind:
 
 
 def _is_usual(file: Path) -> bool:
-    return names.split_name(file.name) in names.USUAL
+    return names.is_usual(file.name)
 
 
 def _head(file: Path) -> Head | None:
     with contextlib.suppress(KevuiError):
+        if _kind(file) == "workbook":
+            return workbook.sheets_of(file).head
+        if _kind(file) == "parquet" and parquet.is_table(file) and (rows := parquet.first_rows(file)):
+            return Head(tuple(rows[0]), rows)
         return heads.head_of(file) if _kind(file) in names.IN_PLACE else None
     return None
 
@@ -105,7 +138,7 @@ def _folded(head: Head) -> Iterator[str]:
 def _could_be_a_table(file: Path) -> bool:
     """A file of settings is one row, and predictions have no text."""
     head = _head(file)
-    if head is None or _kind(file) == "csv":
+    if head is None or _kind(file) != "rows":
         return head is not None
     return (
         len(head.rows) > 1

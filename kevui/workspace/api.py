@@ -17,7 +17,7 @@ from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
 from kevui.workspace.commands import check, encode, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edit import actions, bulk, saving, undo
+from kevui.workspace.edit import actions, bulk, downloads, saving, undo
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import converting
 from kevui.workspace.selection import Selection, open_dataset
@@ -169,6 +169,14 @@ class Workspace:
         if readers := conversion.trainer and conversion.trainer.readers:
             self._feedback.tell(readers)
         return conversion
+
+    def export(self, out: str | os.PathLike[str], *, force: bool = False) -> downloads.Exported:
+        """Write whole files, with their corrections, in the type that they came in: to a folder, or one to a file."""
+        files, split = self._dataset.files, self._selection.split
+        if self._selection.where:
+            raise KevuiError("An export has whole files. Leave the query out, or use `kevui convert`.")
+        chosen = [name for name, its in files.items() if split in (None, its.split, *its.snapshot().index.splits)]
+        return downloads.export(self._dataset, chosen, Path(out).expanduser(), force=force)
 
     @property
     def _dataset(self) -> Dataset:

@@ -1,9 +1,14 @@
 """Tables for tests."""
 
+import io
+import json
 import shutil
 
 import kevui
 from tests.support.rows import ROOT
+
+PLAIN = [["text", "label"], ["The kettle leaks", "fault"], ["Where is my parcel", "delivery"]]
+LATE = {"late": {"type": "noul", "instructions": "Is it late?"}}
 
 
 def content(path, **table):
@@ -33,3 +38,28 @@ def options(data, question="label"):
 
 def codes(data):
     return [(finding.code, finding.line) for finding in data.check()]
+
+
+def with_classes(columns, **classes):
+    """Parquet as `datasets` writes it, with the names of its `ClassLabel` columns in the schema's metadata."""
+    import pyarrow.parquet
+
+    features = {name: {"names": names, "_type": "ClassLabel"} for name, names in classes.items()}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})} if classes else None
+    pyarrow.parquet.write_table(pyarrow.table(columns).replace_schema_metadata(metadata), file := io.BytesIO())
+    return file.getvalue()
+
+
+def book(path, style=lambda workbook: None, **sheets):
+    import openpyxl
+
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    style(workbook)
+    path.parent.mkdir(exist_ok=True)
+    workbook.save(path)
+    return path

@@ -13,6 +13,7 @@ from kevui.errors import KevuiError
 from kevui.formats.table.evident import LABEL_NAMES, TEXT_NAMES
 from kevui.formats.values import ID_FIELDS
 from kevui.storage.files.delimited import Dialect, Line, Malformed
+from kevui.storage.files.names import book_of
 from kevui.storage.files.packing import encoding_of
 
 _LOWER_CASE = ("text", "label", "state", "questions", "gold", "expected", "site", "workflow", *ID_FIELDS)
@@ -27,7 +28,8 @@ def dialect_of(path: Path, content: bytes, wanted: Collection[str] = ()) -> Dial
     """`content` is the file's, or whole lines from its start. `wanted` are the columns that have been named."""
     encoding, head = encoding_of(content), content[:HEAD]
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
-    samples = {its: _sample(Dialect(its, encoding, is_spaced=True), head) for its in separators}
+    is_sheet = book_of(path.name) is not None
+    samples = {its: _sample(Dialect(its, encoding, is_spaced=True), head) for its in ("," if is_sheet else separators)}
     if not any(samples.values()):
         raise KevuiError(f"{path} is empty. Give it a header, and a row for each case.")
     separator, (line, cells) = _by_names(samples, wanted) or _by_shape(samples)
@@ -41,6 +43,7 @@ def dialect_of(path: Path, content: bytes, wanted: Collection[str] = ()) -> Dial
         header=(line.offset, len(line.data), line.number),
         newline=next((its for its in ("\r\n", "\r") if head.startswith(its.encode(), end)), "\n"),
         is_spaced=len(raw) > 1 and all(cell.startswith(b" ") for cell in raw[1:]),
+        counts_rows=is_sheet,
         quotes_all=all(cell.lstrip().startswith(b'"') for cell in raw),
     )
 

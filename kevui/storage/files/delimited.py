@@ -58,6 +58,8 @@ class Dialect:
     quotes_all: bool = False
     missing: tuple[str, ...] = ()
     """The columns for gold that the file lacks. They read as empty, and a save adds them."""
+    counts_rows: bool = False
+    """Whether a row's number is its place among the rows, as in the sheet that the file is a copy of."""
 
     def lines(self, file: IO[bytes], offset: int = 0, number: int = 1) -> Iterator[Line]:
         """The rows from an offset on, which is the start of the line with this `number`. Raises `Malformed`."""
@@ -83,7 +85,7 @@ class Dialect:
             if len(data) > MAX_ROW_BYTES:
                 raise Malformed(number, "the row is longer than the limit of 16 MB")
             yield Line(offset, data.rstrip(b"\r\n"), number)
-            offset, number = offset + len(data), number + len(parts)
+            offset, number = offset + len(data), number + (1 if self.counts_rows else len(parts))
 
     def cells(self, data: bytes) -> list[bytes]:
         """As they are written, with their quotes."""

@@ -2,29 +2,57 @@
 
 import re
 from typing import Literal
+from urllib.parse import quote
 
-Kind = Literal["rows", "parquet", "csv"]
+Kind = Literal["rows", "parquet", "csv", "workbook", "text"]
 
 USUAL = ("train", "validation", "test")
-KINDS: tuple[Kind, ...] = ("rows", "parquet", "csv")
+KINDS: tuple[Kind, ...] = ("rows", "parquet", "csv", "workbook", "text")
 """Where files of several kinds lie together, the first kind is the data."""
 IN_PLACE: tuple[Kind, ...] = ("rows", "csv")
 """The kinds that a save can correct where they lie. The others get a working copy."""
 
-_SUFFIX = re.compile(r"(?:\.(jsonl|ndjson|json|parquet|csv|tsv))?(\.gz)?$", re.IGNORECASE)
+_KIND_OF: dict[str, Kind] = {"jsonl": "rows", "ndjson": "rows", "json": "rows", "parquet": "parquet", "txt": "text"}
+_KIND_OF |= {"csv": "csv", "tsv": "csv", "xlsx": "workbook", "xlsm": "workbook", "xls": "workbook"}
+_SUFFIX = re.compile(rf"(?:\.({'|'.join(_KIND_OF)}))?(\.gz)?$", re.IGNORECASE)
 _SHARD = re.compile(r"[-_.]\d+-of-\d+(-[0-9a-f]+)?$")
 _USUAL_SHARD = re.compile(r"(train|validation|valid|val|dev|test)(?:[-_.](?:part|shard)?[-_]?\d+)?")
+_SHEET = re.compile(r"(.+\.xls[xm])\[([^\[\]]+)\]\.csv", re.IGNORECASE)
+_UNNAMED_SHEET = re.compile(
+    r"(sheet|tabelle|feuil|feuille|hoja|foglio|blad|planilha|лист|工作表|シート) ?1?", re.IGNORECASE
+)
 
 
 def stem(name: str) -> str:
+    """That of a sheet's copy is the sheet's name, unless the workbook's says more."""
+    if match := _SHEET.fullmatch(name):
+        book, sheet = stem(match[1]), match[2].strip()
+        is_of_book = _UNNAMED_SHEET.fullmatch(sheet) or (is_usual(book) and not is_usual(sheet))
+        return book if is_of_book else sheet
     return _SUFFIX.sub("", name, count=1)
 
 
 def kind(name: str) -> Kind | None:
-    suffix = name.removeprefix(stem(name)).lower()
-    if name.startswith(".") or not suffix or (suffix == ".gz" and "." in stem(name)):
+    match = _SUFFIX.search(name)
+    if name.startswith((".", "~$")) or not (match and match[0]):  # The second is Excel's mark on an open file.
         return None
-    return "parquet" if "parquet" in suffix else "csv" if "sv" in suffix else "rows"
+    return _KIND_OF[match[1].lower()] if match[1] else None if "." in stem(name) else "rows"
+
+
+def of_sheet(book: str, sheet: str) -> str:
+    """The name of a sheet's working copy, such as `tickets.xlsx[March].csv`."""
+    safe = re.sub(r"[^\w .-]", lambda match: quote(match[0], "", errors="replace"), sheet)
+    return f"{book if book.lower().endswith(('.xlsx', '.xlsm')) else book + '.xlsx'}[{safe}].csv"
+
+
+def book_of(name: str) -> str | None:
+    """The workbook's name, if this is the name of a sheet's working copy."""
+    match = _SHEET.fullmatch(name)
+    return match[1] if match else None
+
+
+def is_usual(name: str) -> bool:
+    return split_name(name) in USUAL
 
 
 def split_name(name: str) -> str:

@@ -70,6 +70,8 @@ class Snapshot:
     cache: Path | None = None
     table: Callable[[str | None], Format] | None = None
     """Gives a table's format for a separator. It changes with the options, which come from other files too."""
+    origin: Path | None = None
+    """For a working copy whose rows are numbered alike: the user's own file, which findings name."""
     _sound: set[Stamp] = field(default_factory=set, compare=False)
     """The versions of the unpacked copy that are known to be right. Any process may write it again."""
 
@@ -144,7 +146,7 @@ class Snapshot:
         raise FileChanged(self.path)
 
     def locate(self, finding: Finding) -> Finding:
-        return replace(finding, file=str(self.path))
+        return replace(finding, file=str(self.origin or self.path))
 
     def open(self) -> IO[bytes]:
         try:
@@ -166,7 +168,7 @@ class Snapshot:
     def _case(self, format: Format, name: str, split: str, rows: list[Record]) -> StoredCase:
         parts = [format.read(row.row()) for row in rows]
         findings = [
-            replace(finding, file=str(self.path), line=row.span.line or None, case=name)
+            replace(finding, file=str(self.origin or self.path), line=row.span.line or None, case=name)
             for row, part in zip(rows, parts, strict=True)
             for finding in part.findings
         ]

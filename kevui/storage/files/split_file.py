@@ -48,6 +48,8 @@ class AsTable(NamedTuple):
 class SplitFile:
     def __init__(self, path: Path, format: str | None = None, table: AsTable | None = None) -> None:
         self._table = table
+        self.origin: Path | None = None
+        """See `Snapshot.origin`."""
         self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
         self._indexing: Call[bytes] | None = None
         self._assumed: str | None = None
@@ -116,7 +118,9 @@ class SplitFile:
         return self._table.columns if self._table else None
 
     def _snapshot_of(self, plain: Path, packing: Packing, index: Index, cache: Path | None = None) -> Snapshot:
-        return Snapshot(self.path, plain, packing, index, cache, self._table.format if self._table else None)
+        return Snapshot(
+            self.path, plain, packing, index, cache, self._table.format if self._table else None, self.origin
+        )
 
     def _current(self, stamp: Stamp) -> Snapshot | None:
         its = self._snapshot

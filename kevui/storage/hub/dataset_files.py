@@ -12,6 +12,7 @@ from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.storage.files import names
 from kevui.storage.hub.downloading import Repo
+from kevui.storage.tables import settings
 
 PREFIX = "hf://datasets/"
 DEFAULT = "default"
@@ -72,7 +73,7 @@ def copy_names(splits: Splits) -> dict[str, str]:
         safe = re.sub(r"[^\w.-]", "_", split).lstrip(".")
         for file in files:
             base = PurePosixPath(file).name
-            suffix = base.removeprefix(names.stem(base)) if names.kind(base) == "rows" else ".jsonl"
+            suffix = base.removeprefix(names.stem(base)) if names.kind(base) in names.IN_PLACE else ".jsonl"
             name = names.stem(base) + suffix
             if names.split_name(name) != names.split_name(split) or name in copies or "\\" in name:
                 name = f"{safe}-{files.index(file):05}-of-{len(files):05}{suffix}" if len(files) > 1 else safe + suffix
@@ -80,20 +81,47 @@ def copy_names(splits: Splits) -> dict[str, str]:
     return copies
 
 
-def _from_card(repo: Repo) -> tuple[dict[str, Splits], str | None]:
-    """The configs that the README lists, and the default one. A card that cannot be read lists none."""
+def features_of(repo: Repo, config: str) -> Json:
+    """The columns that the card declares for a config, if it does."""
+    info = _card(repo).get("dataset_info")
+    infos = [its for its in (info if isinstance(info, list) else [info]) if isinstance(its, dict)]
+    own = [its for its in infos if str(its.get("config_name", DEFAULT if len(infos) > 1 else config)) == config]
+    return own[0].get("features") if own else None
+
+
+def settings_path(repo: Repo, part: str) -> str:
+    """Where the columns and questions of a config's table are, or are to go. Another config has its own."""
+    config = choose(repo, part)[0]  # It is the same for one of its files.
+    files = {file for its in choose(repo, config)[1].values() for file in its}
+    first = PurePosixPath(min(files, key=lambda file: names.rank(PurePosixPath(file).name)))
+    own, beside = f"{first}.{settings.NAME}", str(first.with_name(settings.NAME))
+    others = [PurePosixPath(file) for file in repo.files if is_data(file) and file not in files]
+    found = [path for path in (own, beside, *([] if others else [settings.NAME])) if path in repo.files]
+    return found[0] if found else own if any(other.parent == first.parent for other in others) else beside
+
+
+def _card(repo: Repo) -> dict[str, Json]:
+    """The README's metadata. One that cannot be read has none."""
     if "README.md" not in repo.files:
-        return {}, None
+        return {}
     import yaml
     from huggingface_hub import metadata_load
 
+    try:
+        return dict(metadata_load(repo.fetch(["README.md"]) / "README.md") or {})
+    except (yaml.YAMLError, ValueError):
+        return {}
+
+
+def _from_card(repo: Repo) -> tuple[dict[str, Splits], str | None]:
+    """The configs that the README lists, and the default one."""
     configs, default = {}, None
     try:
-        for config in (metadata_load(repo.fetch(["README.md"]) / "README.md") or {}).get("configs") or []:
+        for config in _card(repo).get("configs") or []:
             name = str(config["config_name"])
             if splits := _config_splits(repo, config):
                 configs[name], default = splits, name if config.get("default") else default
-    except (yaml.YAMLError, ValueError, AttributeError, KeyError, TypeError):
+    except (ValueError, AttributeError, KeyError, TypeError):
         return {}, None
     return configs, default
 
@@ -134,4 +162,4 @@ def _by_split(files: Iterable[str]) -> Splits:
 
 def is_data(file: str) -> bool:
     name, is_hidden = PurePosixPath(file).name, "/." in f"/{file}"
-    return names.kind(name) is not None and not _NOT_DATA.fullmatch(name) and not is_hidden
+    return names.kind(name) in ("rows", "parquet", "csv") and not _NOT_DATA.fullmatch(name) and not is_hidden

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from kevui.decision import Case, Distribution, same_gold
+from kevui.formats.table import TableFormat
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.in_force import as_held
 from kevui.storage.journal.entry import Address
@@ -67,7 +68,15 @@ def _is_same_text(a: StoredCase, b: StoredCase) -> bool:
     """Spacing and escapes aside. The bytes are compared first, since that is quicker."""
     if [row.data for row in a.rows.values()] == [row.data for row in b.rows.values()]:
         return True
-    return json.dumps([row.row() for row in a.rows.values()]) == json.dumps([row.row() for row in b.rows.values()])
+    return _text(a) == _text(b)
+
+
+def _text(stored: StoredCase) -> str:
+    """A table's cell that is not there is null once it has been through Parquet."""
+    rows = [record.row() for record in stored.rows.values()]
+    if isinstance(stored.format, TableFormat):
+        rows = [{name: row[name] for name in sorted(row) if row[name] is not None} for row in rows]
+    return json.dumps(rows)
 
 
 def _rest(case: Case, corrected: set[str | None]) -> str:

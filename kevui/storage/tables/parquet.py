@@ -1,24 +1,34 @@
 """Parquet files as rows."""
 
 import base64
+import contextlib
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from decimal import Decimal
-from itertools import takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import Any
 
+from kevui import formats
 from kevui.decision import Json
 from kevui.errors import KevuiError, first_line
 from kevui.formats.base import Row
 from kevui.formats.values import quote
 from kevui.storage.files.packing import MAX_EXPANSION, too_expansive
+from kevui.storage.tables import class_labels
+from kevui.storage.tables.class_labels import Classes
 from kevui.storage.tables.struct_padding import Padding
 
 _BATCH = 64
 
 
-def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
+def read(path: Path, note: Callable[[str], None], card: Classes | None = None) -> Iterator[Row]:
+    """A table's class numbers become their names."""
+    if is_table(path):
+        classes = classes_of(path, card or {})
+        for row in _rows(path):
+            yield row | {name: class_labels.named(row[name], names) for name, names in classes.items()}
+        return
     padding = Padding(takewhile(_nests_questions, _rows(path)))
     for row in _rows(path):
         padding.remove(row)
@@ -28,6 +38,26 @@ def read(path: Path, note: Callable[[str], None]) -> Iterator[Row]:
             f"{path.name} stores `criteria` as a struct, and does not record which rows have the options "
             f"{quote(sorted(padding.unvouched))}. If not all do, export it with `questions` as JSON strings."
         )
+
+
+def first_rows(path: Path) -> list[Row]:
+    return list(islice(_rows(path), _BATCH))
+
+
+def is_table(path: Path) -> bool:
+    return not any(map(formats.holds_questions, first_rows(path)))
+
+
+def classes_of(path: Path, card: Classes) -> Classes:
+    """The names that the file states, else those of its dataset's card. Only a table has any."""
+    import pyarrow.parquet
+
+    if not is_table(path):
+        return {}
+    schema = pyarrow.parquet.read_schema(path)
+    kinds = {field.name: getattr(field.type, "value_type", field.type) for field in schema}
+    classes = {**card, **class_labels.in_schema(schema.metadata)}
+    return {name: classes[name] for name, kind in kinds.items() if name in classes and pyarrow.types.is_integer(kind)}
 
 
 def _nests_questions(row: Row) -> bool:
@@ -70,12 +100,11 @@ def _plain(value: Any) -> Json:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def unpacked_size(path: Path) -> int:
-    """As its footer states it. A damaged file has none, and reading it says why."""
+def growing_size(path: Path) -> Iterator[int]:
+    """The bytes that its footer states, and then those of its rows so far. Stop when they are too many."""
     import pyarrow.parquet
 
-    try:
+    with contextlib.suppress(pyarrow.ArrowException, OSError):  # A damaged file has no footer, and reading it says so.
         footer = pyarrow.parquet.read_metadata(path)
-    except (pyarrow.ArrowException, OSError):
-        return 0
-    return sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
+        yield sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
+    yield from accumulate(len(str(row)) for row in _rows(path))

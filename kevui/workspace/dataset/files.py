@@ -20,12 +20,14 @@ class SplitFiles(dict[str, SplitFile]):
     def __init__(self, source: Source, format: str | None, is_early: bool) -> None:
         """With `is_early`, as in the app, the first cases of a large file can be read while it is indexed."""
         table = source.table
-        self.table = table and TableQuestions(table, self._table_indexes)
+        self.table = TableQuestions(table, self._table_indexes) if table else None
         as_table = AsTable(table.columns, self.table.format) if table and self.table else None
         tables = {
             name: SplitFile(source.files[0].with_name(name), None, as_table) for name in (table.files if table else ())
         }
         super().__init__({path.name: tables.get(path.name) or SplitFile(path, format) for path in source.files})
+        for name, file in self.items():
+            file.origin = source.origin_of(name)
         self._tables = tables
         self._source, self.is_early = source, is_early
         self._homes: dict[str, str] = {}

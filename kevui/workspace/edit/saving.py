@@ -57,6 +57,10 @@ class SaveReport:
         for finding in (finding for case in cases for finding in disputes(dataset, case)):
             lists[finding.code].append(finding)
 
+    def extend(self, other: "SaveReport") -> None:
+        for name, items in vars(other).items():
+            getattr(self, name).extend(items)
+
     @property
     def is_whole(self) -> bool:
         """Whether no correction is held back by a conflict or lost to an outside change."""

@@ -20,7 +20,7 @@ from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
 from kevui.workspace.feedback import Feedback
-from kevui.workspace.publish import space_data, space_model, space_program, space_update
+from kevui.workspace.publish import space_data, space_model, space_program, space_update, table_settings
 from kevui.workspace.publish.space_data import SpaceData
 from kevui.workspace.publish.space_model import SpaceModel
 from kevui.workspace.publish.space_update import USERS_OWN, Earlier, holds_journal
@@ -139,10 +139,14 @@ class _Plan:
         if not self.options.changes.get("dataset"):
             # Data that was deployed with its journal is uploaded again without it.
             if not holds_journal(paths := self.earlier.paths_of(name)):
-                self.kept += paths
-                return SpaceData(name)
+                if self.options.table and not paths:
+                    self._check_hub_questions()
+                questions = space_data.questions(self.dataset, name) if self.options.table and paths else {}
+                self.kept += [path for path in paths if path not in questions]
+                return SpaceData(name, questions)
         elif name.startswith(dataset_files.PREFIX) or (name == sources.DEMO and not Path(name).exists()):
             self.dataset.files.snapshots()  # Nothing is uploaded, but a wrong name should fail here and not there.
+            self._check_hub_questions()
             return SpaceData(name)
         if self.wanted.mode == "team":
             return space_data.for_team(self.dataset)
@@ -150,6 +154,14 @@ class _Plan:
             for finding in saving.disputes(self.dataset, case):
                 self.feedback.warn(f"The demo gets what the file holds. {finding}")
         return space_data.for_demo(self.dataset, scratch)
+
+    def _check_hub_questions(self) -> None:
+        """The Space reads a Hub dataset itself, and so knows nothing of what was chosen here."""
+        if table_settings.differ_from_the_hubs(self.dataset):
+            raise KevuiError(
+                f"The columns or questions that were chosen for {self.wanted.dataset} are not on the Hub, so the Space"
+                " would not have them. Send them with `kevui push`, to that dataset or to a new one, and deploy that."
+            )
 
     def _model(self) -> SpaceModel:
         if "model" in self.options.changes:
@@ -211,7 +223,7 @@ def _check_audience(plan: _Plan) -> None:
     if not earlier.is_public or options.public is not None:
         return
     is_new, is_demo = options.changes.get("dataset"), plan.wanted.mode != "team"
-    uploads = plan.model.files or (is_new and plan.data.files)
+    uploads = plan.model.files or ((is_new or options.table) and plan.data.files)
     shows_team_data = is_demo and earlier.stated.mode == "team" and name != sources.DEMO
     if uploads or shows_team_data or (is_demo and is_new and _is_private_dataset(name)):
         remedy = "Add --public, or --private."

@@ -4,28 +4,25 @@ import contextlib
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
 from kevui.decision import digest
 from kevui.errors import Finding, KevuiError
-from kevui.storage import copies, durable
-from kevui.storage.files import manifest, names
-from kevui.storage.files.split_file import SplitFile
+from kevui.storage import durable
+from kevui.storage.files import manifest
 from kevui.storage.folders import cache_folder
-from kevui.storage.hub import dataset_files, parquet_rows, split_diff
 from kevui.storage.hub.dataset_files import PREFIX, HubAddress
-from kevui.storage.hub.downloading import Repo
 from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
+from kevui.workspace.publish.push_target import Target
 
 _LISTED = 50
 _NO_REPO = HubRevision("", {}, is_private=True)
-_ELSEWHERE = "Push to a new dataset."
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,21 @@ def push(
         dataset.refresh()
         seq, record = dataset.ledger.seq, _record_of(dataset, remote)
         sent, differences = _read_record(record), {}
-        for name, path in _paths(dataset, remote, head, part).items():
+        target = Target(remote, head, part, scratch)
+        paths = target.paths(dataset)
+        for name, path in paths.items():
             last = sent.setdefault(path, _Last())
-            difference = _stage(dataset, name, remote, head, path, scratch, last.seq)
+            difference = target.stage(dataset, name, path, last.seq)
             if difference.foreign and not over and head.files[path] not in last.hashes:
                 raise _newer(remote, head, path, difference)
             if difference:
                 differences[path] = difference
+        target.check_added_columns(dataset, paths)
+        if path := target.stage_questions(dataset, paths):
+            last = sent.setdefault(path, _Last())
+            if not over and target.has_other_questions(dataset, path) and head.files[path] not in last.hashes:
+                raise _newer(remote, head, path, Difference(foreign=["its columns or questions differ"]))
+            differences[path] = Difference()
         cases = dataset.standings(dataset.named())
         conflicts = [found for case in cases for found in saving.disputes(dataset, case) if found.code == "conflict"]
         if not differences:
@@ -98,58 +103,6 @@ def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
     return Remote(address.id, "dataset", address.revision if is_branch else "main"), part
 
 
-def _paths(dataset: Dataset, remote: Remote, head: HubRevision, part: str) -> dict[str, str]:
-    """Where each split file goes: over the Hub's file of that split, else beside the others."""
-    repo = Repo(remote.id, tuple(head.files), id=remote.id, commit=head.commit, type="dataset")
-    if not any(map(dataset_files.is_data, head.files)):
-        return {name: str(PurePosixPath(part, name)) for name in dataset.files}
-    splits = dataset_files.choose(repo, part)[1]
-    known, paths = dataset_files.copy_names(splits), {}
-    folder = PurePosixPath(next(iter(known.values()))).parent
-    for name, file in dataset.files.items():
-        theirs = [path for split, its in splits.items() if names.split_name(split) == file.split for path in its]
-        ours = [other for other in dataset.files.values() if other.split == file.split]
-        if name in known or len(theirs) == len(ours) == 1:
-            paths[name] = known.get(name) or theirs[0]
-            continue
-        paths[name] = str(folder / name)
-        # A new file must be found as part of the dataset, and must not hide the files that are there.
-        with_it = dataset_files.choose(replace(repo, files=(*repo.files, paths[name])), part)[1]
-        if theirs or {path for its in with_it.values() for path in its} != {*known.values(), paths[name]}:
-            listed = ", ".join(known.values())
-            raise KevuiError(f"{name} has no place among {remote.id}'s files: {listed}. {_ELSEWHERE}")
-    return paths
-
-
-def _stage(
-    dataset: Dataset, name: str, remote: Remote, head: HubRevision, path: str, scratch: Path, since: int
-) -> Difference:
-    """Write the corrected split to `out/`, in the form of the Hub's file, and compare the two."""
-    ours, out = scratch / "ours" / name, scratch / "out" / path
-    for folder in (ours.parent, out.parent):
-        folder.mkdir(parents=True, exist_ok=True)
-    with ours.open("wb") as file:
-        saving.export(dataset, name, file)
-    format = dataset.files[name].snapshot().index.format
-    if path not in head.files:
-        difference = Difference(added=len(SplitFile(ours, format).snapshot().index.ids))
-    elif head.files[path] in hashes(ours):
-        return Difference()
-    else:
-        original = remote.download(head, path, scratch / "hub")
-        kind = copies.kind_of(original)
-        copies.follow({name: original}, scratch / "theirs")
-        theirs, corrected = (SplitFile(file, format).snapshot() for file in (scratch / "theirs" / name, ours))
-        difference = split_diff.compare(theirs, corrected, dataset.ledger, since)
-        if difference and kind == "parquet":
-            parquet_rows.rebuild(corrected.plain, original, out)
-            return difference
-        if difference and (kind == "csv" or name.endswith(".gz") != path.endswith(".gz")):
-            raise KevuiError(f"kevui cannot write {name} in the form of {remote.id}'s {path}. {_ELSEWHERE}")
-    durable.patiently(lambda: ours.replace(out))
-    return difference
-
-
 def _manifests(
     dataset: Dataset, remote: Remote, head: HubRevision, files: Mapping[str, Path], scratch: Path
 ) -> dict[str, Path]:
@@ -179,14 +132,19 @@ def _title(differences: Mapping[str, Difference]) -> str:
         ("remove", "case"): sum(one.removed for one in differences.values()),
     }
     parts = [f"{verb} {count:,} {noun}{'' if count == 1 else 's'}" for (verb, noun), count in counts.items() if count]
-    return ", ".join(parts).capitalize() or "Update the splits"
+    return ", ".join(parts).capitalize() or (
+        "Update the splits" if any(differences.values()) else "Update the questions"
+    )
 
 
 def _summary(differences: Mapping[str, Difference]) -> str:
     """Markdown. It leaves out authors and notes, which a public dataset should not gain unasked."""
     lines = ["| File | Golds changed | Cases added | Cases removed | Edits outside kevui |", "|---|---|---|---|---|"]
     for path, one in differences.items():
-        lines.append(_row(path, len(one.golds), one.added, one.removed, "yes" if one.foreign else "no"))
+        if one:
+            lines.append(_row(path, len(one.golds), one.added, one.removed, "yes" if one.foreign else "no"))
+    if not all(differences.values()):
+        lines += ["", "The table's questions and options are in its `kevui.yaml`."]
     golds = [(path, change) for path, one in differences.items() for change in one.golds]
     if golds:
         lines += ["", "| File | Case | Question | Before | After |", "|---|---|---|---|---|"]

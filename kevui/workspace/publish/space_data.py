@@ -9,8 +9,10 @@ from kevui.storage.files import manifest
 from kevui.storage.hub import remote_journal
 from kevui.storage.hub.remote import Content
 from kevui.storage.journal.entry import Entry
+from kevui.storage.tables.settings import NAME
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edit import saving
+from kevui.workspace.publish import table_settings
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ def for_demo(dataset: Dataset, scratch: Path) -> SpaceData:
         with (scratch / name).open("wb") as file:
             saving.export(dataset, name, file)
         manifest.update(scratch / name)
-    return SpaceData(_name(dataset), {f"{folder_of(dataset)}/{path.name}": path for path in sorted(scratch.iterdir())})
+    files: dict[str, Content] = {f"{folder_of(dataset)}/{path.name}": path for path in sorted(scratch.iterdir())}
+    return SpaceData(_name(dataset), files | questions(dataset, _name(dataset)))
 
 
 def for_team(dataset: Dataset) -> SpaceData:
@@ -42,7 +45,13 @@ def for_team(dataset: Dataset) -> SpaceData:
     own = [its for its in ledger.in_order() if its.kind == "blind" or dataset.files.covers(ledger.address_of(its).file)]
     if own:
         files[f"{folder}/{remote_journal.DEPLOYED}"] = remote_journal.listing(own)
-    return SpaceData(_name(dataset), files, own)
+    return SpaceData(_name(dataset), files | questions(dataset, _name(dataset)), own)
+
+
+def questions(dataset: Dataset, name: str) -> dict[str, Content]:
+    """A table's settings, for the data that the Spacefile calls `name`."""
+    settings, is_file = table_settings.travelling(dataset), name.endswith(f"/{dataset.source.files[0].name}")
+    return {} if settings is None else {f"{name}{'.' if is_file else '/'}{NAME}": settings.content()}
 
 
 def folder_of(dataset: Dataset) -> str:
@@ -54,4 +63,5 @@ def plain_name(name: str) -> str:
 
 
 def _name(dataset: Dataset) -> str:
-    return folder_of(dataset) if dataset.source.is_whole else f"{folder_of(dataset)}/{dataset.source.files[0].name}"
+    source = dataset.source
+    return folder_of(dataset) if source.is_whole or source.files[1:] else f"{folder_of(dataset)}/{source.files[0].name}"
