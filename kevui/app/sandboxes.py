@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.storage import sources
@@ -71,7 +72,7 @@ class Sandboxes:
         folder = sandbox.folder / handle / "upload"
         if handle not in sandbox.datasets:
             try:
-                dataset = Dataset(sources.in_sandbox(files, folder, _BYTES))
+                dataset = opening.opened(opening.located(lambda: sources.in_sandbox(files, folder, _BYTES)))
                 sandbox.check_room(0)
                 dataset.files.snapshots()
             except BaseException:
@@ -79,6 +80,10 @@ class Sandboxes:
                 raise
             sandbox.datasets[handle] = dataset
         return handle
+
+    def replace(self, visitor: str, handle: str, dataset: Dataset) -> None:
+        with self._lock:
+            self._own(visitor, 0).datasets[handle] = dataset
 
     def stop(self) -> None:
         self._home.cleanup()
@@ -106,6 +111,10 @@ def _without_journal(original: Dataset, folder: Path) -> Dataset:
     """The cases as a save would leave them. Who corrected them, and what they noted, is not for visitors."""
     folder.mkdir()
     corrected = {address.file for address in original.named()} & original.files.keys()
+    if corrected and (table := original.source.table):  # Its splits are read together, from one folder.
+        corrected = set(original.files)
+        for name in set(table.files) - corrected:
+            shutil.copyfile(original.source.files[0].with_name(name), folder / name)
     for name in corrected:
         with (folder / name).open("wb") as file:
             saving.export(original, name, file)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Self
 from weakref import WeakKeyDictionary, proxy
@@ -21,6 +21,7 @@ from kevui.app.models.probes import Probes
 from kevui.app.pool import Pool
 from kevui.app.presence import Presence
 from kevui.app.sandboxes import Sandboxes
+from kevui.app.tables import opening, stranding
 from kevui.app.tokenizer_worker import TokenizerWorker
 from kevui.decision import digest
 from kevui.errors import KevuiError
@@ -59,11 +60,14 @@ class App:
         query.parse(where)
         self.where = where
         self._datasets: dict[str, Dataset] = {}
-        self._opening = threading.Lock()
+        self._settings_stamps: dict[str, Hashable] = {}
+        self._opening, self._changing = threading.Lock(), threading.Lock()
         self._tokens = tokens or Settings()
         if self._tokens.layout:
             layouts.named(self._tokens.layout)
         self.first = self.open(path, format and formats.named(format).name, progress, table)
+        if isinstance(first := self.dataset(self.first), opening.Provisional) and (sandboxed or journal):
+            raise first.undecided  # What someone picked here would not last.
         self.split = self.dataset(self.first).files.split_named(split) if split else None
         self.shipped = Shipped.read(predictions) if predictions else None
         self._sync = HubSync(journal, self.dataset(self.first)) if journal and not sandboxed else None
@@ -108,13 +112,14 @@ class App:
     def open(
         self, path: str, format: str | None = None, progress: Progress | None = None, table: TableSettings | None = None
     ) -> str:
-        source = sources.locate(path, chosen=table, progress=progress)
+        found = opening.located(lambda: sources.locate(path, chosen=table, progress=progress), table)
+        source = found.source if isinstance(found, sources.Undecided) else found
         handle = digest(str(source.folder), source.is_whole or [file.name for file in source.files], format)
         with self._opening:
             if handle not in self._datasets:
-                dataset = Dataset(source, format, is_early=True)
+                dataset = opening.opened(found, format, is_early=True)
                 dataset.files.early_snapshots()
-                self._datasets[handle] = dataset
+                self._datasets[handle], self._settings_stamps[handle] = dataset, opening.settings_stamp(dataset.source)
                 with contextlib.suppress(OSError), durable.replacing(_record_of(handle)) as file:
                     file.write(json.dumps({"path": sources.absolute(path), "format": format}).encode())
         return handle
@@ -162,16 +167,56 @@ class App:
             return JournalStatus("hub", status.is_current, status.error and unread + status.error)
         return JournalStatus("fleeting" if os.environ.get("SPACE_ID") else "disk")
 
-    def look_for_new_files(self, handle: str) -> bool:
+    def follow_files(self, handle: str) -> None:
+        """Take in new splits, and an edit to a table's settings. A faulty one is raised, and changes nothing."""
+        with self._changing:
+            self._follow_files(handle)
+
+    def change_table(self, handle: str, visitor: str, version: str, chosen: TableSettings) -> None:
+        """The dataset is replaced under its handle, so that pages carry on. In a sandbox, for that `visitor` alone."""
+        if self._sync and handle == self.first and os.environ.get("SPACE_ID"):
+            raise KevuiError(
+                "This Space keeps its labels on the Hub, and a restart would lose questions that are written here."
+                " Write them on your own machine, and deploy again."
+            )
+        with self._changing:
+            self._follow_files(handle)
+            old = self.sandboxes.dataset(visitor, handle, writing=0) if self.sandboxes else self._datasets[handle]
+            if opening.version_of(old) != version:
+                raise KevuiError(
+                    "Someone has changed the columns or questions since you opened this form, so nothing was saved."
+                    " Copy what you need, and discard your changes to see theirs."
+                )
+            source = opening.unwritten(old.source, chosen)
+            assert source.table is not None
+            with old.lock:
+                old.refresh()
+                stranding.check(old, source.table)
+                if self.sandboxes:
+                    self.sandboxes.replace(visitor, handle, Dataset(source, old.format))
+                else:
+                    self._replace(handle, Dataset(sources.with_table(old.source, chosen), old.format, is_early=True))
+
+    def _follow_files(self, handle: str) -> None:
+        dataset = self._datasets.get(handle)
+        if dataset is None or self.sandboxes:
+            return
+        if (stamp := opening.settings_stamp(dataset.source)) != self._settings_stamps.get(handle):
+            if isinstance(dataset, opening.Provisional):
+                found = opening.located(lambda: sources.with_table(dataset.undecided.source))
+                self._replace(handle, opening.opened(found, dataset.format, is_early=True))
+            elif (source := sources.with_table(dataset.source)).table != dataset.source.table:
+                self._replace(handle, Dataset(source, dataset.format, is_early=True))
+            self._settings_stamps[handle] = stamp
+        current = self._datasets[handle]
+        if not self._sync and (source := sources.with_new_files(current.source)) is not current.source:
+            self._replace(handle, Dataset(source, current.format, is_early=True))
+
+    def _replace(self, handle: str, new: Dataset) -> None:
+        """A dataset may have several handles."""
         with self._opening:
-            dataset = self._datasets.get(handle)
-            if (
-                dataset
-                and not (self._sync or self.sandboxes)
-                and (source := sources.with_new_files(dataset.source)) is not dataset.source
-            ):
-                self._datasets[handle] = Dataset(source, dataset.format, is_early=True)
-            return self._datasets.get(handle) is not dataset
+            for name in [name for name, its in self._datasets.items() if its is self._datasets[handle]]:
+                self._datasets[name], self._settings_stamps[name] = new, opening.settings_stamp(new.source)
 
     def models_for(self, dataset: Dataset) -> list[LiveModel]:
         """The models that may answer for this dataset. Only a probe differs from the one in `models`."""

@@ -46,6 +46,7 @@ def open_app(
     Example: kevui open data/ --model my-checkpoint/
     """
     from kevui.app.state import App
+    from kevui.app.tables.opening import Provisional
     from kevui.ui.auth import choosing, space
 
     stated, feedback = Spacefile.read(spacefile) if spacefile else Spacefile(), TerminalFeedback()
@@ -68,7 +69,10 @@ def open_app(
         dataset = app.dataset(app.first)
         for note in dataset.source.notes:
             feedback.warn(note)
-        feedback.skipped(dataset.skipped())
+        if isinstance(dataset, Provisional):
+            feedback.warn(f"{dataset.undecided} Or pick them in the app.")
+        else:
+            feedback.skipped(dataset.skipped())
 
         with few_collections():
             from kevui.ui import server  # Importing gradio takes seconds, in which the model starts to load.

@@ -89,10 +89,10 @@ class Probe:
         now, before = defaultdict[str, list[_Label]](list), defaultdict[str, list[_Label]](list)
         for case, group, earlier in examples:
             for name, question in case.questions.items():
-                fingerprint, task = case.content_digest(name), _task(question)
-                self._folds[fingerprint] = folds[group]
+                task = _task(question)
+                self._folds[_known_by(case, name)] = folds[group]
                 if _is_held_out(case):
-                    self._held_out.add(fingerprint)
+                    self._held_out.add(_known_by(case, name))
                 for labels, gold in ((now, case.gold), (before, earlier)):
                     if name in gold:
                         labels[task].append(_Label(Decision(case, name), gold[name], folds[group], group in held_out))
@@ -116,7 +116,7 @@ class Probe:
         return [self._answer(*its, fit, vector) for (its, fit), vector in zip(chosen, vectors, strict=True)]
 
     def _holds_out(self, case: Case, name: str) -> bool:
-        return _is_held_out(case) or (bool(case.id) and case.content_digest(name) in self._held_out)
+        return _is_held_out(case) or (bool(case.id) and _known_by(case, name) in self._held_out)
 
     def _answer(self, case: Case, name: str, fit: _Fit, vector: Any) -> Distribution:
         """With no classifier, each option is scored by the similarity of its text to the state's."""
@@ -124,7 +124,7 @@ class Probe:
 
         question = case.questions[name]
         if classifiers := fit.classifiers:
-            fold = self._folds.get(case.content_digest(name)) if case.id else None
+            fold = self._folds.get(_known_by(case, name))
             chosen = classifiers if fold is None else [classifiers[fold]]
             weights = np.mean([_softmax(matrix @ vector + bias) for matrix, bias in chosen], axis=0)
         else:
@@ -154,6 +154,11 @@ class Probe:
 
 def _is_held_out(case: Case) -> bool:
     return split_name(case.split) in ("validation", "test")
+
+
+def _known_by(case: Case, name: str) -> str:
+    """Its state, which cases of one fold share. A reworded question must not be answered by what learnt from it."""
+    return case.state_digest if case.state else case.content_digest(name)
 
 
 def _task(question: Question) -> str:

@@ -14,6 +14,7 @@ TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": 
 def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) -> gr.Blocks:
     with gr.Blocks(title=title, analytics_enabled=False, fill_width=True) as page:
         _part("frame", title)
+        _part("setup")
         with gr.Tabs(elem_id="tabs"):
             for name, label in TABS.items():
                 with gr.Tab(label, id=name):

@@ -23,6 +23,8 @@ SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:
     is:conflict is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key
     has:conflicting-gold has:duplicate is:suspect is:mispredicted is:unscored model.top:billing
     model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
+FOR_OWNERS = """save open upload model score push team request_answers send_again blind adjudicate reapply rule
+    table pick_columns write_questions try_questions try_tokens""".split()  # noqa: SIM905
 FORM = {
     "state": ["Parcel a went to 東京.", False],
     "questions": [
@@ -161,9 +163,7 @@ class World:
             ask(name, **about)
         ask("chart", **about, gold=None, predicted=[], names=[])
         ask("keep", form=FORM, id="a1b2c3d4", name="copy", split="train", refs=REFS[:1])
-        for (
-            name
-        ) in "save open upload model score push team request_answers send_again blind adjudicate reapply rule".split():  # noqa: SIM905
+        for name in FOR_OWNERS:
             ask(name)
 
     def try_to_learn(self):

@@ -7,6 +7,8 @@ import { findingWords, megabytes, plural } from "../core/base/words.js";
 import { call, download, messageOf, url, visitor } from "../core/server/api.js";
 import { delivered } from "../core/work/labelling.js";
 import { show } from "../core/work/list.js";
+import { setupDialog } from "../setup/index.js";
+import { acceptDrops } from "./dropping.js";
 
 export const datasetDialog = { open: () => {} };
 
@@ -24,9 +26,17 @@ export function mountDatasetDialog(parts) {
       dialog.close();
     } catch (error) {
       showText(parts["open-error"], messageOf(error));
+      parts["open-error"].scrollIntoView({ block: "nearest" });
     }
     store.isOpening = false;
     changed();
+  }
+
+  /** The dialog shows that they are on their way, and why they are refused. @param {File[]} files */
+  function openFiles(files) {
+    if (!files.length || store.isOpening) return;
+    if (!dialog.open) dialog.showModal();
+    attempt(() => upload(files));
   }
 
   /** @param {DatasetView} dataset */
@@ -62,6 +72,9 @@ export function mountDatasetDialog(parts) {
     ]);
     parts["problems-section"].hidden = !dataset.problemCount;
     parts.opener.hidden = store.you.role !== "owner";
+    parts["table-section"].hidden = parts.opener.hidden || !dataset.table;
+    parts.invite.hidden = parts.opener.hidden ||
+      !(dataset.isDemo || (store.journal[0] === "sandbox" && store.isFirstDataset));
     parts.downloader.hidden = store.you.isBlind;
     parts["open-form"].hidden = parts["push-form"].hidden = !store.you.isTrusted;
   }
@@ -84,7 +97,13 @@ export function mountDatasetDialog(parts) {
   parts.upload.onchange = () => {
     const files = [...parts.upload.files ?? []];
     parts.upload.value = "";
-    if (files.length) attempt(() => upload(files));
+    openFiles(files);
+  };
+  parts.invite.onclick = () => parts.upload.click();
+  acceptDrops(parts["drop-zone"], openFiles);
+  parts["edit-table"].onclick = () => {
+    dialog.close();
+    setupDialog.open();
   };
   onChange(() => {
     const { isOpening, fetched } = store;
@@ -122,7 +141,7 @@ async function upload(files) {
   if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
   await show({ data: await call("upload", { paths: await response.json() }) });
   const opened = store.dataset?.files ?? [];
-  const left = files.filter(({ name }) => name !== "manifest.json").length - opened.length;
+  const left = files.filter(({ name }) => !/^manifest\.json$|kevui\.yaml$/.test(name)).length - opened.length;
   if (left > 0) toast(`Opened ${opened.join(", ")}. Left out: ${plural(left, "file")} in which kevui found no cases.`);
 }
 

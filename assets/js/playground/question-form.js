@@ -1,13 +1,12 @@
 /** One question of the form, with its prediction beside the original's. Typing changes the form in place. */
 /** @import {Cell, Played, QuestionForm} from "messages" */
-import { button, el, fill, setText, showText, whenChanged } from "../core/base/dom.js";
+import { button, el, fill, setText, showText, textBox, whenChanged } from "../core/base/dom.js";
 import { changed, store } from "../core/base/store.js";
-import { plural, shortened, withQuotes } from "../core/base/words.js";
+import { plural, shortened, TYPE_NAMES, withQuotes } from "../core/base/words.js";
 import { findOptions, OptionList } from "../core/widgets/option-list.js";
 import { WeightEditor } from "../core/widgets/weight-editor.js";
 import { goldOf, insertOption, putBackOption, removeOption, setGold, wordsOf } from "./options.js";
 
-const TYPES = { noul: "yes or no", choice: "choice", score: "score" };
 const BLANK = /** @returns {Cell} */ () => ["", false];
 const LONG_NAME = 20;
 
@@ -132,14 +131,9 @@ export class QuestionEditor {
     this.#list.reveal(n).element.querySelector("textarea")?.focus();
   }
 
-  /** It grows with its text, so that a long one shows whole. @param {string} label @param {string} value @param {(value: string) => void} set */
+  /** @param {string} label @param {string} value @param {(value: string) => void} set */
   #textBox(label, value, set) {
-    const box = Object.assign(el("textarea"), { value, rows: 1, ariaLabel: label, placeholder: label, dir: "auto" });
-    box.oninput = () => {
-      set(box.value);
-      this.#onEdit();
-    };
-    return box;
+    return textBox(label, value, (text) => (set(text), this.#onEdit()));
   }
 
   /** @param {string} label @param {string} value @param {(value: string) => void} set */
@@ -151,7 +145,7 @@ export class QuestionEditor {
 
   #build() {
     const form = this.#form;
-    const kinds = Object.entries({ [form.type]: form.type || "no type", ...TYPES }).map(([value, text]) =>
+    const kinds = Object.entries({ [form.type]: form.type || "no type", ...TYPE_NAMES }).map(([value, text]) =>
       new Option(text, value)
     );
     const type = Object.assign(el("select", "chip", ...kinds), { value: form.type, ariaLabel: "Type" });

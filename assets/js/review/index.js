@@ -6,17 +6,19 @@ import { changed, dataHandle, onChange, store } from "../core/base/store.js";
 import { modelName, number, phaseWords } from "../core/base/words.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/widgets/token-spans.js";
 import { current } from "../core/work/cases.js";
-import { run, screen } from "../core/work/keys.js";
+import { reviewKeys, run, screen } from "../core/work/keys.js";
 import { reviewAndGoOn } from "../core/work/labelling.js";
 import { goTo } from "../core/work/list.js";
 import { watchTab } from "../core/work/tabs.js";
 import { feed } from "../core/work/token-feed.js";
+import { setupDialog } from "../setup/index.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
 import { mountCorrectAll } from "./correct-all.js";
 import { mountPrompts } from "./prompts.js";
 import { QuestionCard } from "./question-card.js";
 import { mountSearch } from "./search.js";
+import { guardKeys } from "./shifting-options.js";
 
 /** Of a case with many questions, the rest are built as they come near. */
 const FIRST_CARDS = 12;
@@ -33,6 +35,8 @@ export function mount(root) {
   mountPrompts(parts, (n) => focusedCard()?.typeWeight(n));
   mountCaseList(parts);
   mountCorrectAll(parts);
+  mountTableNotes(parts);
+  guardKeys();
   parts.previous.onclick = () => run(() => goTo(store.cursor - 1));
   parts.next.onclick = () => run(() => goTo(store.cursor + 1));
   parts["review-next"].onclick = () => run(reviewAndGoOn);
@@ -53,7 +57,7 @@ function mountQuestions(parts) {
   onChange(() => {
     const shown = current();
     const { models: [model, second], focus } = store;
-    rebuild([dataHandle(), shown?.ref, shown?.fingerprint], () => {
+    rebuild([dataHandle(), shown?.ref, shown?.content], () => {
       [cards, wanted] = [[], FIRST_CARDS];
       fill(parts.cards, []);
     });
@@ -90,6 +94,24 @@ function mountQuestions(parts) {
     parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));
   });
   return () => cards[store.focus];
+}
+
+/** @param {Parts} parts */
+function mountTableNotes(parts) {
+  reviewKeys.g = parts["unfold-guidelines"].onclick = () => {
+    parts["unfold-guidelines"].ariaPressed = String(parts.cards.classList.toggle("whole-guidelines"));
+  };
+  parts["set-up"].onclick = () => setupDialog.open();
+  onChange(() => {
+    const table = store.dataset?.table;
+    parts["awaits-scan"].hidden = !table?.awaitsScan;
+    parts["no-question"].hidden = !table?.needs;
+    parts["set-up"].hidden = store.you.role !== "owner";
+    setText(parts["set-up"], table?.needs === "columns" ? "Pick its columns" : "Write a question");
+    parts["unfold-guidelines"].hidden = !current()?.questions.some((its) =>
+      its.guidelines || its.optionGuidelines.length
+    );
+  });
 }
 
 /** @param {string} name @param {ModelView} model */

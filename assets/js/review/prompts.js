@@ -40,13 +40,14 @@ function mountNote(dialog, box, keep) {
 
 /** @param {HTMLDialogElement} dialog @param {HTMLInputElement} box @param {HTMLElement} list @param {(n: number) => void} typeWeight */
 function mountFinder(dialog, box, list, typeWeight) {
-  /** @type {number[]} */
+  /** Keys, since a table's options may change while the dialog is open. @type {string[]} */
   let found = [];
   let chosen = 0;
 
-  /** @param {number | undefined} n @param {boolean} isForWeight */
-  function pick(n, isForWeight = false) {
-    if (n === undefined) return;
+  /** @param {string} key @param {boolean} isForWeight */
+  function pick(key, isForWeight = false) {
+    const n = focused()?.keys.indexOf(key) ?? -1;
+    if (n < 0) return draw();
     closeNow(dialog);
     run(() => isForWeight ? typeWeight(n) : answer(n));
   }
@@ -55,11 +56,17 @@ function mountFinder(dialog, box, list, typeWeight) {
     const question = focused();
     if (!question) return;
     const matches = findOptions(question.keys.map((_, n) => optionWords(question, n)), box.value);
-    found = matches.slice(0, SHOWN);
+    found = matches.slice(0, SHOWN).map((n) => question.keys[n]);
     chosen = Math.max(0, Math.min(chosen, found.length - 1));
-    const choices = found.map((n, place) => {
+    const choices = matches.slice(0, SHOWN).map((n, place) => {
       const [name, description] = optionWords(question, n);
-      return button(place === chosen ? "chosen" : "", () => pick(n), wrappable("", name), prose("quiet", description));
+      return button(
+        place === chosen ? "chosen" : "",
+        () => pick(question.keys[n]),
+        wrappable("", name),
+        prose("quiet", description),
+        question.optionGuidelines[n] && prose("guidelines", question.optionGuidelines[n]),
+      );
     });
     const more = matches.length > SHOWN ? `And ${number(matches.length - SHOWN)} more. ` : "";
     const advice = `${more}Enter answers with it, and Shift+Enter goes to its weight.`;

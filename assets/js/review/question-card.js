@@ -11,6 +11,7 @@ import { current } from "../core/work/cases.js";
 import { reviewKeys, run } from "../core/work/keys.js";
 import { addToSplit, answer, choose, correct, endSplit } from "../core/work/labelling.js";
 import { focusOn } from "../core/work/list.js";
+import { setupDialog } from "../setup/index.js";
 import { conflictNotice } from "./conflict-notice.js";
 
 /** @typedef {{element: HTMLElement, gold: HTMLElement, typed: HTMLInputElement, bars: HTMLElement[], numbers: HTMLElement[]}} OptionRow */
@@ -53,11 +54,17 @@ export class QuestionCard {
       prose("asks", question.text),
       " ",
       prose("quiet small", `${question.id} · ${question.type}`),
+      " ",
+      store.dataset?.table && store.you.role === "owner" &&
+        Object.assign(button("plain link small", () => setupDialog.open(question.id), "edit"), {
+          ariaLabel: `Edit the question ${question.id}`,
+        }),
     );
     this.element = el(
       "article",
       this.#list.isLong ? "panel card long-names" : "panel card",
       el("div", "card-head", title, this.#badges),
+      question.guidelines && prose("guidelines", question.guidelines),
       find,
       this.#list.element,
       this.#weights.notice,
@@ -136,8 +143,9 @@ export class QuestionCard {
     const track = el("div", "bars", gold, ...bars);
     track.onpointerdown = (event) => this.#drag(event, track, n);
     const typed = this.#weights.box(n, `Gold for ${name}`);
+    const guidelines = this.#question.optionGuidelines[n] && prose("guidelines", this.#question.optionGuidelines[n]);
     return {
-      element: el("div", "option-row", label, track, el("div", "numbers", typed, ...numbers)),
+      element: el("div", "option-row", label, track, el("div", "numbers", typed, ...numbers), guidelines),
       gold,
       typed,
       bars,

@@ -27,7 +27,7 @@ export class Encodings {
     this.asker = null;
     if (!shown || !row || (!this.isPacked && this.#reach === 1)) return row;
     const request = { refs: [shown.ref], settings: feed.chosen, reach: this.#reach };
-    const version = [shown.fingerprint, store.models[0].run];
+    const version = [shown.content, store.models[0].run];
     this.asker = this.isPacked ? this.#packed : this.#longer;
     if (this.isPacked) return this.#packed.get(request, version);
     return this.#longer.get({ ...request, questions: [row.question] }, version)?.views[0] ?? undefined;

@@ -47,7 +47,7 @@ export function mount(root) {
     const row = shown && feed.get(shown, store.focus);
     feed.follow();
     const decision = question && { refs: [shown.ref], question: question.id, settings: feed.chosen };
-    const version = [question?.input, shown?.fingerprint, store.models[0].run];
+    const version = [question?.input, shown?.content, store.models[0].run];
     const [encoding, { isPacked }] = [encodings.get(shown, row), encodings];
     const error = feed.error || encodings.asker?.error;
     const questionOf = (/** @type {number} */ segment) => isPacked ? shown?.questions[segment - 1] : question;
@@ -133,7 +133,7 @@ function mountControls(parts) {
     if (view.compare === "view" && hasViews === false) view.compare = "";
     setText(parts.id, shown?.id ?? "No case to show");
     onCase(
-      [shown?.ref, shown?.fingerprint],
+      [shown?.ref, shown?.content],
       () => fill(parts.question, (shown?.questions ?? []).map(({ id }, n) => new Option(id, String(n)))),
     );
     [parts.question.value, parts.colour.value, parts.compare.value] = [String(store.focus), view.colour, view.compare];

@@ -68,4 +68,4 @@ class Probes:
 
 def _data(source: Source, format: str | None) -> object:
     """Leaves out the journal's folder, since a sandbox has its own journal but the same files."""
-    return source.files, format
+    return source.files, source.table, format

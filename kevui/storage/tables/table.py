@@ -69,6 +69,7 @@ def table_of(paths: Sequence[Path], chosen: TableSettings) -> tuple[Table | None
     text = chosen.text or tuple(filter(None, [evident.text_column(spare, head.rows)]))
     if not text:
         raise _needed(first, head, "does not show which column holds the text", ())
+    _check_columns({first: head}, text, {}, ())  # Or a mistyped text column would read as doubt about the labels.
     spare, notes = [name for name in spare if name not in text], list[str]()
     if chosen.questions is None:
         questions = labels_held.own_questions(found, shape, spare)

@@ -10,7 +10,7 @@ import msgspec
 from kevui.errors import KevuiError, first_line
 
 # Importing a module enters its endpoints in the table.
-from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, team, tokens  # noqa: F401
+from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, tables, team, tokens  # noqa: F401
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.message import Context
 from kevui.ui.viewer import Viewer

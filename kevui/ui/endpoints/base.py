@@ -1,5 +1,6 @@
 """What every endpoint is given, and the table of them."""
 
+import os
 import secrets
 import shutil
 import time
@@ -18,6 +19,7 @@ from kevui.layouts.base import Settings
 from kevui.storage.accounts import Role
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
+from kevui.storage.tables.settings import TableSettings
 from kevui.ui.auth.base import Allowance
 from kevui.ui.message import Context, Message, TokenSettings, address_of
 from kevui.ui.viewer import Viewer
@@ -92,9 +94,20 @@ class Ask:
             self._dataset.refresh(hurry=True)
         return self._dataset
 
-    def look_for_new_files(self) -> None:
-        if self.app.look_for_new_files(self.handle):
-            self._dataset = None
+    def follow_files(self) -> None:
+        self.app.follow_files(self.handle)
+        self._dataset = None
+
+    def change_table(self, version: str, chosen: TableSettings) -> None:
+        try:
+            self.app.change_table(self.handle, self.sandbox(), version, chosen)
+        except KevuiError as error:
+            raise KevuiError(self.without_folder(str(error))) from None
+        self._dataset = None
+
+    def without_folder(self, message: str) -> str:
+        """The page says which dataset this is, and not everyone may know where the server keeps it."""
+        return message.replace(f"{self.dataset.source.files[0].parent}{os.sep}", "")
 
     @property
     def page(self) -> str:

@@ -87,7 +87,10 @@ def save(ask: Ask, request: Context) -> Saved:
     if ask.app.sandboxes:
         raise KevuiError("A demo's files are not written to. Download the result from the menu at the top.")
     report = ask.selection().save()
-    return Saved(*ask.after(), " ".join([report.describe(), *_not_written(report)]), report.is_whole)
+    told = [report.describe(), *_not_written(report)]
+    if ask.dataset.source.copy_of == "an upload":
+        told.append("This is a copy of your upload: download it from the menu at the top.")
+    return Saved(*ask.after(), " ".join(told), report.is_whole)
 
 
 class OfFile(Context):

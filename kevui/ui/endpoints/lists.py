@@ -107,16 +107,15 @@ class Listed(Size):
 @endpoint("list", "viewer", blind=True)
 def list_cases(ask: Ask, request: ListRequest) -> Listed:
     app, viewer = ask.app, ask.viewer
-    ask.look_for_new_files()
+    mistake = _follow_files(ask)
     dataset, view = ask.dataset, _view_of(ask, request)
     listing, notice = _listing(ask, view, request.near)
     wanted = address_of(request.ref) if request.ref else None
-    mistake = None
     if request.case:
         splits = (request.case_split or view.split, None)
         found = (lookup.find(dataset, request.case, its, early=early) for early in (True, False) for its in splits)
         wanted = next(filter(None, found), [None])[0]
-        mistake = None if wanted else f"There is no case {request.case} in {dataset.source.name}."
+        mistake = mistake if wanted else f"There is no case {request.case} in {dataset.source.name}."
     if wanted and view.sort == "queue":
         listing, notice = _queue_from(ask, listing, wanted, is_reload=bool(request.case) and request.sort == "queue")
         wanted = None  # A queue starts at its front.
@@ -170,6 +169,15 @@ def growth(ask: Ask, id: str, split: str | None) -> Growth | None:
         return None
     size = _size(ask, listing.grow(enough=0))
     return Growth(**asdict(size), dataset=None if size.is_growing else ask.about_dataset(split))
+
+
+def _follow_files(ask: Ask) -> str | None:
+    """A slip in a table's settings must not stop those who are labelling."""
+    try:
+        ask.follow_files()
+    except KevuiError as error:
+        return f"The questions stay as they were. {ask.without_folder(str(error))}" if ask.viewer.can("owner") else None
+    return None
 
 
 def _view_of(ask: Ask, request: ListRequest) -> _View:

@@ -12,6 +12,7 @@ from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key
 from kevui.ui.endpoints.base import Ask, Changed, endpoint
 from kevui.ui.message import Context, Message, OfCases, ref_of
+from kevui.ui.views.cases import content_of
 from kevui.ui.views.models import PredictionView, TokensView, prediction_view, tokens_view
 from kevui.workspace import playground
 from kevui.workspace.dataset.sight import FULL
@@ -113,7 +114,7 @@ def play_tokens(ask: Ask, request: PlayRequest) -> TokensView | None:
         ask.app.tokens.call(views.of_questions, settings, case, [name])[0] if name and name in case.questions else None
         for case in cases
     )
-    return tokens_view(ask.viewer, settings, ask.live_models[0].status, made, draft.case.fingerprint())
+    return tokens_view(ask.viewer, settings, ask.live_models[0].status, made, content_of(draft.case))
 
 
 class Keep(OfCases):

@@ -12,7 +12,7 @@ from kevui.ui.message import Message, OfCases, OfSplit
 from kevui.ui.viewer import You
 from kevui.ui.views import state
 from kevui.ui.views.cases import CaseRow, CaseView, case_row
-from kevui.ui.views.dataset import DatasetView, NewsView
+from kevui.ui.views.dataset import DatasetView, NewsView, TableView, table_view
 from kevui.ui.views.models import ModelView, PredictionView, model_view, prediction_view
 
 _PREDICTED = 48
@@ -55,6 +55,7 @@ class Poll(queue.Claim):
 
 class Polled(Message):
     news: NewsView
+    table: TableView | None
     models: list[ModelView]
     predictions: list[list[tuple[str, PredictionView]]]
     """For each model, by a question's `input`."""
@@ -81,6 +82,7 @@ def poll(ask: Ask, request: Poll) -> Polled:
     answers = [model.answers(ask.page, wanted) for model in models]
     return Polled(
         news=news,
+        table=table_view(ask.dataset),
         models=[model_view(viewer, model) for model in models],
         predictions=[[(key, prediction_view(answer)) for key, answer in its.items()] for its in answers],
         you=viewer.own(),

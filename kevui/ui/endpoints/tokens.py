@@ -18,6 +18,7 @@ from kevui.models.cache import input_key
 from kevui.storage.gold.standing import CaseStanding
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.message import Busy, Figure, Message, OfCases, OfSplit, TokenSettings
+from kevui.ui.views.cases import content_of
 from kevui.ui.views.models import PredictionView, TokensView, prediction_view, tokens_view
 from kevui.workspace.tokens import views
 from kevui.workspace.tokens.python_snippet import python_for
@@ -38,7 +39,7 @@ def tokens(ask: Ask, request: OfTokens) -> TokensView | None:
     settings, case = ask.settings(), ask.standing(request.refs).case
     names = [name for name in request.questions if name in case.questions]
     made = ask.app.tokens.call(views.of_questions, settings, case, names, request.reach) if names else []
-    return tokens_view(ask.viewer, settings, ask.live_models[0].status, made, case.fingerprint())
+    return tokens_view(ask.viewer, settings, ask.live_models[0].status, made, content_of(case))
 
 
 @endpoint("packed", "viewer", blind=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from kevui.decision import Distribution, Json, Question, QuestionType, as_text
+from kevui.decision import Case, Distribution, Json, Question, QuestionType, as_text, digest
 from kevui.errors import Finding
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
@@ -43,6 +43,9 @@ class QuestionView(Message):
     text: str
     keys: Sequence[str]
     descriptions: list[str]
+    guidelines: str
+    option_guidelines: list[str]
+    """Empty if no option has any."""
     text_only: bool
     values: Sequence[float] | None
     gold: Weights
@@ -99,6 +102,9 @@ class CaseView(CaseRow):
     is_new: bool
     """Whether it is in the journal alone."""
     fingerprint: str
+    """What the journal knows it by. A table's case keeps it when its questions change."""
+    content: str
+    """Changes with anything that is asked, and with the guidelines."""
     chips: list[tuple[str, str]]
     meta: list[tuple[str, str]]
     state: StateNode
@@ -140,6 +146,7 @@ def case_view(viewer: Viewer, standing: CaseStanding, known: Known) -> CaseView:
         is_gone=standing.stored is None or standing.addition == "remove",
         is_new=standing.addition == "add",
         fingerprint=case.fingerprint(),
+        content=content_of(case),
         chips=[(name, facets[name][:80]) for name in FILTERS if facets.get(name) not in (None, "", case.id)],
         meta=[(name, as_text(value)[:400]) for name, value in case.meta.items() if name not in FILTERS][:MOST],
         state=state.readable(case.state),
@@ -154,6 +161,11 @@ def case_view(viewer: Viewer, standing: CaseStanding, known: Known) -> CaseView:
     )
 
 
+def content_of(case: Case) -> str:
+    asked = ([its.id, its.digest, its.guidelines, dict(its.option_guidelines)] for its in case.questions.values())
+    return digest(case.state_digest, *asked)
+
+
 def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Known) -> QuestionView:
     standing, answers = case.decisions[question.id], case.answers.get(question.id, {})
     is_hidden, mine = viewer.sight.hides(case, question.id), answers.get(viewer.author)
@@ -164,6 +176,10 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         text=_text(question.instructions),
         keys=question.keys,
         descriptions=[_text(option.description) for option in question.options],
+        guidelines=question.guidelines,
+        option_guidelines=[by_key.get(key, "") for key in question.keys]
+        if (by_key := question.option_guidelines)
+        else [],
         text_only=question.text_only,
         values=question.values or None,
         gold=_aligned(question, standing.gold),

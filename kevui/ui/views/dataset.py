@@ -3,8 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
+from kevui.app.tables import opening
+from kevui.decision import digest
 from kevui.errors import Finding
+from kevui.storage.folders import assets_folder
+from kevui.storage.sources import DEMO
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
 from kevui.workspace.dataset import Dataset
@@ -22,11 +27,21 @@ class SplitView(Message):
     decisions: int
 
 
+class TableView(Message):
+    shape: str
+    """Changes with the columns, and so with the cases and their counts."""
+    needs: Literal["columns", "questions"] | None
+    """Before anything can be labelled."""
+    awaits_scan: bool
+
+
 class DatasetView(Message):
     handle: str
     name: str
     folder: str | None
     is_copy: bool
+    is_demo: bool
+    table: TableView | None
     has_new_cases: bool
     """Whether a save would add or remove a row."""
     notes: list[str]
@@ -78,6 +93,8 @@ def dataset_view(
         name=source.name,
         folder=str(source.folder) if viewer.is_trusted else None,
         is_copy=is_copy,
+        is_demo=source.copy_of == str(assets_folder() / DEMO),
+        table=table_view(dataset),
         has_new_cases=bool(additions),
         notes=list(source.notes) if viewer.is_trusted else [_COPIED] if is_copy else [],
         files=list(dataset.files),
@@ -86,6 +103,15 @@ def dataset_view(
         problems=list(map(without_folder, problems[:MOST])),
         problem_count=len(problems),
     )
+
+
+def table_view(dataset: Dataset) -> TableView | None:
+    if not (dataset.source.table and dataset.files.table):
+        return None
+    columns, awaits_scan = dataset.source.table.columns, dataset.files.table.awaits_scan
+    if isinstance(dataset, opening.Provisional):
+        return TableView("", "columns", awaits_scan)
+    return TableView(digest(columns), None if columns.labels else "questions", awaits_scan)
 
 
 def news_view(viewer: Viewer, news: News, recent: tuple[int, int], hidden: int) -> NewsView:

@@ -55,7 +55,8 @@ class TokensView(Message):
     adjustable: Sequence[str]
     settings: TokenSettings
     views: list[EncodingView | None]
-    fingerprint: str
+    content: str
+    """That of the case, as in its view."""
 
 
 def model_view(viewer: Viewer, model: LiveModel) -> ModelView:
@@ -83,7 +84,7 @@ def prediction_view(answer: Prediction) -> PredictionView:
 
 
 def tokens_view(
-    viewer: Viewer, settings: Settings, model: ModelStatus, views: Iterable[EncodingView | None], fingerprint: str
+    viewer: Viewer, settings: Settings, model: ModelStatus, views: Iterable[EncodingView | None], content: str
 ) -> TokensView:
     of_model = model.settings
     has_its_tokenizer = of_model is not None and settings.tokenizer == of_model.tokenizer
@@ -95,5 +96,5 @@ def tokens_view(
         settings={name: getattr(settings, name) for name in Settings.CHOSEN}
         | {"tokenizer": "from the model" if has_its_tokenizer else viewer.name(settings.tokenizer or "")},
         views=list(views),
-        fingerprint=fingerprint,
+        content=content,
     )

@@ -56,11 +56,11 @@ def raw(state: Json) -> StateNode:
     return StateNode("raw", json.dumps(state, ensure_ascii=False, indent=2), 0)
 
 
-def preview(state: Json) -> str:
+def preview(state: Json, length: int = _PREVIEW) -> str:
     """The words by which a person would know the case in a list: its first long text."""
     texts = list(islice(_texts(state), 40))
     best = next((text for text in texts if len(text) >= 30), max(texts, key=len, default=""))
-    return " ".join(best[: 4 * _PREVIEW].split())[:_PREVIEW]
+    return " ".join(best[: 4 * length].split())[:length]
 
 
 def _turn(item: Json) -> tuple[str, Json] | None:

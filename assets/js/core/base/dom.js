@@ -45,6 +45,13 @@ export function button(className, onClick, ...children) {
   return element;
 }
 
+/** It grows with its text, so that a long one shows whole. @param {string} label @param {string} value @param {(value: string) => void} set */
+export function textBox(label, value, set) {
+  const box = Object.assign(el("textarea"), { value, rows: 1, ariaLabel: label, placeholder: label, dir: "auto" });
+  box.oninput = () => set(box.value);
+  return box;
+}
+
 /** @param {Element} element @param {string} text */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;

@@ -5,6 +5,8 @@ import { leaders } from "./weights.js";
 const MOST_SHARES = 6;
 const LONGEST_NAME = 80;
 
+export const TYPE_NAMES = { noul: "yes or no", choice: "choice", score: "score" };
+
 export const number = new Intl.NumberFormat("en").format;
 
 /** @param {number} n @param {string} noun */

@@ -181,7 +181,8 @@ function applied(before, action) {
   const questions = before.questions.map((question) => {
     if (question.id !== action.question || question.fingerprint !== action.fingerprint) return question;
     if (action.kind === "confirmation" || !action.gold) return { ...question, reviewed: true };
-    const gold = action.gold.map(([, p]) => p);
+    const given = new Map(action.gold); // A table's options may have changed since.
+    const gold = question.keys.map((key) => given.get(key) ?? 0);
     if (action.kind === "answer") {
       answer = goldWords(question, gold);
       return { ...question, gold, reviewed: true };

@@ -20,6 +20,7 @@ export const KEY_HELP = [
   ["F  C", "Flag; write a note"],
   ["U  Shift+U", "Undo; redo"],
   ["E", "Unfold the whole state"],
+  ["G", "Unfold or fold long guidelines"],
   ["Space  Shift+Space", "Scroll the state"],
   ["Ctrl+S", "Write the corrections to the file"],
   ["/  R", "Search; refresh the list"],
@@ -66,7 +67,10 @@ let typedAhead = null;
 let isStalled = false;
 let ignoredUntil = 0;
 
-/** @param {number} ms */
+/** How long it takes to notice that the screen has changed unasked. */
+export const SURPRISE_MS = 1000;
+
+/** Keys that are still waiting their turn are dropped too. @param {number} ms */
 export function ignoreKeysFor(ms) {
   ignoredUntil = performance.now() + ms;
 }
@@ -129,13 +133,15 @@ export function onKey(event) {
   if (!command) return;
   event.preventDefault();
   if (event.repeat && (!(name in MOVES || /[ [\]]$/.test(name)) || isWaiting)) return;
-  if (performance.now() < ignoredUntil) return;
+  const pressedAt = performance.now();
+  if (pressedAt < ignoredUntil) return;
   if (isStalled && !(name in MOVES)) return sayStalled();
   isStalled = false;
   const isSplitting = event.shiftKey && digitOf(event) !== null;
   const opensBox = TYPING.includes(name) && command === reviewKeys[name];
   if (opensBox) typedAhead = "";
   run(() => {
+    if (pressedAt < ignoredUntil && !opensBox) return;
     if (!isSplitting) label.endSplit();
     const result = command();
     if (opensBox) handOverTyping();

@@ -59,6 +59,9 @@ export function hasJustGoneStale() {
 /** Run the search again. */
 export const refresh = () => show(store.sort ? { near: "" } : {});
 
+/** The same list and case, after a table's columns or questions have changed. */
+export const showAgain = () => show({ ref: store.members[store.cursor], keepsView: true });
+
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {
   let wish = wishIn(given);

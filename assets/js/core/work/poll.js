@@ -6,7 +6,7 @@ import { askForGpu } from "../server/gpu.js";
 import { adopt } from "../server/outbox.js";
 import { acceptNews } from "./cases.js";
 import { run as inTurn } from "./keys.js";
-import { refresh } from "./list.js";
+import { refresh, showAgain } from "./list.js";
 import { acceptSize } from "./members.js";
 import { acceptQueue } from "./queue.js";
 
@@ -49,6 +49,10 @@ async function poll() {
     if (sightOf(reply.you) !== sightOf(store.you)) return location.reload(); // What the page holds is not for it now.
     Object.assign(store, { you: reply.you, journal: reply.journal });
     if (data === dataHandle()) acceptNews(reply.news);
+    if (members === store.members && store.dataset?.table && reply.table) {
+      store.dataset.table.awaitsScan = reply.table.awaitsScan;
+      if (reply.table.shape !== store.dataset.table.shape && !store.isListing) inTurn(showAgain);
+    }
     if (reply.listing?.listing === store.list.listing) {
       acceptSize(reply.listing);
       store.dataset = reply.listing.dataset ?? store.dataset;

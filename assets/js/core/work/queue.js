@@ -4,12 +4,9 @@ import { changed, store } from "../base/store.js";
 import { call } from "../server/api.js";
 import { outbox } from "../server/outbox.js";
 import { current } from "./cases.js";
-import { ignoreKeysFor, run as inTurn } from "./keys.js";
+import { ignoreKeysFor, run as inTurn, SURPRISE_MS } from "./keys.js";
 import { goTo } from "./list.js";
 import { setMembers } from "./members.js";
-
-/** A key that was meant for the case that has just gone must not land on the next. */
-const SURPRISE_MS = 1000;
 
 /** The last case that the labeler was told about. */
 let told = "";
@@ -34,7 +31,7 @@ async function giveUp(ref) {
   told = ref;
   if (hasBegun) return tell(`${gone} too. Your answers to it are kept.`);
   if (store.cursor === store.members.length - 1) return tell(`${gone}, and no other case is free for you now.`);
-  ignoreKeysFor(SURPRISE_MS);
+  ignoreKeysFor(SURPRISE_MS); // A key that was meant for the case that has gone must not land on the next.
   await goTo(store.cursor + 1);
   tell(`${gone}. This is your next case.`);
 }

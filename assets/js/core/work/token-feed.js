@@ -64,7 +64,7 @@ class TokenFeed {
     this.#isBusy = true;
     try {
       const reply = await call("tokens", { ...request, questions });
-      if (reply && scope === this.#scope && reply.fingerprint === shown.fingerprint) {
+      if (reply && scope === this.#scope && reply.content === shown.content) {
         this.about = reply;
         for (const view of reply.views.filter((its) => its !== null)) {
           if (reply.isReconstructed) view.findings.unshift(["notice", RECONSTRUCTED]);
@@ -99,5 +99,5 @@ keepInAddress(() => settingsForAddress(feed.chosen));
 
 /** @param {Case} shown @param {string | undefined} id */
 function keyOf(shown, id) {
-  return `${shown.fingerprint} ${id} ${shown.questions.find((question) => question.id === id)?.input}`;
+  return `${shown.content} ${id} ${shown.questions.find((question) => question.id === id)?.input}`;
 }

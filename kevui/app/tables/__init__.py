@@ -1,0 +1,1 @@
+"""A table in a running app, whose columns and questions can be chosen while it is open."""
