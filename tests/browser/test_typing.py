@@ -151,13 +151,13 @@ def test_files_of_several_kinds_are_uploaded_together_and_errors_name_no_folder(
         screen.part("upload").set_input_files(named)
 
     screen.part("dataset-button").click()
-    upload(bank_csv=b"a,b\n1,2\n")
+    upload(bank_csv=b"hi,a\nho,a\n")
     expect(screen.part("open-error")).to_have_text(
-        "bank.csv has no header with the columns “text” and “label”. Add one, or rename its columns."
+        "bank.csv seems to have no header. Add a first row that names its columns, as in text,label."
     )
     packed = gzip.compress(compact(split_row("packed")).encode())
     upload(test_csv=b"text,label\nhi,a\nho,b\n", train_jsonl_gz=packed, seed_json=json.dumps({"seed": 1}).encode())
-    expect(screen.part("toast")).to_contain_text("Opened train.jsonl.gz, test.jsonl. Left out: 1 file")
+    expect(screen.part("toast")).to_contain_text("Opened train.jsonl.gz, test.csv. Left out: 1 file")
 
 
 def test_a_blind_labeler_is_not_offered_what_needs_a_prediction(train, accounts_file, start_app, stranger):

@@ -150,6 +150,8 @@ def test_what_cannot_be_used_is_refused_with_its_remedy(opened):
         assert remedy in page.write(faulty)
     assert not page.write(type="score", options=levels("billing", "depot"))
     assert "no longer mean" in page.write(options=levels("money", "depot"))
+    page.answer(2, "1"), page("save")
+    assert "has been labelled here" in page.write(type="choice", isOpen=True)
 
 
 def test_a_form_overwrites_neither_another_nor_a_hand_edit(opened, tmp_path):

@@ -25,6 +25,7 @@ def check(dataset: Dataset, new: Table) -> None:
             if case.stored and (case.flagged or case.addition == "add" or any(_journal_only(case))):
                 reasons["A case is known by its text, so the text columns cannot change"] += 1
         else:
+            _check_types(case, new)
             objections = (_objection(its, gold, new.questions.get(its.id)) for its, gold in _journal_only(case))
             reasons.update(set(filter(None, objections)))
     for reason, count in reasons.most_common(1):
@@ -71,6 +72,16 @@ def _objection(old: Question, gold: Distribution, new: Question | None) -> str |
         return None
     gone = (name for key, name in zip(old.keys, option_names(old), strict=True) if gold.get(key) and not new.key(key))
     return next((f"The option `{name}` of `{old.id}` cannot be removed or renamed" for name in gone), None)
+
+
+def _check_types(case: CaseStanding, new: Table) -> None:
+    """The journal has a correction in the keys of its type, so even a saved one would come back as a conflict."""
+    for name, question in case.case.questions.items():
+        if case.decisions[name].is_corrected and new.questions.get(name, question).type != question.type:
+            raise KevuiError(
+                f"The question `{name}` cannot change its type, because it has been labelled here. Add a question with"
+                " another column, or undo those labels."
+            )
 
 
 def _check_cells(column: LabelColumn, new: Question) -> None:
