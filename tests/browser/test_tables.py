@@ -1,9 +1,10 @@
 """A newcomer's way from a dropped file to their labels, and questions that change under a labeler."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import serious
-from tests.support.tables import saved
+from tests.support.processes import App
 
 TICKETS = "subject;details\r\nPaid two times;I was hit twice\r\nNo parcel yet;<b>It never came</b> at all\r\n"
 DROP = """text => {
@@ -13,8 +14,15 @@ DROP = """text => {
 }"""
 
 
-def test_a_visitor_drops_a_file_writes_a_question_labels_and_downloads(start_app, visit):
-    screen = visit(start_app("--model", "none", "--sandbox"))
+@pytest.fixture(scope="module")
+def demo():
+    app = App("--model", "none", "--sandbox")
+    yield app
+    app.kill()
+
+
+def test_a_visitor_drops_a_file_writes_a_question_labels_and_downloads(demo, visit):
+    screen = visit(demo)
     page = screen.page
     expect(screen.part("invite")).to_be_visible()
     page.evaluate(DROP, TICKETS)
@@ -30,7 +38,7 @@ def test_a_visitor_drops_a_file_writes_a_question_labels_and_downloads(start_app
     screen.press("Control+v", "Enter")
     page.keyboard.type("other")
     expect(screen.part("trial")).to_contain_text("No model is loaded")
-    expect(screen.part("trial-budget")).to_contain_text("3 options")
+    expect(page.locator(".trial:not(.stale) .budget")).to_contain_text("3 options")
     assert serious(page, "dialog[open]") == []
     screen.press("Control+Enter")
 
@@ -44,11 +52,18 @@ def test_a_visitor_drops_a_file_writes_a_question_labels_and_downloads(start_app
     assert download.value.path().read_bytes().decode() == "".join(f"{line};{label}\r\n" for line, label in lines)
 
 
-def test_a_key_that_was_meant_for_the_old_options_does_not_answer_with_the_new(tmp_path, plain_app, show):
-    screen = show(saved(tmp_path / "data" / "tickets.csv", b"text,label\nCharged twice,billing\nNo parcel,depot\n"))
-    data = plain_app.call("open", path=str(tmp_path / "data" / "tickets.csv"))["value"]
-    expect(screen.part("strip")).to_contain_text("billing")
-    setup = plain_app.call("table", data=data)["value"]
+def test_a_key_that_was_meant_for_the_old_options_does_not_answer_with_the_new(demo, visit):
+    screen = visit(demo)
+
+    def call(*request):
+        """As another page of the same visitor would."""
+        return screen.page.evaluate(
+            "async (its) => (await import('./kevui/js/core/server/api.js')).call(...its)", request
+        )
+
+    screen.page.evaluate(DROP, "text,label\nCharged twice,billing\nNo parcel,depot\n")
+    expect(screen.part("strip")).to_contain_text("Charged twice")
+    setup = call("table", {})
     (question,) = setup["questions"]
     question |= {"instructions": "Zebra?", "isOpen": False, "options": question["options"][::-1]}
     # The press comes as soon as the new options show, sooner than anyone could have read them.
@@ -57,7 +72,7 @@ def test_a_key_that_was_meant_for_the_old_options_does_not_answer_with_the_new(t
       dispatchEvent(new KeyboardEvent("keydown", {key: "1", code: "Digit1"}));
       window.isPressed = true;
     }).observe(cards, {childList: true})""")
-    plain_app.call("write_questions", data=data, version=setup["version"], questions=[question])
+    call("write_questions", setup)
     expect(screen.part("toast")).to_contain_text("The questions have changed")
     expect(screen.part("strip")).to_contain_text("ebra")
     assert screen.page.evaluate("isPressed") and screen.gold(0) == ["0.00", "1.00"]
