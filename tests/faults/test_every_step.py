@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -12,12 +13,22 @@ from kevui.workspace.edit import new_cases
 from tests.support import faults
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.styles import STYLES
+from tests.support.tables import saved
 
 TEAM = {"team": QUESTIONS["team"]}
 DEPOT = {"team": {"billing": 0.0, "depot": 1.0, "other": 0.0}}
+TABLES = {
+    "csv": ("train.csv", b'id,text,team\r\na,"Late, again",depot\r\nb,Late,"depot"\r\nb,Late,depot'),
+    "csv with no labels": ("train.csv", b"id;text\na;Caf\xe9 ferm\xe9\nb;Late\n"),
+    "flat": ("train.jsonl", b'{"id": "a", "text": "Late"}\n{"text": "Late", "team": "depot"}\n'),
+}
 
 
 def dataset(folder, form):
+    if form in TABLES:
+        path = saved(folder / TABLES[form][0], TABLES[form][1])
+        kevui.open(path, questions=TEAM)
+        return path
     if form == "a row to a question":
         rows = [STYLES["candidates/"](id, QUESTIONS["team"], [0.0, 1.0, 0.0]) for id in "abc"]
     else:
@@ -45,6 +56,10 @@ def add(data):
     new_cases.keep(data._dataset, "ada", kevui.Case("new", "A new parcel.", questions, split="train"), "the-same-id")
 
 
+def add_a_row(data):
+    new_cases.keep(data._dataset, "ada", replace(data.case("a"), id="new", state="A new parcel."), "the-same-id")
+
+
 def undo(data):
     data.undo()
 
@@ -62,6 +77,10 @@ SCENES = {
     "a save to gzip": ("gzip", [label], save),
     "a save of a new case, with a manifest": ("manifest", [label, add], save),
     "a save that takes a case out, with a manifest": ("manifest", [add, save, undo], save),
+    "a save to a table, with repeats and a new case": ("csv", [relabel, add_a_row], save),
+    "a save to a table that adds a column": ("csv with no labels", [label], save),
+    "a save to a table that takes the column out": ("csv with no labels", [label, save, undo], save),
+    "a save to a table of JSON": ("flat", [relabel], save),
 }
 READS = ("stat", "fstat", "open", "read")
 """The Python API lets their errors through. The command line and the app make a refusal of them."""
@@ -150,7 +169,7 @@ def test_work_is_whole_or_absent_after_a_fault_at_any_step_and_a_retry_succeeds(
         assert data._dataset.journal.damage == [], where
 
 
-@pytest.mark.parametrize("name", [name for name in SCENES if name == "a save" or "manifest" in name])
+@pytest.mark.parametrize("name", [name for name in SCENES if name == "a save" or "manifest" in name or "column" in name])
 def test_undoing_everything_after_a_killed_save_restores_every_byte(tmp_path, name):
     scene = Scene(tmp_path, name)
     for n in scene.steps(faults.CHANGES):

@@ -14,7 +14,8 @@ from kevui.storage.journal.log import Journal
 from kevui.storage.write import swapping
 from kevui.workspace.edit import new_cases
 from tests.support import faults
-from tests.support.rows import compact, gold_on_file, read, split_row, write
+from tests.support.rows import QUESTIONS, compact, gold_on_file, read, split_row, write
+from tests.support.tables import saved
 
 
 def content(ids, pack=bytes):
@@ -80,6 +81,33 @@ def test_an_outside_edit_before_or_at_any_step_of_a_save_is_kept_and_so_are_the_
             assert list(tops_on_file(path, tmp_path).items()) == list(tops(data).items()) == expected, where
     path.write_bytes(content("abc", pack))
     assert {written.case for written in data.save().written} == set("ac") - set(ids or "")
+
+
+@pytest.mark.parametrize("label", ["depot", None], ids=["with labels", "adding a column"])
+@pytest.mark.parametrize("edit", ["sorted", "appended to"])
+def test_the_same_for_a_csv_with_no_ids(tmp_path, edit, label):
+    def rows(texts, label=label):
+        return "".join(f"{text},{label}\n" if label else f"{text}\n" for text in texts)
+
+    def change():
+        with path.open("a" if edit == "appended to" else "w") as file:
+            file.write(rows("z") if edit == "appended to" else header + rows("cba"))
+
+    header = rows(["text"], label and "team")
+    path = saved(tmp_path / "data" / "train.csv", (header + rows("abc")).encode())
+    for case in ("line-1", "line-3"):
+        kevui.open(path, questions={"team": QUESTIONS["team"]}).label(case, "team", "other")
+    rewind = faults.rewinder(path.parent)
+    calls = faults.calls_of(path.parent, kevui.open(path).save)
+    renamed = next(n for n, call in enumerate(calls) if call.name == "replace")
+    for n in [0, *(n for n, call in enumerate(calls[:renamed]) if call.path == path or call.name == "write"), renamed]:
+        rewind()
+        data, where = kevui.open(path), f"call {n}: {calls[n]}"
+        with faults.meanwhile(path, change, n) as before, faults.intercepted(path.parent, before):
+            assert data.save().is_whole, where
+        texts = "abcz" if edit == "appended to" else "cba"
+        expected = [f"{text},{'other' if text in 'ac' else label or ''}" for text in texts]
+        assert path.read_text().splitlines() == ["text,team", *expected], where
 
 
 def test_a_second_saver_waits_for_the_first_and_writes_what_came_meanwhile(train, monkeypatch):

@@ -38,6 +38,8 @@ class Row(NamedTuple):
 
     def line(self, format):
         """With weights that kevui would spell otherwise, so that only an exact undo gives the same bytes."""
+        if format in TABLES:
+            return self.text or self.cells(format)
         weights = {key: 100 * (key == self.gold) for key in reversed(KEYS)}
         if format == "kev":
             question = QUESTION | ({"label": self.gold, "target": weights} if self.gold else {})
@@ -47,25 +49,40 @@ class Row(NamedTuple):
         named = {"id": self.id} if self.id else {}
         return self.text or json.dumps(named | {"state": self.state, "source": self.source} | row)
 
+    def cells(self, format):
+        """A label has a space after it, for the same reason."""
+        label = f"{self.gold} " if self.gold else ""
+        if format == "flat":
+            row = {"id": self.id, "text": self.state, "q": label, "source": self.source}
+            return json.dumps({name: cell for name, cell in row.items() if cell})
+        cells = [f'"{self.state}"', self.source, label]
+        return ",".join([self.id or "", *cells] if format == "csv with ids" else cells)
 
+
+HEADERS = {"csv": "text,source,q", "csv with ids": "id,text,source,q", "csv with no labels": "text,source"}
+TABLES = (*HEADERS, "flat")
 DATASETS = [
     ("laya", [Row("i0", "x", "a"), Row("i1", "y", "a")]),
     ("laya", [Row("i0", "x", None), Row(None, "y", "b")]),
     ("kev", [Row(None, "x", "a"), Row(None, "y", None)]),
     ("kev", [Row(None, "x", "a"), Row(None, "x", "b"), Row(None, "x", "a", "mail")]),
     ("kev", [Row("i0", "x", "a"), Row("i0", "y", "b"), Row("i0", "x", "b")]),
+    ("csv", [Row(None, "x", "a"), Row(None, "x", "b"), Row(None, "x", None, "mail")]),
+    ("csv with ids", [Row("i0", "x", "a"), Row("i0", "y", "b"), Row("i1", "x", None)]),
+    ("csv with no labels", [Row(None, "x", None), Row(None, "y", None)]),
+    ("flat", [Row("i0", "x", None), Row(None, "y", "b")]),
 ]
 
 
-def places(file):
-    """Each row's address and what is on file there. An id names the first row that has it; others go by content."""
-    first = {row.id: n for n, row in reversed(list(enumerate(file))) if row.id}
+def places(file, is_table):
+    """Each row's address and what is on file there. Outside a table, an id names the first row that has it."""
+    first = {row.id: n for n, row in reversed(list(enumerate(file))) if row.id and not is_table}
     numbered = Counter((row.id, row.state) for n, row in enumerate(file) if first.get(row.id) != n)
     found, seen = {}, Counter()
     for n, row in enumerate(file):
         content = row.id, row.state
         seen[content] += first.get(row.id) != n
-        copies = numbered[content] + bool(row.id)
+        copies = numbered[content] + (row.id in first)
         about = (row.state, copies, row.source) if copies > 1 else (row.state,)
         found[row.id if first.get(row.id) == n else (*content, seen[content])] = OnFile(row.gold, about)
     return found
@@ -73,8 +90,11 @@ def places(file):
 
 class Clone:
     def __init__(self, folder, author, format):
-        self.author, self.format, self.path = author, format, folder / author / "train.jsonl"
+        self.author, self.format = author, format
+        self.path = folder / author / ("train.csv" if format in HEADERS else "train.jsonl")
         self.path.parent.mkdir()
+        if format in ("csv", "csv with ids"):  # Their options come from the cells, in an order that edits change.
+            self.path.with_stem("test").write_text("text,q\n" + "".join(f"Case {key},{key}\n" for key in KEYS))
         self.events = defaultdict(set)
         self.switches = {}
         """How often each of anyone's events has been undone or redone, as far as this clone knows."""
@@ -83,17 +103,37 @@ class Clone:
 
     def put(self, file):
         self.file, draft = list(file), self.path.with_name("draft")
-        draft.write_text("".join(row.line(self.format) + "\n" for row in file))
+        lines, header = [row.line(self.format) for row in file], HEADERS.get(self.format)
+        if self.format == "csv with no labels":
+            has_column = any(row.gold for row in file) or (self.path.exists() and not self.lacks_column())
+            header, lines = (f"{header},q", lines) if has_column else (header, [line[:-1] for line in lines])
+        draft.write_text("".join(line + "\n" for line in filter(None, [header, *lines])))
         draft.replace(self.path)
 
+    def lacks_column(self):
+        return self.path.read_text().startswith(HEADERS["csv with no labels"] + "\n")
+
+    def lines(self):
+        """Those of the rows. While a CSV lacks its label column, each is given an empty cell for it."""
+        lines = self.path.read_text().splitlines()[self.format in HEADERS :]
+        return [f"{line}," for line in lines] if self.lacks_column() else lines
+
+    def places(self):
+        return places(self.file, self.format in TABLES)
+
     def open(self):
-        self.data = kevui.open(self.path, author=self.author, format=self.format)
+        if self.format in ("csv", "csv with ids"):
+            self.data = kevui.open(self.path, author=self.author, label_column="q")
+        elif self.format in TABLES:
+            self.data = kevui.open(self.path, author=self.author, questions={"q": QUESTION})
+        else:
+            self.data = kevui.open(self.path, author=self.author, format=self.format)
 
     def undone(self):
         return {event for event, count in self.switches.items() if count % 2}
 
     def decision(self, address):
-        return Decision(self.events[address], self.undone(), places(self.file).get(address))
+        return Decision(self.events[address], self.undone(), self.places().get(address))
 
     def cases(self):
         dataset = self.data._dataset
@@ -134,10 +174,11 @@ class Team(RuleBasedStateMachine):
             clone.put(file)
             clone.open()
         self.active = self.clones[0]
+        self.first_bytes = self.active.path.read_bytes()
 
     def at(self, person, row=0):
         self.active = clone = self.clones[person % len(self.clones)]
-        return clone, row % len(clone.file), list(places(clone.file))[row % len(clone.file)]
+        return clone, row % len(clone.file), list(clone.places())[row % len(clone.file)]
 
     # What people do in kevui.
 
@@ -160,7 +201,7 @@ class Team(RuleBasedStateMachine):
     @rule(person=people, key=keys)
     def label_all(self, person, key):
         clone, _, _ = self.at(person)
-        decisions = {address: clone.decision(address) for address in places(clone.file)}
+        decisions = {address: clone.decision(address) for address in clone.places()}
         changed = {a: its for a, its in decisions.items() if its.verdict()[:2] != (key, None)}
         assert len(clone.data.relabel("q", key)) == len(changed)
         if changed:
@@ -209,11 +250,11 @@ class Team(RuleBasedStateMachine):
     @rule(person=people)
     def save(self, person):
         clone, _, _ = self.at(person)
-        report, lines = clone.data.save(), clone.path.read_text().splitlines()
+        report, lines = clone.data.save(), clone.lines()
         disputes = Counter(clone.decision(address).verdict().dispute for address in list(clone.events))
         assert len(report.conflicts) == disputes["conflict"]
         assert len(report.changed_outside) == disputes["changed-outside"]
-        for n, (address, row, line) in enumerate(zip(places(clone.file), clone.file, lines, strict=True)):
+        for n, (address, row, line) in enumerate(zip(clone.places(), clone.file, lines, strict=True)):
             decision = clone.decision(address)
             gold, _, saved_for = decision.verdict()
             if saved_for is None:
@@ -241,7 +282,7 @@ class Team(RuleBasedStateMachine):
     def edit(self, clone, file):
         """The split files' trainer takes only the first row with an id, so those files get no repeats."""
         ids = [row.id for row in file if row.id]
-        if file and (self.format == "kev" or len(ids) == len(set(ids))):
+        if file and (self.format != "laya" or len(ids) == len(set(ids))):
             clone.put(file)
             self.versions.append(file)
             self.is_edited = True
@@ -285,7 +326,7 @@ class Team(RuleBasedStateMachine):
     @invariant()
     def kevui_follows_the_rules(self):
         clone = self.active
-        for case, (address, on_file) in zip(clone.cases(), places(clone.file).items(), strict=True):
+        for case, (address, on_file) in zip(clone.cases(), clone.places().items(), strict=True):
             verdict, gold, stored = clone.decision(address).verdict(), case.case.gold, case.stored.case.gold
             findings = [finding.code for finding in saving.disputes(clone.data._dataset, case)]
             assert (stored["q"].top if stored else None) == on_file.gold
@@ -309,7 +350,7 @@ class Team(RuleBasedStateMachine):
             self.kevui_follows_the_rules()
             assert self.active.data.save().conflicts == []
             if not self.is_edited:
-                assert self.active.path.read_text().splitlines() == [row.line(self.format) for row in self.versions[0]]
+                assert self.active.path.read_bytes() == self.first_bytes
         finally:
             shutil.rmtree(self.folder)
 
