@@ -1,11 +1,13 @@
 """Split files of any size: the demo's questions and gold, on states drawn from the demo's own words."""
 
+import csv
 import json
 import random
 import re
 from pathlib import Path
 
 import kevui
+from kevui.formats.table.questions import INSTRUCTIONS
 from kevui.storage.folders import assets_folder
 
 
@@ -34,3 +36,25 @@ def write(path: Path, count: int, words_in_state: int) -> None:
 
 def _column(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def write_tables(folder: Path, count: int) -> dict[str, Path]:
+    """The same short texts, each with one of 77 labels: as a split file, and as CSVs."""
+    demo, chance = list(kevui.open(assets_folder() / "demo" / "train.jsonl").cases()), random.Random(0)
+    words = [*re.findall(r"[a-z]+", " ".join(json.dumps(case.state) for case in demo)), *["café", "late,"] * 50]
+    labels = [f"intent_{n}" for n in range(77)]
+    rows = [(f"run{n % 7}-{n}", " ".join(chance.choices(words, k=20)), labels[n % 77]) for n in range(count)]
+    paths = {name: folder / name / "train.csv" for name in ("CSV with ids", "CSV, no ids", "Windows-1252")}
+    paths = {"JSONL": folder / "JSONL" / "train.jsonl"} | paths
+    for name, path in paths.items():
+        path.parent.mkdir(parents=True)
+        with path.open("w", encoding="cp1252" if name == "Windows-1252" else "utf-8", newline="") as file:
+            if name == "JSONL":
+                asked = {"label": {"type": "choice", "instructions": INSTRUCTIONS, "criteria": labels}}
+                for id, text, label in rows:
+                    print(
+                        _column({"id": id, "state": text, "questions": asked, "expected": {"label": label}}), file=file
+                    )
+            else:
+                csv.writer(file).writerows(row[name == "CSV, no ids" :] for row in [("id", "text", "label"), *rows])
+    return paths

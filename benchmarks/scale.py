@@ -1,6 +1,7 @@
-"""10,000, 100,000 and 1,000,000 cases of about 3 KB, in one run. The largest needs 9 GB of disk."""
+"""10,000, 100,000 and 1,000,000 cases of about 3 KB, and a large table, in one run. It needs 9 GB of disk."""
 
 import argparse
+import contextlib
 import json
 import logging
 import os
@@ -12,6 +13,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,9 +49,9 @@ def private_megabytes(pid: int) -> float:
     return sum(int(line[1]) for line in lines if line[0] == "Anonymous:") / 1000
 
 
-def whole(ask: Call, listed: Any) -> Any:
+def whole(ask: Call, listed: Any, pause: float = 0.02) -> Any:
     while listed["isGrowing"]:
-        time.sleep(0.02)
+        time.sleep(pause)
         listed |= ask("poll", refs=[], listing=listed["listing"], split="", revision=listed["news"]["revision"])[
             "listing"
         ]
@@ -71,7 +73,7 @@ def open_in(page: Page, url: str, path: Path) -> float:
     page.wait_for_selector(".strip .marker")
     page.get_by_role("button", name="demo").first.click()
     page.get_by_label("Path").fill(str(path))
-    shown = "document.querySelector('[data-case-id]').dataset.caseId === 'run0-0'"
+    shown = "document.querySelector('[data-case-id]').dataset.caseId.match(/^(run0-0|line-1)$/)"
     start = time.perf_counter()
     page.keyboard.press("Enter")
     page.wait_for_function(shown)
@@ -176,6 +178,34 @@ def measure(folder: Path, count: int, page: Page, client: httpx.Client) -> dict[
     return results
 
 
+def measure_table(folder: Path, path: Path, page: Page, client: httpx.Client) -> dict[str, float]:
+    with running(folder / "demo", "--model", "none") as (url, pid):
+        page.goto(url)
+        page.wait_for_selector(".strip .marker")
+        before, start = private_megabytes(pid), time.perf_counter()
+        results, peak = {"first case": open_in(page, url, path)}, 0.0
+        ask = partial(call, client, url, data=call(client, url, "open", path=str(path)), page="benchmark")
+        with ThreadPoolExecutor() as pool:
+            indexed = pool.submit(lambda: whole(ask, ask("list"), pause=1))
+            while not wait([indexed], timeout=0.5).done:
+                with contextlib.suppress(OSError):  # The worker has just ended.
+                    peak = max(peak, private_megabytes(pid))
+        results["indexed (s)"] = time.perf_counter() - start
+        results["key press"] = key_median(page)
+        memory = private_megabytes(pid)
+        results["memory above the demo's (MB)"] = memory - before
+        results["the same, at its peak"] = max(peak, memory) - before
+        assert indexed.result()["count"]
+    shutil.rmtree(folder / "demo" / ".cache" / "index")
+    return results
+
+
+def print_columns(columns: dict[str, dict[str, float]]) -> None:
+    print(f"{'ms, unless stated':36}", *(f"{name:>13}" for name in columns))
+    for row in dict.fromkeys(name for column in columns.values() for name in column):
+        print(f"{row:36}", *(f"{column[row]:13.1f}" if row in column else " " * 13 for column in columns.values()))
+
+
 def journal_start(path: Path, client: httpx.Client) -> float:
     """One correction of each case, each an action of its own."""
 
@@ -267,13 +297,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--options-only", action="store_true", help="only save rows with many options")
+    parser.add_argument("--table-rows", type=int, default=1_000_000)
+    parser.add_argument("--tables-only", action="store_true", help="only compare CSVs with a split file")
     arguments = parser.parse_args()
     sizes = arguments.sizes
     print(machine.describe())
     logging.getLogger("kevui").setLevel(logging.ERROR)  # Such rows are more than some trainers take.
-    with tempfile.TemporaryDirectory() as name:
-        os.environ |= own_folders(Path(name))
-        many_options(Path(name))
+    if not arguments.tables_only:
+        with tempfile.TemporaryDirectory() as name:
+            os.environ |= own_folders(Path(name))
+            many_options(Path(name))
     if arguments.options_only:
         return
     with tempfile.TemporaryDirectory() as name, browser_page() as page, httpx.Client(trust_env=False) as client:
@@ -281,13 +314,16 @@ def main() -> None:
         shutil.copytree(Path(__file__).parents[1] / "assets" / "demo", folder / "demo")
         os.environ |= own_folders(folder / "demo")
         page.add_init_script(path=Path(keypress.__file__).with_suffix(".js"))
+        tables = cases.write_tables(folder / "tables", arguments.table_rows)
+        os.sync()
+        print_columns({name: measure_table(folder, path, page, client) for name, path in tables.items()})
+        shutil.rmtree(folder / "tables")
+        if arguments.tables_only:
+            return
         for command in (["--help"], ["cases", "demo"], ["label", "demo", "spring-app-0001", "team", "billing"]):
             print(f"kevui {' '.join(command[:2])}: {statistics.median(run(*command) for _ in range(5)):.0f} ms")
         large_cases(folder, page)
-        columns = [measure(folder, count, page, client) for count in sizes]
-    print(f"{'ms, unless stated':36}", *(f"{count:>10,}" for count in sizes))
-    for row in dict.fromkeys(name for column in columns for name in column):
-        print(f"{row:36}", *(f"{column[row]:10.1f}" if row in column else " " * 10 for column in columns))
+        print_columns({f"{count:,}": measure(folder, count, page, client) for count in sizes})
 
 
 if __name__ == "__main__":

@@ -169,7 +169,9 @@ def test_work_is_whole_or_absent_after_a_fault_at_any_step_and_a_retry_succeeds(
         assert data._dataset.journal.damage == [], where
 
 
-@pytest.mark.parametrize("name", [name for name in SCENES if name == "a save" or "manifest" in name or "column" in name])
+@pytest.mark.parametrize(
+    "name", [name for name in SCENES if name == "a save" or "manifest" in name or "column" in name]
+)
 def test_undoing_everything_after_a_killed_save_restores_every_byte(tmp_path, name):
     scene = Scene(tmp_path, name)
     for n in scene.steps(faults.CHANGES):

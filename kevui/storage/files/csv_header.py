@@ -6,8 +6,10 @@ import io
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from kevui.errors import KevuiError
 from kevui.formats.table.evident import LABEL_NAMES, TEXT_NAMES
@@ -24,9 +26,13 @@ HEAD = 2**20
 _Sample = list[tuple[Line, list[str]]]
 
 
-def dialect_of(path: Path, content: bytes, wanted: Collection[str] = ()) -> Dialect:
+def dialect_of(path: Path, content: bytes | IO[bytes], wanted: Collection[str] = ()) -> Dialect:
     """`content` is the file's, or whole lines from its start. `wanted` are the columns that have been named."""
-    encoding, head = encoding_of(content), content[:HEAD]
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    file.seek(0)
+    head = file.read(HEAD)
+    file.seek(0)
+    encoding = encoding_of(file)
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
     is_sheet = book_of(path.name) is not None
     samples = {its: _sample(Dialect(its, encoding, is_spaced=True), head) for its in ("," if is_sheet else separators)}
@@ -48,6 +54,7 @@ def dialect_of(path: Path, content: bytes, wanted: Collection[str] = ()) -> Dial
     )
 
 
+@lru_cache(maxsize=16)  # Opening a folder looks at each file's head several times.
 def _sample(dialect: Dialect, head: bytes) -> _Sample:
     """The first rows that are not blank, as far as they can be read with this separator."""
     found = []

@@ -18,11 +18,12 @@ from kevui.formats.base import Trainer
 from kevui.formats.values import build_of
 from kevui.storage import durable
 from kevui.storage.durable import Stamp
+from kevui.storage.files.anchors import Anchors, Positions
 from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Span
 from kevui.storage.files.search_text import Block
 
-VERSION = 7
+VERSION = 9
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes
@@ -66,6 +67,9 @@ class Index:
     ids: list[str] = field(default_factory=list)
     odd_anchors: dict[int, str] = field(default_factory=dict)
     """By position, the anchors that are not just the case's id. With no id or a repeated one, content names a case."""
+    fingerprints: bytes = b""
+    lookup_table: "array[int]" = field(default_factory=lambda: array("q"))
+    """Only a table has these two, for its `Anchors`."""
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     lengths: "array[int]" = field(default_factory=lambda: array("q"))
     lines: "array[int]" = field(default_factory=lambda: array("q"))
@@ -98,16 +102,22 @@ class Index:
         return self.columns["split"].values[1:]
 
     @cached_property
-    def anchors(self) -> list[str]:
+    def anchors(self) -> list[str] | Anchors:
+        if self.fingerprints:
+            return Anchors(self.ids, self.fingerprints, self.odd_anchors)
         return [self.odd_anchors.get(n, id) for n, id in enumerate(self.ids)] if self.odd_anchors else self.ids
 
     @cached_property
-    def by_anchor(self) -> dict[str, int]:
+    def by_anchor(self) -> Mapping[str, int]:
+        if isinstance(self.anchors, Anchors):
+            return Positions(self.anchors, self.lookup_table)
         return dict(zip(self.anchors, range(len(self.ids)), strict=True))
 
     @cached_property
-    def by_id(self) -> dict[str, int]:
-        return dict(zip(self.ids, range(len(self.ids)), strict=True)) if self.odd_anchors else self.by_anchor
+    def by_id(self) -> Mapping[str, int]:
+        if self.anchors is self.ids:
+            return self.by_anchor
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     @cached_property
     def findings_by_case(self) -> dict[str | None, list[Finding]]:
@@ -225,8 +235,18 @@ class Tally:
     facets: dict[str, Counter[str]]
 
 
-_AS_THEY_ARE = ("format", "ids", "odd_anchors", "fields", "labels", "answers", "search_file", "search_blocks")
-_ARRAYS = ("offsets", "lengths", "lines", "decisions")
+_AS_THEY_ARE = (
+    "format",
+    "ids",
+    "odd_anchors",
+    "fingerprints",
+    "fields",
+    "labels",
+    "answers",
+    "search_file",
+    "search_blocks",
+)
+_ARRAYS = ("offsets", "lengths", "lines", "decisions", "lookup_table")
 
 
 def facets_of(case: Case, has_id: bool) -> dict[str, str]:

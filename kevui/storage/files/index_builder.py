@@ -12,7 +12,7 @@ from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.padding import PaddingWatch
 from kevui.formats.table import TableFormat
 from kevui.formats.values import MAX_QUESTIONS
-from kevui.storage.files import names, search_text
+from kevui.storage.files import anchors, names, search_text
 from kevui.storage.files.index import Index, facets_of
 from kevui.storage.files.index_columns import ColumnBuilder
 from kevui.storage.files.records import Record, Span
@@ -33,13 +33,15 @@ class IndexBuilder:
         self._renamed: dict[str, int] = {}
         """The same for the few cases that had to be shown under another name, by their own ids."""
         self._made_up: set[str] = set()
-        self._repeats: Counter[str] = Counter()
+        self._repeats: Counter[str | bytes] = Counter()
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
         self._quirks: list[tuple[str, int, str, str | None]] = []
         self._styles: dict[str, tuple[array[int], list[str]]] = {}
         self._trainers: dict[str | None, Trainer] = {}
         self._table = format if isinstance(format, TableFormat) else None
         self._labels = LabelList(self._table)
+        self._fingerprints = bytearray()
+        self._contents: set[bytes] = set()
         self._padding = PaddingWatch()
         self._rows = 0
 
@@ -92,6 +94,10 @@ class IndexBuilder:
         if self._table:
             index.labels, index.skipped = self._labels.finish(), summed_up(index.skipped)
             index.answers = self._labels.answers
+            for spent in (self._positions, self._made_up, self._contents):  # Room for the sorting.
+                spent.clear()
+            index.fingerprints = bytes(self._fingerprints)
+            index.lookup_table = anchors.Anchors(index.ids, index.fingerprints, index.odd_anchors).lookup_table()
         index.quirks += self._padding.findings()
         if self._texts:
             self._texts.flush()
@@ -149,6 +155,15 @@ class IndexBuilder:
         self._repeats[name] += 1
         return f"{name}#{self._repeats[name] + 1}"
 
+    def _number(self, id: str, fingerprint: str) -> int:
+        """Counts the row among those with its id and content. Most are alone, and take little memory."""
+        content = bytes.fromhex(fingerprint) + id.encode(errors="surrogatepass")
+        if content not in self._contents:
+            self._contents.add(content)
+            return 1
+        self._repeats[content] += 1
+        return self._repeats[content] + 1
+
     def _add_case(self, case: Case, span: Span, trainer: Trainer) -> str:
         index, name, anchor = self._index, case.id, case.id
         split = names.split_name(case.split) if case.split else self._split
@@ -159,9 +174,8 @@ class IndexBuilder:
         )
         # A table gets sorted, and then another of the rows that share an id may come first. So its text counts too.
         if not case.id or first is not None or self._table:
-            content = f"{case.id}@{case.fingerprint()}"
-            self._repeats[content] += 1
-            anchor = f"{content}#{self._repeats[content]}"
+            fingerprint = case.fingerprint()
+            anchor = anchors.anchor_for(case.id, fingerprint, self._number(case.id, fingerprint))
         if not case.id:
             name = self._made_up_name(span)
         elif first is not None:
@@ -177,7 +191,9 @@ class IndexBuilder:
         position = len(index.ids)
         while name in self._positions:  # A made-up name can be another row's real id.
             name += "#"
-        if anchor != name:
+        if self._table:
+            self._fingerprints += anchors.packed(fingerprint, bool(case.id))
+        if anchor != (anchors.anchor_for(name if case.id else "", fingerprint) if self._table else name):
             index.odd_anchors[position] = anchor
         if name != case.id:
             self._made_up.add(name)

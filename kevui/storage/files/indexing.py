@@ -77,7 +77,7 @@ def build_start(given: Input, start: bytes) -> Index:
     return replace(_build(given, io.BytesIO(whole), None, ignore), is_partial=True)
 
 
-def _dialect(given: Input, content: bytes) -> Dialect:
+def _dialect(given: Input, content: bytes | IO[bytes]) -> Dialect:
     columns = given.columns
     dialect = dialect_of(given.original, content, (*columns.text, *columns.labels) if columns else ())
     labels = columns.written(dialect.names) if columns else ("gold",)
@@ -85,8 +85,7 @@ def _dialect(given: Input, content: bytes) -> Dialect:
 
 
 def _build_from_csv(given: Input, file: IO[bytes], texts: search_text.Writer | None, progress: Progress) -> Index:
-    file.seek(0)
-    dialect, doubts = _dialect(given, file.read()), list[Finding]()
+    dialect, doubts = _dialect(given, file), list[Finding]()
     try:
         if given.columns:
             format: Format = given.columns.format(dialect)

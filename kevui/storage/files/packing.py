@@ -3,10 +3,13 @@
 import codecs
 import contextlib
 import gzip
+import io
 import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, cast
 
@@ -14,6 +17,7 @@ from kevui.errors import KevuiError, first_line
 
 MAX_EXPANSION = 1000
 CHUNK = 2**20
+_ENOUGH_TO_GUESS = 2**16
 
 
 @dataclass(frozen=True)
@@ -56,14 +60,27 @@ class Packing:
         file.writelines(_gzipped(chunks, like) if self.gzip else chunks)
 
 
-def encoding_of(content: bytes) -> str:
-    """Of a file that may come from a spreadsheet or a text editor."""
+def encoding_of(content: bytes | IO[bytes]) -> str:
+    """Of a file that may come from a spreadsheet or a text editor. Past its start, lines of ASCII are skipped."""
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    sample = bytearray(file.read(_ENOUGH_TO_GUESS) + file.readline())
+    for line in filterfalse(bytes.isascii, file):
+        sample += line
+        if len(sample) > 2 * _ENOUGH_TO_GUESS:
+            break
+    with contextlib.suppress(UnicodeDecodeError):  # Importing chardet takes longer than opening most files.
+        sample.decode()
+        return "utf-8"
+    return _guess(bytes(sample))
+
+
+@lru_cache(maxsize=4)
+def _guess(sample: bytes) -> str:
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
-    guess = chardet.detect(content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
-    # Labels that a save adds to plain ASCII are UTF-8, and a byte order mark belongs to no cell.
-    return "utf-8" if content.isascii() else codecs.lookup(guess or "utf-8").name.removesuffix("-sig")
+    guess = chardet.detect(sample, encoding_era=era, max_bytes=len(sample) + 1, prefer_superset=True)["encoding"]
+    return codecs.lookup(guess or "utf-8").name.removesuffix("-sig")  # A byte order mark belongs to no cell.
 
 
 def text_of(path: Path) -> str:

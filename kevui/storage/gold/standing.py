@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.formats.values import number
+from kevui.storage.files.anchors import anchor_for
 from kevui.storage.files.index import Index
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, confirms, weigh
@@ -213,12 +214,12 @@ def copies_mark(case: Case, address: Address, index: Index) -> str | None:
     """
     if index.is_partial:
         return None
-    if not index.odd_anchors:
+    if not index.odd_anchors:  # No row repeats another.
         return LONE_ROW
     fingerprint = case.fingerprint()
     id = address.anchor.rpartition(f"@{fingerprint}#")[0] if f"@{fingerprint}#" in address.anchor else address.anchor
-    numbers = range(1, len(index.ids) + 1)
-    numbered = bisect_left(numbers, True, key=lambda n: f"{id}@{fingerprint}#{n}" not in index.by_anchor)
+    numbers = range(1, len(index.odd_anchors) + 2 if anchor_for(id, fingerprint, 2) in index.by_anchor else 2)
+    numbered = bisect_left(numbers, True, key=lambda n: anchor_for(id, fingerprint, n) not in index.by_anchor)
     copies = numbered + (id in index.by_anchor)  # The first row with an id has no number.
     return LONE_ROW if copies <= 1 else f"{copies}:{digest(dict(case.meta))[:10]}"
 

@@ -20,7 +20,10 @@ from kevui.storage.tables.table import Table
 def snapshots(family: Sequence[Path], table: Table | None, entries: Sequence[Entry]) -> dict[Path, Snapshot]:
     """The files, with the options that they will have once these old entries are in their journal."""
     columns: dict[str, LabelColumn] = {}
-    as_table = AsTable(table.columns, lambda its: TableFormat(table.text, columns, its)) if table else None
+    as_table = None
+    if table:
+        bare = table.columns.format(None)
+        as_table = AsTable(table.columns, lambda separator: replace(bare, labels=columns, separator=separator))
     found = {
         file: SplitFile(file, None, as_table if table and file.name in table.files else None).snapshot()
         for file in family

@@ -18,6 +18,8 @@ from kevui.storage.tables.heads import Head
 from kevui.storage.tables.settings import TableSettings
 
 _OPTIONS = "Name the text with --text-column, and the labels with --label-column, or write --questions."
+_MOST_TO_SEARCH = 8 * 2**20
+"""This many bytes are read in under a second."""
 
 
 class ColumnsNeeded(KevuiError):
@@ -121,11 +123,13 @@ def _check_columns(
 
 
 def _has_options(found: Mapping[Path, Head], shape: Shape, text: Sequence[str], name: str, written: Json) -> bool:
-    """A question that lists none takes them from its column. Only an empty start makes this read a whole file."""
+    """A question that lists none takes them from its column. In a large file, they may turn up as it is indexed."""
     question = table_questions.read({name: written})[name]
     if question.type != "choice" or question.criteria is not None:
         return True
     if shape is PLAIN and any(not is_blank(row.get(name)) for head in found.values() for row in head.rows):
+        return True
+    if sum(path.stat().st_size for path in found) > _MOST_TO_SEARCH:
         return True
     rows = (row for path in found for row in heads.all_rows(path, (*text, name)))
     return any(not is_blank(label) for row in rows for label in shape.of(row).labels(row, name))

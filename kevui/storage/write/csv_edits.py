@@ -1,13 +1,21 @@
 """Corrected rows as a CSV's bytes. A column that the file lacks is added, and an undo takes it out again."""
 
+import contextlib
+import io
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
-from kevui.storage.files.delimited import Dialect, Spelling
+from kevui.storage.files.delimited import Dialect, Malformed, Spelling
+from kevui.storage.files.packing import CHUNK
 from kevui.storage.files.records import Record, Span
 from kevui.storage.files.snapshot import Snapshot
 from kevui.storage.files.table_scan import is_header_again
+
+_Reshape = Callable[[Span, bytes], bytes]
 
 
 class Changed(NamedTuple):
@@ -32,33 +40,58 @@ class CsvEdits:
         self.added_columns = dialect.missing if needs_columns else ()
         after = dialect.with_missing_columns() if needs_columns else dialect
         self.new_rows = list(map(after.new_row, new_rows))
-        self.rows = {span: self._widened(span, data) for span, data in self._all_rows()} if needs_columns else {}
-        for record, row in corrected.items():
-            self.rows[record.span] = after.rewritten(
-                self.rows.get(record.span, record.data), row, changed[record].spellings
+        self._reshape: _Reshape | None = self._widened if needs_columns else None
+        self._corrected = {
+            record.span: after.rewritten(
+                self._widened(record.span, record.data) if needs_columns else record.data,
+                row,
+                changed[record].spellings,
             )
+            for record, row in corrected.items()
+        }
 
     def drop_if_empty(self, added: Sequence[tuple[str, ...]], removed: Collection[Span]) -> bool:
         """Take the columns that saves have `added` off the end again, as far as no row needs them."""
-        names, has_dropped = self._before.names, False
+        names = self._before.names
         while not (self.added_columns or self.new_rows):
             last = next((its for its in added if names[-len(its) :] == its), None)
-            if last is None or not self._drop(len(names) - len(last), len(last), removed):
+            if last is None or not self._is_empty_from(len(names) - len(last), removed):
                 break
-            names, has_dropped = names[: -len(last)], True
-        return has_dropped
-
-    def _drop(self, kept: int, count: int, removed: Collection[Span]) -> bool:
-        dialect = self._before
-        narrowed = {}
-        for span, data in self._all_rows():
-            cells = dialect.cells(self.rows.get(span, data))
-            if span not in removed and any(cell.strip() for cell in cells[kept:]) and not self._is_header(span, data):
-                return False
-            if len(cells) > kept:
-                narrowed[span] = dialect.separator.encode().join(cells[: max(kept, len(cells) - count)])
-        self.rows |= narrowed
+            names = names[: -len(last)]
+        if names == self._before.names:
+            return False
+        self._reshape = partial(self._narrowed, len(names))
+        self._corrected = {span: self._reshape(span, data) for span, data in self._corrected.items()}
         return True
+
+    def rows(self, removed: Collection[Span], spliced: Mapping[Span, bytes]) -> Mapping[Span, bytes]:
+        """All the edits, with those that add and remove rows."""
+        own = {span: data for span, data in self._corrected.items() if span not in removed} | dict(spliced)
+        if self._reshape is None:
+            return own
+        apart, ends = {*own, *removed}, {span.offset for span in spliced}
+        stretches: list[Span] = []
+        is_open = False
+        for span, _ in self._all_rows():
+            end = span.offset + span.length
+            if span not in apart:
+                first = stretches.pop() if is_open else span
+                stretches.append(first._replace(length=end - first.offset))
+            is_open = span not in apart and end not in ends and stretches[-1].length < CHUNK
+        return _Reshaped(self._snapshot, self._before, self._reshape, own, frozenset(stretches))
+
+    def _is_empty_from(self, column: int, removed: Collection[Span]) -> bool:
+        return not any(
+            any(cell.strip() for cell in self._before.cells(self._corrected.get(span, data))[column:])
+            and span not in removed
+            and not self._is_header(span, data)
+            for span, data in self._all_rows()
+        )
+
+    def _narrowed(self, kept: int, _: Span, data: bytes) -> bytes:
+        dialect = self._before
+        cells = dialect.cells(data)
+        return dialect.separator.encode().join(cells[: max(kept, len(cells) - len(dialect.names) + kept)])
 
     def _all_rows(self) -> Iterator[tuple[Span, bytes]]:
         """From the header on."""
@@ -79,3 +112,36 @@ class CsvEdits:
             return dialect.header_with_missing_columns(data)
         is_short = len(dialect.cells(data)) < len(dialect.names)
         return data if is_short else data + dialect.separator.encode() * len(dialect.missing)
+
+
+@dataclass(frozen=True, eq=False)
+class _Reshaped(Mapping[Span, bytes]):
+    """A column that comes or goes changes every row. They are read in stretches, so that memory stays small."""
+
+    snapshot: Snapshot
+    dialect: Dialect
+    reshape: _Reshape
+    own: Mapping[Span, bytes]
+    stretches: frozenset[Span]
+
+    def __getitem__(self, span: Span) -> bytes:
+        if span not in self.stretches:
+            return self.own[span]
+        with self.snapshot.open() as file:
+            file.seek(span.offset)
+            content = file.read(span.length)
+        parts, done = [], 0
+        with contextlib.suppress(
+            Malformed, UnicodeDecodeError
+        ):  # The file has changed, which its writer finds out at the end.
+            for offset, data, number in self.dialect.lines(io.BytesIO(content), 0, span.line):
+                row = self.reshape(Span(span.offset + offset, len(data), number), data) if data else b""
+                parts += [content[done:offset], row]
+                done = offset + len(data)
+        return b"".join(parts)
+
+    def __iter__(self) -> Iterator[Span]:
+        return chain(self.own, self.stretches)
+
+    def __len__(self) -> int:
+        return len(self.own) + len(self.stretches)

@@ -19,7 +19,7 @@ from kevui.storage.write.csv_edits import Changed, CsvEdits
 
 
 class Edits(NamedTuple):
-    rows: dict[Span, bytes]
+    rows: Mapping[Span, bytes]
     """New text for stretches of the file."""
     keeps_cases: bool
     """False if rows or columns come or go."""
@@ -50,8 +50,7 @@ def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding], ledger: Ledger)
         ledger.added_columns.get(snapshot.path.name, []), removed
     )
     spliced = whole_rows.splices(snapshot, csv.new_rows, removed)
-    rows = {span: data for span, data in csv.rows.items() if span not in removed}
-    return Edits(rows | spliced, not (spliced or csv.added_columns or has_dropped), csv.added_columns)
+    return Edits(csv.rows(removed, spliced), not (spliced or csv.added_columns or has_dropped), csv.added_columns)
 
 
 def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:

@@ -135,7 +135,8 @@ def _key(question: Question, spelling: str) -> str:
     key = question.key(spelling)
     if key is None:
         keys = ", ".join(question.keys[:20]) + (", …" if len(question.keys) > 20 else "")
-        raise KevuiError(f"The question `{question.id}` has no key {quote(spelling)}. Choose from {keys}.")
+        remedy = f"Choose from {keys}." if keys else "It has no options yet: list them with --questions, or in the app."
+        raise KevuiError(f"The question `{question.id}` has no key {quote(spelling)}. {remedy}")
     return key
 
 
