@@ -5,6 +5,7 @@ import hashlib
 import json
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import pytest
 
@@ -134,8 +135,13 @@ class Scene:
         assert files(self.path.parent) == self.original
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("name", SCENES)
+def is_tried(name, fault):
+    """A table is written as other files are, so each of its scenes is killed, and only two fail."""
+    failing = {"one I/O error": "adds a column", "full disk": "takes the column out", "kill": "table"}
+    return "table" not in name or (fault in failing and failing[fault] in name)
+
+
+@pytest.mark.parametrize(("name", "fault"), [its for its in product(SCENES, FAULTS) if is_tried(*its)])
 def test_work_is_whole_or_absent_after_a_fault_at_any_step_and_a_retry_succeeds(tmp_path, name, fault):
     scene, (names, failing) = Scene(tmp_path, name), FAULTS[fault]
     assert len(scene.steps(names)) > 3

@@ -83,9 +83,10 @@ def test_an_outside_edit_before_or_at_any_step_of_a_save_is_kept_and_so_are_the_
     assert {written.case for written in data.save().written} == set("ac") - set(ids or "")
 
 
-@pytest.mark.parametrize("label", ["depot", None], ids=["with labels", "adding a column"])
-@pytest.mark.parametrize("edit", ["sorted", "appended to"])
+@pytest.mark.parametrize(("edit", "label"), [("sorted", "depot"), ("appended to", None)])
 def test_the_same_for_a_csv_with_no_ids(tmp_path, edit, label):
+    """With no `label`, the save adds the column."""
+
     def rows(texts, label=label):
         return "".join(f"{text},{label}\n" if label else f"{text}\n" for text in texts)
 

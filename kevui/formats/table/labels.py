@@ -143,7 +143,9 @@ class LabelColumn:
                 "label-form", f"The labels {quote(gaps)} look like missing values, and are read as options. {remedy}"
             )
         if len(self.question.keys) < 2:
-            findings.warning("option-count", "The column has one label or none so far. List the options with --questions.")
+            findings.warning(
+                "option-count", "The column has one label or none so far. List the options with --questions."
+            )
         if tuple(self._spellings) != self.question.keys and not any(map(_is_several, self.cells)):
             kept = "The options stay as they were when the column was first corrected."
             findings.warning(
