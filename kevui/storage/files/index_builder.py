@@ -187,7 +187,8 @@ class IndexBuilder:
             self._repeats[case.id] += 1
             name = f"{case.id}#{self._repeats[case.id] + 1}"
             message = f"{repeat}, so kevui calls this row {name}. Give it its own id."
-            index.quirks.append(Finding("duplicate-id", "warning", message, line=span.line, case=name))
+            if not (self._table and self._table.shape.keeps_answers):  # An export has a row for each annotator.
+                index.quirks.append(Finding("duplicate-id", "warning", message, line=span.line, case=name))
         position = len(index.ids)
         while name in self._positions:  # A made-up name can be another row's real id.
             name += "#"

@@ -103,7 +103,7 @@ def test_it_opens_with_its_labels_and_a_correction_leaves_what_annotators_said(t
     first, before = next(data.cases()), files_of(path)
     assert (first.state, list(first.questions), labels(data, question)) == (TEXTS[0], [question], gold)
     assert sorted(options(data, question)) == ["billing", "delivery", "fault"]
-    assert not [finding for finding in data.check() if finding.severity == "error"]
+    assert not [finding for finding in data.check() if finding.severity == "error" or finding.code == "duplicate-id"]
     data = kevui.open(path, split=first.split)
     data.label(first.id, question, "billing")
     assert len(data.save().written) == 1
