@@ -4,6 +4,7 @@ import contextlib
 import io
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from kevui.errors import Unreadable
 from kevui.formats.base import Row
 from kevui.formats.table.shapes import shape_of
 from kevui.formats.table.shapes.base import PLAIN, Shape
+from kevui.storage.durable import Stamp
 from kevui.storage.files import names
 from kevui.storage.files.csv_header import HEAD, dialect_of
 from kevui.storage.files.delimited import Malformed
@@ -35,6 +37,11 @@ class Head:
 
 def head_of(path: Path, wanted: Collection[str] = ()) -> Head | None:
     """None if its rows hold their own questions, or it has none. A CSV's header may spell `wanted` in any case."""
+    return _head_of(path, Stamp.settled(path), tuple(wanted))
+
+
+@lru_cache(maxsize=32)  # A running app looks for new splits again and again.
+def _head_of(path: Path, _: Stamp, wanted: tuple[str, ...]) -> Head | None:
     content = next(Packing.of(path).unpack(path), b"")
     if len(content) >= HEAD // 4:  # It may end in the middle of a letter.
         content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1] or content

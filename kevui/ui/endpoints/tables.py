@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
@@ -148,7 +149,9 @@ def try_tokens(ask: Ask, request: TryQuestions) -> TokensView | None:
 def _first_cases(ask: Ask, question: Question | None) -> list[Case]:
     """With this question alone."""
     snapshots = [its for its in ask.dataset.files.early_snapshots() if its.table and its.index.ids]
-    first = [Address(its.path.name, anchor) for its in snapshots[:1] for anchor in its.index.anchors[:_TRIED_ROWS]]
+    first = [
+        Address(its.path.name, anchor) for its in snapshots[:1] for anchor in islice(its.index.anchors, _TRIED_ROWS)
+    ]
     asked = {question.id: question} if question else {}
     return [replace(its.case, questions=asked, gold={}) for its in ask.dataset.standings(first)]
 
