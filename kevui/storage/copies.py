@@ -29,7 +29,7 @@ class Original:
     path: Path
     sheet: str = ""
     card: Classes = field(default_factory=dict)
-    """The class names that a Hub dataset's card gives, for Parquet that states none."""
+    """The class names that a Hub dataset's card gives. Those that Parquet itself states come first."""
 
 
 def kind_of(file: Path) -> names.Kind:
@@ -78,7 +78,7 @@ def follow(originals: Mapping[str, Path | Original], folder: Path) -> list[str]:
 
 
 def classes_of(copy: Path) -> Classes:
-    """The class names of the Parquet that it was made from. They are known even when that is out of reach."""
+    """The class names that came with its original. They are known even when that is out of reach."""
     return dict(_facts(copy).get("classes", {}))
 
 
@@ -135,7 +135,7 @@ def _follow(original: Original, copy: Path) -> list[str]:
         if not is_in_step and content != facts.get("content") and (facts or version != was_original):
             stale = f"{original.path.name} has changed, but its working copy has saved changes and stays as it is."
             return [*notes, f"{stale} To take the new version, move {copy} away."]
-    classes = parquet.classes_of(original.path, original.card) if kind_of(original.path) == "parquet" else {}
+    classes = parquet.classes_of(original.path, original.card) if kind_of(original.path) == "parquet" else original.card
     facts = {"version": _FACTS_VERSION, "content": content, "card": original.card, "classes": classes}
     with durable.replacing(_facts_of(copy)) as file:
         file.write(json.dumps(facts).encode())

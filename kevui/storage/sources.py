@@ -12,14 +12,13 @@ from urllib.parse import quote
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
-from kevui.formats.table.questions import INSTRUCTIONS
 from kevui.process.progress import Progress
 from kevui.storage import copies, migration, split_search
 from kevui.storage.copies import Original
 from kevui.storage.files import manifest, names
 from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.hub import dataset_files, downloading
-from kevui.storage.tables import class_labels, heads
+from kevui.storage.tables import class_labels, class_questions
 from kevui.storage.tables.settings import NAME, TableSettings
 from kevui.storage.tables.table import ColumnsNeeded, Table, table_of
 
@@ -118,7 +117,9 @@ def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
     places = settings_places(source, family)
     kept = next((TableSettings.read(place) for place in places if place.exists()), TableSettings())
     present = [file for file in family if file.exists()]
-    settings = _with_classes((chosen or TableSettings()).over(kept), present)
+    settings = class_questions.listed(
+        (chosen or TableSettings()).over(kept), {its: copies.classes_of(its) for its in present}
+    )
     try:
         table, notes = table_of(present, settings)
     except KevuiError as error:
@@ -202,26 +203,6 @@ def _is_only_split(file: Path) -> bool:
     return False
 
 
-def _with_classes(settings: TableSettings, family: Sequence[Path]) -> TableSettings:
-    """A column of named classes is a question, and unless someone has listed its options, they are those names."""
-    classes: dict[str, dict[str, None]] = {}
-    for file in family:
-        for name, its in copies.classes_of(file).items():
-            classes.setdefault(name, {}).update(dict.fromkeys(its))
-    if not classes:
-        return settings
-    questions = settings.questions
-    if questions is None:
-        has_label = (head := heads.head_of(family[0])) and "label" in head.columns
-        questions = dict.fromkeys(["label"] if has_label else [name for name in classes if name not in settings.text])
-    listed = dict(questions)
-    for name in classes.keys() & listed.keys():
-        written = listed[name] or {"type": "choice", "instructions": INSTRUCTIONS}
-        if str(written["type"]).strip().lower() == "choice" and written.get("criteria") is None:
-            listed[name] = written | {"criteria": list(classes[name])}
-    return replace(settings, questions=listed)
-
-
 def _about_originals(message: str, source: Source) -> str:
     """With the user's own files named in place of their working copies."""
     for name, original in source.originals.items():
@@ -248,7 +229,8 @@ def _from_disk(path: Path, read_only: bool) -> Source:
     copy = data_folder() / (DEMO if is_demo else f"copies/{folder.name}-{digest(str(folder), kind)[:8]}")
     if kind != "rows":
         home = folder if _takes_files(folder) else None
-        return _working_copy(replace(source, home=home), _originals(source), copy, _WHY_COPIED[kind])
+        source = _working_copy(replace(source, home=home), _originals(source), copy, _WHY_COPIED[kind])
+        return replace(source, copy_of="an upload") if copies.is_upload(folder) else source
     if copies.is_upload(folder):
         files, note = copies.named(paths), f"This is an upload, so corrections go to a working copy in {folder}."
         notes = (note, *copies.follow({name: its for name, its in files.items() if name != its.path.name}, folder))

@@ -75,7 +75,7 @@ def _best(candidates: Sequence[Path]) -> Path:
             f for f in candidates if is_raw and _kind(f) == "csv" and (head := _head(f)) and "label" in head.columns
         )
         return next(made, likely[0])
-    return candidates[0]
+    return next((file for file in candidates if _kind(file) != "workbook" or _head(file)), candidates[0])
 
 
 def _go_together(one: Path, other: Path) -> bool:
@@ -96,10 +96,13 @@ def _objection(file: Path, best: Path, lead: Path | None, found: Sequence[Path],
     for other in found:
         if _kind(other) != _kind(file) and names.split_name(other.name) == names.split_name(file.name):
             return f"{other.name} is the same split. Open it alone"
-    if is_sure or _is_usual(file) or file == best:
+    is_fellow_sheet = (book := names.book_of(file.name)) is not None and book == names.book_of(best.name)  # In a Space.
+    if is_sure or _is_usual(file) or file == best or is_fellow_sheet:
         return None
     model = lead or best
     own, theirs = _head(file), _head(model)
+    if own is None and _kind(file) == "workbook":
+        return "it cannot be read. Open it alone to see why"
     if own is None and (theirs is None or _kind(file) == "parquet") and _kind(file) == _kind(model):
         return None
     if own and theirs and set(_folded(own)) <= {*_folded(theirs), *_asked(file.parent)} and _could_be_a_table(file):

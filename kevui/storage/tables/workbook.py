@@ -152,6 +152,8 @@ def growing_size(path: Path) -> Iterator[int]:
 
 def text_of(value: Any) -> str:
     """As a spreadsheet writes it in a CSV, but with dates in ISO form, and errors left out."""
+    if value is None:
+        return ""
     if isinstance(value, str):
         return "" if value in _ERRORS else re.sub(r"\r\n?", "\n", sheet_xml.unescaped(value))
     if isinstance(value, bool):
@@ -216,7 +218,7 @@ def _with_sizes(rows: Iterable[list[Any]]) -> Iterator[tuple[list[str], int]]:
     """With roughly the size of the CSV so far. One far cell, or one long text in many, can make it vast."""
     letters, width = 0, 1
     for number, row in enumerate(rows, 1):
-        texts = _trimmed(["" if value is None else text_of(value) for value in row])
+        texts = _trimmed(list(map(text_of, row)))
         letters, width = letters + sum(map(len, texts)) + len(row) - len(texts), max(width, len(texts))
         yield texts, letters + number * width
 

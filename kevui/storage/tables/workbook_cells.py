@@ -41,8 +41,8 @@ def is_same(sheet: bytes, copy: bytes) -> bool:
 
 
 def _corrected(book: Book, sheet: str, copy: bytes) -> bytes | None:
-    values, grid = list(book.values(sheet)), Grid.of(book.texts(sheet))
-    rows = _rows(copy)
+    values, rows = list(book.values(sheet)), _rows(copy)
+    grid = Grid.of(list(map(workbook.text_of, row)) for row in values)
     changed = {(row, column + grid.margin): text for (row, column), text in _differences(grid.rows, rows)}
     if not changed:
         return None

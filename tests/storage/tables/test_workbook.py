@@ -140,10 +140,12 @@ def test_sheets_and_workbooks_are_splits(tmp_path, cli):
     folder = book(tmp_path / "two" / "train.xlsx", Data=PLAIN).parent
     book(folder / "test.xlsx", Data=test), book(folder / "budget.xlsx", Sheet=[["month", "cost"], ["May", 3]])
     saved(folder / "~$train.xlsx", b"lock"), saved(folder / "README.txt", b"Hello")
+    saved(folder / "old.xls", b"\xd0\xcf\x11\xe0")
     assert options(kevui.open(folder / "test.xlsx")) == ["fault", "delivery"]
     result = cli("cases", folder)
     assert [case["split"] for case in result.lines] == ["train", "train", "test"]
     assert "budget.xlsx is not opened" in result.err and "README" not in result.err and "~$" not in result.err
+    assert "old.xls is not opened, because it cannot be read" in result.err
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,15 @@ def test_class_labels_open_by_name_and_are_pushed_as_numbers(cli, hub, in_card):
     assert labels(kevui.open("hf://datasets/acme/new")) == ["odd", "neg", None, "mid"]
 
 
+def test_a_cards_classes_describe_the_numbers_in_a_csv(cli, hub):
+    hub.add(REPO, {"README.md": CARD, "train.csv": b"text,label\nOne,2\nTwo,-1\n"})
+    data = kevui.open(ADDRESS)
+    assert data.case("line-1").questions["label"].criteria == {"0": "neg", "1": "mid", "2": "pos"}
+    assert labels(data) == ["2", None] and data.label("line-2", "label", "1")
+    assert cli("push", ADDRESS).lines[0]["files"] == ["train.csv"]
+    assert hub.head(REPO).files["train.csv"].endswith(b"Two,1\n")
+
+
 def test_class_names_are_known_with_neither_the_hub_nor_its_cache(hub, tmp_path):
     hub.add(REPO, {"train.parquet": with_classes({"text": ["One", "Two"], "label": [2, 0]}, label=NAMES)})
     kevui.open(ADDRESS), shutil.rmtree(hub.env["HF_HUB_CACHE"])
@@ -118,7 +127,9 @@ def start(hub, folder):
 
 
 def test_a_demo_asks_the_same_questions_and_gets_no_other_sheet(cli, hub, tmp_path):
-    path = book(tmp_path / "data" / "d.xlsx", Jan=PLAIN, Feb=PLAIN[:2], Pay=[["Salaries"], [9]])
+    path = book(
+        tmp_path / "data" / "d.xlsx", Jan=[[*PLAIN[0], "by"], *PLAIN[1:]], Feb=PLAIN[:2], Pay=[["Salaries"], [9]]
+    )
     data = kevui.open(path, split="Jan", questions={"label": None} | LATE)
     data.label("line-1", "label", "delivery"), data.label("line-1", "late", "true")
     assert cli("deploy", SPACE, "--model", "none", "--data", path).code == 0
