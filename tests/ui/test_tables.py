@@ -11,7 +11,7 @@ from kevui.storage.tables.settings import TableSettings
 from kevui.ui import endpoints
 from kevui.ui.viewer import Viewer
 from tests.support.people import action
-from tests.support.tables import labels, saved
+from tests.support.tables import LATE, PLAIN, book, labels, saved
 from tests.support.waiting import eventually
 
 TICKETS = b"text,label,opened\nCharged twice today,billing,May\nNo parcel came,depot,June\nWhere is it now,,July\n"
@@ -196,3 +196,24 @@ def test_a_draft_is_tried_on_real_rows_as_it_will_be_asked(opened, small_laya, t
     assert page("tokens", refs=[cases[0]["ref"]], questions=["mood"])["views"] == [tokens]
     predicted = dict(page("poll", refs=[case["ref"] for case in cases])["predictions"][0])
     assert [row["answer"] for row in tried["rows"]] == [predicted[case["questions"][1]["input"]] for case in cases]
+
+
+def test_a_visitor_gets_back_their_own_workbook_and_only_the_sheet_of_the_demos(tmp_path):
+    rows = [line.split(",") for line in UNCLEAR.decode().splitlines()]
+    with App(str(book(tmp_path / "data" / "d.xlsx", Sheet=PLAIN)), ["none", "none"], sandboxed=True) as app:
+        page = Page(app, tmp_path, Viewer("visitor", "owner", sandbox="a"))
+        assert page("download", file="d.xlsx[Sheet].csv")["path"].endswith(".csv")
+        page.data = page("upload", paths=[str(book(tmp_path / "own.xlsx", Sheet=rows))])
+        page("pick_columns", version=page("table")["version"], text=["details"], labels=["team"])
+        page.answer(0, "depot")
+        ((name, file),) = page("list", sort="", split="")["dataset"]["downloads"]
+        path = page("download", file=file)["path"]
+        assert name == "own.xlsx" and path.endswith(name)
+        assert labels(kevui.open(path, text_column="details", label_column="team"), "team") == ["depot", "depot"]
+
+
+def test_an_edit_to_the_settings_beside_a_workbook_is_taken_in(tmp_path):
+    path = book(tmp_path / "data" / "d.xlsx", Sheet=PLAIN)
+    with App(str(path), ["none", "none"]) as app:
+        kevui.open(path, questions=LATE)
+        assert Page(app, tmp_path)("table")["labels"] == ["late"]

@@ -61,7 +61,9 @@ export function mountDatasetDialog(parts) {
     );
     fill(
       parts.downloads,
-      dataset.files.map((file) => button("chip", () => attempt(() => downloadCorrected(file)), `↓ ${file}`)),
+      dataset.downloads.map(([name, file]) =>
+        button("chip", () => attempt(() => downloadCorrected(file)), `↓ ${name}`)
+      ),
     );
     const more = dataset.problemCount - dataset.problems.length;
     fill(parts.problems, [
@@ -150,5 +152,5 @@ async function downloadCorrected(file) {
   await delivered();
   const { path, told, isWhole } = await call("download", { file });
   download(path);
-  if (told) toast(`Downloaded ${file}. ${told}`, !isWhole);
+  if (told) toast(`Downloaded ${path.split(/[\\/]/).at(-1)}. ${told}`, !isWhole);
 }

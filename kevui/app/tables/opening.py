@@ -67,4 +67,6 @@ def settings_stamp(source: Source) -> Hashable:
     for name in (NAME, *(f"{file}.{NAME}" for file in source.table.files)) if source.table else ():
         with contextlib.suppress(OSError):
             stamps.append(Stamp.of(source.files[0].with_name(name)))
+    with contextlib.suppress(OSError):  # Those of a working copy are beside its original.
+        stamps += map(Stamp.of, sorted(source.home.glob(f"*{NAME}")) if source.home else ())
     return tuple(stamps)

@@ -9,10 +9,10 @@ from msgspec import Meta
 from kevui.app import inbox
 from kevui.decision import Distribution
 from kevui.errors import KevuiError
-from kevui.storage.files import names
 from kevui.storage.tables.parquet_rows import DoesNotFit
 from kevui.ui.endpoints.base import Ask, Changed, endpoint
 from kevui.ui.message import Context, KeyedWeights, Message, address_of, ref_of
+from kevui.ui.views.dataset import gets_only_the_sheet
 from kevui.workspace.edit import downloads, saving, undo
 from kevui.workspace.edit.actions import Seen
 from kevui.workspace.publish import pushing
@@ -108,11 +108,9 @@ def download(ask: Ask, request: OfFile) -> Download:
     ask.require_full_sight("download the files")
     if request.file not in ask.dataset.files:
         raise KevuiError(f"{request.file} is not among the open files.")
-    source, folder, told = ask.dataset.source, ask.site.download_folder(), []
-    # A workbook has more in it than its cases, so it goes only to an owner, or to the visitor who uploaded it.
-    is_theirs = source.copy_of == "an upload" if ask.app.sandboxes else ask.viewer.can("owner")
+    folder, told = ask.site.download_folder(), []
     try:
-        as_copy = names.book_of(request.file) is not None and not is_theirs
+        as_copy = gets_only_the_sheet(ask.viewer, ask.dataset, request.file)
         path, report = downloads.write(ask.dataset, request.file, folder, as_copy=as_copy)
     except DoesNotFit as error:
         path, report = downloads.write(ask.dataset, request.file, folder, as_copy=True)

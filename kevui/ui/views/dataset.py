@@ -8,12 +8,14 @@ from typing import Literal
 from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import Finding
+from kevui.storage.files import names
 from kevui.storage.folders import assets_folder
 from kevui.storage.sources import DEMO
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.marks import Marks, News, Revision
+from kevui.workspace.edit import downloads
 
 FILTERS = ("site", "workflow", "build")
 MOST = 200
@@ -46,6 +48,8 @@ class DatasetView(Message):
     """Whether a save would add or remove a row."""
     notes: list[str]
     files: list[str]
+    downloads: list[tuple[str, str]]
+    """What each download is called, with the open file to ask for."""
     splits: list[SplitView]
     facets: list[tuple[str, list[tuple[str, int]]]]
     problems: list[Finding]
@@ -98,6 +102,7 @@ def dataset_view(
         has_new_cases=bool(additions),
         notes=list(source.notes) if viewer.is_trusted else [_COPIED] if is_copy else [],
         files=list(dataset.files),
+        downloads=_downloads(viewer, dataset),
         splits=[SplitView(name, cases[name], decisions[name]) for name in dataset.files.splits(early=True)],
         facets=[(name, counts.most_common(MOST)) for name, counts in facets.items()],
         problems=list(map(without_folder, problems[:MOST])),
@@ -119,6 +124,20 @@ def news_view(viewer: Viewer, news: News, recent: tuple[int, int], hidden: int) 
     counts = news.counts["pending"], news.counts["conflict"], news.counts["outside"]
     recent = (0, 0) if viewer.is_blind else recent
     return NewsView(news.revision, news.is_whole, marks, *counts, recent, hidden, news.is_counting, news.is_blind)
+
+
+def gets_only_the_sheet(viewer: Viewer, dataset: Dataset, file: str) -> bool:
+    """A workbook has more in it than its cases, so it goes only to an owner, or to the visitor who uploaded it."""
+    is_theirs = viewer.can("owner") if viewer.sandbox is None else dataset.source.copy_of == "an upload"
+    return names.book_of(file) is not None and not is_theirs
+
+
+def _downloads(viewer: Viewer, dataset: Dataset) -> list[tuple[str, str]]:
+    called = {
+        file if gets_only_the_sheet(viewer, dataset, file) else downloads.name_of(dataset, file): file
+        for file in dataset.files
+    }
+    return list(called.items())
 
 
 def without_folder(finding: Finding) -> Finding:
