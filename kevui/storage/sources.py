@@ -214,6 +214,8 @@ def _about_originals(message: str, source: Source) -> str:
 
 
 def _with_old_work(source: Source, home: Path) -> Source:
+    if any(names.kind(its.path.name) in ("workbook", "text") for its in source.originals.values()):
+        return source  # Their copies are CSVs, but not the user's own.
     notes = migration.carry(home, source.files, source.table, is_whole=source.is_whole)
     return replace(source, notes=(*source.notes, *notes))
 

@@ -187,6 +187,8 @@ def test_edits_by_hand_become_corrections_or_are_named(lone):
 
 def test_a_copy_with_no_work_leaves_no_trace_and_one_with_no_csv_is_named(lone, team):
     assert told(lone / "unused.csv") == "" and not (lone / ".kevui").exists()
+    (lone / "joined.txt").write_text("One\nTwo\nThree\n")
+    assert "carried" not in told(lone / "joined.txt")
     moved = (team / "test.csv").rename(team.parent / "test.csv")
     assert "test.jsonl has work on a CSV that is no longer in" in told(team)
     moved.rename(team / "test.tsv")
@@ -217,6 +219,18 @@ def test_a_read_only_folder_and_an_upload(team):
     team.chmod(0o755)
     upload = as_left("team", copies.keep_upload(sorted(team.iterdir())))
     assert golds(kevui.open(upload)) == TEAM
+
+
+def test_a_hub_dataset_whose_old_and_new_copies_share_a_folder(tmp_path, hub, monkeypatch):
+    home = tmp_path / "home" / "hub" / "org--parcels" / "default"
+    hub.serve_this_process(monkeypatch).add("org/parcels", as_left("team", tmp_path / "team", home))
+    old, name = files(home, "*.jsonl"), "hf://datasets/org/parcels"
+    assert "is carried over" in told(name)
+    data = kevui.open(name)
+    assert golds(data) == TEAM and data.save().is_whole and "carried" not in told(name)
+    undo_everything(data)
+    assert list(files(home).values()) == [(tmp_path / "team" / its.name).read_bytes() for its in files(home)]
+    assert files(home, "*.jsonl") == old
 
 
 def test_a_kill_at_any_step_and_two_openings_at_once(tmp_path, team):
