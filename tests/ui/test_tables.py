@@ -203,10 +203,12 @@ def test_a_visitor_gets_back_their_own_workbook_and_only_the_sheet_of_the_demos(
     with App(str(book(tmp_path / "data" / "d.xlsx", Sheet=PLAIN)), ["none", "none"], sandboxed=True) as app:
         page = Page(app, tmp_path, Viewer("visitor", "owner", sandbox="a"))
         assert page("download", file="d.xlsx[Sheet].csv")["path"].endswith(".csv")
-        page.data = page("upload", paths=[str(book(tmp_path / "own.xlsx", Sheet=rows))])
+        page.data = page("upload", paths=[str(book(tmp_path / "own.xlsx", Sheet=rows, Guide=[["How"], ["Be fair."]]))])
         page("pick_columns", version=page("table")["version"], text=["details"], labels=["team"])
         page.answer(0, "depot")
-        ((name, file),) = page("list", sort="", split="")["dataset"]["downloads"]
+        shown = page("list", sort="", split="")["dataset"]
+        ((name, file),) = shown["downloads"]
+        assert "`Guide` of own.xlsx is not opened" in shown["notes"][0] and "/" not in "".join(shown["notes"])
         path = page("download", file=file)["path"]
         assert name == "own.xlsx" and path.endswith(name)
         assert labels(kevui.open(path, text_column="details", label_column="team"), "team") == ["depot", "depot"]

@@ -3,11 +3,12 @@
 import codecs
 import contextlib
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +21,8 @@ from kevui.storage.files.packing import encoding_of
 
 _LOWER_CASE = ("text", "label", "state", "questions", "gold", "expected", "site", "workflow", *ID_FIELDS)
 """Names that mean something to kevui or to a trainer, in whatever letter case the header has them."""
-_TITLE_ROWS, _SAMPLE_ROWS = 30, 200
+_PREAMBLE_ROWS, _TITLE_ROWS, _SAMPLE_ROWS = 8, 30, 200
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 HEAD = 2**20
 
 _Sample = list[tuple[Line, list[str]]]
@@ -91,7 +93,8 @@ def _by_shape(samples: dict[str, _Sample]) -> tuple[str, tuple[Line, list[str]]]
         is_lone_column = len(sample[0][1]) == 1 and sample[0][1][0].casefold() in TEXT_NAMES
         if width > 1 and share >= 0.5 and not is_lone_column:
             wide = [its for its in sample[:_TITLE_ROWS] if len(its[1]) >= width] or sample
-            return separator, next((its for its in wide if _is_header(its[1], wide)), wide[0])
+            first = next((its for its in wide if _is_header(its[1], wide)), wide[0])
+            return separator, first if _has_usual_name(first[1]) else _under_a_preamble(wide) or first
     # Rows may stop short of the header, and so have no usual width.
     for separator, sample in samples.items():
         for n, (line, cells) in enumerate(sample[:_TITLE_ROWS]):
@@ -106,10 +109,24 @@ def _by_shape(samples: dict[str, _Sample]) -> tuple[str, tuple[Line, list[str]]]
 
 
 def _is_header(cells: list[str], rows: _Sample) -> bool:
-    """A title fills fewer cells than rows do. pandas leaves the first name empty."""
-    filled = max(sum(map(bool, its)) for _, its in rows)
-    named = sum(map(bool, cells)) + (not cells[0])
+    """A title fills fewer cells than rows do. pandas leaves the first name empty. Remarks may stand off to the side."""
+    is_used = [any(column) for column in zip_longest(*(its for _, its in rows))]
+    gap = next((n for n in range(2, len(is_used)) if not is_used[n] and sum(is_used[:n]) > 1), None)
+    filled = max(sum(map(bool, its[:gap])) for _, its in rows)
+    named = sum(map(bool, cells[:gap])) + (not cells[0])
     return named >= filled or (named > 1 and _has_usual_name(cells))
+
+
+def _under_a_preamble(rows: _Sample) -> tuple[Line, list[str]] | None:
+    """Lines such as `Exported on,2026-01-02` look like a header, but a blank row parts them from the real one."""
+    for (above, told), (line, cells) in islice(pairwise(rows), _PREAMBLE_ROWS):
+        if line.number > above.number + len(above.data.splitlines()):
+            is_new = not any(name and name in its for other, its in rows if other != line for name in cells)
+            is_told = told[0].endswith(":") or any(map(_DATE.match, told))
+            is_named = is_told or any(cell.casefold() in TEXT_NAMES for cell in cells)
+            has_figures = any(cell[:1].isdigit() for cell in cells)
+            return (line, cells) if is_new and is_named and not has_figures and _is_header(cells, rows) else None
+    return None
 
 
 def _has_usual_name(cells: list[str]) -> bool:

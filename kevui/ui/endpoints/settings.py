@@ -1,16 +1,14 @@
 """Choosing the data and the models."""
 
-import re
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType
 
 from kevui.errors import KevuiError
-from kevui.storage.folders import data_folder
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.message import Context
+from kevui.ui.views.dataset import without_folders
 from kevui.ui.views.models import ModelView
 
 
@@ -40,7 +38,7 @@ def upload(ask: Ask, request: Upload) -> str:
     try:
         return ask.app.sandboxes.upload(ask.sandbox(), files) if ask.app.sandboxes else ask.app.upload(files)
     except KevuiError as error:
-        raise KevuiError(_without_folders(str(error))) from None
+        raise KevuiError(without_folders(str(error))) from None
     finally:
         for file in files:  # Gradio would serve them to anyone who knows their path.
             file.unlink(missing_ok=True)
@@ -78,10 +76,3 @@ def score(ask: Ask, request: OfModel) -> list[ModelView]:
     else:
         ask.app.score(request.slot, ask.dataset, request.split or None)
     return ask.models()
-
-
-def _without_folders(message: str) -> str:
-    """Whoever uploads a file knows it by its name, and has no business with where the server keeps it."""
-    roots = {str(path) for root in (data_folder(), Path(tempfile.gettempdir())) for path in (root, root.resolve())}
-    any_root = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
-    return re.sub(rf"(?:{any_root})[/\\](?:[^\s/\\]+[/\\])*", "", message)

@@ -1,5 +1,7 @@
 """A dataset as one viewer may see it, and the news of its journal."""
 
+import re
+import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +11,8 @@ from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import Finding
 from kevui.storage.files import names
-from kevui.storage.folders import assets_folder
-from kevui.storage.sources import DEMO
+from kevui.storage.folders import assets_folder, data_folder
+from kevui.storage.sources import DEMO, Source
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
 from kevui.workspace.dataset import Dataset
@@ -100,7 +102,7 @@ def dataset_view(
         is_demo=source.copy_of == str(assets_folder() / DEMO),
         table=table_view(dataset),
         has_new_cases=bool(additions),
-        notes=list(source.notes) if viewer.is_trusted else [_COPIED] if is_copy else [],
+        notes=_notes(viewer, source),
         files=list(dataset.files),
         downloads=_downloads(viewer, dataset),
         splits=[SplitView(name, cases[name], decisions[name]) for name in dataset.files.splits(early=True)],
@@ -124,6 +126,22 @@ def news_view(viewer: Viewer, news: News, recent: tuple[int, int], hidden: int) 
     counts = news.counts["pending"], news.counts["conflict"], news.counts["outside"]
     recent = (0, 0) if viewer.is_blind else recent
     return NewsView(news.revision, news.is_whole, marks, *counts, recent, hidden, news.is_counting, news.is_blind)
+
+
+def _notes(viewer: Viewer, source: Source) -> list[str]:
+    """A visitor is told about their own upload, such as which of its sheets are passed over."""
+    if viewer.is_trusted:
+        return list(source.notes)
+    if viewer.sandbox is None:
+        return [_COPIED] if source.copy_of else []
+    return list(map(without_folders, source.notes)) if source.copy_of == "an upload" else []
+
+
+def without_folders(message: str) -> str:
+    """Whoever uploads a file knows it by its name, and has no business with where the server keeps it."""
+    roots = {str(path) for root in (data_folder(), Path(tempfile.gettempdir())) for path in (root, root.resolve())}
+    any_root = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
+    return re.sub(rf"(?:{any_root})[/\\](?:[^\s/\\]+[/\\])*", "", message)
 
 
 def gets_only_the_sheet(viewer: Viewer, dataset: Dataset, file: str) -> bool:

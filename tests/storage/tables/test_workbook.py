@@ -77,6 +77,16 @@ def test_a_workbook_opens_as_people_save_it_and_findings_name_its_rows(tickets, 
     assert f"{tickets} (sheet `March`) has no column `nope`" in cli("cases", tickets, "--text-column", "nope").err
 
 
+@pytest.mark.parametrize(
+    "above",
+    [[], [["Tickets"], ["Exported on", "2026-01-02"], []], [["Report", "All"], ["By:", "Ada"], []]],
+    ids=["nothing", "a date", "a colon"],
+)
+def test_neither_a_preamble_nor_a_remark_at_the_side_is_the_header(tmp_path, above):
+    rows = [*above, ["Their words", "Team"], [*PLAIN[1], None, "Check this"], [], PLAIN[2]]
+    assert labels(kevui.open(book(tmp_path / "d.xlsx", Sheet=rows)), "Team") == ["fault", "delivery"]
+
+
 def test_an_export_changes_only_label_cells_and_writes_no_formula(tickets, tmp_path, cli):
     before, out = members(tickets), tmp_path / "out.xlsx"
     asked = {"Category": {"type": "choice", "instructions": "Which?", "criteria": ["fault", "delivery", "=A1<b>"]}}
