@@ -39,16 +39,16 @@ def _column(value: object) -> str:
 
 
 def write_tables(folder: Path, count: int) -> dict[str, Path]:
-    """The same short texts, each with one of 77 labels: as a split file, and as CSVs."""
+    """The same short texts, each with one of 77 labels: as a split file, a UTF-8 CSV, and a Windows-1252 one."""
     demo, chance = list(kevui.open(assets_folder() / "demo" / "train.jsonl").cases()), random.Random(0)
     words = [*re.findall(r"[a-z]+", " ".join(json.dumps(case.state) for case in demo)), *["café", "late,"] * 50]
     labels = [f"intent_{n}" for n in range(77)]
     rows = [(f"run{n % 7}-{n}", " ".join(chance.choices(words, k=20)), labels[n % 77]) for n in range(count)]
-    paths = {name: folder / name / "train.csv" for name in ("CSV with ids", "CSV, no ids", "Windows-1252")}
+    paths = {name: folder / name / "train.csv" for name in ("CSV, ids", "CSV, no ids")}
     paths = {"JSONL": folder / "JSONL" / "train.jsonl"} | paths
     for name, path in paths.items():
         path.parent.mkdir(parents=True)
-        with path.open("w", encoding="cp1252" if name == "Windows-1252" else "utf-8", newline="") as file:
+        with path.open("w", encoding="cp1252" if name == "CSV, no ids" else "utf-8", newline="") as file:
             if name == "JSONL":
                 asked = {"label": {"type": "choice", "instructions": INSTRUCTIONS, "criteria": labels}}
                 for id, text, label in rows:

@@ -49,6 +49,12 @@ def private_megabytes(pid: int) -> float:
     return sum(int(line[1]) for line in lines if line[0] == "Anonymous:") / 1000
 
 
+def cpu_time(pid: int) -> float:
+    """In milliseconds. Other programs on the machine change it less than they do the time on the clock."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return 1000 * (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def whole(ask: Call, listed: Any, pause: float = 0.02) -> Any:
     while listed["isGrowing"]:
         time.sleep(pause)
@@ -182,8 +188,9 @@ def measure_table(folder: Path, path: Path, page: Page, client: httpx.Client) ->
     with running(folder / "demo", "--model", "none") as (url, pid):
         page.goto(url)
         page.wait_for_selector(".strip .marker")
-        before, start = private_megabytes(pid), time.perf_counter()
+        before, start, cpu = private_megabytes(pid), time.perf_counter(), cpu_time(pid)
         results, peak = {"first case": open_in(page, url, path)}, 0.0
+        results["the app's CPU time until then"] = cpu_time(pid) - cpu
         ask = partial(call, client, url, data=call(client, url, "open", path=str(path)), page="benchmark")
         with ThreadPoolExecutor() as pool:
             indexed = pool.submit(lambda: whole(ask, ask("list"), pause=1))
@@ -191,11 +198,14 @@ def measure_table(folder: Path, path: Path, page: Page, client: httpx.Client) ->
                 with contextlib.suppress(OSError):  # The worker has just ended.
                     peak = max(peak, private_megabytes(pid))
         results["indexed (s)"] = time.perf_counter() - start
+        cpu = cpu_time(pid)
         results["key press"] = key_median(page)
+        results["the app's CPU time for a case"] = (cpu_time(pid) - cpu) / _PRESSES
         memory = private_megabytes(pid)
         results["memory above the demo's (MB)"] = memory - before
         results["the same, at its peak"] = max(peak, memory) - before
         assert indexed.result()["count"]
+        print(f"{path.parent.name}: {results}", file=sys.stderr)  # The whole run is long.
     shutil.rmtree(folder / "demo" / ".cache" / "index")
     return results
 
