@@ -197,7 +197,9 @@ class Translation:
         self._differing.update(its.line or 0 for its in snapshot.index.skipped if its.code != "duplicate-id")
         for at, anchor in enumerate(snapshot.index.anchors):
             old, line = read(snapshot, at).case, snapshot.index.lines[at]
-            if Address(self._copy.path.name, anchor) in self._ledger.new_cases:
+            if kept := self._ledger.new_cases.get(Address(self._copy.path.name, anchor)):
+                if not self._is_as_kept(old, kept):
+                    self._differing.add(line)
                 continue
             place = self._pairing.at(self._pairing.pairs[at]) if at in self._pairing.pairs else None
             if place is None or place.stored is None:
@@ -210,6 +212,15 @@ class Translation:
                     self._differing.add(line)
         if is_csv_unchanged:
             self._lacking = [self._csv.index.lines[at] for at in self._pairing.rows_without_a_copy()]
+
+    def _is_as_kept(self, row: Case, kept: Entry) -> bool:
+        """Whether a new case's row has only what kevui wrote."""
+        first = self._copy.snapshot.unwritten(kept).case
+        for name in first.questions:
+            golds = [first.gold.get(name), *(e.change.gold for e in self._copy.history(kept.anchor, name) if e.change)]
+            if not any(same_gold(gold, row.gold.get(name)) for gold in golds):
+                return False
+        return (row.fingerprint(), row.meta) == (first.fingerprint(), first.meta)
 
     def _is_alike(self, old: Case, new: Case) -> bool:
         """In all but their gold."""

@@ -78,6 +78,7 @@ def test_all_kinds_of_work_arrive_once_and_only_a_save_writes_the_csv(team):
     home = migration.old_home(team)
     original, copy = files(team), files(home, "**/*")
     assert f"The work on test.csv, train.csv is carried over from its working copy in {home}" in told(team)
+    assert "explains" not in (home / migration.MARKER).read_text()
     assert told(team) == "" and files(team) == original
     data = kevui.open(team)
     assert golds(data) == TEAM and options(data) == ["billing", "depot", "other"]
@@ -119,8 +120,10 @@ def test_a_csv_that_was_sorted_and_edited_since(team):
     rows[1] = rows[1].replace("late", "early")
     gone = rows.pop(2)
     path.write_text("\n".join([header, *reversed(rows)]) + "\n")
+    copy = migration.old_home(team) / "train.jsonl"
+    copy.write_text(copy.read_text().replace("A saved new case", "A new case, reworded by hand"))
     notes = told(team)
-    assert "has no place for these cases" in notes and "train.jsonl: 3." in notes and "explains: 1, 2, 3." in notes
+    assert "has no place for these cases" in notes and "train.jsonl: 3." in notes and "explains: 1, 2, 3, 10." in notes
     data = kevui.open(team)
     assert sorted(finding.case for finding in data.save().conflicts) == ["1#2", "2", "3"]
     assert [golds(data)[id] for id in ("1#2", "2", "4", "6")] == ["other", "depot", "billing", "other"]
