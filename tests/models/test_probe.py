@@ -1,13 +1,20 @@
 """What the probe has learnt from, and so what its figures mean."""
 
+from dataclasses import replace
+
 import pytest
 
 import kevui
 from kevui.app.models import probes
 from kevui.app.state import App
 from kevui.decision import Distribution
+from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache
+from kevui.models.probe import Probe
+from kevui.storage import sources
+from kevui.workspace.audit.probe_examples import examples
+from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.sight import FULL
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.waiting import eventually
@@ -45,6 +52,15 @@ def test_the_figures_before_corrections_are_the_ones_that_were_shown_before(tmp_
     data.save()
     metrics = data.audit("probe").metrics
     assert metrics["before"]["overall"] == shown and metrics["overall"]["accuracy"] == 1
+
+
+def test_a_reworded_question_is_not_answered_by_what_learnt_from_its_case(tmp_path):
+    dataset = Dataset(sources.locate(write(tmp_path / "train.jsonl", rows(36))))
+    probe = Probe("probe", lambda: examples(dataset)).load(Settings(), False, None)
+    case = kevui.open(tmp_path).case("c-0")
+    reworded = replace(case, id="", questions={"team": replace(case.questions["team"], instructions="Whose?")})
+    one, other = probe.predict([Decision(case, "team"), Decision(reworded, "team")])
+    assert one.probabilities == other.probabilities
 
 
 def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypatch, forked_workers):

@@ -184,6 +184,15 @@ def test_a_visitor_changes_a_demos_questions_for_nobody_else(opened, tmp_path):
     assert not list(tmp_path.rglob("*.yaml"))
 
 
+def test_a_kept_case_takes_the_tables_questions_and_says_so(opened):
+    page = opened()
+    form = page("form", refs=[page.cases()[0]["ref"]]) | {"state": ["A new one", False]}
+    assert page("keep", form=form, id="unchanged", name="", split="tickets", refs=[])["losses"] == []
+    form["state"], form["questions"][0]["instructions"] = ["Another", False], ["Reworded?", False]
+    (told,) = page("keep", form=form, id="reworded", name="", split="tickets", refs=[])["losses"]
+    assert "share their questions" in told
+
+
 def test_a_draft_is_tried_on_real_rows_as_it_will_be_asked(opened, small_laya, tmp_path, forked_workers):
     page = opened(model=str(small_laya))
     asked = draft("mood", options=options("glad", "sad", guidelines="Hush."), guidelines="Hush!")

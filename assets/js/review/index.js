@@ -105,7 +105,7 @@ function mountTableNotes(parts) {
   onChange(() => {
     const table = store.dataset?.table;
     parts["awaits-scan"].hidden = !table?.awaitsScan;
-    parts["no-question"].hidden = !table?.needs;
+    parts["no-question"].hidden = !table?.needs || Boolean(current()?.questions.length);
     parts["set-up"].hidden = store.you.role !== "owner";
     setText(parts["set-up"], table?.needs === "columns" ? "Pick its columns" : "Write a question");
     parts["unfold-guidelines"].hidden = !current()?.questions.some((its) =>

@@ -55,7 +55,7 @@ export class QuestionCard {
       " ",
       prose("quiet small", `${question.id} · ${question.type}`),
       " ",
-      store.dataset?.table && store.you.role === "owner" &&
+      question.isColumn && store.you.role === "owner" &&
         Object.assign(button("plain link small", () => setupDialog.open(question.id), "edit"), {
           ariaLabel: `Edit the question ${question.id}`,
         }),

@@ -1,6 +1,6 @@
 /** A table's options can change under a labeler. A key that was meant for the old ones must not answer with the new. */
 /** @import {Question} from "../core/work/cases.js" */
-import { dataHandle, onChange, store, toast } from "../core/base/store.js";
+import { dataHandle, onChange, toast } from "../core/base/store.js";
 import { FIRST_OPTIONS } from "../core/widgets/option-list.js";
 import { current } from "../core/work/cases.js";
 import { ignoreKeysFor, SURPRISE_MS } from "../core/work/keys.js";
@@ -9,8 +9,8 @@ import { endSplit } from "../core/work/labelling.js";
 export function guardKeys() {
   let last = { data: dataHandle(), questions: /** @type {Question[]} */ ([]) };
   onChange(() => {
-    const questions = store.dataset?.table && current()?.questions;
-    if (!questions?.length) return;
+    const questions = current()?.questions;
+    if (!questions?.[0]?.isColumn) return;
     const hasShifted = last.data === dataHandle() && !last.questions.every((old, n) => keepsKeys(old, questions[n]));
     last = { data: dataHandle(), questions };
     if (!hasShifted) return;

@@ -36,7 +36,12 @@ export function mountTrial(parts) {
         : readiness || (tried?.isBusy ? "Predicting…" : "These are the model's answers, and not labels."),
     );
     onAnswers([tried, answers.error], () => {
-      fill(parts["trial-rows"], [answers.failure(), ...tried?.rows.map((row) => rowElement(row, tried.names)) ?? []]);
+      const errors = new Set(tried?.rows.map(({ answer }) => answer?.error));
+      fill(parts["trial-rows"], [
+        answers.failure(),
+        ...[...errors].map((error) => error && el("p", "notice bad", `No answer. ${error}`)),
+        ...tried?.rows.map((row) => rowElement(row, tried.names)) ?? [],
+      ]);
     });
     onTokens([encoding, tokens.error], () => {
       const size = encoding?.limit ? `${number(encoding.length)} of ${number(encoding.limit)} tokens` : "Tokens";
@@ -60,6 +65,5 @@ function rowElement({ text, answer }, names) {
     bar.style.width = `${100 * p}%`;
     return [wrappable("", names[n]), bar, p.toFixed(2)].map((part) => el("div", "", part));
   });
-  const error = answer?.error && el("p", "small bad", answer.error);
-  return el("div", "tried", prose("", text), el("div", "shares", ...shares), error);
+  return el("div", "tried", prose("", text), el("div", "shares", ...shares));
 }

@@ -49,11 +49,11 @@ class TableForm:
         self.settings = settings_of(dataset)
         assert dataset.source.table and dataset.files.table
         self.columns = dataset.files.table.columns()
-        self._first = dataset.source.files[0].with_name(dataset.source.table.files[0])
+        self.first = dataset.source.files[0].with_name(dataset.source.table.files[0])
 
     def head(self) -> Head:
-        if (head := heads.head_of(self._first, (*self.settings.text, *(self.settings.questions or ())))) is None:
-            raise KevuiError(f"{self._first.name} is no longer a table. Open it again.")
+        if (head := heads.head_of(self.first, (*self.settings.text, *(self.settings.questions or ())))) is None:
+            raise KevuiError(f"{self.first.name} is no longer a table. Open it again.")
         return head
 
     def drafts(self) -> list[QuestionDraft]:

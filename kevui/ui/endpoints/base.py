@@ -107,7 +107,10 @@ class Ask:
 
     def without_folder(self, message: str) -> str:
         """The page says which dataset this is, and not everyone may know where the server keeps it."""
-        return message.replace(f"{self.dataset.source.files[0].parent}{os.sep}", "")
+        source = self.dataset.source
+        for file in (*(its.path for its in source.originals.values()), source.files[0]):
+            message = message.replace(f"{file.parent}{os.sep}", "")
+        return message
 
     @property
     def page(self) -> str:

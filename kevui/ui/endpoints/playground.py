@@ -21,6 +21,7 @@ from kevui.workspace.playground import Form
 from kevui.workspace.tokens import views
 
 _PREDICTED = 32
+_SHARED = "A table's cases share their questions, so your changes to those are not kept. Edit them in Review."
 _WITHHELD = "Predictions show here once no request for independent answers hides anything from you."
 """All are withheld, since a hidden decision with one letter changed would give its prediction away."""
 
@@ -143,4 +144,7 @@ def keep(ask: Ask, request: Keep) -> Kept:
     original = ask.standing(request.refs).stored if request.refs else None
     entries, losses = new_cases.keep(ask.dataset, ask.viewer.author, case, request.id, original)
     addresses = [ask.dataset.ledger.address_of(entry) for entry in entries]
+    kept = ask.dataset.standing(addresses[0]).case.questions
+    if any(its.is_column and its.typed() != case.questions.get(name, its).typed() for name, its in kept.items()):
+        losses = [*losses, _SHARED]
     return Kept(*ask.after(addresses), ref_of(addresses[0]), [entry.case for entry in entries], losses)

@@ -58,8 +58,9 @@ def table(ask: Ask, request: Context) -> Setup:
         for name in dict.fromkeys([*head.columns, *labels])
     ]
     found = [(name, form.labels_in(name)) for name in form.columns]
-    version, file = opening.version_of(ask.dataset), ask.dataset.source.files[0].name
-    return Setup(version, file, columns, form.settings.text, labels, form.drafts(), found)
+    original = ask.dataset.source.originals.get(form.first.name)
+    file = (original.path if original else form.first).name
+    return Setup(opening.version_of(ask.dataset), file, columns, form.settings.text, labels, form.drafts(), found)
 
 
 class PickColumns(Context):

@@ -46,6 +46,8 @@ class QuestionView(Message):
     guidelines: str
     option_guidelines: list[str]
     """Empty if no option has any."""
+    is_column: bool
+    """Whether it is a table's, and so can be edited."""
     text_only: bool
     values: Sequence[float] | None
     gold: Weights
@@ -180,6 +182,7 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         option_guidelines=[by_key.get(key, "") for key in question.keys]
         if (by_key := question.option_guidelines)
         else [],
+        is_column=question.is_column,
         text_only=question.text_only,
         values=question.values or None,
         gold=_aligned(question, standing.gold),

@@ -34,7 +34,7 @@ export function choose(question, gold, ref = store.members[store.cursor]) {
 /** @param {Parameters<typeof post>[0]} fields */
 function send(fields) {
   const about = caseAt(fields.ref); // Its id and split are for a download of unsent actions.
-  if (store.dataset?.table?.needs) return void toast("This table has no question yet, so there is nothing to label.");
+  if (store.dataset?.table?.needs && !about?.questions.length) return void toast("This table has no question yet.");
   if (store.you.role !== "viewer") return post({ ...fields, case: about?.id, split: about?.split });
   toast("You are a viewer, so you cannot label. Ask an owner to make you a labeler.", true);
 }
