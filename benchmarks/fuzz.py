@@ -26,7 +26,7 @@ from kevui.storage import jsontext
 from kevui.storage.files import records
 from kevui.storage.gold.in_force import as_held
 from kevui.workspace import query
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 
 _QUESTIONS = [
     Question("refund", "noul", "Money back?"),

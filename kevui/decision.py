@@ -223,6 +223,11 @@ class Question:
         return hashlib.sha256(repr(readable).encode()).hexdigest()[:20]
 
     @cached_property
+    def wording(self) -> int:
+        """A hash of what is asked. Unlike a fingerprint it leaves out the state, so many cases share one."""
+        return int(digest(self.id, self.type, self.instructions, self.criteria)[:10], 16)
+
+    @cached_property
     def _key_set(self) -> frozenset[str]:
         return frozenset(self.keys)
 
@@ -256,7 +261,7 @@ class Case:
         """What the journal knows a decision or a case by. If this changes, a correction may no longer fit."""
         if not any(its.is_column for its in self.questions.values()):
             return self.content_digest(question)
-        return digest(self.state_digest) if question is None else digest(self.state_digest, question)
+        return self.state_mark if question is None else digest(self.state_digest, question)
 
     def content_digest(self, question: str | None = None) -> str:
         """Identifies what was asked: the state with one question, or with all of them."""
@@ -266,3 +271,13 @@ class Case:
     @cached_property
     def state_digest(self) -> str:
         return digest(self.state)
+
+    @cached_property
+    def state_mark(self) -> str:
+        """What the journal knows a state by. In a table, that is the case's whole fingerprint."""
+        return digest(self.state_digest)
+
+    @property
+    def wordings(self) -> int:
+        """Stands for all of its questions, in any order."""
+        return sum(question.wording for question in self.questions.values())

@@ -122,7 +122,7 @@ class HubSync:
             merged = Ledger(dataset.ledger.address_of)
             merged.add([*dataset.ledger.entries.values(), *fresh])
             if dataset.files.table:  # A save may have written an option that no row of the splits has.
-                dataset.files.table.remember(fresh, afresh=False)
+                dataset.files.table.remember(fresh)
             for name, file in dataset.files.items():
                 own = [entry for entry in fresh if merged.address_of(entry).file == name]
                 for entry in (entry for entry in own if entry.format):
@@ -139,5 +139,5 @@ class HubSync:
         cases = (replaying_saves.owed(case, dataset.ledger, merged, snapshot) for case in dataset.standings(addresses))
         if snapshot.exists and (rows := file_edits.edits_for(snapshot, filter(None, cases), dataset.ledger).rows):
             with swapping.drafted(snapshot, rows) as draft:
-                swapping.publish(draft, snapshot)
+                swapping.publish(draft, snapshot.path, snapshot.index.stamp)
             manifest.update(file.path)

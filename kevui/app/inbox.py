@@ -7,9 +7,9 @@ from typing import Literal
 from kevui.decision import Distribution, same_gold
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace.changes import actions
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.sight import FULL, Sight
-from kevui.workspace.edit import actions
 
 _KEPT_AS_ANSWER = "Sent as a {}, and kept as an answer, because the gold was hidden from its author by then."
 
@@ -36,14 +36,50 @@ def deliver(
     with dataset.lock:
         dataset.refresh(hurry=True)
         waiting: dict[Address, Entry] = {}
-        for action in batch:
+        for sent in batch:
+            action = _caught_up(dataset, sent)
             if action.address in waiting:  # This action builds on one that is still to be recorded.
                 dataset.record(author, ([entry] for entry in waiting.values()))
                 waiting = {}
             if action.id not in dataset.ledger.entries:
-                waiting[action.address] = _entry(dataset, author, action, may_settle, sight)
+                entry = _entry(dataset, author, action, may_settle, sight)
+                waiting[action.address] = entry.but(**sent.address._asdict()) if action.seen.saw else entry
         # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
         dataset.record(author, ([entry] for entry in waiting.values()))
+
+
+def _caught_up(dataset: Dataset, action: Action) -> Action:
+    """An edit may have come while the action was on its way. Its `saw` stays only if it no longer fits its case."""
+    seen, ledger = action.seen, dataset.ledger
+    if seen.saw is None or ledger.follower is None:
+        return action
+    about = {"question": action.question, "fingerprint": seen.fingerprint, "saw": seen.saw}
+    sent = Entry.new(
+        "answer", "", "", "", action.address, answer=action.gold, base=seen.base and dict(seen.base), **about
+    )
+    if (address := ledger.address_of(sent)).file not in dataset.files:
+        return action
+    case = dataset.standing(address)
+    now = next(iter(ledger.follower.fitted([sent], case.case, case.copies) if case.stored else ()), None)
+    is_asked = now is not None and action.question in (None, *case.case.questions)
+    if not (now and is_asked and now.fingerprint == case.case.fingerprint(action.question)) or (
+        action.gold and not now.answer
+    ):
+        return replace(action, address=address)
+    shown = action.shown if seen.saw == case.saw(action.question) else _shown_now(sent, action, dataset, case)
+    return replace(
+        action,
+        address=address,
+        seen=actions.Seen(seen.heads, now.fingerprint or "", now.base_gold),
+        gold=now.answer,
+        shown=shown,
+    )
+
+
+def _shown_now(sent: Entry, action: Action, dataset: Dataset, case: CaseStanding) -> dict[str, Distribution | None]:
+    assert dataset.ledger.follower is not None
+    golds = [sent.but(question=name, answer=gold) for name, gold in (action.shown or {}).items()]
+    return {its.question or "": its.answer for its in dataset.ledger.follower.fitted(golds, case.case, None)}
 
 
 def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sight: Sight) -> Entry:
@@ -65,7 +101,9 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sigh
     else:
         entry = actions.entry(action.kind, author, case, action.question)
     given = {"note": action.note, "flagged": action.flagged, "model": action.model}
-    return entry.but(id=action.id, fingerprint=action.seen.fingerprint, **given)
+    is_as_now = entry.fingerprint == action.seen.fingerprint and not action.seen.saw and case.stored
+    saw = case.saw(action.question) if is_as_now and entry.saw else action.seen.saw
+    return entry.but(id=action.id, fingerprint=action.seen.fingerprint, saw=saw, **given)
 
 
 def _is_only_an_answer(case: CaseStanding, action: Action, sight: Sight) -> bool:

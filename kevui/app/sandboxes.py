@@ -12,8 +12,8 @@ from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.storage import sources
+from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import saving
 
 UPLOAD_BYTES = 5 * 10**6
 _BYTES = 20 * 10**6

@@ -49,7 +49,8 @@ def save(data: EditedData, context: Context) -> None:
     """
     report = data.save()
     emit(report.written)
-    say(report.describe())
+    for sentence in (*report.edits, report.describe()):
+        say(sentence)
     for conflict in report.conflicts:
         say(str(conflict))
     if report.changed_outside:

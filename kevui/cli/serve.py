@@ -10,7 +10,7 @@ from kevui.cli.output import TerminalFeedback
 from kevui.layouts.base import Settings
 from kevui.process.garbage import few_collections
 from kevui.storage.tables.settings import TableSettings
-from kevui.workspace.edit.actions import default_author
+from kevui.workspace.changes.actions import default_author
 from kevui.workspace.publish.spacefile import Spacefile
 
 

@@ -6,6 +6,7 @@ from typing import ClassVar, Final, Protocol
 
 from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import Finding
+from kevui.formats.reasking import Reasking
 
 Row = dict[str, Json]
 
@@ -51,6 +52,12 @@ class Format(Protocol):
     """The layout of the format's trainer."""
     joins_rows: ClassVar[bool] = False
     """Whether rows with one id and one state are the questions of one case."""
+    has_one_question: ClassVar[bool] = False
+    """Whether a row can hold no second question."""
+    has_option_keys: ClassVar[bool] = True
+    """False where an option is known only by its place in a list."""
+    index_places: ClassVar[tuple[Place, ...]] = ()
+    """Those of its `places` that hold an option's place in the list, and not its key."""
 
     def claims(self, row: Row) -> bool:
         """Whether the row has something that only this format has."""
@@ -71,6 +78,21 @@ class Format(Protocol):
     def styled(self, style: str | None) -> "Format":
         """The format for a file of this style, which a row that shows no style then follows."""
         return self
+
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("questions", name)
+
+    def question_edits(self, row: Row, fields: Row, change: Reasking) -> list[Edit]:
+        """What an edit changes in a question, its gold aside. `fields` is what lies at the `question_place`."""
+        place = self.question_place(row, change.old.id)
+        return [Edit((*place, name), value) for name, value in change.typed_fields(fields)]
+
+    def written_question(self, question: Question) -> Json:
+        """What goes to the `question_place` of a question that is added."""
+        return question.typed()
+
+    def state_edits(self, row: Row, state: Json) -> list[Edit]:
+        return [Edit(("state",), state)]
 
 
 class Findings(list[Finding]):

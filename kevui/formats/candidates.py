@@ -8,6 +8,7 @@ from kevui.decision import NOUL_KEYS, Case, Distribution, Json, Question, as_tex
 from kevui.errors import Unreadable
 from kevui.formats import losses, weights
 from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
+from kevui.formats.reasking import Reasking
 from kevui.formats.text import compact, option_texts
 from kevui.formats.typed import check_option_count, read_type
 from kevui.formats.values import SOLE_QUESTION, case_id, column, metadata, number, quote
@@ -22,6 +23,7 @@ class CandidatesFormat(Format):
     name = "candidates"
     layout = "candidates"
     joins_rows = True
+    has_one_question = True
 
     def claims(self, row: Row) -> bool:
         return "state_text" in row
@@ -63,6 +65,26 @@ class CandidatesFormat(Format):
             edits.append(Edit(("target", "probabilities"), list(gold.values())))
         return edits
 
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("question",)
+
+    def question_edits(self, row: Row, fields: Row, change: Reasking) -> list[Edit]:
+        """A candidate that stays keeps its other fields."""
+        written = _written(change.new)
+        for field in {"options", "levels"} & written.keys() & fields.keys():
+            before = dict(zip(change.old.keys, fields[field], strict=True))
+            written[field] = [
+                _kept(before[origin], new, is_level=field == "levels") if origin in before else new
+                for origin, new in zip(change.origins, written[field], strict=True)
+            ]
+        return [Edit(("question", name), value) for name, value in written.items() if name != "id"]
+
+    def written_question(self, question: Question) -> Json:
+        return _written(question)
+
+    def state_edits(self, row: Row, state: Json) -> list[Edit]:
+        return [Edit(("state_text",), state)]
+
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         rows, meta = [], losses.spare_metadata(case, (*_FIELDS, "questions", "options"), lose)
         for name, question in case.questions.items():
@@ -78,6 +100,12 @@ class CandidatesFormat(Format):
                 )
             rows.append(row | meta)
         return rows
+
+
+def _kept(old: Row, new: Row, *, is_level: bool) -> Row:
+    """A level's id is its own, unless it only counts the levels."""
+    keeps_id = as_text(old.get("id")) == new["id"] or (is_level and not as_text(old.get("id")).isdecimal())
+    return old | {"text": new["text"]} | ({} if keeps_id else {"id": new["id"]})
 
 
 def _written(question: Question) -> dict[str, Json]:

@@ -16,6 +16,8 @@ _FIELDS = ("split", "state", "qdef", "target", "label")
 class DenseFormat(Format):
     name = "dense"
     layout = "answer-slot"
+    has_one_question = True
+    index_places = (("label",),)
 
     def claims(self, row: Row) -> bool:
         return "qdef" in row
@@ -47,6 +49,9 @@ class DenseFormat(Format):
         if "label" in row or row.get("target") is None:
             edits.append(Edit(("label",), str(index) if isinstance(row.get("label"), str) else index))
         return edits
+
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("qdef",)
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         rows, state = [], "" if case.state in (None, [], {}) else as_text(case.state)

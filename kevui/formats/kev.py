@@ -96,6 +96,15 @@ class KevFormat(Format):
             Edit(place, laya.written_entry(question, gold, _gold_copy(row, question))) for place in copy_place
         ]
 
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("request", "questions", name) if _is_prepared(row) else ("questions", name)
+
+    def written_question(self, question: Question) -> Json:
+        return losses.typed(question, None, lambda _: None)[0].typed()  # Kev takes no list of options.
+
+    def state_edits(self, row: Row, state: Json) -> list[Edit]:
+        return [Edit(("request", "state") if _is_prepared(row) else ("state",), state)]
+
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         questions, supervision = {}, {}
         for name, asked in case.questions.items():

@@ -4,6 +4,7 @@ from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import Unreadable
 from kevui.formats import losses, weights
 from kevui.formats.base import Edit, Findings, Format, Lose, Place, Row, Trainer
+from kevui.formats.reasking import Reasking
 from kevui.formats.text import compact, option_texts
 from kevui.formats.typed import check_option_count
 from kevui.formats.values import SOLE_QUESTION, case_id, kind_of, metadata, quote
@@ -14,6 +15,8 @@ _FIELDS = ("state", "question", "options", "label")
 class OptionsFormat(Format):
     name = "options"
     layout = "sections"
+    has_one_question = True
+    has_option_keys = False
 
     def claims(self, row: Row) -> bool:
         return "options" in row and "questions" not in row
@@ -47,6 +50,12 @@ class OptionsFormat(Format):
         return [
             Edit(("label",), gold.top if isinstance(old := row.get("label"), str) and old.isdigit() else int(gold.top))
         ]
+
+    def question_place(self, row: Row, name: str) -> Place:
+        return ()
+
+    def question_edits(self, row: Row, fields: Row, change: Reasking) -> list[Edit]:
+        return [Edit(("question",), change.new.instructions), Edit(("options",), list(change.new.criteria.values()))]
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         rows, meta = [], losses.spare_metadata(case, (*_FIELDS, "questions"), lose)

@@ -119,10 +119,14 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def draft_name(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{new_id()[:8]}.kevui-tmp")
+
+
 @contextlib.contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
     """A temporary name beside `target`, removed again unless it is published."""
-    draft = target.with_name(f".{target.name}.{new_id()[:8]}.kevui-tmp")
+    draft = draft_name(target)
     try:
         yield draft
     finally:

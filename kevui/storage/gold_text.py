@@ -30,7 +30,7 @@ class RawGold(msgspec.Struct, frozen=True, gc=False):
 
 
 def capture(row: str, format: Format, question: Question) -> tuple[RawGold, ...]:
-    return tuple(_capture(row, place) for place in format.places(json.loads(row), question))
+    return tuple(raw_at(row, place) for place in format.places(json.loads(row), question))
 
 
 def noting_added_objects(raws: Iterable[RawGold], earlier: Sequence[RawGold]) -> tuple[RawGold, ...]:
@@ -70,7 +70,7 @@ def restored(row: str, raws: Sequence[RawGold], format: Format, question: Questi
     even = Distribution(dict.fromkeys(question.keys, 1.0))
     try:
         hard = write(row, format, question, even.hardened())
-        before = _restore(_without_appended(row, raws, hard), raws)
+        before = put_back(_without_appended(row, raws, hard), raws)
         then, now = (write(t, format, question, even) for t in (write(before, format, question, even.hardened()), hard))
         return before if all(jsontext.get(then, raw.place) == jsontext.get(now, raw.place) for raw in raws) else None
     except (ValueError, IndexError, Unreadable):
@@ -92,7 +92,7 @@ def _without_appended(row: str, raws: Iterable[RawGold], hard: str) -> str:
     return row
 
 
-def _restore(row: str, raws: Iterable[RawGold]) -> str:
+def put_back(row: str, raws: Iterable[RawGold]) -> str:
     for raw in raws:
         node, rest = jsontext.descend(row, raw.place)
         member = node.member(rest[0])
@@ -107,7 +107,7 @@ def _restore(row: str, raws: Iterable[RawGold]) -> str:
     return row
 
 
-def _capture(row: str, place: Place) -> RawGold:
+def raw_at(row: str, place: Place) -> RawGold:
     node, rest = jsontext.descend(row, place)
     member = node.member(rest[0])
     text = row[node.offset(member.value_start) : node.offset(member.end)] if member else None

@@ -139,7 +139,14 @@ class Node:
         comma, colon = self.separators
         member = self.escape(self.dumps(key) + colon) + raw
         if not self.members:
-            return self.splice(self.start + 1, self.start + 1, member)
+            space = self.text[self.start + 1 : _skip(self.text, self.start + 1)]
+            # Where a sole member was taken out of an indented object, the space that was before and after it remains.
+            at = (
+                self.start
+                + 1
+                + (len(space.rpartition("\n")[0].rstrip("\r")) if space.count("\n") > 1 else len(space) // 2)
+            )
+            return self.splice(at, at, member)
         if position is not None and position < len(self.members):
             at = self.members[position].start
             return self.splice(at, at, member + self.escape(comma))

@@ -154,8 +154,10 @@ def settings_places(source: Source, family: Sequence[Path]) -> list[Path]:
     given = [its.path for its in source.originals.values()] or family
     first, *others = dict.fromkeys(given)
     own, shared = folder / f"{first.name}.{NAME}", folder / NAME
-    if others or source.is_from_hub:
+    if source.is_from_hub:
         return [shared]
+    if others:  # A lone table keeps its settings when it is split.
+        return [shared, *(folder / f"{its.name}.{NAME}" for its in (first, *others)), shared]
     if names.is_usual(first.name):
         return [own, shared]
     is_only_split = source.is_whole or (shared.exists() and _is_only_split(first))
@@ -165,6 +167,11 @@ def settings_places(source: Source, family: Sequence[Path]) -> list[Path]:
 def kept_settings(source: Source) -> Path | None:
     """The file that has what was chosen for a table."""
     return next((place for place in settings_places(source, _family(source)) if place.exists()), None)
+
+
+def settings_place(source: Source) -> Path:
+    """The same, or else where one would go."""
+    return kept_settings(source) or settings_places(source, _family(source))[-1]
 
 
 def can_replace(file: Path) -> bool:

@@ -15,9 +15,11 @@ from kevui.process.steps import finished
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
+from kevui.workspace.changes import actions, bulk, downloads, saving, undo
 from kevui.workspace.commands import check, encode, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edit import actions, bulk, downloads, saving, undo
+from kevui.workspace.edits import asking_for, editing
+from kevui.workspace.edits.editing import Preview
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import converting
 from kevui.workspace.selection import Selection, open_dataset
@@ -83,6 +85,18 @@ class Workspace:
         """Journal again, as one action, the saved corrections that the files have lost. Returns the changes."""
         return self._carry_out((self._selection if preview else self._writable()).plan_reapplying(), preview)
 
+    def edit(
+        self,
+        action: str,
+        *arguments: asking_for.Argument,
+        option: str | None = None,
+        note: str | None = None,
+        preview: bool = True,
+    ) -> dict[str, Json]:
+        """Change questions or rows, as in `edit("rename-option", "team", "billing", "payments", preview=False)`."""
+        selection = self._fresh() if preview else self._writable()
+        return self._edit(selection.preview_edit(action, arguments, option), note, preview).summary
+
     def save(self) -> saving.SaveReport:
         """Write the pending corrections into the split files. Those in conflict are reported instead."""
         return self._writable().save()
@@ -92,7 +106,15 @@ class Workspace:
         selection = self._fresh()
         ledger, split = selection.dataset.ledger, selection.split
         chosen = set(selection.addresses() if selection.where else selection.dataset.named())
-        entries = (e for e in ledger.in_order() if ledger.address_of(e) in chosen and split in (None, e.split))
+
+        def is_listed(entry: Entry) -> bool:
+            if entry.is_about_an_edit:
+                return not selection.where and editing.concerns(selection.dataset, entry)
+            address = ledger.address_of(entry)
+            is_dropped = not address.file and not selection.where and selection.dataset.files.covers(entry.file)
+            return (address in chosen or is_dropped) and split in (None, entry.split)
+
+        entries = filter(is_listed, ledger.in_order())
         return [entry.to_json() | ({"undone": True} if ledger.is_undone(entry) else {}) for entry in entries]
 
     def undo(self, entry: str | None = None, *, only: bool = False) -> list[dict[str, Json]]:
@@ -193,6 +215,13 @@ class Workspace:
                 self._path, self._dataset.format, self._table, self._feedback, read_only=False
             )
         return self._selection
+
+    def _edit(self, planned: Preview, note: str | None, preview: bool) -> Preview:
+        for its in planned.notes:
+            self._feedback.tell(its)
+        if not preview:
+            self._selection.edit(planned, note)
+        return planned
 
     def _carry_out(self, plan: bulk.Plan, preview: bool) -> list[dict[str, Json]]:
         for reason, count in plan.skipped.items():

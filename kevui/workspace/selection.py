@@ -16,10 +16,13 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.audit import twin_pairs
+from kevui.workspace.changes import actions, bulk, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.dataset.sight import FULL, Sight
-from kevui.workspace.edit import actions, bulk, saving, undo
+from kevui.workspace.edits import asking_for, editing
+from kevui.workspace.edits.editing import Preview
+from kevui.workspace.edits.scope import Scope
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import Query, parse
 from kevui.workspace.query.facts import no_facts
@@ -109,6 +112,20 @@ class Selection:
         if entries := [*plan.entries, *plan.confirmations]:
             self.dataset.record(self.author, [entries])
 
+    def scope(self) -> Scope:
+        self.dataset.refresh()
+        return Scope.of(self.dataset, self.addresses() if self.where or self.split else None)
+
+    def preview_edit(self, action: str, arguments: Sequence[asking_for.Argument], option: str | None = None) -> Preview:
+        self._require_owner()
+        if action in asking_for.NEED_A_QUERY and not self.where.strip():
+            raise KevuiError(f"Say which cases to {action}, with --where.")
+        return asking_for.preview(self.dataset, self.scope, action, arguments, option)
+
+    def edit(self, preview: Preview, note: str | None = None) -> Entry:
+        self._require_owner()
+        return editing.record(self.dataset, self.author, preview.edit, note)
+
     def undo(self, entry: str | None, *, only: bool) -> list[Entry]:
         if only and entry is None:
             raise KevuiError("Name the entry that is to be undone alone. `kevui history` lists their ids.")
@@ -120,12 +137,18 @@ class Selection:
     def save(self) -> saving.SaveReport:
         return saving.save(self.dataset, self.author, self._choice())
 
+    def _require_owner(self) -> None:
+        if not self.is_owner:
+            raise KevuiError("Only an owner can edit questions and rows.")
+
     def _choice(self) -> saving.Choice:
         """Unlike a query, this also takes in the cases that have left their file."""
         chosen = set(self.addresses()) if self.where else None
         return lambda case: self.split in (None, case.case.split) and (chosen is None or case.address in chosen)
 
     def _check_undo(self, done: list[Entry]) -> None:
+        if any(entry.edit for entry in done):
+            self._require_owner()
         if not (self.is_owner or all((entry.by or entry.author) == self.author for entry in done)):
             raise KevuiError("Only an owner can undo what someone else did.")
         if self.sight == FULL:

@@ -17,8 +17,8 @@ from kevui.storage import sources
 from kevui.storage.hub import remote_journal
 from kevui.ui.endpoints import Site, answer
 from kevui.ui.viewer import Viewer
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import new_cases
 from kevui.workspace.team import directing
 from tests.support.hub import Fault
 from tests.support.rows import edit, split_row, write

@@ -10,7 +10,7 @@ from itertools import product
 import pytest
 
 import kevui
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 from tests.support import faults
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.styles import STYLES

@@ -15,8 +15,8 @@ from kevui.storage import sources
 from kevui.storage.files import indexing, search_text, split_file
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
+from kevui.workspace.changes import actions, new_cases, saving, undo
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import actions, new_cases, saving, undo
 from kevui.workspace.query.runs import Named
 from tests.support.rows import QUESTIONS, compact, split_row, write
 from tests.support.styles import STYLES

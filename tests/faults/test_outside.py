@@ -12,7 +12,7 @@ import kevui
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.log import Journal
 from kevui.storage.write import swapping
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 from tests.support import faults
 from tests.support.rows import QUESTIONS, compact, gold_on_file, read, split_row, write
 from tests.support.tables import saved

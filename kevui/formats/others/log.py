@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kevui.decision import Case, Distribution, Question
+from kevui.decision import Case, Distribution, Json, Question
 from kevui.formats.base import Edit, Format, Lose, Place, Row, Trainer
 from kevui.formats.kev import KevFormat
 from kevui.formats.laya import NESTED_TRAINER, LayaFormat
@@ -41,6 +41,12 @@ class LogFormat(Format):
 
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
         return (_KEV if _is_supervised(row) else _LAYA).edits(row, question, gold)
+
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("request", "questions", name)
+
+    def state_edits(self, row: Row, state: Json) -> list[Edit]:
+        return [Edit(("request", "state"), state)]
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         (row,) = _LAYA.rows(case, lose)

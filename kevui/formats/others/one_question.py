@@ -14,6 +14,7 @@ _ANSWERS = ("label", "expected", "gold")
 class OneQuestionFormat(Format):
     name = "one-question"
     layout = "laya"
+    has_one_question = True
 
     def claims(self, row: Row) -> bool:
         question = row.get("question")
@@ -47,6 +48,9 @@ class OneQuestionFormat(Format):
         """A new label is the key as text, which those benchmarks ask for."""
         places = self.places(row, question)
         return [Edit(its, weights.label_like(question, gold.top, row.get(its[0], ""))) for its in places]
+
+    def question_place(self, row: Row, name: str) -> Place:
+        return ("question",)
 
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         rows, meta = [], losses.spare_metadata(case, ("state", "question", "questions", *_ANSWERS), lose)

@@ -75,6 +75,15 @@ class TableFormat(Format):
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
         return self.shape.of(row).edits(row, question, gold, self._cell(question.id, gold.top))
 
+    def state_edits(self, row: Row, state: Json) -> list[Edit]:
+        """A text that a spreadsheet would run as a formula is guarded, unless the cell was like that before."""
+        shape, texts = self.shape.of(row), state if len(self.text) > 1 else {self.text[0]: state}
+        edits = []
+        for name, cell in self._text_cells(state, lambda _: None).items():
+            old = as_text(shape.fields(row).get(name))
+            edits.append(Edit(shape.place_of(name), texts[name] if guarded(old) != old else cell))
+        return edits
+
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         row: Row = ({"id": case.id} if case.id else {}) | self._text_cells(case.state, lose)
         for name, question in case.questions.items():

@@ -1,5 +1,6 @@
 """A table's anchors, which all hold a fingerprint. As strings in a dict they would double the size of its index."""
 
+import re
 import zlib
 from array import array
 from bisect import bisect_left
@@ -9,10 +10,17 @@ from dataclasses import dataclass
 _WIDTH = 11
 """The bytes of a fingerprint, and one that says whether the row has an id."""
 _POSITION = 2**31
+_BY_CONTENT = re.compile(r"(.*)@([0-9a-f]{20})#([1-9][0-9]{0,8})", re.DOTALL)
 
 
 def anchor_for(id: str, fingerprint: str, number: int = 1) -> str:
     return f"{id}@{fingerprint}#{number}"
+
+
+def parts_of(anchor: str) -> tuple[str, str, int]:
+    """What `anchor_for` was given. An anchor that is just an id has no fingerprint, and the number 0."""
+    match = _BY_CONTENT.fullmatch(anchor)
+    return (match[1], match[2], int(match[3])) if match else (anchor, "", 0)
 
 
 def packed(fingerprint: str, has_id: bool) -> bytes:

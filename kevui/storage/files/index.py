@@ -23,7 +23,8 @@ from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Span
 from kevui.storage.files.search_text import Block
 
-VERSION = 9
+VERSION = 10
+STATE_BYTES = 10
 FACETS = ("split", "site", "workflow", "build")
 
 Mask = bytes
@@ -70,6 +71,11 @@ class Index:
     fingerprints: bytes = b""
     lookup_table: "array[int]" = field(default_factory=lambda: array("q"))
     """Only a table has these two, for its `Anchors`."""
+    wordings: "array[int]" = field(default_factory=lambda: array("q"))
+    states: bytes = b""
+    """Each case's `state_mark`, in `STATE_BYTES`. Zeros where its id alone names it. A table has neither of these."""
+    shared_states: set[bytes] = field(default_factory=set)
+    """Those of `states` that come with more than one of the `wordings`."""
     offsets: "array[int]" = field(default_factory=lambda: array("q"))
     lengths: "array[int]" = field(default_factory=lambda: array("q"))
     lines: "array[int]" = field(default_factory=lambda: array("q"))
@@ -118,6 +124,15 @@ class Index:
         if self.anchors is self.ids:
             return self.by_anchor
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+    def state_at(self, position: int) -> bytes:
+        return self.states[position * STATE_BYTES : (position + 1) * STATE_BYTES]
+
+    @cached_property
+    def by_state(self) -> dict[bytes | tuple[bytes, int], int]:
+        """A position for each of the `states`, or for a shared one, for each of its wordings."""
+        found = ((self.state_at(position), position) for position in self.odd_anchors)
+        return {(state, self.wordings[at]) if state in self.shared_states else state: at for state, at in found}
 
     @cached_property
     def findings_by_case(self) -> dict[str | None, list[Finding]]:
@@ -240,13 +255,15 @@ _AS_THEY_ARE = (
     "ids",
     "odd_anchors",
     "fingerprints",
+    "states",
+    "shared_states",
     "fields",
     "labels",
     "answers",
     "search_file",
     "search_blocks",
 )
-_ARRAYS = ("offsets", "lengths", "lines", "decisions", "lookup_table")
+_ARRAYS = ("offsets", "lengths", "lines", "decisions", "lookup_table", "wordings")
 
 
 def facets_of(case: Case, has_id: bool) -> dict[str, str]:

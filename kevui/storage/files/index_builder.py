@@ -13,7 +13,7 @@ from kevui.formats.padding import PaddingWatch
 from kevui.formats.table import TableFormat
 from kevui.formats.values import MAX_QUESTIONS
 from kevui.storage.files import anchors, names, search_text
-from kevui.storage.files.index import Index, facets_of
+from kevui.storage.files.index import STATE_BYTES, Index, facets_of
 from kevui.storage.files.index_columns import ColumnBuilder
 from kevui.storage.files.records import Record, Span
 from kevui.storage.files.table_scan import LabelList, summed_up
@@ -41,6 +41,8 @@ class IndexBuilder:
         self._table = format if isinstance(format, TableFormat) else None
         self._labels = LabelList(self._table)
         self._fingerprints = bytearray()
+        self._states = bytearray()
+        self._first_wordings: dict[bytes, int] = {}
         self._contents: set[bytes] = set()
         self._padding = PaddingWatch()
         self._rows = 0
@@ -98,6 +100,7 @@ class IndexBuilder:
                 spent.clear()
             index.fingerprints = bytes(self._fingerprints)
             index.lookup_table = anchors.Anchors(index.ids, index.fingerprints, index.odd_anchors).lookup_table()
+        index.states = bytes(self._states)
         index.quirks += self._padding.findings()
         if self._texts:
             self._texts.flush()
@@ -143,6 +146,7 @@ class IndexBuilder:
                 questions |= asked
                 index.further_rows.setdefault(position, []).append(span)
                 index.decisions[position] += len(case.questions)
+                index.wordings[position] += case.wordings
                 return index.ids[position]
         cases.append((len(index.ids), asked))
         return None
@@ -163,6 +167,14 @@ class IndexBuilder:
             return 1
         self._repeats[content] += 1
         return self._repeats[content] + 1
+
+    def _note_content(self, case: Case, *, is_named_by_id: bool) -> None:
+        """So that a case with no id of its own can be found again when its questions have changed."""
+        state, wordings = bytes(STATE_BYTES) if is_named_by_id else bytes.fromhex(case.state_mark), case.wordings
+        self._index.wordings.append(wordings)
+        self._states += state
+        if not is_named_by_id and self._first_wordings.setdefault(state, wordings) != wordings:
+            self._index.shared_states.add(state)
 
     def _add_case(self, case: Case, span: Span, trainer: Trainer) -> str:
         index, name, anchor = self._index, case.id, case.id
@@ -196,6 +208,8 @@ class IndexBuilder:
             self._fingerprints += anchors.packed(fingerprint, bool(case.id))
         if anchor != (anchors.anchor_for(name if case.id else "", fingerprint) if self._table else name):
             index.odd_anchors[position] = anchor
+        if not self._table:
+            self._note_content(case, is_named_by_id=anchor == case.id)
         if name != case.id:
             self._made_up.add(name)
             if case.id and first is None:

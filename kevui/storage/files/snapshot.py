@@ -2,11 +2,12 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import msgspec
 
@@ -34,6 +35,15 @@ class FileChanged(KevuiError):
 
     def __str__(self) -> str:
         return f"{self.args[0]} keeps changing while kevui reads it. Try again when its writer has finished."
+
+
+class Draft(NamedTuple):
+    """A split as its pending edits leave it. It lies in the cache until a save."""
+
+    content: Path
+    like: Path
+    """The file whose packing it is to have: the split itself, or for a new split, the one that it came from."""
+    checksum: int
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,7 @@ class Snapshot:
     """Gives a table's format for a separator. It changes with the options, which come from other files too."""
     origin: Path | None = None
     """For a working copy whose rows are numbered alike: the user's own file, which findings name."""
+    draft: Draft | None = None
     _sound: set[Stamp] = field(default_factory=set, compare=False)
     """The versions of the unpacked copy that are known to be right. Any process may write it again."""
 
@@ -115,14 +126,15 @@ class Snapshot:
     def read(self, positions: Collection[int]) -> Iterator[StoredCase]:
         if not positions:  # There may be no file to open.
             return
-        index, format = self.index, self.format
-        with self.open() as file:
-            rows = [
-                [Record(its, _read_span(file, its), csv=index.dialect) for its in index.spans(at)] for at in positions
-            ]
-            self._check(file)
+        index, format, rows = self.index, self.format, list(self.records(positions))
         for position, its in zip(positions, rows, strict=True):
             yield self._case(format, index.ids[position], index.columns["split"][position], its)
+
+    def each(self, positions: Iterable[int]) -> Iterator[tuple[int, StoredCase]]:
+        """Like `read`, for any number of cases."""
+        waiting = iter(positions)
+        while batch := list(islice(waiting, 256)):
+            yield from zip(batch, self.read(batch), strict=True)
 
     def content(self, rows: Mapping[Span, bytes]) -> Iterator[bytes]:
         """The whole content, with some rows replaced."""
@@ -137,13 +149,25 @@ class Snapshot:
             # A disk fault can damage the unpacked copy and leave its size and times alone. A save would spread that.
             self._check(file, in_full=True)
 
-    def packed_head(self) -> bytes:
-        """The first bytes of the file itself."""
-        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
-            head = file.read(4096)
-            if Stamp.of(file.fileno()) == self.index.stamp:
-                return head
-        raise FileChanged(self.path)
+    def write(self, rows: Mapping[Span, bytes], out: IO[bytes]) -> None:
+        """Like `content`, but packed as the file itself is."""
+        like = self.draft.like if self.draft else self.path
+        try:
+            with like.open("rb") as file:
+                head, stamp = file.read(4096), Stamp.of(file.fileno())
+            packing = Packing.of(like) if self.draft else self.packing
+        except FileNotFoundError:
+            raise FileChanged(self.path) from None
+        if not self.draft and stamp != self.index.stamp:
+            raise FileChanged(self.path)
+        packing.pack(self.content(rows), out, like=head)
+
+    def records(self, positions: Iterable[int]) -> Iterator[list[Record]]:
+        """The rows of each case, for work that need not read them all as cases."""
+        with self.open() as file:
+            for at in positions:
+                yield [Record(its, _read_span(file, its), csv=self.index.dialect) for its in self.index.spans(at)]
+            self._check(file)
 
     def locate(self, finding: Finding) -> Finding:
         return replace(finding, file=str(self.origin or self.path))

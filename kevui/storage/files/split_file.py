@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from kevui.decision import digest, new_id
 from kevui.errors import Finding, KevuiError, first_line
@@ -25,9 +25,11 @@ from kevui.storage.files.index import Index
 from kevui.storage.files.names import split_name
 from kevui.storage.files.packing import Packing
 from kevui.storage.files.records import Span
-from kevui.storage.files.snapshot import NO_FILE, Snapshot, is_true_copy
+from kevui.storage.files.snapshot import NO_FILE, Draft, Snapshot, is_true_copy
 from kevui.storage.files.table_scan import Columns
 from kevui.storage.folders import cache_folder
+
+T = TypeVar("T")
 
 LARGE = 2 * 2**20
 """A file of fewer bytes is indexed before a worker could start."""
@@ -46,8 +48,11 @@ class AsTable(NamedTuple):
 
 
 class SplitFile:
-    def __init__(self, path: Path, format: str | None = None, table: AsTable | None = None) -> None:
-        self._table = table
+    def __init__(
+        self, path: Path, format: str | None = None, table: AsTable | None = None, draft: Draft | None = None
+    ) -> None:
+        """With a `draft`, that is read in place of the file."""
+        self._table, self.draft, self._content = table, draft, draft.content if draft else path
         self.origin: Path | None = None
         """See `Snapshot.origin`."""
         self.path, self.name, self.split, self._format = path, path.name, split_name(path.name), format
@@ -76,10 +81,10 @@ class SplitFile:
     def snapshot(self) -> Snapshot:
         """The file as it is now. A deleted file has no cases, so that its corrections show as conflicts."""
         try:
-            if current := self._current(Stamp.of(self.path)):
+            if current := self._current(Stamp.of(self._content)):
                 return current
             with self._loading:
-                current = self._current(Stamp.of(self.path)) or self._load(Stamp.settled(self.path))
+                current = self._current(Stamp.of(self._content)) or self._load(Stamp.settled(self._content))
                 self._snapshot = current
                 self._start = None
                 return current
@@ -92,7 +97,7 @@ class SplitFile:
     def early(self) -> Snapshot:
         """Like `snapshot`, but never slow: of a large file, only the start, until the rest has been indexed."""
         with contextlib.suppress(OSError, KevuiError):  # `snapshot` explains these.
-            stamp = Stamp.of(self.path)
+            stamp = Stamp.of(self._content)
             if stamp.size >= LARGE and not self._current(stamp):
                 with self._starting:
                     if start := self._start_of(stamp):
@@ -106,11 +111,19 @@ class SplitFile:
             self._snapshot = replace(old, index=index)
             index.store(self._cache() / "index")
 
+    def adopt_draft(self, draft: Snapshot, stamp: Stamp) -> None:
+        """The same, once a draft has taken the file's place."""
+        with contextlib.suppress(OSError):
+            if draft.cache and Packing.of(self.path).is_plain:
+                fresh = _fresh_search_file(self._cache())
+                if name := draft.index.search_file:
+                    shutil.move(draft.cache / name, fresh)
+                replace(draft.index, stamp=stamp, search_file=name and fresh.name).store(self._cache() / "index")
+
     def _cache(self) -> Path:
+        folder = self.draft.content.parent if self.draft else cache_folder()
         return (
-            cache_folder()
-            / "index"
-            / digest(str(self.path.resolve()), self.split, self._format, self._assumed, self._columns)
+            folder / "index" / digest(str(self.path.resolve()), self.split, self._format, self._assumed, self._columns)
         )
 
     @property
@@ -118,9 +131,8 @@ class SplitFile:
         return self._table.columns if self._table else None
 
     def _snapshot_of(self, plain: Path, packing: Packing, index: Index, cache: Path | None = None) -> Snapshot:
-        return Snapshot(
-            self.path, plain, packing, index, cache, self._table.format if self._table else None, self.origin
-        )
+        table = self._table.format if self._table else None
+        return Snapshot(self.path, plain, packing, index, cache, table, self.origin, self.draft)
 
     def _current(self, stamp: Stamp) -> Snapshot | None:
         its = self._snapshot
@@ -135,11 +147,11 @@ class SplitFile:
             self._background.start()
             self._background.join(_MOMENT if (self._cache() / "index").exists() else 0)
         if not has_start and not self._current(stamp):
-            packing, content = Packing.of(self.path), b""
-            for chunk in islice(packing.unpack(self.path), MAX_ROW_BYTES // 2**20 + 1):
+            packing, content = Packing.of(self._content), b""
+            for chunk in islice(packing.unpack(self._content), MAX_ROW_BYTES // 2**20 + 1):
                 if (content := content + chunk).count(b"\n") > 300:
                     break
-            plain = self.path if packing.is_plain else self._cache() / "start"
+            plain = self._content if packing.is_plain else self._cache() / "start"
             if not packing.is_plain:
                 with durable.replacing(plain) as file:
                     file.write(content)
@@ -154,8 +166,8 @@ class SplitFile:
         return indexing.Input(plain, self.path, stamp, self._format, self._assumed, self._columns)
 
     def _load(self, stamp: Stamp) -> Snapshot:
-        packing, cache = Packing.of(self.path), self._cache()
-        plain = self.path if packing.is_plain else self._unpacked(packing, stamp)
+        packing, cache = Packing.of(self._content), self._cache()
+        plain = self._content if packing.is_plain else self._unpacked(packing, stamp)
         index = Index.load(cache / "index", stamp)
         if index is None:
             build = partial(indexing.build, self._input(plain, stamp))
@@ -171,16 +183,11 @@ class SplitFile:
         return self._snapshot_of(plain, packing, index, cache)
 
     def _in_worker(self, build: Callable[[Progress], bytes]) -> bytes:
-        scheduler, self._indexing = Scheduler(niceness=10).start(), Call(build)
+        self._indexing = Call(build)
         try:
-            return scheduler.wait(self._indexing)
-        except WorkerDied:
-            raise KevuiError(_STOPPED) from None
-        except KevuiError as error:
-            raise error.__cause__ or error from None  # `snapshot` explains an OSError as it does for a small file.
+            return in_worker(self._indexing)
         finally:
             self._indexing = None
-            scheduler.stop()
 
     def _unpacked(self, packing: Packing, stamp: Stamp) -> Path:
         """A save reads this copy, so it is checked first. A good one is not rewritten, as others may have it open."""
@@ -192,8 +199,21 @@ class SplitFile:
             if is_true_copy(copy, self.path, packing):
                 return plain
         with durable.replacing(plain) as file:
-            file.writelines(packing.unpack(self.path))
+            file.writelines(packing.unpack(self._content))
         return plain
+
+
+def in_worker(call: Call[T]) -> T:
+    """For work on a large file."""
+    scheduler = Scheduler(niceness=10).start()
+    try:
+        return scheduler.wait(call)
+    except WorkerDied:
+        raise KevuiError(_STOPPED) from None
+    except KevuiError as error:
+        raise error.__cause__ or error from None  # The caller explains an OSError as it does for a small file.
+    finally:
+        scheduler.stop()
 
 
 def _fresh_search_file(cache: Path) -> Path:

@@ -1,6 +1,5 @@
 """Where a case stands: what its file holds, weighed against what the journal says."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,12 +7,14 @@ from typing import Literal, NamedTuple
 
 from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.formats.values import number
-from kevui.storage.files.anchors import anchor_for
+from kevui.storage.files import row_names
+from kevui.storage.files.anchors import parts_of
 from kevui.storage.files.index import Index
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, confirms, weigh
+from kevui.storage.journal.edits import Saw
 from kevui.storage.journal.entry import Address, Entry
-from kevui.storage.journal.ledger import Ledger
+from kevui.storage.journal.ledger import Follower, Ledger
 
 Addition = Literal["add", "remove", "record"]
 """What a save still owes a new case: its row, the removal of its row, or only a record that the file is right."""
@@ -41,6 +42,25 @@ class CaseStanding:
     addition: Addition | None = None
     index: Index | None = None
     """Of the case's file."""
+    follower: Follower | None = None
+
+    def saw(self, question: str | None) -> Saw | None:
+        """For an entry about one question, or with None, about all."""
+        if self.stored is None or self.index is None:
+            return None
+        case = self.stored.case
+        row = row_names.name_of(*self.address, case, self.index)
+        asked = {
+            name: its.wording for name, its in case.questions.items() if question in (None, name) and not its.is_column
+        }
+        return Saw(
+            row.state, asked, row.wordings, row.copies, row.shares_state, self.follower.edits if self.follower else ()
+        )
+
+    def is_outdated(self, question: str) -> bool:
+        """Whether its gold was given before an option was added, or something was reworded."""
+        follower = self.follower if question in self.case.gold else None
+        return bool(follower and follower.is_outdated(self.live, self.case, self.address.file, question))
 
     def history(self, question: str) -> list[Entry]:
         """The entries that bear on the decision's gold."""
@@ -108,7 +128,7 @@ class CaseStanding:
             and entry.question in (None, *self.case.questions)
             and entry.fingerprint == self.case.fingerprint(entry.question)
             and (
-                entry.question is not None or len(entry.golds) in (0, len(self.case.questions))
+                entry.question is not None or not 0 < len(entry.golds) < len(self.case.questions)
             )  # A table gains questions.
         )
 
@@ -216,11 +236,8 @@ def copies_mark(case: Case, address: Address, index: Index) -> str | None:
         return None
     if not index.odd_anchors:  # No row repeats another.
         return LONE_ROW
-    fingerprint = case.fingerprint()
-    id = address.anchor.rpartition(f"@{fingerprint}#")[0] if f"@{fingerprint}#" in address.anchor else address.anchor
-    numbers = range(1, len(index.odd_anchors) + 2 if anchor_for(id, fingerprint, 2) in index.by_anchor else 2)
-    numbered = bisect_left(numbers, True, key=lambda n: anchor_for(id, fingerprint, n) not in index.by_anchor)
-    copies = numbered + (id in index.by_anchor)  # The first row with an id has no number.
+    id, fingerprint, _ = parts_of(address.anchor)
+    copies = row_names.count_copies(index, id, fingerprint or case.fingerprint())
     return LONE_ROW if copies <= 1 else f"{copies}:{digest(dict(case.meta))[:10]}"
 
 
@@ -231,8 +248,12 @@ def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, f
     gold = stored.case.gold if stored else {}
     decisions = {name: Standing("untouched", gold.get(name)) for name in (stored.case.questions if stored else ())}
     undone = {entry.id for entry in entries if ledger.is_undone(entry)}
+    if entries and stored and file and ledger.follower:
+        entries = ledger.follower.fitted(entries, stored.case, copies_mark(stored.case, address, file.index))
     live = [entry for entry in entries if entry.id not in undone]
-    case = CaseStanding(address, stored, entries, live, decisions, addition, file.index if file else None)
+    case = CaseStanding(
+        address, stored, entries, live, decisions, addition, file.index if file else None, ledger.follower
+    )
     if confirmations := [entry for entry in live if entry.kind == "confirmation"]:
         for name, standing in decisions.items():
             own = tuple(entry.id for entry in confirmations if entry.question in (None, name))

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from kevui.decision import Distribution, Json, new_id
+from kevui.decision import Distribution, Json, digest, new_id
 from kevui.errors import KevuiError
 from kevui.formats.values import parse
 from kevui.storage import jsontext
 from kevui.storage.gold_text import RawGold
+from kevui.storage.journal.edits import Edit, Effect, Saw
 
-VERSION = 1
+VERSION = 2
 
 Weights = dict[str, Annotated[float, msgspec.Meta(ge=0)]]
 Kind = Literal[
@@ -30,6 +31,7 @@ Kind = Literal[
     "request",
     "reopening",
     "blind",
+    "edit",
 ]
 
 
@@ -38,6 +40,10 @@ class Address(NamedTuple):
 
     file: str
     anchor: str
+
+
+NOWHERE = Address("", "")
+"""The address of an entry that is about the dataset. One whose case an edit has dropped has no file either."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,19 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """For a confirmation: the `gold_mark` of each decision that it confirms."""
     rows: tuple[str, ...] = ()
     """A new case's text, as its file is to hold it."""
+    saw: Saw | None = None
+    """Version 1 has none."""
+    wrote: Weights | None = None
+    """For a save: the gold that it left in the file, less its zeros."""
+    edit: Edit | None = None
+    effect: Effect | None = None
+    """That of an edit, and that of its save if the rows had changed meanwhile."""
+    older: dict[str, Saw] | None = None
+    """For an edit: the `saw` that entries of version 1 lack, by their `subject_key`."""
+    gained: dict[str, tuple[str, ...]] | None = None
+    """For the save of an edit: the columns that it added, by file."""
+    holds: bool | None = None
+    """For the save of an edit: whether the files now have it, or it was taken out again."""
     action: str = ""
     """Shared by the entries that are undone as one."""
     until: str | None = None
@@ -123,6 +142,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
                 raise ValueError("its weights have no sum")
         if self.rows and not all(isinstance(parse(row, "a row"), dict) for row in self.rows):
             raise ValueError("a row is not an object")
+        if (self.kind == "edit") != (self.edit is not None):
+            raise ValueError("its kind and its edit do not go together")
 
     @classmethod
     def new(cls, kind: Kind, author: str, split: str, case: str, address: Address, **more: Any) -> "Entry":
@@ -150,12 +171,22 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return self.but(**vars(change) | {"gold": gold, "base": base, "settles": change.settles or None})
 
     @property
+    def subject_key(self) -> str:
+        return digest(self.file, self.anchor, self.question, self.fingerprint)
+
+    @property
+    def is_about_an_edit(self) -> bool:
+        """True of an edit, and of its undos, redos and saves."""
+        return not self.file and self.kind != "blind"
+
+    @property
     def order(self) -> tuple[int, str]:
         return self.seq, self.id
 
     def to_json(self) -> dict[str, Json]:
         values: dict[str, Json] = msgspec.structs.asdict(self)
         values |= {"until": None, "answer": self.answer and dict(self.answer)}
+        values |= {name: msgspec.to_builtins(values[name]) for name in _STRUCTS if values[name] is not None}
         raws = map(msgspec.structs.asdict, self.old)
         values["old"] = [{name: its for name, its in raw.items() if its or name != "cell"} for raw in raws]
         always = ["question", "note"]
@@ -187,5 +218,6 @@ def _distribution(_: type, weights: Json) -> Distribution:
     return Distribution(msgspec.convert(weights, Weights))
 
 
+_STRUCTS = ("saw", "edit", "effect", "older")
 _NOTHING: tuple[object, ...] = (None, (), [], msgspec.UNSET)
 _DECODER = msgspec.json.Decoder(Entry, dec_hook=_distribution)

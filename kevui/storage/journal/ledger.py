@@ -2,13 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
 
+from kevui.decision import Case
 from kevui.storage.journal.entry import Address, Entry
 
 
+class Follower(Protocol):
+    """Knows what edits have done to a case since its entries were made."""
+
+    edits: tuple[str, ...]
+    """For `Saw.edits`."""
+
+    def fitted(self, entries: Sequence[Entry], case: Case, copies: str | None) -> list[Entry]: ...
+
+    def is_outdated(self, entries: Sequence[Entry], case: Case, file: str, question: str) -> bool: ...
+
+
 class Ledger:
-    def __init__(self, address_of: Callable[[Entry], Address]) -> None:
-        self.address_of = address_of
+    def __init__(self, address_of: Callable[[Entry], Address], follower: Follower | None = None) -> None:
+        self.address_of, self.follower = address_of, follower
         self.entries: dict[str, Entry] = {}
         self.new_cases: dict[Address, Entry] = {}
         self.noted: set[Address] = set()
@@ -51,10 +64,13 @@ class Ledger:
                 if entry.order >= latest.get((address, entry.question), entry).order:
                     latest[address, entry.question] = entry
             if entry.columns:
-                self.added_columns.setdefault(address.file, []).append(entry.columns)
+                file = self.address_of(entry.but(saw=None, fingerprint="")).file  # Its case may have moved since.
+                self.added_columns.setdefault(file, []).append(entry.columns)
+            for file, columns in (entry.gained or {}).items():
+                self.added_columns.setdefault(file, []).append(columns)
             if entry.note:
                 self.noted.add(address)
-            if entry.rows:
+            if entry.rows and address.file:
                 self.new_cases[address] = entry
             touched.add(address)
         for address in touched & self.new_cases.keys():
@@ -73,7 +89,7 @@ class Ledger:
         return bool(self._blind and self._blind.flagged)
 
     def addresses(self) -> list[Address]:
-        return list(self._by_case)
+        return [address for address in self._by_case if address.file]
 
     def of_case(self, address: Address) -> list[Entry]:
         return sorted(self._by_case.get(address, ()), key=lambda entry: entry.order)

@@ -59,6 +59,7 @@ class Journal:
         self._home = dataset_folder / ".kevui"
         self.folder = self._home / "journal"
         self.intent = self._home / "locks" / "save.intent"
+        self.edits_intent = self._home / "locks" / "edits.intent"
         self._progress: dict[Path, _Progress] = {}
         self._held: dict[str, dict[str, Entry]] = {}
         """The entries of unfinished actions, by the id of the entry that is to end them."""

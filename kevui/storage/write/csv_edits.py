@@ -50,6 +50,10 @@ class CsvEdits:
             for record, row in corrected.items()
         }
 
+    def put(self, rows: Mapping[Span, bytes]) -> None:
+        """More changed rows, as the file would have them with the columns that it has now."""
+        self._corrected |= {span: self._reshape(span, data) if self._reshape else data for span, data in rows.items()}
+
     def drop_if_empty(self, added: Sequence[tuple[str, ...]], removed: Collection[Span]) -> bool:
         """Take the columns that saves have `added` off the end again, as far as no row needs them."""
         names = self._before.names

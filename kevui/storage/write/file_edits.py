@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from kevui.decision import Case, same_gold
 from kevui.errors import KevuiError, Unreadable
@@ -51,10 +51,6 @@ def edits_for(snapshot: Snapshot, cases: Iterable[CaseStanding], ledger: Ledger)
     )
     spliced = whole_rows.splices(snapshot, csv.new_rows, removed)
     return Edits(csv.rows(removed, spliced), not (spliced or csv.added_columns or has_dropped), csv.added_columns)
-
-
-def write(snapshot: Snapshot, rows: Mapping[Span, bytes], file: IO[bytes]) -> None:
-    snapshot.packing.pack(snapshot.content(rows), file, like=snapshot.packed_head())
 
 
 def _corrected_rows(case: CaseStanding) -> dict[Record, Changed]:

@@ -11,7 +11,7 @@ from kevui.storage import durable
 from kevui.storage.durable import Stamp
 from kevui.storage.files.records import Span
 from kevui.storage.files.snapshot import FileChanged, Snapshot
-from kevui.storage.write import file_edits, open_writers
+from kevui.storage.write import open_writers
 
 _KEPT = "The corrections are safe in the journal."
 
@@ -29,36 +29,41 @@ class InUse(KevuiError):
 @contextlib.contextmanager
 def drafted(snapshot: Snapshot, rows: Mapping[Span, bytes]) -> Iterator[Path]:
     """The whole corrected file, synced and closed, beside the one that it is to replace."""
-    target, deadline = snapshot.path.resolve(), time.monotonic() + durable.PATIENCE
-    while open_writers.has_writer(target):
-        if time.monotonic() > deadline:
-            raise InUse(snapshot.path)
-        time.sleep(0.05)
+    target = snapshot.path.resolve()
+    await_writers(snapshot.path)
     with durable.draft_of(target) as draft:
         with durable.create_like(draft, target) as file:
-            file_edits.write(snapshot, rows, file)
+            snapshot.write(rows, file)
             durable.sync(file)
         Stamp.settled(draft)
         yield draft
 
 
-def publish(draft: Path, snapshot: Snapshot) -> Stamp | None:
-    """Replace the file, unless someone else has changed it. Returns its stamp, if it is still ours."""
-    target, written, read = snapshot.path.resolve(), Stamp.of(draft), snapshot.index.stamp
+def await_writers(path: Path) -> None:
+    deadline = time.monotonic() + durable.PATIENCE
+    while open_writers.has_writer(path.resolve()):
+        if time.monotonic() > deadline:
+            raise InUse(path)
+        time.sleep(0.05)
+
+
+def publish(draft: Path, path: Path, read: Stamp) -> Stamp | None:
+    """Replace the file, unless it has changed since it was `read`. Returns its stamp, if it is still ours."""
+    target, written = path.resolve(), Stamp.of(draft)
 
     def attempt() -> None:
         """Whoever held the file during one attempt may have changed it, so each one looks again."""
         with open_writers.held_off(target) as is_wanted:
             if Stamp.of(target) != read or is_wanted():
-                raise FileChanged(snapshot.path)
+                raise FileChanged(path)
             if not _swap(draft, target, lambda: not is_wanted() and Stamp.of(draft).is_renamed(read), written):
-                raise FileChanged(snapshot.path)
+                raise FileChanged(path)
 
     try:
         durable.patiently(attempt)
     except PermissionError as error:
         if durable.is_in_use(error):
-            raise InUse(snapshot.path) from None
+            raise InUse(path) from None
         raise
     durable.sync_folder(target.parent)
     stamp = Stamp.of(target)

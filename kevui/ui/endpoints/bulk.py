@@ -8,7 +8,7 @@ from kevui.storage.journal.entry import Address
 from kevui.ui.endpoints.base import Ask, Changed, endpoint
 from kevui.ui.message import Context, Message, Search, address_of
 from kevui.ui.views.gold_words import spoken
-from kevui.workspace.edit import bulk
+from kevui.workspace.changes import bulk
 from kevui.workspace.team import directing
 
 _ADDED = ("no row", "the new case")

@@ -13,8 +13,8 @@ from kevui.storage.tables.parquet_rows import DoesNotFit
 from kevui.ui.endpoints.base import Ask, Changed, endpoint
 from kevui.ui.message import Context, KeyedWeights, Message, address_of, ref_of
 from kevui.ui.views.dataset import gets_only_the_sheet
-from kevui.workspace.edit import downloads, saving, undo
-from kevui.workspace.edit.actions import Seen
+from kevui.workspace.changes import downloads, saving, undo
+from kevui.workspace.changes.actions import Seen
 from kevui.workspace.publish import pushing
 
 
@@ -145,7 +145,7 @@ def _not_written(report: saving.SaveReport) -> list[str]:
 
 
 def _for_inbox(sent: Action) -> inbox.Action:
-    seen = Seen(sent.heads, sent.fingerprint, _gold(sent.base))
+    seen = Seen.of(sent.fingerprint, sent.heads, _gold(sent.base))
     flagged = sent.flagged if sent.kind == "flag" else None
     shown = {name: _gold(weights) for name, weights in sent.shown}
     about = (sent.question, _gold(sent.gold), sent.note, flagged, sent.model, shown)

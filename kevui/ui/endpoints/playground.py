@@ -15,8 +15,8 @@ from kevui.ui.message import Context, Message, OfCases, ref_of
 from kevui.ui.views.cases import content_of
 from kevui.ui.views.models import PredictionView, TokensView, prediction_view, tokens_view
 from kevui.workspace import playground
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset.sight import FULL
-from kevui.workspace.edit import new_cases
 from kevui.workspace.playground import Form
 from kevui.workspace.tokens import views
 

@@ -20,6 +20,7 @@ from kevui.ui.views.gold_words import spoken
 from kevui.ui.views.models import PredictionView, prediction_view
 from kevui.ui.views.state import StateNode
 from kevui.workspace.audit.twin_pairs import Pair, Repeats
+from kevui.workspace.changes.actions import token_of
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
@@ -147,7 +148,7 @@ def case_view(viewer: Viewer, standing: CaseStanding, known: Known) -> CaseView:
         split=case.split,
         is_gone=standing.stored is None or standing.addition == "remove",
         is_new=standing.addition == "add",
-        fingerprint=case.fingerprint(),
+        fingerprint=token_of(standing, None),
         content=content_of(case),
         chips=[(name, facets[name][:80]) for name in FILTERS if facets.get(name) not in (None, "", case.id)],
         meta=[(name, as_text(value)[:400]) for name, value in case.meta.items() if name not in FILTERS][:MOST],
@@ -188,7 +189,7 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         gold=_aligned(question, standing.gold),
         base=_aligned(question, case.stored.case.gold.get(question.id) if case.stored else None),
         heads=standing.head_ids,
-        fingerprint=case.case.fingerprint(question.id),
+        fingerprint=token_of(case, question.id),
         input=answer_key(Decision(case.case, question.id)),
         recorded=prediction_view(recorded) if recorded else None,
         status=standing.status,

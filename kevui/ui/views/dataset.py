@@ -15,9 +15,9 @@ from kevui.storage.folders import assets_folder, data_folder
 from kevui.storage.sources import DEMO, Source
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
+from kevui.workspace.changes import downloads
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.marks import Marks, News, Revision
-from kevui.workspace.edit import downloads
 
 FILTERS = ("site", "workflow", "build")
 MOST = 200

@@ -11,8 +11,8 @@ from kevui.errors import Finding
 from kevui.layouts import Encoder
 from kevui.storage.files import manifest
 from kevui.storage.gold.standing import CaseStanding
+from kevui.workspace.changes.saving import disputes
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit.saving import disputes
 
 
 def file_findings(dataset: Dataset, split: str | None = None) -> Iterator[Finding]:

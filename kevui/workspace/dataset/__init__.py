@@ -2,16 +2,23 @@
 
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, islice
 
 from kevui.errors import Finding, KevuiError
 from kevui.process.garbage import few_collections
+from kevui.storage import sources
+from kevui.storage.edits import fitting, unfinished
+from kevui.storage.edits.fitting import Fitter
+from kevui.storage.edits.following import Finder
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Ledger
 from kevui.storage.journal.log import Journal
 from kevui.storage.sources import Source
+from kevui.storage.tables.table import Table
+from kevui.workspace.dataset.edited import Edited
 from kevui.workspace.dataset.files import SplitFiles
 from kevui.workspace.dataset.live_marks import LiveMarks
 
@@ -23,44 +30,98 @@ _PATIENCE = 20
 class Dataset:
     """Safe to share between threads. Hold `lock` to read and then record as one step."""
 
+    edited: Edited
+    files: SplitFiles
+    ledger: Ledger
+    """These three are replaced when an edit comes or goes."""
+
     def __init__(self, source: Source, format: str | None = None, *, is_early: bool = False) -> None:
-        self.source, self.format = source, format
-        self.files = SplitFiles(source, format, is_early)
+        self.source, self.format, self._is_early = source, format, is_early
         self.journal = Journal(source.folder)
-        self.ledger = Ledger(self.files.address_of)
         self.marks = LiveMarks(self)
         self.lock = threading.RLock()
-        self.refresh()
+        self._unread: list[Entry] = []
+        self._saves_of_edits: set[str] | None = None
+        with few_collections():
+            self._start(self.journal.read()[0])
+
+    @property
+    def table(self) -> Table | None:
+        """With the pending edits, which `source.table` lacks."""
+        return self.edited.drafted.stage.table
 
     def refresh(self, *, hurry: bool = False) -> None:
         """Take in what other processes, or git, have added to the journal. In a `hurry`, that may be a moment old."""
         with self.lock, few_collections():
             entries, afresh = self.journal.read(hurry=hurry)
-            if afresh and self.ledger.entries:
-                self.ledger = Ledger(self.files.address_of)
-                self.marks.start_afresh()
-            if self.files.table:
-                self.files.table.remember(entries, afresh=afresh)
-            was_blind = self.ledger.is_blind
-            touched = [address for address in self.ledger.add(entries) if self.files.covers(address.file)]
-            self.marks.outdate(touched, is_news_for_all=self.ledger.is_blind != was_blind)
-            # Rows with no gold fit several formats, so a save must write the one that they were labelled in.
-            for entry in sorted((entry for entry in entries if entry.format), key=lambda entry: entry.order):
-                if file := self.files.get(self.files.address_of(entry).file):
-                    file.assume(entry.format)
+            entries, self._unread = [*([] if afresh else self._unread), *entries], []
+            is_rewritten = afresh and bool(self.ledger.entries)
+            if is_rewritten or not self.edited.is_current or any(map(self._changes_the_files, entries)):
+                self._unread = entries  # They must not be lost if the edits cannot be applied just now.
+                self._start(entries if afresh else [*self.ledger.entries.values(), *entries])
+            else:
+                self._take_in(entries)
+
+    def follow_files(self) -> None:
+        """A case with no id has a new address once any of its questions has been changed outside."""
+        with self.lock:
+            if self._finder.has_moved():
+                self._replay(list(self.ledger.entries.values()))
 
     def record(self, author: str, actions: Iterable[Sequence[Entry]]) -> list[Entry]:
-        """Append actions with one sync. The first entry of each gives the action its id."""
+        """Append actions with one sync."""
         with self.lock:
-            entries: list[Entry] = []
-            for action in actions:
-                for entry in action:
-                    entries.append(
-                        entry.but(action=action[0].id, seq=self.ledger.seq + len(entries) + 1, format=self.format)
-                    )
+            entries = self.numbered(actions)
             self.journal.append(author, entries)
             self.refresh(hurry=True)
             return entries
+
+    def numbered(self, actions: Iterable[Sequence[Entry]]) -> list[Entry]:
+        """As they would be recorded now. The first entry of each action gives it its id."""
+        listed = ((action[0].id, entry) for action in actions for entry in action)
+        return [
+            entry.but(action=action, seq=seq, format=self.format)
+            for seq, (action, entry) in enumerate(listed, self.ledger.seq + 1)
+        ]
+
+    def edited_with(self, entries: Sequence[Entry]) -> Edited:
+        """As it would be with these entries too. The drafts are cached, so recording the entries is then quick."""
+        with self.lock:
+            source, known = self.source, [*self.ledger.entries.values(), *self.numbered([entries])]
+        return Edited(source, self.format, known)
+
+    def _changes_the_files(self, entry: Entry) -> bool:
+        if entry.id in self.ledger.entries or entry.kind == "blind":
+            return False
+        stage = self.edited.drafted.stage
+        return not entry.file or bool(entry.format and stage.assumed.get(self.edited.homes(entry.file)) != entry.format)
+
+    def _start(self, entries: list[Entry]) -> None:
+        """`entries` is the whole journal."""
+        if self.journal.edits_intent.exists():
+            entries = [*entries, *unfinished.finish(self.journal, self.source.folder)]
+        saves = {entry.id for entry in entries if entry.kind == "saved" and entry.is_about_an_edit}
+        if self.source.table and self._saves_of_edits not in (None, saves):  # A save may have written its settings.
+            present = tuple(file for file in self.source.files if file.exists()) or self.source.files
+            self.source = sources.with_table(replace(self.source, files=present))
+        edited = Edited(self.source, self.format, entries)
+        files = SplitFiles(edited, self._is_early)
+        self.edited, self.files, self._unread, self._saves_of_edits = edited, files, [], saves
+        self._finder = Finder(edited.trail, files.whole_index, edited.drafted.stage.is_table)
+        self._replay(entries)
+
+    def _replay(self, entries: Sequence[Entry]) -> None:
+        self.ledger = Ledger(self._finder.address_of, Fitter(self._finder))
+        self.marks.start_afresh()
+        self._take_in(entries)
+
+    def _take_in(self, entries: Sequence[Entry]) -> None:
+        if self.files.table:
+            self.files.table.remember(fitting.in_columns(self._finder, entries))
+        was_blind = self.ledger.is_blind
+        touched = [address for address in self.ledger.add(entries) if self.files.covers(address.file)]
+        self.marks.outdate(touched, is_news_for_all=self.ledger.is_blind != was_blind)
+        self.follow_files()
 
     def scope(self, split: str | None) -> str:
         """Names the dataset, or one of its splits, in a heading."""
@@ -108,13 +169,16 @@ class Dataset:
 
     def _read(self, name: str, batch: list[Address]) -> list[CaseStanding]:
         if name not in self.files:
-            if not (self.source.folder / name).exists():
+            if not name or not self.edited.drafted.stage.exists(name):
                 with self.lock:
                     return [case_standing(self.ledger, address, None, None) for address in batch]
             raise KevuiError(f"{name} is not among the open files. Open {self.source.folder / name}.")
         for _ in range(_PATIENCE):
             self.files.snapshot_with(name, batch)  # Indexing may be slow, so it comes before the lock.
             with self.lock:
+                self.follow_files()
+                if name not in self.files:  # An edit has just been undone, and its new split has gone.
+                    return self._read(name, batch)
                 snapshot = self.files.snapshot_with(name, batch)
                 positions = {a: p for a in batch if (p := snapshot.index.by_anchor.get(a.anchor)) is not None}
                 try:

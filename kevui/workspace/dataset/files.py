@@ -1,45 +1,41 @@
 """The split files of one dataset, and what their indexes tell."""
 
-import os
-from collections import defaultdict
 from collections.abc import Hashable
 
 from kevui.errors import KevuiError
+from kevui.storage.edits.stage import Opened
+from kevui.storage.files import names
 from kevui.storage.files.index import Index
 from kevui.storage.files.names import split_name
 from kevui.storage.files.snapshot import Snapshot
-from kevui.storage.files.split_file import AsTable, SplitFile
-from kevui.storage.journal.entry import Address, Entry
-from kevui.storage.sources import Source
-from kevui.workspace.dataset.table_questions import TableQuestions
+from kevui.storage.files.split_file import SplitFile
+from kevui.storage.journal.entry import Address
+from kevui.workspace.dataset.edited import Edited
 
 
 class SplitFiles(dict[str, SplitFile]):
-    """By file name."""
+    """By file name, as the pending edits leave them."""
 
-    def __init__(self, source: Source, format: str | None, is_early: bool) -> None:
+    def __init__(self, edited: Edited, is_early: bool) -> None:
         """With `is_early`, as in the app, the first cases of a large file can be read while it is indexed."""
-        table = source.table
-        self.table = TableQuestions(table, self._table_indexes) if table else None
-        as_table = AsTable(table.columns, self.table.format) if table and self.table else None
-        tables = {
-            name: SplitFile(source.files[0].with_name(name), None, as_table) for name in (table.files if table else ())
-        }
-        super().__init__({path.name: tables.get(path.name) or SplitFile(path, format) for path in source.files})
+        opened, source = Opened(edited.drafted.stage, is_early=is_early), edited.source
+        is_as_given = edited.names == [file.name for file in source.files]
+        super().__init__(
+            {name: opened[name] for name in (edited.names if is_as_given else sorted(edited.names, key=names.rank))}
+        )
         for name, file in self.items():
-            file.origin = source.origin_of(name)
-        self._tables = tables
-        self._source, self.is_early = source, is_early
-        self._homes: dict[str, str] = {}
-        self._gone: set[str] = set()
+            file.origin = None if edited.history.edits else source.origin_of(name)
+        self.table, self.is_early = opened.table, is_early
+        self._source, self._gone = source, edited.homes.gone
 
     def questions_version(self) -> Hashable:
         """Changes when a table's options do, be it through a file that is not open."""
         return self.table and tuple(question.digest for question in self.table.questions().values())
 
-    def _table_indexes(self) -> list[Index]:
-        files = (self.get(name, file) for name, file in self._tables.items())
-        return [(file.early() if self.is_early else file.snapshot()).index for file in files]
+    def whole_index(self, name: str) -> Index | None:
+        """None if the file is not open, or is still being indexed."""
+        index = (self[name].early() if self.is_early else self[name].snapshot()).index if name in self else None
+        return None if index is None or index.is_partial or not index.ids else index
 
     def snapshots(self) -> list[Snapshot]:
         return [file.snapshot() for file in self.values()]
@@ -94,16 +90,3 @@ class SplitFiles(dict[str, SplitFile]):
         early = self[name].early() if self.is_early else self[name].snapshot()
         is_enough = not early.index.is_partial or all(address.anchor in early.index.by_anchor for address in addresses)
         return early if is_enough else self[name].snapshot()
-
-    def address_of(self, entry: Entry) -> Address:
-        """Corrections follow a split whose file was renamed, as from val.jsonl to validation.jsonl.gz."""
-        if entry.file not in self._homes:
-            heirs: defaultdict[str, list[str]] = defaultdict(list)
-            for name, file in self.items():
-                heirs[file.split].append(name)
-            heir = heirs[split_name(entry.file)]
-            # `Path.exists` can raise, and entries that have been read would then never reach the ledger.
-            if entry.file not in self and not os.path.exists(self._source.folder / entry.file):  # noqa: PTH110
-                self._gone.add(entry.file)
-            self._homes[entry.file] = heir[0] if len(heir) == 1 and entry.file in self._gone else entry.file
-        return Address(self._homes[entry.file], entry.anchor)

@@ -65,6 +65,7 @@ class LiveMarks:
         """Mark a few cases, those with the newest entries first. Returns whether there are more that could be."""
         snapshots = self._dataset.files.early_snapshots()
         with self._dataset.lock:
+            self._dataset.follow_files()
             book, starts = self._book, {s.path.name: s.index for s in snapshots if s.index.is_partial}
             stamps = {s.path.name: (s.index.stamp, s.index.is_partial) for s in snapshots}
             changed = {name for name, stamp in stamps.items() if self._marked_at.get(name, stamp) != stamp}

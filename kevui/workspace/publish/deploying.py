@@ -17,8 +17,8 @@ from kevui.storage.hub import dataset_files, remote_journal
 from kevui.storage.hub.remote import Content, Remote
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import TableSettings
+from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import saving
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import space_data, space_model, space_program, space_update, table_settings
 from kevui.workspace.publish.space_data import SpaceData

@@ -17,8 +17,8 @@ from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
 from kevui.storage.tables import class_labels, heads, parquet, parquet_rows
 from kevui.storage.tables.parquet_rows import DoesNotFit
+from kevui.workspace.changes import downloads, saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import downloads, saving
 from kevui.workspace.publish import table_settings
 
 _ELSEWHERE = "Push to a new dataset."

@@ -17,8 +17,8 @@ from kevui.storage.folders import cache_folder
 from kevui.storage.hub.dataset_files import PREFIX, HubAddress
 from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
+from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import saving
 from kevui.workspace.publish.push_target import Target
 
 _LISTED = 50

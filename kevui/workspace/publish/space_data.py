@@ -10,8 +10,8 @@ from kevui.storage.hub import remote_journal
 from kevui.storage.hub.remote import Content
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import NAME
+from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import saving
 from kevui.workspace.publish import table_settings
 
 

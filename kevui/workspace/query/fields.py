@@ -25,6 +25,7 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
 }
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,
+    "outdated": lambda standing, question: standing.is_outdated(question),
     "answered": lambda standing, question: question in standing.answers,
     "asked": lambda standing, question: question in standing.demands,
     "disputed": lambda standing, question: sum(map(bool, (standing.votes(question) or {}).values())) > 1,

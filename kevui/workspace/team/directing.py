@@ -4,9 +4,9 @@ from kevui.decision import Distribution, digest
 from kevui.errors import KevuiError
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace.changes import actions
+from kevui.workspace.changes.bulk import Choose
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import actions
-from kevui.workspace.edit.bulk import Choose
 from kevui.workspace.query import Query
 
 MOST_ANSWERS = 100

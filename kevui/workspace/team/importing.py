@@ -11,8 +11,8 @@ from kevui.formats.values import parse
 from kevui.storage.files.packing import Packing
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Entry
+from kevui.workspace.changes import actions
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edit import actions
 
 _FIELDS = ("case", "question", "labeler", "answer")
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import kevui
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 from tests.support.rows import QUESTIONS, faults, read, write
 from tests.support.styles import STYLES
 

@@ -16,7 +16,7 @@ import kevui
 from kevui.app import inbox
 from kevui.decision import new_id
 from kevui.workspace import query
-from kevui.workspace.edit import actions, saving
+from kevui.workspace.changes import actions, saving
 from tests.support.gold_rules import Correction, Decision, Event, OnFile, Save
 
 KEYS = ["a", "b", "c"]

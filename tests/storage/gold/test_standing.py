@@ -9,8 +9,8 @@ import pytest
 
 import kevui
 from kevui.app import inbox
+from kevui.workspace.changes import actions, new_cases
 from kevui.workspace.dataset import lookup
-from kevui.workspace.edit import actions, new_cases
 from tests.support.rows import GOLD, QUESTIONS, edit, gold_on_file, nested_row, read, split_row, write
 
 OTHER_GOLD = GOLD | {"team": {"billing": 0.5, "depot": 0.5, "other": 0}}

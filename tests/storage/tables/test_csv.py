@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import kevui
 from kevui.storage import sources
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import new_cases
 from tests.support.tables import brought, codes, content, labels, options, saved
 
 CLEAN = 'id,text,label\na,"Größe 38, café “Zoë”",0.5\nb,"Two\nlines; one ""quote""",1.5\nc,No label yet,\n'

@@ -6,7 +6,7 @@ import kevui
 from kevui.storage.files import anchors, packing
 from kevui.storage.tables import table
 from kevui.storage.write import csv_edits
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 from tests.support.rows import QUESTIONS
 from tests.support.tables import labels, options, saved
 

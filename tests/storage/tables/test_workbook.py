@@ -16,8 +16,8 @@ from kevui.decision import new_id
 from kevui.storage import copies, sources
 from kevui.ui.endpoints import Site, answer
 from kevui.ui.viewer import Viewer
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import new_cases
 from tests.support.tables import LATE, PLAIN, book, labels, options, saved
 
 SHEET = "xl/worksheets/sheet1.xml"

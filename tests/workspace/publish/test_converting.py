@@ -6,7 +6,7 @@ import pytest
 
 import kevui
 from kevui.formats import FORMATS
-from kevui.workspace.edit import new_cases
+from kevui.workspace.changes import new_cases
 from tests.support.checkpoints import MODERNBERT, ROBERTA, tokenizer
 from tests.support.rows import DEMO, QUESTIONS, VECTORS, nested_row, read, write
 

@@ -12,8 +12,8 @@ import pytest
 import kevui
 from kevui.decision import new_id
 from kevui.storage import sources
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import new_cases
 from tests.support.hub import Fault
 from tests.support.rows import compact, edit, nested_row, read, split_row
 

@@ -11,8 +11,8 @@ from kevui.analysis import agreement
 from kevui.app import pool
 from kevui.app.listing import Listing
 from kevui.storage import sources
+from kevui.workspace.changes import bulk
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edit import bulk
 from kevui.workspace.query import Query
 from kevui.workspace.team import directing
 from tests.support.rows import PUBLIC, QUESTIONS, copy_of, needs_public_data, nested_row, write

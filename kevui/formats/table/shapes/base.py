@@ -33,6 +33,10 @@ class Shape:
         """What may be text or metadata. A correction changes none of it, but for the columns of labels."""
         return row
 
+    def place_of(self, field: str) -> Place:
+        """Where one of the `fields` lies in the row."""
+        return (field,)
+
     def names(self, row: Row) -> Iterable[str]:
         """The questions that the row has labels for, apart from its plain columns."""
         return ()

@@ -26,6 +26,9 @@ class Tasks(Shape):
         """The rest is about the project, or has models' guesses and drafts."""
         return {**row["data"], **{name: row[name] for name in ("id", "meta") if row.get(name) not in (None, {})}}
 
+    def place_of(self, field: str) -> Place:
+        return ("data", field)
+
     def names(self, row: Row) -> Iterable[str]:
         return dict.fromkeys(name for _, name, _ in _choices(row))
 

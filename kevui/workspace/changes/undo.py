@@ -10,10 +10,11 @@ from kevui.storage.gold.in_force import weigh
 from kevui.storage.gold.provenance import Subject
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Change, Entry, Kind
+from kevui.workspace.changes import actions, saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import actions, saving
+from kevui.workspace.edits import describing, editing
 
-_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening")
+_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening", "edit")
 
 Guard = Callable[[list[Entry]], None]
 """Is shown the entries that are to be undone or redone, and may refuse with a `KevuiError`."""
@@ -46,7 +47,10 @@ def undo(
         guard(meant)
         if not (done := [its for its in meant if ledger.is_undone(its) == (entry.kind == "undo")]):
             raise KevuiError(f"The entry `{named}` is already undone.")
-        return _reverse(dataset, author, "redo" if entry.kind == "undo" else "undo", done)
+        kind: Kind = "redo" if entry.kind == "undo" else "undo"
+        if not done[0].edit:
+            return _reverse(dataset, author, kind, done)
+    return editing.switch(dataset, author, kind, done[0])  # It may take long, so labelling must not wait for it.
 
 
 def redo(dataset: Dataset, author: str, split: str | None = None, *, guard: Guard = lambda _: None) -> list[Entry]:
@@ -59,8 +63,12 @@ def redo(dataset: Dataset, author: str, split: str | None = None, *, guard: Guar
         for action in dict.fromkeys(entry.action for entry in since if entry.kind == "undo"):
             if undone := list(filter(ledger.is_undone, ledger.reversed_by(ledger.of_action(action)))):
                 guard(undone)
-                return _reverse(dataset, author, "redo", undone)
-        raise KevuiError("There is nothing to redo.")
+                break
+        else:
+            raise KevuiError("There is nothing to redo.")
+        if not undone[0].edit:
+            return _reverse(dataset, author, "redo", undone)
+    return editing.switch(dataset, author, "redo", undone[0])
 
 
 def _last_action(dataset: Dataset, author: str, split: str | None) -> Entry:
@@ -72,20 +80,34 @@ def _last_action(dataset: Dataset, author: str, split: str | None) -> Entry:
 
 def _own(dataset: Dataset, author: str, split: str | None) -> list[Entry]:
     ledger = dataset.ledger
-    mine = (entry for entry in ledger.of_author(author) if split in (None, entry.split))
-    return [entry for entry in mine if dataset.files.covers(ledger.address_of(entry).file)]
+    return [entry for entry in ledger.of_author(author) if _is_in_view(dataset, entry, split)]
+
+
+def _is_in_view(dataset: Dataset, entry: Entry, split: str | None) -> bool:
+    if entry.is_about_an_edit:
+        return editing.concerns(dataset, entry)
+    name = dataset.ledger.address_of(entry).file
+    is_moved_here = name != entry.file and name in dataset.files and dataset.files[name].split == split
+    return dataset.files.covers(name) and (split in (None, entry.split) or is_moved_here)
 
 
 def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> list[Entry]:
+    if not all(dataset.ledger.address_of(entry).file for entry in done):
+        done = [entry for entry in done if dataset.ledger.address_of(entry).file]
+        if not done:
+            raise KevuiError("Its case has been dropped since. Undo that first.")
     cases = dataset.standings(map(dataset.ledger.address_of, done))
     return dataset.record(author, [[_reversal(kind, author, *pair) for pair in zip(cases, done, strict=True)]])
 
 
 def _reversal(kind: Kind, author: str, case: CaseStanding, done: Entry) -> Entry:
     """The entry that switches `done` off or on. If that changes the gold in force, it also records the new gold."""
-    if done.kind != "correction" or done.question is None:
-        return actions.entry(kind, author, case, done.question).but(undoes=done.action)
+    if done.kind != "correction" or done.question is None or done.question not in case.decisions:
+        made = actions.entry(kind, author, case, done.question).but(undoes=done.action)
+        return made if made.saw else made.but(file=done.file, anchor=done.anchor, saw=done.saw)
     made = actions.about_gold(kind, author, case, done.question).but(undoes=done.action)
+    if made.saw is None:  # Its case is gone. Wherever the correction turns up again, so must this.
+        made = made.but(file=done.file, anchor=done.anchor, saw=done.saw)
     history = case.history(done.question)
     undone = {entry.id for entry in history} - {entry.id for entry in case.live}
     then = weigh(history, undone ^ {done.id}, case.slot(done.question))
@@ -101,6 +123,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
     """What an undo or a redo did, in a sentence."""
     done = dataset.ledger.reversed_by(entries)
     first, verb = done[0], "Undid" if entries[0].kind == "undo" else "Redid"
+    if first.edit:
+        return f"{verb} an edit: {describing.edit(first.edit)}"
     if len(done) > 1:
         counts = Counter(entry.kind.replace("-", " ") for entry in done)
         return f"{verb} {' and '.join(f'{n:,} {kind}' if n == 1 else f'{n:,} {kind}s' for kind, n in counts.items())}."
@@ -115,7 +139,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
     if first.change is None or entries[0].change:
         return sentence
     case = dataset.standing(dataset.ledger.address_of(first))
-    slot = case.slot(first.question or "")
+    slot, first = case.slot(first.question or ""), next((its for its in case.entries if its.id == first.id), first)
+    assert first.change is not None
     is_as_asked = slot is not None and Subject.of(first).matches(slot.subject)
     if is_as_asked and same_gold(case.case.gold.get(first.question or ""), first.change.gold):
         return f"{sentence} The gold is the same either way."

@@ -12,6 +12,7 @@ from kevui.formats.losses import LOSSES
 from kevui.formats.values import ID_FIELDS, MAX_ROW_BYTES, case_id
 from kevui.storage import jsontext
 from kevui.storage.files.snapshot import Snapshot, StoredCase
+from kevui.storage.gold.standing import case_standing
 from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.dataset import Dataset, lookup
 
@@ -55,7 +56,8 @@ def keep(
             )
             read = snapshot.unwritten(made).case
             lost |= {finding.code: finding.message for finding in read.findings if finding.severity == "error"}
-            entries.append(made.but(id=new_id() if entries else id, fingerprint=read.fingerprint()))
+            made = made.but(id=new_id() if entries else id, fingerprint=read.fingerprint())
+            entries.append(_with_saw(dataset, snapshot, made))
         return dataset.record(author, [entries]), list(lost.values())
 
 
@@ -69,7 +71,12 @@ def _table_entry(dataset: Dataset, snapshot: Snapshot, author: str, case: Case, 
         raise KevuiError(f"The split {case.split} already has a case with this text. Correct that one, in Review.")
     if id and lookup.find(dataset, id, case.split):
         raise KevuiError(f"The split {case.split} already has a case `{id}`. Change the id.")
-    return made.but(anchor=address.anchor, fingerprint=fingerprint)
+    return _with_saw(dataset, snapshot, made.but(anchor=address.anchor, fingerprint=fingerprint))
+
+
+def _with_saw(dataset: Dataset, snapshot: Snapshot, new: Entry) -> Entry:
+    case = case_standing(dataset.ledger, Address(new.file, new.anchor), snapshot.unwritten(new), snapshot)
+    return new.but(saw=case.saw(None))
 
 
 def _rows(snapshot: Snapshot, case: Case, original: StoredCase | None, lose: Lose) -> list[Row]:

@@ -13,9 +13,9 @@ from kevui.storage.files import names
 from kevui.storage.tables import parquet_rows, workbook_cells
 from kevui.storage.tables.class_labels import Classes
 from kevui.storage.tables.parquet_rows import DoesNotFit
+from kevui.workspace.changes import saving
+from kevui.workspace.changes.saving import SaveReport
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import saving
-from kevui.workspace.edit.saving import SaveReport
 
 
 @dataclass(frozen=True)

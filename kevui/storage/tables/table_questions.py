@@ -25,10 +25,7 @@ class TableQuestions:
         self._formats: dict[str | None, TableFormat] = {}
         self._columns: dict[str, LabelColumn] = {}
 
-    def remember(self, entries: Iterable[Entry], *, afresh: bool) -> None:
-        """With `afresh`, these are all of the journal's entries."""
-        if afresh:
-            self._remembered, self._first = dict.fromkeys(self._remembered, Remembered()), {}
+    def remember(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             if entry.question not in self._remembered or entry.file not in self._table.files:
                 continue
@@ -40,6 +37,10 @@ class TableQuestions:
             if given and entry.copies and entry.order < self._first.setdefault(entry.question, (entry.seq + 1, "")):
                 known, self._first[entry.question] = known._replace(order=tuple(given)), entry.order
             self._remembered[entry.question] = known
+
+    def count_on(self, name: str, options: Sequence[str]) -> None:
+        """For work that has no journal at hand: take a question to have had these options."""
+        self._remembered[name] = Remembered(tuple(options), frozenset(options))
 
     def format(self, separator: str | None) -> TableFormat:
         columns = self.columns()

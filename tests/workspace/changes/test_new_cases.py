@@ -8,8 +8,8 @@ from kevui import KevuiError, formats
 from kevui.decision import new_id
 from kevui.storage import sources
 from kevui.workspace import playground
+from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edit import new_cases
 from tests.support.rows import QUESTIONS, compact, edit, nested_row, split_row, write
 
 A, B = compact(split_row("a")), compact(split_row("b"))

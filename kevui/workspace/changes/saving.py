@@ -4,6 +4,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +12,7 @@ from kevui.decision import Distribution, option_names, same_gold
 from kevui.errors import Finding, KevuiError, first_line
 from kevui.storage import durable, sources
 from kevui.storage.durable import Stamp
+from kevui.storage.edits.row_edits import weights_of
 from kevui.storage.files import manifest
 from kevui.storage.files.snapshot import FileChanged, Snapshot
 from kevui.storage.files.split_file import SplitFile
@@ -19,8 +21,9 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Entry
 from kevui.storage.write import file_edits, swapping
 from kevui.storage.write.intent import Intent
+from kevui.workspace.changes import actions
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import actions
+from kevui.workspace.edits import describing, saving_edits
 
 Choice = Callable[[CaseStanding], bool]
 
@@ -51,6 +54,8 @@ class SaveReport:
     """Corrections that were saved before, and that the files no longer hold."""
     ties: list[Finding] = field(default_factory=list)
     """Golds that give no label for a row that can hold only one."""
+    edits: list[str] = field(default_factory=list)
+    """Each edit that was written or taken out, in a sentence."""
 
     def add_disputes(self, dataset: Dataset, cases: Iterable[CaseStanding]) -> None:
         lists = {"conflict": self.conflicts, "changed-outside": self.changed_outside, "tie": self.ties}
@@ -71,7 +76,9 @@ class SaveReport:
         rows = Counter(written.note for written in self.written if written.question is None)
         counts = [f"{(note or '').removesuffix('.')}: {count:,}." for note, count in rows.items()]
         wrote = "Wrote 1 correction." if golds == 1 else f"Wrote {golds:,} corrections."
-        return " ".join([*([wrote] if golds or not rows else []), *counts, *self.remarks()])
+        if self.edits:
+            counts.insert(0, "Wrote 1 edit." if len(self.edits) == 1 else f"Wrote {len(self.edits):,} edits.")
+        return " ".join([*([wrote] if golds or not counts else []), *counts, *self.remarks()])
 
     def remarks(self) -> list[str]:
         """Where a file does not hold just what the journal says, conflicts aside."""
@@ -93,9 +100,10 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
     try:
         with dataset.journal.lock("save", "saving this dataset"):
             _finish(dataset)
-            for file in dataset.files.values():
+            _patiently(partial(_save_edits, dataset, author, report), report)
+            for name, file in dataset.files.items():
                 durable.remove_drafts(file.path.resolve())
-                _save_patiently(dataset, file, author, is_chosen, report)
+                _patiently(partial(_save_file, dataset, name, author, is_chosen, report), report)
     except OSError as error:
         remedy = "The corrections are safe in the journal. Mend the cause, and save again."
         raise KevuiError(
@@ -118,7 +126,7 @@ def export(dataset: Dataset, name: str, out: IO[bytes]) -> SaveReport:
     snapshot, cases = _named_cases(dataset, dataset.files[name])
     if dataset.journal.damage:
         raise KevuiError(str(dataset.journal.damage[0]))
-    file_edits.write(snapshot, file_edits.edits_for(snapshot, cases, dataset.ledger).rows, out)
+    snapshot.write(file_edits.edits_for(snapshot, cases, dataset.ledger).rows, out)
     report = SaveReport()
     _report(dataset, dataset.files[name], cases, report)
     return report
@@ -201,19 +209,30 @@ def _record(dataset: Dataset, path: Path, receipts: list[Entry]) -> None:
         raise KevuiError(f"{path} is saved, but the journal does not say so yet. {error}") from None
 
 
-def _save_patiently(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
+def _patiently(attempt: Callable[[], None], report: SaveReport) -> None:
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
-            return _save_file(dataset, file, author, is_chosen, report)
+            return attempt()
         except (FileChanged, FileNotFoundError):
             if not attempts_left:
                 raise
         except swapping.InUse as error:  # The other files can still be saved.
-            return report.conflicts.append(Finding("in-use", "error", error.advice, str(file.path)))
+            return report.conflicts.append(Finding("in-use", "error", error.advice, str(error.args[0])))
     return None
 
 
-def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice, report: SaveReport) -> None:
+def _save_edits(dataset: Dataset, author: str, report: SaveReport) -> None:
+    saving_edits.recover(dataset)
+    steps, troubles = saving_edits.save(dataset, author)
+    report.edits.extend(map(describing.step, steps))
+    report.conflicts.extend(troubles)
+
+
+def _save_file(dataset: Dataset, name: str, author: str, is_chosen: Choice, report: SaveReport) -> None:
+    dataset.refresh()
+    file = dataset.files.get(name)
+    if file is None or file.draft or dataset.edited.has_pending_questions:  # Its corrections wait for the edits.
+        return
     snapshot, cases = _named_cases(dataset, file)
     cases = list(filter(is_chosen, cases))
     receipts = [_receipt(author, *decision) for decision in _owed(cases)]
@@ -230,7 +249,7 @@ def _save_file(dataset: Dataset, file: SplitFile, author: str, is_chosen: Choice
         # Labelling goes on while the draft is written, and waits only for the rename and its record.
         with swapping.drafted(snapshot, rows) as draft, dataset.lock:
             Intent(file.name, Stamp.of(draft), receipts).write(dataset.journal.intent)
-            if (stamp := swapping.publish(draft, snapshot)) and keeps_cases:
+            if (stamp := swapping.publish(draft, snapshot.path, snapshot.index.stamp)) and keeps_cases:
                 file.adopt(snapshot, rows, stamp)
                 dataset.marks.saved(file, snapshot.index.stamp)
             _record(dataset, file.path, receipts)
@@ -257,13 +276,17 @@ def _named_cases(dataset: Dataset, file: SplitFile) -> tuple[Snapshot, list[Case
     snapshot = file.snapshot()
     dataset.marks.update()
     cases = list(dataset.standings(dataset.marks.awaiting_save(file.name)))
-    if file.snapshot().index.stamp != snapshot.index.stamp:
+    if file.snapshot().index.stamp != snapshot.index.stamp or dataset.files.get(file.name) is not file:
         raise FileChanged(file.path)
     return snapshot, cases
 
 
 def _receipt(author: str, case: CaseStanding, question: str, write: Write) -> Entry:
-    return actions.about_gold("saved", author, case, question).but(saves=write.corrections)
+    """An edit may have left the corrections without the text of the gold that they replace, so this has it then."""
+    made, slot = actions.about_gold("saved", author, case, question), case.slot(question)
+    lacks_text = slot and write.corrections and not any(head.entry.old for head in case.decisions[question].heads)
+    old = actions.raw_gold(case, slot) if slot and lacks_text else ()
+    return made.but(saves=write.corrections, wrote=weights_of(write.gold), old=old)
 
 
 def _receipt_for_row(author: str, case: CaseStanding) -> Entry:

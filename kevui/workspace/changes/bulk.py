@@ -9,8 +9,8 @@ from kevui.errors import KevuiError
 from kevui.storage.gold.provenance import Subject
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace.changes import actions, saving
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edit import actions, saving
 from kevui.workspace.query import Query
 
 Choose = Callable[[CaseStanding, str], Distribution]

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import msgspec
+
 from kevui.decision import Distribution, Question, new_id, same_gold
 from kevui.errors import KevuiError
 from kevui.formats.values import number, quote
@@ -13,6 +15,7 @@ from kevui.storage import gold_text
 from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, gold_mark, row_gold_of
 from kevui.storage.gold.provenance import Subject, lineage
 from kevui.storage.gold.standing import LONE_ROW, CaseStanding
+from kevui.storage.journal.edits import Saw
 from kevui.storage.journal.entry import Change, Entry, Kind
 
 Value = str | bool | int | Mapping[str, float]
@@ -27,6 +30,22 @@ class Seen:
     heads: tuple[str, ...]
     fingerprint: str
     base: Distribution | None
+    saw: Saw | None = None
+
+    @classmethod
+    def of(cls, token: str, heads: tuple[str, ...], base: Distribution | None) -> "Seen":
+        """See `token_of`."""
+        fingerprint, _, saw = token.partition(" ")
+        try:
+            return cls(heads, fingerprint, base, msgspec.convert(json.loads(saw), Saw) if saw else None)
+        except (ValueError, RecursionError):
+            raise KevuiError("The action does not say what it is about. Reload the page.") from None
+
+
+def token_of(case: CaseStanding, question: str | None) -> str:
+    """What a page is given with a case or a decision, and sends back with each action on it."""
+    saw = case.saw(question)
+    return case.case.fingerprint(question) + (f" {json.dumps(msgspec.to_builtins(saw))}" if saw else "")
 
 
 def default_author() -> str:
@@ -47,6 +66,7 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
         question=question,
         note=note or None,
         fingerprint=case.case.fingerprint(question) if is_known else None,
+        saw=case.saw(question) if is_known else None,
     )
 
 
@@ -91,10 +111,11 @@ def correction(
         # rows there are, so if it showed other wording, that row is taken to have been the only one.
         subject = Subject(seen.fingerprint, made.copies if seen.fingerprint == made.fingerprint else LONE_ROW)
         saves = standing.provenance.versions_of(seen.base, subject) if standing.provenance else ()
-        made = made.but(**subject._asdict(), after=tuple(its.save.id for its in saves if its.save))
+        saw = made.saw if seen.fingerprint == made.fingerprint else seen.saw
+        made = made.but(**subject._asdict(), saw=saw, after=tuple(its.save.id for its in saves if its.save))
         base, old = seen.base, ()
     else:
-        base, old = made.base_gold, _raw_gold(case, slot) if slot else ()
+        base, old = made.base_gold, raw_gold(case, slot) if slot else ()
     prior = () if standing.status in DISPUTED else tuple(its.id for its, _ in standing.heads if its.id in heads)
     gold = gold and gold.rounded()
     label = _present_label(case, question) if gold and len(gold.tops) > 1 and not case.case.holds_soft_gold else None
@@ -146,7 +167,7 @@ def _present_label(case: CaseStanding, question: str) -> str:
     return held.top if held else ""
 
 
-def _raw_gold(case: CaseStanding, slot: Slot) -> tuple[gold_text.RawGold, ...]:
+def raw_gold(case: CaseStanding, slot: Slot) -> tuple[gold_text.RawGold, ...]:
     raws = slot.stored.raw_gold(slot.question)
     return gold_text.noting_added_objects(raws, [raw for earlier in case.entries for raw in earlier.old])
 

@@ -1,0 +1,155 @@
+"""Puts a case's entries in today's terms, so that the rules of gold need know nothing of edits."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from kevui.decision import Case, Distribution, Question, same_gold
+from kevui.storage.edits.following import Finder
+from kevui.storage.edits.routes import Route
+from kevui.storage.gold.in_force import gold_mark
+from kevui.storage.gold.standing import LONE_ROW
+from kevui.storage.journal import edits
+from kevui.storage.journal.edits import RowName, Saw
+from kevui.storage.journal.entry import Entry
+
+_WIDENING = (edits.AddOption, edits.Reword, edits.EditCase)
+"""After these, a labeler might have chosen otherwise."""
+
+
+class Fitter:
+    """This is the ledger's `Follower`."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder, self._trail, self.edits = finder, finder.trail, finder.trail.edits
+
+    def fitted(self, entries: Sequence[Entry], case: Case, copies: str | None) -> list[Entry]:
+        """Those about a question that an edit has removed are left out, and so are saves that went out with an edit."""
+        if not self._trail.history.edits and all(_is_as_seen(entry, case) for entry in entries):
+            return list(entries)
+        pairs = [pair for entry in entries if (pair := self._fitted(entry, case, copies))]
+        made, voided = list[tuple[Entry, Route]](), dict[str, tuple[Entry, Route]]()
+        for entry, route in pairs:
+            for save, its_route in (voided[id] for id in entry.after or () if id in voided):
+                if same_gold(save.wrote, entry.base):  # Had that save not been, its author would have seen this.
+                    entry, route = entry.but(base=save.base, after=save.after, old=save.old), its_route
+            if entry.id in self._trail.voided:
+                voided[entry.id] = entry, route
+            else:
+                made.append((entry, route))
+        return [_with_detail(entry, route, made[n:], case) for n, (entry, route) in enumerate(made)]
+
+    def is_outdated(self, entries: Sequence[Entry], case: Case, file: str, question: str) -> bool:
+        """Whether an option was added or something was reworded since anyone last ruled on the gold."""
+        asked, trail = case.questions[question], self._trail
+        kinds = ("correction", "confirmation")
+        seen = [saw for e in entries if e.kind in kinds and e.question in (None, question) and (saw := trail.saw(e))]
+        known = frozenset[str]().union(*(trail.history.in_force(saw.edits) for saw in seen))
+        wording = asked.wording
+        for links, _ in reversed(list(trail.between(known & trail.now))):
+            found = links.of_column(file, question) if asked.is_column else links.by_new.get((question, wording))
+            if found and found.old and isinstance(links.edit, _WIDENING):
+                return True
+            wording = found.old if found else wording
+        return bool(seen) and not asked.is_column and all(saw.asked.get(question) != wording for saw in seen)
+
+    def route(self, entry: Entry, question: str, asked: Question | None) -> Route:
+        """A table's entries have no wording. Nor has one of version 1 that was out of date at the first edit."""
+        trail = self._trail
+        saw = trail.saw(entry) or Saw("")
+        wording, then = saw.asked.get(question), trail.history.in_force(saw.edits)
+        if wording is None and asked and not asked.is_column:
+            return Route(arrives=False)
+        expected = trail.expected_route(question, wording, trail.home(entry.file), then)
+        if wording is None or asked is None:
+            return expected
+        found = trail.map.route(wording, expected, asked, tuple(entry.answer or entry.gold or entry.base or ()))
+        is_asked_anew = expected.is_removed and expected.legs[-1][0].new  # Under the same id.
+        return expected if is_asked_anew else found
+
+    def _fitted(self, entry: Entry, case: Case, copies: str | None) -> tuple[Entry, Route] | None:
+        saw, (_, row) = self._trail.saw(entry), self._finder.whereabouts(entry)
+        if saw is None or row is None:
+            return entry, Route()
+        name, changes = entry.question, dict[str, Any]()
+        routes = {its: self.route(entry, its, case.questions.get(its)) for its in ([name] if name else case.questions)}
+        route = routes[name] if name else Route()
+        if route.is_removed:
+            return None
+        if entry.copies and copies and row.copies != saw.copies:
+            changes["copies"] = _copies(entry.copies, row, copies)
+        is_same_question = all(its.arrives for key, its in routes.items() if name or key in saw.asked)
+        if entry.fingerprint and row.state == case.state_mark and is_same_question and name in (None, *case.questions):
+            is_whole = (
+                name is not None or saw.asked.keys() >= case.questions.keys() or not saw.asked or bool(entry.rows)
+            )
+            changes |= {"fingerprint": case.fingerprint(name)} if is_whole else {}
+        if route.changes_gold:
+            changes |= dict(_rekeyed(entry, route, case.questions.get(name or "")))
+        if entry.golds:
+            changes["golds"] = tuple(self._marks(entry, routes, case))
+        return entry.but(**changes), route
+
+    def _marks(self, entry: Entry, routes: dict[str, Route], case: Case) -> Iterator[str]:
+        """A confirmation has only hashes, so each gold that it may have seen is tried."""
+        new = {}
+        for name, route in routes.items():
+            moved = {key for its, is_forward in route.legs for key in (its.keys if is_forward else its.back)}
+            for gold in [route.reversed().gold(case.gold.get(name)), *(Distribution({key: 1.0}) for key in moved)]:
+                new[gold_mark(name, gold)] = gold_mark(name, route.gold(gold))
+        return (new.get(mark, mark) for mark in entry.golds)
+
+
+def in_columns(finder: Finder, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A table's entries with today's keys, from which its options are remembered."""
+    trail = finder.trail
+    for entry in entries:
+        if entry.question and entry.file and trail.history.edits:
+            then = trail.history.in_force((trail.saw(entry) or Saw("")).edits)
+            route = trail.expected_route(entry.question, None, trail.home(entry.file), then)
+            if route.is_removed or entry.id in trail.voided:
+                continue
+            entry = entry.but(**dict(_rekeyed(entry, route, None)))
+        yield entry
+
+
+def _is_as_seen(entry: Entry, case: Case) -> bool:
+    asked = entry.saw.asked if entry.saw else {}
+    return all(name in case.questions and case.questions[name].wording == its for name, its in asked.items())
+
+
+def _copies(seen: str, row: RowName, now: str) -> str:
+    """An edit has changed how many copies there are. See `copies_mark`."""
+    count, _, fields = now.partition(":")
+    return now if str(row.copies) == count and (LONE_ROW in (seen, now) or seen.endswith(fields)) else seen
+
+
+def _rekeyed(entry: Entry, route: Route, question: Question | None) -> Iterator[tuple[str, object]]:
+    def fitted(weights: Any) -> Distribution | None:
+        gold = route.gold(weights)
+        return (question and question.fitted(gold)) or gold
+
+    for name in ("gold", "base", "wrote"):
+        if isinstance(weights := getattr(entry, name), dict):
+            yield name, (gold := fitted(weights)) and dict(gold)
+    yield "answer", entry.answer and fitted(entry.answer)
+    yield "label", entry.label and (route.key(entry.label) or "")
+    if any(raw.text is not None and raw.depth is None for raw in entry.old) and route.legs:
+        yield "old", ()  # It spells the old keys.
+
+
+def _with_detail(entry: Entry, route: Route, later: Sequence[tuple[Entry, Route]], case: Case) -> Entry:
+    """Its author saw the file's gold with options merged or removed. Now that they are back, so is that gold."""
+    if not route.has_lost_detail or entry.question is None or (entry.gold is msgspec.UNSET and entry.after is None):
+        return entry
+    onward = route.reversed()
+    found = [
+        its.base_gold
+        for its, own in later
+        if its.kind == "saved" and its.question == entry.question and not own.has_lost_detail
+    ]
+    for gold in [*found, case.gold.get(entry.question)]:
+        if same_gold(onward.gold(gold), onward.gold(entry.base)):
+            return entry.but(base=gold and dict(gold))
+    return entry
