@@ -25,6 +25,7 @@ from kevui.errors import KevuiError
 from kevui.storage import jsontext
 from kevui.storage.files import records
 from kevui.storage.gold.in_force import as_held
+from kevui.storage.tables.table import ColumnsNeeded
 from kevui.workspace import query
 from kevui.workspace.edit import new_cases
 
@@ -59,12 +60,15 @@ _WORDS = """
 
 
 def rows(chance: Random, folder: Path) -> None:
-    """Any row opens. A correction that is accepted is saved, and its undo restores the bytes."""
+    """Any row opens, or is asked about as a table. An accepted correction is saved, and its undo restores the bytes."""
     path = folder / "train.jsonl"
     sound = chance.choice(_sound_rows())
     original = _lines([*sound[1:], _mutated(chance, sound[0])], chance)
     path.write_bytes(original)
-    data = kevui.open(path)
+    try:
+        data = kevui.open(path)
+    except ColumnsNeeded:
+        return
     data.check()
     if not data._dataset.files.count_cases():
         return

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from kevui.cli import main
 from kevui.storage import accounts
@@ -17,6 +18,9 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever of our modules are imported. A seeded test would then get other
+# examples after any edit to the source, and according to which tests its worker had run before.
+providers.is_local_module_file = lambda _: False
 
 # Tests run side by side. One's threads must not spin while they wait.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE")

@@ -13,6 +13,7 @@ from kevui.formats.laya import EVALUATOR, NESTED_TRAINER, LayaFormat
 from kevui.formats.options import OptionsFormat
 from kevui.formats.others.log import LogFormat
 from kevui.formats.others.one_question import OneQuestionFormat
+from kevui.formats.values import ID_FIELDS
 
 FORMATS: dict[str, Format] = {
     "kev": KevFormat(),
@@ -33,6 +34,7 @@ UNLABELLED = "laya"
 """The format of bare requests, which could be in several."""
 
 _VOTERS = 25
+_BESIDE_QUESTIONS = frozenset([*ID_FIELDS, "state", "gold", "expected", "split", "meta", "_meta"])
 
 
 def named(name: str, among: Mapping[str, Format] = READ) -> Format:
@@ -60,3 +62,8 @@ def holds_questions(row: Row) -> bool:
         return True
     values = [row.get(name) for name in ("questions", "options", "request")]
     return any(isinstance(its, dict | list) or (isinstance(its, str) and its.startswith("{")) for its in values)
+
+
+def has_broken_questions(row: Row) -> bool:
+    """Whether its `questions` cannot be a table's text, and it has no field that a case would not."""
+    return not isinstance(row.get("questions", ""), str) and row.keys() - {"questions"} <= _BESIDE_QUESTIONS

@@ -19,6 +19,14 @@ def test_a_stray_key_that_holds_no_weight_does_not_stop_a_save(tmp_path, stray):
     assert path.read_bytes() == original
 
 
+@pytest.mark.parametrize("row", [{"id": "a", "questions": 0.5}, {"state": 5, "questions": None, "gold": {}}])
+def test_rows_with_broken_questions_are_findings_and_no_table(tmp_path, row):
+    findings = kevui.open(write(tmp_path / "train.jsonl", [row])).check()
+    assert (1, "error") in [(finding.line, finding.severity) for finding in findings]
+    table = write(tmp_path / "a.jsonl", [{"id": "a", "text": "A lid", "questions": 2}])
+    assert kevui.open(table).case("a").state == "A lid"
+
+
 RAW = {"place": ["gold", "team"], "text": "{}"}
 
 

@@ -31,6 +31,7 @@ class Histories(RuleBasedStateMachine):
         self.path = Path(self.folder.name) / "train.jsonl"
         self.on_file, self.order = dict.fromkeys("abc", "depot"), list("abc")
         self.wanted, self.conflicts, self.done, self.undone = dict(self.on_file), set(), [], []
+        self.is_corrected, self.written = dict.fromkeys("abc", False), set()
         self.edited = 0
         self.rewrite()
         self.data = kevui.open(self.path)
@@ -41,8 +42,21 @@ class Histories(RuleBasedStateMachine):
         write(self.path, [*(row(id, self.on_file.get(id, "depot")) for id in self.order), " " * 9 * self.edited])
 
     def change(self, wanted):
-        self.done.append({case: self.wanted[case] for case in wanted})
-        self.wanted, self.undone = self.wanted | wanted, []
+        """A label that only repeats the file's own gold corrects nothing."""
+        made = {case: (key, key != self.on_file[case] or case in self.written) for case, key in wanted.items()}
+        self.done.append(self.swap(made))
+        self.undone = []
+
+    def swap(self, new):
+        """Sets each case's wanted gold and whether a correction gives it, and returns what they were."""
+        old = {case: (self.wanted[case], self.is_corrected[case]) for case in new}
+        for case, (key, is_corrected) in new.items():
+            self.wanted[case], self.is_corrected[case] = key, is_corrected
+        return old
+
+    def note_save(self):
+        self.written |= {case for case, key in self.saved().items() if key != self.on_file[case]}
+        self.on_file = self.saved()
 
     def saved(self):
         return {case: self.on_file[case] if case in self.conflicts else key for case, key in self.wanted.items()}
@@ -70,20 +84,18 @@ class Histories(RuleBasedStateMachine):
     @rule()
     def undo(self):
         self.data.undo()
-        self.undone.append({case: self.wanted[case] for case in self.done[-1]})
-        self.wanted |= self.done.pop()
+        self.undone.append(self.swap(self.done.pop()))
 
     @precondition(lambda self: self.undone)
     @rule()
     def redo(self):
         self.data.redo()
-        self.done.append({case: self.wanted[case] for case in self.undone[-1]})
-        self.wanted |= self.undone.pop()
+        self.done.append(self.swap(self.undone.pop()))
 
     @rule()
     def save(self):
         assert {finding.case for finding in self.data.save().conflicts} == self.conflicts
-        self.on_file = self.saved()
+        self.note_save()
 
     @precondition(lambda self: self.saved() != self.on_file)
     @rule(step=st.sampled_from(["replace", "write", "write the rest"]))
@@ -94,7 +106,7 @@ class Histories(RuleBasedStateMachine):
 
         assert faults.in_a_child(self.path.parent, before, self.data.save) == faults.KILLED
         if step != "replace":
-            self.on_file = self.saved()
+            self.note_save()
             self.save()
 
     @rule()
@@ -113,8 +125,9 @@ class Histories(RuleBasedStateMachine):
         chosen = [entry["gold"] for entry in self.data.history() if entry["case"] == case and entry.get("gold")]
         fresh = [key for key in KEYS if key != self.on_file[case] and not any(gold[key] for gold in chosen)]
         if fresh:
-            if self.wanted[case] != self.on_file[case]:
+            if self.is_corrected[case] and self.wanted[case] != self.on_file[case]:  # An undo alone has no rival.
                 self.conflicts.add(case)
+            self.written.discard(case)
             self.on_file[case] = self.wanted[case] = fresh[0]
             self.done, self.undone = [], []
             self.rewrite()
@@ -126,6 +139,13 @@ class Histories(RuleBasedStateMachine):
 
     def teardown(self):
         self.folder.cleanup()
+
+
+def test_an_outside_edit_after_an_unsaved_undo_is_no_conflict():
+    history = Histories()
+    history.relabel("billing"), history.save(), history.undo(), history.edit_a_gold("a"), history.save()
+    assert history.conflicts == set() and history.read() == {"a": "other", "b": "depot", "c": "depot"}
+    history.teardown()
 
 
 TestHistories = Histories.TestCase

@@ -47,7 +47,8 @@ def _head_of(path: Path, _: Stamp, wanted: tuple[str, ...]) -> Head | None:
         content = content[: max(content.rfind(b"\n"), content.rfind(b"\r")) + 1] or content
     rows = list(islice(_rows(path, content, wanted), _ROWS))
     shape = shape_of(rows)
-    if any(_holds_questions(row, shape.of(row)) for row in rows):
+    are_broken_cases = bool(rows) and all(map(formats.has_broken_questions, rows))
+    if are_broken_cases or any(_holds_questions(row, shape.of(row)) for row in rows):
         return None
     labelled = frozenset(name for row in rows for name in shape.of(row).names(row))
     rows = [shape.of(row).flat(row) for row in rows]
