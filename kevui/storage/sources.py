@@ -123,6 +123,8 @@ def with_table(source: Source, chosen: TableSettings | None = None) -> Source:
     try:
         table, notes = table_of(present, settings)
     except KevuiError as error:
+        if not chosen and (rest := _without_unclear_tables(source, settings)):
+            return with_table(rest) if any(map(split_search.is_table, rest.files)) else rest
         needed = type(error)(_about_originals(str(error), source), *error.args[1:])
         if not isinstance(needed, ColumnsNeeded):
             raise needed from None
@@ -180,7 +182,8 @@ def with_new_files(source: Source) -> Source:
         found = tuple(
             file for file in split_search.splits_at(source.folder).files if copies.kind_of(file) in names.IN_PLACE
         )
-        return with_table(replace(source, files=found)) if set(found) - set(source.files) else source
+        grown = with_table(replace(source, files=found)) if set(found) - set(source.files) else source
+        return grown if set(grown.files) - set(source.files) else source  # The new file may have been passed over.
     return source
 
 
@@ -195,6 +198,29 @@ def _family(source: Source) -> list[Path]:
     if source.originals:
         return [source.files[0].with_name(name) for name in source.originals]
     return list(source.files) if source.is_whole or source.copy_of else split_search.family_of(source.files[0])
+
+
+def _without_unclear_tables(source: Source, settings: TableSettings) -> Source | None:
+    """Rows that hold their own questions open, whatever lies beside them. None if there is nothing to pass over."""
+    cases = [file for file in source.files if split_search.holds_questions(file)]
+    if cases and len(cases) == len(source.files):
+        return replace(source, table=None)
+    unclear = [file for file in source.files if cases and not settings.text and _needs_columns(file, settings)]
+    if not unclear:
+        return None
+    why = "is not opened, because it does not show which columns hold its text and labels. Open it alone."
+    notes = (*source.notes, *(_about_originals(f"{file.name} {why}", source) for file in unclear))
+    files = tuple(file for file in source.files if file not in unclear)
+    originals = {name: its for name, its in source.originals.items() if all(name != file.name for file in unclear)}
+    return replace(source, files=files, notes=tuple(dict.fromkeys(notes)), originals=originals, table=None)
+
+
+def _needs_columns(file: Path, settings: TableSettings) -> bool:
+    try:
+        table_of([file], settings)
+    except KevuiError as error:
+        return isinstance(error, ColumnsNeeded)
+    return False
 
 
 def _is_only_split(file: Path) -> bool:

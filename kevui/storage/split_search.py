@@ -58,6 +58,11 @@ def is_table(file: Path) -> bool:
     return _kind(file) == "text" or _head(file) is not None
 
 
+def holds_questions(file: Path) -> bool:
+    """Whether it is a trainer's split, with rows in it."""
+    return _kind(file) == "rows" and file.is_file() and _head(file) is None and _holds_cases(file)
+
+
 def among_uploads(folder: Path) -> list[Path]:
     """Each was chosen, so every kind counts. The first file's kind decides where the corrections go."""
     files = [file for file in _data_files(folder) if not copies.is_copy(file)]
@@ -83,11 +88,25 @@ def _go_together(one: Path, other: Path) -> bool:
     return _kind(one) == _kind(other) or {_kind(one), _kind(other)} <= set(names.IN_PLACE)
 
 
+def _kept(folder: Path) -> TableSettings:
+    with contextlib.suppress(KevuiError):
+        return TableSettings.read(folder / NAME)
+    return TableSettings()
+
+
 def _asked(folder: Path) -> list[str]:
     """The columns that a save may have added to some of the splits, and not yet to the others."""
-    with contextlib.suppress(KevuiError):
-        return [name.casefold() for name in TableSettings.read(folder / NAME).questions or ()]
-    return []
+    return [name.casefold() for name in _kept(folder).questions or ()]
+
+
+def _has_text_and_labels(own: Head, lead: Head, folder: Path) -> bool:
+    """Those of the lead, whatever else it has. A model's output has them too, beside its predictions."""
+    columns = set(_folded(own))
+    if any(name.startswith(("pred", "probabilit")) for name in columns - set(_folded(lead))):
+        return False
+    text = _kept(folder).text or (evident.text_column(lead.columns, lead.rows) or "",)
+    labels = _asked(folder) or evident.label_columns([name for name in lead.columns if name not in text], lead.rows)
+    return columns.issuperset(map(str.casefold, text)) and not columns.isdisjoint(map(str.casefold, labels or ()))
 
 
 def _objection(file: Path, best: Path, lead: Path | None, found: Sequence[Path], *, is_sure: bool) -> str | None:
@@ -106,6 +125,8 @@ def _objection(file: Path, best: Path, lead: Path | None, found: Sequence[Path],
     if own is None and (theirs is None or _kind(file) == "parquet") and _kind(file) == _kind(model):
         return None
     if own and theirs and set(_folded(own)) <= {*_folded(theirs), *_asked(file.parent)} and _could_be_a_table(file):
+        return None
+    if own and theirs and lead and _has_text_and_labels(own, theirs, file.parent):
         return None
     return f"its columns are not those of {model.name}. Open it alone"
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import kevui
+from kevui.storage import sources
 from tests.support.rows import split_row, write
 from tests.support.tables import brought, codes, labels, options, saved
 
@@ -76,6 +77,30 @@ def test_every_split_opens_or_is_named_with_the_reason(tmp_path, cli):
     assert "train.csv is not opened, because train.jsonl is the same split" in cli("cases", folder).err
     assert options(kevui.open(brought("same-stem/d.csv", tmp_path))) == ["fault", "delivery"]
     assert options(kevui.open(brought("same-stem/d.tsv", tmp_path))) == ["pos", "neg"]
+
+
+def test_an_oddly_named_table_with_more_columns_is_a_split_if_it_has_the_text_and_the_labels(tmp_path, cli):
+    folder = saved(tmp_path / "in" / "train.csv", b"text,category\nThe lid leaks,x\nNo van came,y\n").parent
+    saved(folder / "march.csv", b"Text,source,category\nThe box is wet,mail,z\n")
+    saved(folder / "notes.csv", b"text,source\nCall the depot,mail\n")
+    saved(folder / "output.csv", b"text,category,prediction\nThe lid leaks,x,y\n")
+    result = cli("cases", folder)
+    assert [line["split"] for line in result.lines] == ["train", "train", "march"]
+    assert "notes.csv is not opened" in result.err and "output.csv is not opened" in result.err
+    assert labels(kevui.open(folder), "category") == ["x", "y", "z"]
+
+
+def test_an_unclear_table_does_not_keep_a_trainers_split_from_opening(train, cli):
+    unclear = saved(train.with_name("test.csv"), b"id,score\n1,0.5\n2,0.7\n")
+    assert [case.id for case in kevui.open(train).cases()] == ["a", "b", "c"]
+    saved(train.with_name("validation.csv"), b"text,label\nThe lid leaks,x\nNo van came,y\n")
+    result = cli("cases", train.parent)
+    assert [line["split"] for line in result.lines] == ["train"] * 3 + ["validation"] * 2
+    assert result.err.count("test.csv is not opened, because it does not show") == 1
+    source = sources.locate(train.parent)
+    assert sources.with_new_files(source) is source  # Or a running app would open it again and again.
+    with pytest.raises(kevui.KevuiError, match="Its columns are `id`, `score`"):
+        kevui.open(unclear)
 
 
 @pytest.mark.parametrize(
