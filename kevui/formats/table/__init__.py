@@ -75,6 +75,12 @@ class TableFormat(Format):
     def edits(self, row: Row, question: Question, gold: Distribution) -> list[Edit]:
         return self.shape.of(row).edits(row, question, gold, self._cell(question.id, gold.top))
 
+    def remark_on_write(self, row: Row, question: Question) -> str | None:
+        """For whoever would look for a correction in the label's own cell."""
+        if self.places(row, question)[0][-1] != OWN + question.id:
+            return None
+        return f"Corrections to `{question.id}` went to `{OWN}{question.id}`. The labels that the file came with stay."
+
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         row: Row = ({"id": case.id} if case.id else {}) | self._text_cells(case.state, lose)
         for name, question in case.questions.items():

@@ -9,6 +9,7 @@ from typing import IO
 
 from kevui.decision import Distribution, option_names, same_gold
 from kevui.errors import Finding, KevuiError, first_line
+from kevui.formats.table import TableFormat
 from kevui.storage import durable, sources
 from kevui.storage.durable import Stamp
 from kevui.storage.files import manifest
@@ -277,5 +278,8 @@ def _written(file: SplitFile, case: CaseStanding, question: str, write: Write) -
     assert case.stored is not None
     lost = "This row holds one label, so the top option was written. The distribution is in the journal."
     note = None if same_gold(write.gold, case.decisions[question].gold) else lost
+    if write.corrections and isinstance(format := case.stored.format, TableFormat):
+        aside = format.remark_on_write(case.stored.rows[question].row(), case.stored.case.questions[question])
+        note = " ".join(filter(None, [aside, note])) or None
     old = case.stored.case.gold.get(question)
     return Written(file.path, case.case.split, case.case.id, question, old, write.gold, note)

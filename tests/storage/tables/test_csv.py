@@ -130,6 +130,15 @@ def test_rows_that_share_an_id_are_each_a_case_even_after_sorting(tmp_path):
     assert data.save().conflicts == [] and labels(data) == ["billing", "delivery", "delivery"]
 
 
+def test_a_save_says_when_a_correction_goes_beside_an_annotators_label(tmp_path, cli):
+    data = kevui.open(path := brought("two-annotators.csv", tmp_path))
+    data.label("10", "label", "delivery")
+    assert "went to `kevui_label`" in cli("save", path).err
+    assert path.read_text().splitlines()[1] == "1,1,10,fault,The kettle leaks,delivery"
+    data.undo()
+    assert data.save().describe() == "Wrote 1 correction." and "kevui_label" not in path.read_text()
+
+
 def test_corrections_and_confirmations_outlast_sorting_and_a_new_label(tmp_path):
     data = kevui.open(path := brought("csv-edited/tickets.csv", tmp_path))
     data.label("line-3", "label", {"delivery": 3, "fault": 1})
