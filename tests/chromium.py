@@ -9,6 +9,13 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+THRIFTY = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--js-flags=--no-opt --no-maglev --single-threaded-gc",
+    "--process-per-site",
+]
+"""For tests, and not for benchmarks. A test's page is gone before optimised code or a process of its own would pay."""
 WHOLE = ["chromium", "chromium-browser", "google-chrome"]
 SHELL = ["chromium-headless-shell"]
 """The same engine with no window around it. It opens a page with half the work, so the tests prefer it."""
@@ -19,8 +26,8 @@ def find(playwright, names=(*SHELL, *WHOLE)):
     return next((path for path in candidates if path and Path(path).exists()), None)
 
 
-def launch(playwright, names=(*SHELL, *WHOLE)):
-    return playwright.chromium.launch(executable_path=find(playwright, names), args=QUIET)
+def launch(playwright, names=(*SHELL, *WHOLE), options=()):
+    return playwright.chromium.launch(executable_path=find(playwright, names), args=[*QUIET, *options])
 
 
 def install():

@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 providers.is_local_module_file = lambda _: False
 
 # Tests run side by side. One's threads must not spin while they wait.
-os.environ.update(OMP_WAIT_POLICY="PASSIVE")
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_collection_finish():

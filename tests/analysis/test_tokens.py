@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,8 @@ from kevui.layouts import LAYOUTS, kev
 from kevui.layouts import tokenizer as tokenizers
 from tests.support.checkpoints import BERT
 from tests.support.rows import QUESTIONS, nested_row, write
+
+loaded_once = cache(tokenizers.load)
 
 TEAM = {"team": QUESTIONS["team"]}
 ALIKE = {f"the same opening words, then option {n}": None for n in range(77)}
@@ -74,7 +77,8 @@ CUTTING = ("laya", "candidates", "answer-slot", "entailment")
     ],
     ids=lambda value: value[:12].encode(errors="replace").decode() if isinstance(value, str) else "",
 )
-def test_each_code_in_each_layout(tmp_path, kev_tokenizer, layout, state, questions, options, expected):
+def test_each_code_in_each_layout(tmp_path, monkeypatch, kev_tokenizer, layout, state, questions, options, expected):
+    monkeypatch.setattr(tokenizers, "load", loaded_once)
     data = kevui.open(write(tmp_path / "train.jsonl", [nested_row("a", state, questions, {})]))
     options = {"tokenizer": kev_tokenizer if layout == "kev" else None} | options
     found = [(finding.case, finding.question, finding.code) for finding in data.check(layout=layout, **options)]

@@ -70,7 +70,7 @@ class Screen:
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        browser = chromium.launch(playwright)
+        browser = chromium.launch(playwright, options=chromium.THRIFTY)
         yield browser
         browser.close()
 
@@ -117,9 +117,17 @@ def shared_profile(browser):
         yield profile
 
 
+@pytest.fixture(scope="module")
+def keeper(shared_profile):
+    """A page with no script. Once it is on loopback, it keeps that site's process, and so its compiled scripts."""
+    return shared_profile.new_page()
+
+
 @pytest.fixture
-def visit(shared_profile):
+def visit(shared_profile, keeper):
     def visit(app, **query):
+        if keeper.url == "about:blank":
+            keeper.goto(f"{app.url}kevui/css/base.css")
         screen = Screen(shared_profile.new_page())
         screen.page.goto(f"{app.url}?{urlencode(query)}")
         screen.page.wait_for_selector("[data-case-id]", state="attached" if "tab" in query else "visible")
@@ -127,7 +135,7 @@ def visit(shared_profile):
 
     with watched(shared_profile):
         yield visit
-        for page in shared_profile.pages:
+        for page in set(shared_profile.pages) - {keeper}:
             with page:
                 page.evaluate("localStorage.clear()")  # Or the next test would deliver this one's unsent actions.
         shared_profile.clear_cookies()

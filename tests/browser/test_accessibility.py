@@ -15,6 +15,7 @@ TABS = {
     "playground": '[data-part="now-tokens"] .marker',
     "team": ".dispute",
 }
+VIOLATIONS = """async (within) => (await axe.run(within ?? document, {resultTypes: ["violations"]})).violations"""
 SPILLING = """parts => parts
   .filter(part => getComputedStyle(part).overflowY === 'visible' && part.scrollHeight > part.clientHeight + 2)
   .map(part => ['spills', part.className])"""
@@ -35,7 +36,9 @@ def app(tmp_path_factory, small_laya):
 
 
 def serious(page, within=None):
-    found = Axe().run(page, within, options={"resultTypes": ["violations"]}).response["violations"]
+    if page.evaluate("!window.axe"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate(VIOLATIONS, within)
     return [
         (its["id"], node["target"], node["failureSummary"][-160:])
         for its in found

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import product
 
 import pytest
+from hypothesis import settings
 
 import kevui
 from kevui.workspace.edit import new_cases
@@ -122,7 +123,13 @@ class Scene:
         return data
 
     def steps(self, names):
-        return [n for n, call in enumerate(self.calls) if names is None or call.name in names]
+        return [n for n, call in enumerate(self.calls) if (names is None or call.name in names) and self._is_tried(n)]
+
+    def _is_tried(self, n):
+        """Most calls only look at one file again. Of those, a seeded run takes the last and every fourth."""
+        call = self.calls[n]
+        is_sampled = settings().derandomize and call.name in ("stat", "fstat") and call in self.calls[n + 1 :]
+        return not is_sampled or self.calls[:n].count(call) % 4 == 0
 
     def kill_at(self, n):
         data = self.begin()

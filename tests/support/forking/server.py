@@ -18,19 +18,26 @@ PRELOADED = [
     "kevui.cli",
     "kevui.ui.server",
     "laya.agent",
+    "plotly.basedatatypes",
     "plotly.graph_objects",
+    "pydantic.v1",
     "scipy.optimize",
     "sklearn.linear_model",
     "transformers.models.auto.modeling_auto",
     "transformers.models.auto.tokenization_auto",
     "transformers.models.modernbert.modeling_modernbert",
+    "uvicorn",
 ]
+
+
+def preload():
+    for name in PRELOADED:
+        importlib.import_module(name)
 
 
 def serve(listener):
     gc.disable()
-    for name in PRELOADED:
-        importlib.import_module(name)
+    preload()
     gc.freeze()  # Otherwise each fork's first collection would copy all of this memory.
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So that nobody need wait for the children.
