@@ -60,7 +60,7 @@ def at_first_wait(monkeypatch, work):
     real, todo = time.sleep, [work]
 
     def sleep(seconds):
-        if todo and sys._getframe(1).f_code.co_name in ("drafted", "patiently"):
+        if todo and sys._getframe(1).f_code.co_name in ("await_writers", "patiently"):
             todo.pop()()
         real(seconds)
 

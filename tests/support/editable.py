@@ -7,7 +7,11 @@ import kevui
 from tests.support import rows
 from tests.support.styles import STATE, STYLES
 
-QUESTION = {"type": "choice", "instructions": "Which team?", "criteria": {"billing": "Charges", "depot": None, "other": None}}
+QUESTION = {
+    "type": "choice",
+    "instructions": "Which team?",
+    "criteria": {"billing": "Charges", "depot": None, "other": None},
+}
 WEIGHTS = {"a": [1, 0, 0], "b": [0, 1, 0], "c": [0.25, 0.25, 0.5], "d": None, "e": [0, 0, 1]}
 TABLES = ("csv", "csv with ids", "csv as Excel saves it", "csv with settings", "flat")
 FORMS = (*STYLES, "kev with no ids", "indented array", "gzip", *TABLES)
@@ -79,7 +83,9 @@ def _rows(form, cases):
         for id, weights in cases.items()
     ]
     if form == "kev with no ids":
-        return ".jsonl", "".join(json.dumps({k: v for k, v in row.items() if k != "_meta"}) + "\r\n" for row in made).encode()
+        return ".jsonl", "".join(
+            json.dumps({k: v for k, v in row.items() if k != "_meta"}) + "\r\n" for row in made
+        ).encode()
     if form == "indented array":
         return ".json", json.dumps(made, indent=2, ensure_ascii=False).encode()
     content = "".join(rows.compact(row) + "\n" for row in made).encode()

@@ -84,6 +84,12 @@ class TableFormat(Format):
             edits.append(Edit(shape.place_of(name), texts[name] if guarded(old) != old else cell))
         return edits
 
+    def remark_on_write(self, row: Row, question: Question) -> str | None:
+        """For whoever would look for a correction in the label's own cell."""
+        if self.places(row, question)[0][-1] != OWN + question.id:
+            return None
+        return f"Corrections to `{question.id}` went to `{OWN}{question.id}`. The labels that the file came with stay."
+
     def rows(self, case: Case, lose: Lose) -> list[Row]:
         row: Row = ({"id": case.id} if case.id else {}) | self._text_cells(case.state, lose)
         for name, question in case.questions.items():

@@ -1,1 +1,1 @@
-"""Changing a dataset: actions, undo and saving."""
+"""A labeler's actions, and undoing and saving every kind of change."""

@@ -39,7 +39,7 @@ def test_a_deleted_git_file_comes_back_with_the_next_entry(train, name):
 def test_an_entry_says_who_did_what_and_keeps_the_old_text(train):
     kevui.open(train).label("b", "team", "billing", note="a double charge")
     entry = json.loads(journal_of(train).read_text())
-    stated = {"v": 1, "kind": "correction", "author": "ada", "split": "train", "case": "b", "question": "team"}
+    stated = {"v": 2, "kind": "correction", "author": "ada", "split": "train", "case": "b", "question": "team"}
     assert (
         entry.items() >= {**stated, "note": "a double charge", "gold": {"billing": 1, "depot": 0, "other": 0}}.items()
     )
@@ -78,7 +78,7 @@ def test_replay_is_idempotent_and_blind_to_line_order(train):
 
 def test_a_newer_version_is_refused(train, cli):
     kevui.open(train).label("a", "team", "billing")
-    journal_of(train).write_text(journal_of(train).read_text().replace('"v":1', '"v":2'))
+    journal_of(train).write_text(journal_of(train).read_text().replace('"v":2', '"v":3'))
     result = cli("save", train)
     assert result.code == 2 and "Upgrade kevui" in result.err
 
@@ -146,7 +146,7 @@ def test_a_journal_of_version_1_opens_whole_and_its_undo_restores_the_original_b
     train = copy_of(fixture / "train.jsonl", tmp_path)
     shutil.copytree(fixture / "journal", tmp_path / ".kevui" / "journal")
     data = kevui.open(train)
-    assert {entry.kind for entry in data._dataset.ledger.entries.values()} == set(get_args(Kind))
+    assert {entry.kind for entry in data._dataset.ledger.entries.values()} == set(get_args(Kind)) - {"edit"}
     assert {case.id: [str(case.gold[name]) for name in ("team", "refund")] for case in data.cases()} == {
         "a": ["billing", "false"],
         "b": ["billing 0.50, other 0.50", "true"],

@@ -76,11 +76,11 @@ def test_a_row_appended_during_a_save_is_kept(train, monkeypatch):
     data, real = kevui.open(train), swapping.publish
     data.label("a", "team", "other")
 
-    def append_then_publish(draft, snapshot):
+    def append_then_publish(*arguments):
         monkeypatch.setattr(swapping, "publish", real)
         with train.open("a", encoding="utf-8") as file:
             file.write(compact(split_row("late")) + "\n")
-        return real(draft, snapshot)
+        return real(*arguments)
 
     monkeypatch.setattr(swapping, "publish", append_then_publish)
     data.save()
