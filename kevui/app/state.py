@@ -172,13 +172,16 @@ class App:
         with self._changing:
             self._follow_files(handle)
 
+    def check_editable(self, handle: str) -> None:
+        if self._sync and self._datasets.get(handle) is self._datasets[self.first] and os.environ.get("SPACE_ID"):
+            raise KevuiError(
+                "This Space keeps its labels on the Hub, and a restart would lose questions or rows that are changed"
+                " here. Change them on your own machine, and deploy again."
+            )
+
     def change_table(self, handle: str, visitor: str, version: str, chosen: TableSettings) -> None:
         """The dataset is replaced under its handle, so that pages carry on. In a sandbox, for that `visitor` alone."""
-        if self._sync and handle == self.first and os.environ.get("SPACE_ID"):
-            raise KevuiError(
-                "This Space keeps its labels on the Hub, and a restart would lose questions that are written here."
-                " Write them on your own machine, and deploy again."
-            )
+        self.check_editable(handle)
         with self._changing:
             self._follow_files(handle)
             old = self.sandboxes.dataset(visitor, handle, writing=0) if self.sandboxes else self._datasets[handle]

@@ -20,7 +20,8 @@ WHO_MAY = {
     " download audit audit_question audit_file",
     "labeler": "act undo claim keep bulk",
     "owner": "save open upload model score push team request_answers send_again blind adjudicate reapply rule"
-    " table pick_columns write_questions try_questions try_tokens",
+    " table pick_columns write_questions try_questions try_tokens"
+    " edit",
 }
 """Stated here a second time, so that a new endpoint fails this test until someone has decided."""
 

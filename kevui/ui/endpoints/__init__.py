@@ -10,7 +10,19 @@ import msgspec
 from kevui.errors import KevuiError, first_line
 
 # Importing a module enters its endpoints in the table.
-from kevui.ui.endpoints import audit, bulk, labels, lists, playground, review, settings, tables, team, tokens  # noqa: F401
+from kevui.ui.endpoints import (  # noqa: F401
+    audit,
+    bulk,
+    edits,
+    labels,
+    lists,
+    playground,
+    review,
+    settings,
+    tables,
+    team,
+    tokens,
+)
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.message import Context
 from kevui.ui.viewer import Viewer

@@ -144,6 +144,12 @@ class Ask:
             raise KevuiError("The page named no case. Reload the page.")
         return self.standings(refs[:1])[0]
 
+    def listed(self, id: str) -> list[Address]:
+        """All the members of one of the page's lists."""
+        if (listing := self.app.listings.get(self.page, id)) is None:
+            raise KevuiError("The server no longer has this list. Close this, and press R to refresh it.")
+        return listing.grow().window(0, len(listing))
+
     def chosen(self, given: TokenSettings | None = None) -> Settings:
         """The user's own token settings: by default, those of the request's context."""
         given = self.context.settings if given is None else given

@@ -75,11 +75,7 @@ def _listed(ask: Ask, request: Relabel) -> list[Address] | None:
     """What the page's list shows."""
     if request.members is not None:
         return list(map(address_of, request.members))
-    if not request.listing:
-        return None
-    if (listing := ask.app.listings.get(ask.page, request.listing)) is None:
-        raise KevuiError("The server no longer has this list. Close this, and press R to refresh it.")
-    return listing.grow().window(0, len(listing))
+    return ask.listed(request.listing) if request.listing else None
 
 
 def _preview_or_apply(ask: Ask, plan: bulk.Plan, digest: str | None) -> Preview | Applied:
