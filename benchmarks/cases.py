@@ -58,3 +58,21 @@ def write_tables(folder: Path, count: int) -> dict[str, Path]:
             else:
                 csv.writer(file).writerows(row[name == "CSV, no ids" :] for row in [("id", "text", "label"), *rows])
     return paths
+
+
+def with_soft_gold(source: Path, path: Path) -> Path:
+    """`write_tables`' split file with JSON-string columns, and other weights in each row."""
+    chance = random.Random(0)
+    path.parent.mkdir()
+    with source.open(encoding="utf-8") as rows, path.open("w", encoding="utf-8") as file:
+        for row in map(json.loads, rows):
+            weight, labels = round(chance.uniform(0.5, 1), 6), row["questions"]["label"]["criteria"]
+            weights = dict.fromkeys(labels, 0.0) | {chance.choice(labels): 1 - weight, row["expected"]["label"]: weight}
+            columns = {
+                "state": row["state"],
+                "questions": row["questions"],
+                "gold": {"label": {"probabilities": weights}},
+            }
+            named = {"case_id": row["id"], "site": "desk"}
+            print(_column(named | {name: _column(value) for name, value in columns.items()}), file=file)
+    return path

@@ -10,7 +10,7 @@ from kevui.formats.base import Findings, Format, Place
 from kevui.formats.reasking import Reasking
 from kevui.formats.table import TableFormat
 from kevui.formats.typed import read_question
-from kevui.storage import gold_text
+from kevui.storage import gold_text, jsontext
 from kevui.storage.edits import asking, kept, rewriting
 from kevui.storage.edits.kept import Before
 from kevui.storage.files.records import Record
@@ -142,7 +142,12 @@ def weights_of(gold: Distribution | None) -> dict[str, float] | None:
 
 def put_back(record: Record, raws: Sequence[RawGold]) -> bytes:
     if record.csv is None:
-        return gold_text.put_back(record.text(), sorted(raws, key=lambda raw: raw.position or 0)).encode()
+        text = record.text()
+        for raw in sorted(raws, key=lambda raw: -1 if raw.position is None else raw.position):
+            if gold_text.raw_at(text, raw.place).position not in (None, raw.position) and raw.text is not None:
+                text = jsontext.remove(text, raw.place)  # The edit took it out, and a later save put it last.
+            text = gold_text.put_back(text, [raw])
+        return text.encode()
     cells = record.csv.cells(record.data)
     for raw in (its for its in raws if its.place[0] in record.csv.names):
         if (n := record.csv.names.index(raw.place[0])) < len(cells):

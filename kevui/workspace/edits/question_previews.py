@@ -100,7 +100,7 @@ def _try(group: _Group, changes: list[QuestionChange]) -> None:
 def _examples(
     dataset: Dataset, scope: Scope, touched: Sequence[tuple[_Group, list[QuestionChange]]]
 ) -> Iterator[dict[str, Json]]:
-    """Among the first cases, those whose gold changes come first."""
+    """Among the first cases, those whose gold changes most come first."""
     changes = {(its.snapshot.path.name, _wordings(its.snapshot, its.position)): own for its, own in touched}
     places = (
         (Address(snapshot.path.name, snapshot.index.anchors[at]), own)
@@ -115,7 +115,8 @@ def _examples(
             new = change.reasking.gold(old) if change.reasking else None
             about = {"case": case.case.id, "split": case.case.split, "question": change.question.id}
             sides = {"old": _side(change.old, old, change.new), "new": _side(change.new, new, change.old)}
-            found.append((row_edits.weights_of(old) == row_edits.weights_of(new), about | sides))
+            staying = sum(min(weight, (new or {}).get(key, 0)) for key, weight in old.items()) if old else 2
+            found.append((staying, about | sides))
     return (example for _, example in sorted(found, key=lambda its: its[0]))
 
 
