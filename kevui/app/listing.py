@@ -22,6 +22,8 @@ class Listing:
     def __init__(self, runs: Iterator[Run]) -> None:
         self.id, self.decisions, self.is_growing = new_id(), 0, True
         self.error: KevuiError | None = None
+        self.edits = ""
+        """For a page's list: the edits in force when it was begun. Its addresses hold only under those."""
         self._runs: list[Run] = []
         self._ends = [0]
         self._source, self._asked_at, self._grown = runs, 0.0, threading.Condition()

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from kevui.app import following
 from kevui.app.jobs import Job, Jobs
 from kevui.app.models.live_model import LiveModel
 from kevui.models.base import Decision
@@ -22,12 +24,25 @@ _SMALL_SPLIT = 2000
 """Up to this many decisions are scored as soon as they are audited. Recorded predictions cost nothing, so all are."""
 
 
+@dataclass
+class _Found:
+    """The latest results for one dataset. They name cases by their addresses, so they hold only until an edit."""
+
+    edits: str
+    audits: dict[Sight, tuple["Audit", set[str]]] = field(default_factory=dict)
+    """Each with the `run` of each model that it was made from."""
+    repeats: dict[Sight, twin_pairs.Repeats] = field(default_factory=dict)
+
+    def keep(self, sight: Sight, audit: "Audit", runs: set[str]) -> "Audit":
+        self.audits[sight] = audit, runs
+        self.repeats.pop(sight, None)
+        return audit
+
+
 class LiveAudits:
     def __init__(self, jobs: Jobs, models_for: Callable[[Dataset], list[LiveModel]]) -> None:
         self._jobs, self._models_for = jobs, models_for
-        self._latest: WeakKeyDictionary[Dataset, dict[Sight, tuple[Audit, set[str]]]] = WeakKeyDictionary()
-        """Each audit, with the `run` of each model that it was made from."""
-        self._repeats: WeakKeyDictionary[Dataset, dict[Sight, twin_pairs.Repeats]] = WeakKeyDictionary()
+        self._found: WeakKeyDictionary[Dataset, _Found] = WeakKeyDictionary()
         self._scored: set[tuple[object, ...]] = set()
 
     def ask(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> Job["Audit"]:
@@ -35,14 +50,15 @@ class LiveAudits:
 
     def result(self, dataset: Dataset, sight: Sight, split: str | None, *, may_score: bool = False) -> "Audit":
         """Scoring gets a moment to finish. After that, what is missing is left out."""
+        found = self._found_in(dataset)
         (job, runs), patience = self._ask(dataset, sight, split, may_score), time.monotonic() + 2
         while may_score and time.monotonic() < patience and any(its.is_working for its in self._models_for(dataset)):
             time.sleep(0.05)
             job, runs = self._ask(dataset, sight, split, may_score)
-        return self._keep(dataset, sight, self._jobs.wait(job), runs)
+        return found.keep(sight, self._jobs.wait(job), runs)
 
     def _ask(self, dataset: Dataset, sight: Sight, split: str | None, may_score: bool) -> tuple[Job["Audit"], set[str]]:
-        everyone = self._models_for(dataset)
+        everyone, found = self._models_for(dataset), self._found_in(dataset)
         for model in everyone if may_score else ():
             self._score_once(model, dataset, split)
         models = [model for model in everyone if model.status.phase == "ready"]
@@ -52,24 +68,26 @@ class LiveAudits:
         job = self._jobs.ask(dataset, version, _audit, sight, split, caches, failed)
         runs = {model.status.run for model in models}
         if job.result:
-            self._keep(dataset, sight, job.result, runs)
+            found.keep(sight, job.result, runs)
         return job, runs
 
-    def _keep(self, dataset: Dataset, sight: Sight, audit: "Audit", runs: set[str]) -> "Audit":
-        self._latest.setdefault(dataset, {})[sight] = audit, runs
-        self._repeats.get(dataset, {}).pop(sight, None)
-        return audit
+    def _found_in(self, dataset: Dataset) -> _Found:
+        found, edits = self._found.get(dataset), following.edits_in(dataset)
+        if found is None or found.edits != edits:
+            found = self._found[dataset] = _Found(edits)
+        return found
 
     def repeats(self, dataset: Dataset, sight: Sight) -> twin_pairs.Repeats:
-        found = self._jobs.result(dataset, (dataset.version(), len(dataset.ledger.entries)), _repeats, sight)
-        self._repeats.setdefault(dataset, {})[sight] = found
-        return found
+        found, version = self._found_in(dataset), (dataset.version(), len(dataset.ledger.entries))
+        repeats = found.repeats[sight] = self._jobs.result(dataset, version, _repeats, sight)
+        return repeats
 
     def latest(self, dataset: Dataset, sight: Sight) -> tuple["Audit | None", twin_pairs.Repeats | None]:
         """What is known already, without any work. An audit is left out once one of its models has been replaced."""
-        audit, runs = self._latest.get(dataset, {}).get(sight, (None, set()))
+        found = self._found_in(dataset)
+        audit, runs = found.audits.get(sight, (None, set()))
         is_current = runs <= {model.status.run for model in self._models_for(dataset)}
-        repeats = self._repeats.get(dataset, {}).get(sight) or (audit.repeats if audit else None)
+        repeats = found.repeats.get(sight) or (audit.repeats if audit else None)
         return audit if is_current else None, repeats
 
     def score(self, model: LiveModel, dataset: Dataset, split: str | None) -> None:

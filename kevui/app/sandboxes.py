@@ -8,12 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from kevui.app import following
 from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.storage import sources
+from kevui.storage.edits import drafts
+from kevui.storage.journal import edits
 from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.edits.editing import Preview
 
 UPLOAD_BYTES = 5 * 10**6
 _BYTES = 20 * 10**6
@@ -28,9 +32,26 @@ class _Sandbox:
     datasets: dict[str, Dataset] = field(default_factory=dict)
 
     def check_room(self, wanted: int) -> None:
-        if wanted + sum(file.stat().st_size for file in self.folder.rglob("*") if file.is_file()) > _BYTES:
+        """Each pending edit has a draft of its files in the cache. Those of undone edits go when room is short."""
+        if wanted + self._size() <= _BYTES:
+            return
+        used = {done.folder for its in self.datasets.values() for done in its.edited.drafted.done}
+        for draft in {draft for home in self._drafts() for draft in home.glob("*/")} - used:
+            shutil.rmtree(draft, ignore_errors=True)
+        if wanted + self._size() > _BYTES:
             remedy = "Download your work, and run kevui yourself for more."
             raise KevuiError(f"Your sandbox is full at {_BYTES // 10**6} MB. {remedy}")
+
+    def remove(self) -> None:
+        for folder in (self.folder, *self._drafts()):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _drafts(self) -> list[Path]:
+        return [drafts.folder_for(its.source.folder) for its in self.datasets.values()]
+
+    def _size(self) -> int:
+        files = (file for folder in (self.folder, *self._drafts()) for file in folder.rglob("*"))
+        return sum(file.stat().st_size for file in files if file.is_file())
 
 
 class Sandboxes:
@@ -85,13 +106,28 @@ class Sandboxes:
         with self._lock:
             self._own(visitor, 0).datasets[handle] = dataset
 
+    def check_room(self, visitor: str, wanted: int) -> None:
+        with self._lock:
+            self._own(visitor, wanted)
+
+    def check_edit(self, visitor: str, dataset: Dataset, preview: Preview) -> None:
+        edit = preview.edit
+        if following.splits_out_of_view(dataset, edit):
+            raise KevuiError("This demo has one file, and cannot make another. Run kevui yourself to add a split.")
+        copies = sum(its.index.stamp.size for its in dataset.files.snapshots() if its.path.name in edit.files)
+        is_in_each_row = isinstance(edit, edits.OfQuestion | edits.AddQuestions) and not dataset.table
+        in_rows = preview.cases * len(repr(edit.but(rows=None, files=()))) if is_in_each_row else len(repr(edit))
+        self.check_room(visitor, copies + in_rows + len(repr(edit)))
+
     def stop(self) -> None:
+        for sandbox in list(self._sandboxes.values()):
+            sandbox.remove()
         self._home.cleanup()
 
     def _own(self, visitor: str, wanted: int) -> _Sandbox:
         """Their sandbox, made if need be, with room for `wanted` bytes. Only an idle one is removed to make room."""
         for name in [name for name, its in self._sandboxes.items() if time.monotonic() - its.used_at > _IDLE_SECONDS]:
-            shutil.rmtree(self._sandboxes.pop(name).folder, ignore_errors=True)
+            self._sandboxes.pop(name).remove()
         if visitor not in self._sandboxes:
             if len(self._sandboxes) >= _MOST_SANDBOXES:
                 raise KevuiError("This demo has no sandbox free. Try again later, or run kevui yourself.")
@@ -110,13 +146,14 @@ class Sandboxes:
 def _without_journal(original: Dataset, folder: Path) -> Dataset:
     """The cases as a save would leave them. Who corrected them, and what they noted, is not for visitors."""
     folder.mkdir()
-    corrected = {address.file for address in original.named()} & original.files.keys()
-    if corrected and (table := original.source.table):  # Its splits are read together, from one folder.
-        corrected = set(original.files)
-        for name in set(table.files) - corrected:
-            shutil.copyfile(original.source.files[0].with_name(name), folder / name)
-    for name in corrected:
+    source, stage = original.source, original.edited.drafted.stage
+    changed = {*(address.file for address in original.named()), *stage.drafts} & original.files.keys()
+    if changed and (table := original.table):  # Its splits are read together, from one folder.
+        changed = set(original.files)
+        for name in filter(stage.exists, set(table.files) - changed):
+            shutil.copyfile(draft.content if (draft := stage.drafts.get(name)) else stage.path_of(name), folder / name)
+    for name in changed:
         with (folder / name).open("wb") as file:
             saving.export(original, name, file)
-    files = tuple(folder / path.name if path.name in corrected else path for path in original.source.files)
-    return Dataset(replace(original.source, folder=folder, files=files, is_whole=False), original.format, is_early=True)
+    files = tuple(folder / name if name in changed else stage.path_of(name) for name in original.files)
+    return Dataset(replace(source, folder=folder, files=files, table=original.table), original.format, is_early=True)

@@ -37,6 +37,7 @@ from kevui.workspace import query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.dataset.sight import Sight
+from kevui.workspace.edits.editing import Preview
 
 
 class App:
@@ -172,7 +173,15 @@ class App:
         with self._changing:
             self._follow_files(handle)
 
-    def check_editable(self, handle: str) -> None:
+    def check_edit(self, handle: str, visitor: str, dataset: Dataset, preview: Preview) -> None:
+        """Refuses an edit that would not last here."""
+        self._check_lasting(handle)
+        if isinstance(dataset, opening.Provisional):
+            raise KevuiError("Pick the table's columns first, from the menu at the top.")
+        if self.sandboxes:
+            self.sandboxes.check_edit(visitor, dataset, preview)
+
+    def _check_lasting(self, handle: str) -> None:
         if self._sync and self._datasets.get(handle) is self._datasets[self.first] and os.environ.get("SPACE_ID"):
             raise KevuiError(
                 "This Space keeps its labels on the Hub, and a restart would lose questions or rows that are changed"
@@ -181,10 +190,13 @@ class App:
 
     def change_table(self, handle: str, visitor: str, version: str, chosen: TableSettings) -> None:
         """The dataset is replaced under its handle, so that pages carry on. In a sandbox, for that `visitor` alone."""
-        self.check_editable(handle)
+        self._check_lasting(handle)
         with self._changing:
             self._follow_files(handle)
             old = self.sandboxes.dataset(visitor, handle, writing=0) if self.sandboxes else self._datasets[handle]
+            old.refresh()
+            if reason := opening.why_locked(old):
+                raise KevuiError(reason)
             if opening.version_of(old) != version:
                 raise KevuiError(
                     "Someone has changed the columns or questions since you opened this form, so nothing was saved."

@@ -141,6 +141,41 @@ def read(form: Form) -> Draft:
     return Draft(Case("", state, questions, gold), state_problem, problems, names)
 
 
+class Changes(NamedTuple):
+    """The first two are as `row_previews.edit_case` takes them."""
+
+    state: Json
+    questions: dict[str, Json] | None
+    has_other_gold: bool
+
+
+def changes_to(case: Case, original: Form, form: Form) -> Changes:
+    """Only what was retyped counts, so that whatever else has happened to the case since `original` stays."""
+    draft, before, now = read(form), read(original).case, read(from_case(case)).case
+    if draft.state_problem or None in draft.names or not draft.names:
+        raise KevuiError("Mend what is marked in red first. A case needs at least one question.")
+    after = draft.case
+    names = dict.fromkeys([*before.questions, *after.questions])
+    retyped = [name for name in names if _asked(after, name) != _asked(before, name)]
+    if any(problems for name, problems in zip(draft.names, draft.problems, strict=True) if name in retyped):
+        raise KevuiError("Mend what is marked in red first.")
+    has_new_state = repr(after.state) != repr(before.state)
+    if (has_new_state and repr(now.state) != repr(before.state)) or any(
+        _asked(now, name) != _asked(before, name) for name in retyped
+    ):
+        raise KevuiError("The case has changed in the same place since you started from it. Start from it again.")
+    questions = {
+        name: its.typed() for name, its in case.questions.items() if name in after.questions or name not in retyped
+    }
+    questions |= {name: after.questions[name].typed() for name in retyped if name in after.questions}
+    has_other_gold = any(after.gold.get(name) != before.gold.get(name) for name in names if name not in retyped)
+    return Changes(after.state if has_new_state else ..., questions if retyped else None, has_other_gold)
+
+
+def _asked(case: Case, name: str) -> str | None:
+    return repr(case.questions[name].typed()) if name in case.questions else None
+
+
 def _question(fields: QuestionForm, findings: Findings) -> Question:
     options = [(key, _value(cell) if cell[0] else None) for key, cell, _ in fields["options"]]
     criteria: Json = [text for _, text in options]

@@ -21,7 +21,7 @@ WHO_MAY = {
     "labeler": "act undo claim keep bulk",
     "owner": "save open upload model score push team request_answers send_again blind adjudicate reapply rule"
     " table pick_columns write_questions try_questions try_tokens"
-    " edit",
+    " edit add_question edit_case",
 }
 """Stated here a second time, so that a new endpoint fails this test until someone has decided."""
 

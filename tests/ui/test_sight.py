@@ -25,7 +25,7 @@ SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:
     model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
 FOR_OWNERS = """save open upload model score push team request_answers send_again blind adjudicate reapply rule
     table pick_columns write_questions try_questions try_tokens
-    edit""".split()  # noqa: SIM905
+    edit add_question edit_case""".split()  # noqa: SIM905
 FORM = {
     "state": ["Parcel a went to 東京.", False],
     "questions": [

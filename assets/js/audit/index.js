@@ -33,7 +33,10 @@ export function mount(root) {
   watchTab("audit", root, () => {
     const { dataset, split, models, revision } = store;
     if (!dataset) return;
-    onScope([dataset.handle, split, String(models.map(({ run, error }) => [run, error]))], () => audit = undefined);
+    onScope(
+      [dataset.handle, split, store.listedEdits, String(models.map(({ run, error }) => [run, error]))],
+      () => audit = undefined,
+    );
     const answer = asker.get({ split, have: audit?.id }, [
       revision,
       models.map(({ run, phase, scoring }) => [run, phase, scoring?.state]),

@@ -6,6 +6,7 @@ import { changed, dataHandle, onChange, store } from "../core/base/store.js";
 import { plural } from "../core/base/words.js";
 import { adopt } from "../core/server/outbox.js";
 import * as cases from "../core/work/cases.js";
+import { followEdits } from "../core/work/edited.js";
 import { KEY_HELP, onKey, pageKeys, runAside } from "../core/work/keys.js";
 import { save } from "../core/work/labelling.js";
 import { showFromAddress } from "../core/work/list.js";
@@ -39,6 +40,7 @@ export function mount(root, title) {
   const catchUp = () => {
     isCatchingUp = false;
     updateAddress();
+    followEdits();
     cases.prefetch();
     follow();
   };
@@ -46,7 +48,7 @@ export function mount(root, title) {
   onChange(() => {
     // A move to another case reaches the address after the paint, so that keys stay quick. Another view goes at once.
     onView([dataHandle(), store.tab, store.split, store.where, store.sort], updateAddress);
-    onBlindness([store.you.isBlind], () => drawOffers(parts));
+    onBlindness([store.you.isBlind, store.you.role], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
     drawSaveButton(parts.save);
     drawStatus(parts.status, parts.banner);
@@ -70,12 +72,14 @@ const isOffered = (tab) => !(store.you.isBlind && tab === "playground");
 
 /** A blind labeler is not offered what needs a prediction. @param {Parts} parts */
 function drawOffers(parts) {
-  const { isBlind } = store.you;
+  const { isBlind, role } = store.you;
   document.body.classList.toggle("is-blind", isBlind);
   parts["take-model"].hidden = isBlind;
   fill(
     parts.keys,
-    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A")).flatMap(([keys, does]) => [
+    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A") && (role === "owner" || keys !== "Q  X")).flatMap((
+      [keys, does],
+    ) => [
       el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
       el("dd", "", does),
     ]),
@@ -85,7 +89,7 @@ function drawOffers(parts) {
 /** A sandbox's files are never written, so there the button downloads them. @param {HTMLInputElement} button */
 function drawSaveButton(button) {
   const [{ pending }, isSandbox] = [store.counts, store.journal[0] === "sandbox"];
-  const what = plural(pending, store.dataset?.hasNewCases ? "change" : "correction");
+  const what = plural(pending, store.dataset?.hasNewCases || store.counts.pendingEdits ? "change" : "correction");
   const deed = isSandbox ? `Download with ${what}` : `Write ${what} to file`;
   const { isCounting } = store.counts;
   setText(

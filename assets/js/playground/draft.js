@@ -11,7 +11,7 @@ const empty = () => ({ state: ["", false], questions: [] });
 export const draft = {
   form: empty(),
   original: empty(),
-  /** The case that the original is, if it is one. @type {{id: string, ref: string, data?: string} | null} */
+  /** The case that the original is, if it is one. @type {{id: string, ref: string, fingerprint?: string, data?: string} | null} */
   origin: null,
   title: "",
   hint: "",

@@ -20,6 +20,7 @@ import {
   setAside,
   startFrom,
 } from "./draft.js";
+import { mountEditCase } from "./edit-case.js";
 import { mountKeepDialog } from "./keep-dialog.js";
 import { blankQuestion, QuestionEditor } from "./question-form.js";
 import { mountReading } from "./reading.js";
@@ -32,6 +33,7 @@ export function mount(root) {
   const onError = whenChanged();
   mountStarts(parts);
   mountKeepDialog(parts, unkept);
+  mountEditCase(parts["edit-original"]);
   const request = () => ({
     form: draft.form,
     original: draft.original,
@@ -132,7 +134,7 @@ function mountStarts(parts) {
       const about = {
         title: parts["from-case"].textContent,
         hint: `The original is ${shown.id}.`,
-        origin: { id: shown.id, ref: shown.ref, data: dataHandle() },
+        origin: { id: shown.id, ref: shown.ref, fingerprint: shown.fingerprint, data: dataHandle() },
       };
       startFrom(await call("form", { refs: [shown.ref] }), about);
     });

@@ -119,9 +119,7 @@ function mountRows(scroller, space) {
   };
   onChange(() => {
     const { members, cursor } = store;
-    reset([members], () => {
-      if (store.sort !== "queue") rows = new Map();
-    });
+    reset([store.sort === "queue" ? store.listedEdits : members], () => rows = new Map());
     resize([members.length], () => space.style.height = `${Math.min(fullHeight(), MAX_HEIGHT)}px`);
     reveal([members, cursor], () => {
       const lowest = Math.min((cursor + 3) * ROW_HEIGHT, fullHeight()) - height;

@@ -5,6 +5,7 @@ import { button, el, wrappable } from "../core/base/dom.js";
 import { store } from "../core/base/store.js";
 import { same } from "../core/base/weights.js";
 import { goldWords } from "../core/base/words.js";
+import { keepLabels } from "../edits/question.js";
 
 /** @param {Question} question @param {(gold: number[]) => void} settle */
 export function conflictNotice(question, settle) {
@@ -23,7 +24,9 @@ export function conflictNotice(question, settle) {
       )
   );
   const keep = gold && !rivals.some((rival) => same(rival.gold, gold)) && offer("Keep the file's", gold);
-  return el("div", "notice bad", reason, el("div", "row", ...offers, keep));
+  const keepAll = question.isReworded &&
+    button("chip", () => keepLabels(question), "Keep all its labels that still fit…");
+  return el("div", "notice bad", reason, el("div", "row", ...offers, keep, keepAll));
 }
 
 /** Two sides can have one author, as from two tabs. @param {Rival} rival @param {Rival[]} rivals The oldest first. */

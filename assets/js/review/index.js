@@ -15,6 +15,7 @@ import { setupDialog } from "../setup/index.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
 import { mountCorrectAll } from "./correct-all.js";
+import { mountEditButtons } from "./edit-buttons.js";
 import { mountPrompts } from "./prompts.js";
 import { QuestionCard } from "./question-card.js";
 import { mountSearch } from "./search.js";
@@ -35,6 +36,7 @@ export function mount(root) {
   mountPrompts(parts, (n) => focusedCard()?.typeWeight(n));
   mountCaseList(parts);
   mountCorrectAll(parts);
+  mountEditButtons(parts);
   mountTableNotes(parts);
   guardKeys();
   parts.previous.onclick = () => run(() => goTo(store.cursor - 1));

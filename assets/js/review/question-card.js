@@ -11,6 +11,7 @@ import { current } from "../core/work/cases.js";
 import { reviewKeys, run } from "../core/work/keys.js";
 import { addToSplit, answer, choose, correct, endSplit } from "../core/work/labelling.js";
 import { focusOn } from "../core/work/list.js";
+import { editQuestion } from "../edits/question.js";
 import { setupDialog } from "../setup/index.js";
 import { conflictNotice } from "./conflict-notice.js";
 
@@ -55,10 +56,7 @@ export class QuestionCard {
       " ",
       prose("quiet small", `${question.id} · ${question.type}`),
       " ",
-      question.isColumn && store.you.role === "owner" &&
-        Object.assign(button("plain link small", () => setupDialog.open(question.id), "edit"), {
-          ariaLabel: `Edit the question ${question.id}`,
-        }),
+      ...store.you.role === "owner" ? this.#editLinks() : [],
     );
     this.element = el(
       "article",
@@ -116,12 +114,30 @@ export class QuestionCard {
     });
     // Apart from the rest: a button that is replaced between press and release gets no click.
     this.#renotice([
-      JSON.stringify([question.rivals, question.status, question.gold]),
+      JSON.stringify([question.rivals, question.status, question.gold, question.isReworded]),
       prediction?.error,
       second?.error,
     ], () => {
       fill(this.#foot, this.#notices([prediction, second], holdsSoftGold));
     });
+  }
+
+  /** A table has a form for its questions, with their guidelines and types. */
+  #editLinks() {
+    const { id, isColumn, type } = this.#question;
+    const link = (/** @type {string} */ text, /** @type {string} */ ariaLabel, /** @type {() => void} */ open) =>
+      Object.assign(button("plain link small", open, text), { ariaLabel, ariaHasPopup: "dialog" });
+    const edit = link(
+      "edit",
+      `Edit the question ${id}`,
+      () => isColumn ? setupDialog.open(id) : editQuestion(this.#question),
+    );
+    if (!isColumn || type === "noul") return [edit];
+    return [
+      edit,
+      " ",
+      link("rename or merge", `Rename or merge options of ${id}`, () => editQuestion(this.#question, true)),
+    ];
   }
 
   /** @param {number} n @returns {OptionRow} */

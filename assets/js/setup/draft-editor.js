@@ -20,8 +20,11 @@ export class DraftEditor {
   #asks;
   #found;
 
-  /** @param {QuestionDraft} draft @param {string[] | undefined} found Its column's labels, if it is a question already. @param {() => void} onRemove */
-  constructor(draft, found, onRemove) {
+  /**
+   * @param {QuestionDraft} draft @param {string[] | undefined} found Its column's labels, if it is a question already.
+   * @param {() => void} onRemove @param {() => void} onEdit Leads to the edits, which take the labels along.
+   */
+  constructor(draft, found, onRemove, onEdit) {
     this.draft = draft;
     this.#found = found ?? [];
     this.#asks = box("Question", draft, "instructions", "The question, as in: Which team should take this?");
@@ -45,6 +48,7 @@ export class DraftEditor {
       box("Guidelines", draft, "guidelines", "Guidelines for labelers (optional)"),
       this.#remark,
       this.#options,
+      found && button("plain more", onEdit, "Rename, merge or remove, with the labels…"),
     );
     this.#drawOptions();
   }

@@ -3,9 +3,11 @@
 import { fill, partsOf, setText, showText, whenChanged } from "../core/base/dom.js";
 import { changed, dataHandle, onChange, store } from "../core/base/store.js";
 import { call, messageOf } from "../core/server/api.js";
+import { current } from "../core/work/cases.js";
 import { runAside } from "../core/work/keys.js";
 import { delivered } from "../core/work/labelling.js";
 import { showAgain } from "../core/work/list.js";
+import { editQuestion } from "../edits/question.js";
 import { blankDraft, DraftEditor } from "./draft-editor.js";
 import { Picker } from "./picker.js";
 import { mountTrial } from "./trial.js";
@@ -39,11 +41,25 @@ export function mount(root) {
   /** @param {QuestionDraft} draft */
   function editorOf(draft) {
     const found = form?.setup.found.find(([column]) => column === draft.column)?.[1];
-    const editor = new DraftEditor(draft, found, () => setEditors(editors.filter((other) => other !== editor)));
+    const remove = () => setEditors(editors.filter((other) => other !== editor));
+    const editor = new DraftEditor(draft, found, remove, () => leaveForEdits(draft.column));
     for (const type of ["focusin", "pointerdown"]) {
       editor.element.addEventListener(type, () => (focus = editors.indexOf(editor), changed()));
     }
     return editor;
+  }
+
+  /** What was typed for that question goes, since the edit takes its place. @param {string} column */
+  function leaveForEdits(column) {
+    const question = current()?.questions.find(({ id }) => id === column);
+    if (!question) return showText(parts["setup-error"], "The list is empty. Close this, and go to any case first.");
+    const others = (/** @type {QuestionDraft[]} */ all) => JSON.stringify(all.filter((its) => its.column !== column));
+    if (!form?.setup.whyLocked && others(drafts()) !== others(JSON.parse(unedited))) {
+      return showText(parts["setup-error"], "Save or discard your changes to the other questions first.");
+    }
+    form = undefined;
+    dialog.close();
+    editQuestion(question, true);
   }
 
   /** @param {DraftEditor[]} now */
@@ -120,6 +136,7 @@ export function mount(root) {
     });
     if (!dialog.open || !form) return;
     setText(parts["setup-file"], form.setup.file);
+    showText(parts["setup-locked"], form.setup.whyLocked);
     parts["to-columns"].ariaPressed = String(isPicking);
     parts["to-questions"].ariaPressed = String(!isPicking);
     const needsQuestion = isPicking && (!form.picker.hasLabels || isEdited());

@@ -5,9 +5,10 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from kevui import models
+from kevui.app import following
 from kevui.app.models import loaded_model
 from kevui.app.models.loaded_model import Trial
 from kevui.app.models.model_answers import Answers
@@ -21,6 +22,7 @@ from kevui.models.names import short_name
 from kevui.process import priority
 from kevui.process.tasks import Scheduler, Task
 from kevui.process.worker import WorkerDied
+from kevui.storage.tables.table import Table
 from kevui.workspace.dataset import Dataset
 
 Phase = Literal["off", "finding", "downloading", "loading", "ready", "cancelled", "failed"]
@@ -47,6 +49,19 @@ class ModelStatus:
     error: str | None = None
 
 
+class DataAsRead(NamedTuple):
+    """It leaves out the journal's folder, since a sandbox has its own journal but the same files."""
+
+    files: tuple[Path, ...]
+    format: str | None
+    table: Table | None
+    edits: str
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "DataAsRead":
+        return cls(dataset.source.files, dataset.format, dataset.table, following.edits_in(dataset))
+
+
 class LiveModel:
     """One model, from its start to its stop. Nothing here makes its caller wait."""
 
@@ -59,6 +74,7 @@ class LiveModel:
         """The probe learns from `dataset`. `on_ready` is called once the model is known to work."""
         models.check_name(name)
         self.data = (dataset.source, dataset.format) if dataset else None
+        self.learnt_from = DataAsRead.of(dataset) if dataset else None
         self._scratch = tempfile.TemporaryDirectory(prefix="kevui-answers-", ignore_cleanup_errors=True)
         self.asked_for = name
         self.status = ModelStatus("off" if name == models.NONE else "finding", name or models.DEFAULT)

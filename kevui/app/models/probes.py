@@ -1,13 +1,15 @@
-"""A probe answers only for the dataset that it learnt from, so each other dataset that is open gets its own."""
+"""A probe answers only for the dataset that it learnt from, so each other dataset that is open gets its own.
+
+An edit makes it another dataset: the probe would not know a renamed option, or that it has learnt from a changed case.
+"""
 
 import threading
 import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from kevui.app.models.live_model import LiveModel, ModelStatus
+from kevui.app.models.live_model import DataAsRead, LiveModel, ModelStatus
 from kevui.models import NONE, probe
-from kevui.storage.sources import Source
 from kevui.workspace.dataset import Dataset
 
 _MOST = 3
@@ -17,7 +19,7 @@ _IN_USE = 10
 _ENDS = 600
 """After this many seconds in which nobody has asked for one, it is stopped anyway."""
 _BUSY = f"It is in use on {_MOST} other datasets, and starts on this one when one of those is closed."
-_Key = tuple[LiveModel, object]
+_Key = tuple[LiveModel, DataAsRead]
 """One of the app's own models, and the other data that it is wanted for."""
 
 
@@ -44,8 +46,11 @@ class Probes:
             model.stop()
 
     def _for(self, model: LiveModel, dataset: Dataset) -> LiveModel:
-        data = _data(dataset.source, dataset.format)
-        if not probe.is_named(model.asked_for) or (model.data and _data(*model.data) == data):
+        if not probe.is_named(model.asked_for):
+            return model
+        data = DataAsRead.of(dataset)
+        self._let_go_of_earlier(dataset, data)
+        if model.learnt_from == data:
             return model
         if (key := (model, data)) not in self._probes:
             if len(self._used_within(_IN_USE)) >= _MOST:
@@ -53,6 +58,13 @@ class Probes:
             self._probes[key] = LiveModel(model.asked_for, dataset)
         self._used_at[key], self._probes[key].peers = time.monotonic(), self._models
         return self._probes[key]
+
+    def _let_go_of_earlier(self, dataset: Dataset, data: DataAsRead) -> None:
+        """Otherwise a few edits in a row would take up all the places."""
+        for (model, learnt), its in self._probes.items():
+            is_of_it = its.data and its.data[0].folder == dataset.source.folder and learnt[:2] == data[:2]
+            if is_of_it and learnt.edits != data.edits:
+                self._used_at.pop((model, learnt), None)
 
     def _used_within(self, seconds: float) -> list[_Key]:
         """Leaves out those whose model the app has replaced."""
@@ -64,8 +76,3 @@ class Probes:
         model = LiveModel(NONE)
         model.status = ModelStatus("failed", probe.NAME, error=_BUSY)
         return model
-
-
-def _data(source: Source, format: str | None) -> object:
-    """Leaves out the journal's folder, since a sandbox has its own journal but the same files."""
-    return source.files, source.table, format

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kevui.app.tables.opening import settings_of
-from kevui.app.tables.stranding import key_of
+from kevui.app.tables.stranding import KEEPS_LABELS, key_of
 from kevui.decision import NOUL_KEYS, Json, Question, QuestionType, as_text
 from kevui.errors import KevuiError
 from kevui.formats.table import questions as table_questions
@@ -92,6 +92,12 @@ class TableForm:
         return Reading(replace(question, criteria=list(keys)), written, None)
 
 
+def written_anew(draft: QuestionDraft) -> dict[str, Json]:
+    """A question that no case has yet, for a table or not."""
+    _check(draft)
+    return _written(draft, Question(draft.column.strip(), draft.type, None, []))
+
+
 def filled(head: Head) -> list[str]:
     """The columns that have anything in the first rows."""
     return [name for name in head.columns if not all(is_blank(row.get(name)) for row in head.rows)]
@@ -170,7 +176,8 @@ def _written(draft: QuestionDraft, old: Question) -> dict[str, Json]:
 
 def _misfits(column: LabelColumn) -> str | None:
     if cells := [cell for cell in column.cells if key_of(column, cell) is None and as_text(cell) != "-1"]:
-        return f"The column's labels {quote(cells)} fit no option. They stay in the file, and their cases have no gold."
+        fate = "They stay in the file, and their cases have no gold."
+        return f"The column's labels {quote(cells)} fit no option. {fate} {KEEPS_LABELS}"
     return None
 
 

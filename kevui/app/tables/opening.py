@@ -8,9 +8,12 @@ from kevui.decision import as_text, digest
 from kevui.errors import KevuiError
 from kevui.storage import sources
 from kevui.storage.durable import Stamp
+from kevui.storage.journal import edits
 from kevui.storage.sources import Source, Undecided
 from kevui.storage.tables.settings import NAME, TableSettings
 from kevui.workspace.dataset import Dataset
+
+_OF_QUESTIONS = edits.OfQuestion | edits.AddQuestions
 
 
 class Provisional(Dataset):
@@ -48,7 +51,7 @@ def unwritten(source: Source, chosen: TableSettings) -> Source:
 
 
 def settings_of(dataset: Dataset) -> TableSettings:
-    if (table := dataset.source.table) is None:
+    if (table := dataset.table) is None:
         raise KevuiError(f"The rows of {dataset.source.name} hold their own questions. Try others in the Playground.")
     if isinstance(dataset, Provisional):
         return TableSettings(table.text, dataset.undecided.settings.questions or {})
@@ -56,9 +59,22 @@ def settings_of(dataset: Dataset) -> TableSettings:
 
 
 def version_of(dataset: Dataset) -> str:
-    """Changes with a table's settings."""
-    table = dataset.source.table
-    return digest(table and [table.text, table.written], isinstance(dataset, Provisional))
+    """Changes with a table's settings, and with an edit of its questions, which may change only their cells."""
+    table, trail = dataset.table, dataset.edited.trail
+    edited = sorted(id for id in trail.now if isinstance(trail.history.edit(id), _OF_QUESTIONS))
+    return digest(table and [table.text, table.written], isinstance(dataset, Provisional), edited)
+
+
+def why_locked(dataset: Dataset) -> str | None:
+    """The form writes the settings at once, and a pending edit of a question builds on them as they are."""
+    drafted = dataset.edited.drafted
+    steps = [*(done.step for done in drafted.done), *(step for step, _ in drafted.stuck)]
+    if not any(isinstance(step.edit, _OF_QUESTIONS) for step in steps):
+        return None
+    return (
+        "An edit of a question is not in the file yet, so this form cannot be saved until that is written or undone."
+        " Meanwhile, use “Rename, merge or remove” under a question. It rewords and adds too."
+    )
 
 
 def settings_stamp(source: Source) -> Hashable:

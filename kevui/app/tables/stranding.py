@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kevui.app import following
 from kevui.decision import Distribution, Json, Question, option_names
 from kevui.errors import KevuiError, Unreadable
 from kevui.formats.table.labels import LabelColumn
@@ -12,9 +13,14 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.tables.table import Table
 from kevui.workspace.dataset import Dataset
 
+KEEPS_LABELS = "“Rename, merge or remove”, under the question, takes the labels along."
+_GONE = "cannot be removed or renamed"
+
 
 def check(dataset: Dataset, new: Table) -> None:
     assert dataset.source.table and dataset.files.table
+    if new.text != dataset.source.table.text and following.count_pending_edits(dataset):
+        raise KevuiError("An edit is waiting to be saved, and it knows its cases by their text. Save or undo it first.")
     for name, column in dataset.files.table.columns().items():
         if name in new.questions:
             _check_cells(column, new.questions[name])
@@ -32,7 +38,7 @@ def check(dataset: Dataset, new: Table) -> None:
         cases = "1 case has" if count == 1 else f"{count:,} cases have"
         raise KevuiError(
             f"{reason}: {cases} work that is not in the file, and would be stranded. Write it to the file, settle it or"
-            " undo it first."
+            f" undo it first.{f' {KEEPS_LABELS}' if reason.endswith(_GONE) else ''}"
         )
 
 
@@ -65,13 +71,13 @@ def _journal_only(case: CaseStanding) -> Iterator[tuple[Question, Distribution]]
 
 def _objection(old: Question, gold: Distribution, new: Question | None) -> str | None:
     if new is None:
-        return f"The question `{old.id}` cannot be removed or renamed"
+        return f"The question `{old.id}` {_GONE}"
     if new.type != old.type:
         return f"The question `{old.id}` cannot change its type"
     if _is_open(new):  # It keeps every option that the journal uses.
         return None
     gone = (name for key, name in zip(old.keys, option_names(old), strict=True) if gold.get(key) and not new.key(key))
-    return next((f"The option `{name}` of `{old.id}` cannot be removed or renamed" for name in gone), None)
+    return next((f"The option `{name}` of `{old.id}` {_GONE}" for name in gone), None)
 
 
 def _check_types(case: CaseStanding, new: Table) -> None:

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from kevui.app import following
 from kevui.app.live_selection import LiveSelection
 from kevui.app.models.live_model import LiveModel
 from kevui.app.state import App
@@ -148,6 +149,8 @@ class Ask:
         """All the members of one of the page's lists."""
         if (listing := self.app.listings.get(self.page, id)) is None:
             raise KevuiError("The server no longer has this list. Close this, and press R to refresh it.")
+        if listing.edits != following.edits_in(self.dataset):
+            raise KevuiError("An edit has changed this list meanwhile. Close this, and look at the list again.")
         return listing.grow().window(0, len(listing))
 
     def chosen(self, given: TokenSettings | None = None) -> Settings:
@@ -179,7 +182,7 @@ class Ask:
 
     def news(self) -> NewsView:
         news, recent = self.outlook.news(self.context.revision), recent_yield(self.dataset, self.viewer.author)
-        return news_view(self.viewer, news, recent, self.outlook.count_hidden())
+        return news_view(self.viewer, self.dataset, news, recent, self.outlook.count_hidden())
 
     def about_dataset(self, split: str | None) -> DatasetView:
         problems = list(checking.file_findings(self.dataset)) if self.sight == FULL else []

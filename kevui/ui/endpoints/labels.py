@@ -62,6 +62,7 @@ class Undo(Context):
 
 class Undone(Changed):
     ref: str
+    """Empty for an edit."""
     question: str | None
     told: str
     changes_list: bool
@@ -72,6 +73,8 @@ class Undone(Changed):
 def take_back(ask: Ask, request: Undo) -> Undone:
     dataset, selection = ask.dataset, ask.selection()
     entries = selection.redo() if request.redo else selection.undo(request.entry, only=request.only)
+    if entries[0].is_about_an_edit:
+        return Undone(*ask.after(), "", None, undo.describe(dataset, entries), True)
     addresses, question = list(map(dataset.ledger.address_of, entries)), entries[0].question
     changes_list = addresses[0] in dataset.ledger.new_cases and not question
     return Undone(*ask.after(addresses), ref_of(addresses[0]), question, undo.describe(dataset, entries), changes_list)

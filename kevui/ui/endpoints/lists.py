@@ -1,11 +1,13 @@
 """Lists of cases. A page gets a window of a long one, and is told as it grows."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from msgspec import field
-from msgspec.structs import asdict
+from msgspec import Meta, field
+from msgspec.structs import asdict, replace
 
+from kevui.app import following
 from kevui.app.journal_status import JournalStatus
 from kevui.app.listing import MOMENT, Listing
 from kevui.errors import KevuiError
@@ -56,6 +58,10 @@ class ListRequest(Context):
     near: str = ""
     """A ref. The cursor stays on that case if the list has it, as it does on `case` with `keeps_view`."""
     keeps_view: bool = False
+    around: Annotated[Sequence[tuple[str, str]], Meta(max_length=64)] = ()
+    """The ref and fingerprint of the case on screen, and of those near it, which may be from before an edit."""
+    at: int | None = None
+    """With this, the cursor goes to the first of `around` that the list has, or else stays at this position."""
 
 
 class Size(Message):
@@ -88,6 +94,9 @@ class Listed(Size):
     start: int
     """The position of the first of `members`."""
     cursor: int
+    is_same_case: bool
+    """Whether the cursor is on the first of `around`."""
+    edits: str
     split: str
     where: str
     sort: str
@@ -108,9 +117,12 @@ class Listed(Size):
 def list_cases(ask: Ask, request: ListRequest) -> Listed:
     app, viewer = ask.app, ask.viewer
     mistake = _follow_files(ask)
-    dataset, view = ask.dataset, _view_of(ask, request)
+    dataset, edits = ask.dataset, following.edits_in(ask.dataset)
+    around = {ref: following.address_now(dataset, address_of(ref), token) for ref, token in request.around}
+    request = request if request.at is None else _after_edits(ask, request, around)
+    view, own = _view_of(ask, request), next(iter(around.values()), None)
     listing, notice = _listing(ask, view, request.near)
-    wanted = address_of(request.ref) if request.ref else None
+    wanted = address_of(request.ref) if request.ref else own if view.sort == "queue" else None
     if request.case:
         splits = (request.case_split or view.split, None)
         found = (lookup.find(dataset, request.case, its, early=early) for early in (True, False) for its in splits)
@@ -121,8 +133,11 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         wanted = None  # A queue starts at its front.
     elif wanted and _place(listing, wanted) is None and not request.keeps_view:
         listing, view = _widened(ask, listing, view, wanted, request.near)
+    listing.edits = edits
     app.listings.keep(ask.page, listing)
     cursor = listing.place_of(wanted or address_of(request.near)) or 0
+    if request.at is not None and view.sort != "queue":
+        cursor = _nearest(listing, around.values(), request.at)
     if cursor and view.sort == "suspect" and request.case:
         notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
     size, start = _size(ask, listing), max(cursor - _WINDOW // 2, 0)
@@ -134,6 +149,8 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         **asdict(_window(ask, listing, start, min(_WINDOW, size.count - start), spans_splits)),
         start=start,
         cursor=cursor,
+        is_same_case=listing.window(cursor, 1) == [own],
+        edits=edits,
         split=view.split or "",
         where=view.where,
         sort=view.sort,
@@ -165,7 +182,8 @@ def members(ask: Ask, request: MembersRequest) -> Members | None:
 
 
 def growth(ask: Ask, id: str, split: str | None) -> Growth | None:
-    if (listing := ask.app.listings.get(ask.page, id)) is None:
+    listing = ask.app.listings.get(ask.page, id)
+    if listing is None or listing.edits != following.edits_in(ask.dataset):
         return None
     size = _size(ask, listing.grow(enough=0))
     return Growth(**asdict(size), dataset=None if size.is_growing else ask.about_dataset(split))
@@ -178,6 +196,28 @@ def _follow_files(ask: Ask) -> str | None:
     except KevuiError as error:
         return f"The questions stay as they were. {ask.without_folder(str(error))}" if ask.viewer.can("owner") else None
     return None
+
+
+def _after_edits(ask: Ask, request: ListRequest, around: Mapping[str, Address]) -> ListRequest:
+    """The same view, where its split may have gone with an undo, and its search may name rows by their old refs."""
+    files, split, where = ask.dataset.files, request.split, request.where
+    kept = [address for address in around.values() if address.file in files]
+    if split and split not in files.splits():
+        split = (ask.dataset.standing(kept[0]).case.split if kept else None) or None
+    if where and around:
+        now = {_quoted(old): _quoted(ref_of(new)) for old, new in around.items() if new.file}
+        where = re.sub(r'"(?:[^"]|"")*"', lambda found: now.get(found[0], found[0]), where)
+    return replace(request, split=split, where=where, near=ref_of(kept[0]) if kept else "")
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
+
+
+def _nearest(listing: Listing, around: Iterable[Address], at: int) -> int:
+    places = (_place(listing, address) for address in around if address.file)
+    found = next((place for place in places if place is not None), None)
+    return max(min(at, len(listing.grow(enough=at + 1, at_most=_PATIENCE)) - 1), 0) if found is None else found
 
 
 def _view_of(ask: Ask, request: ListRequest) -> _View:

@@ -45,6 +45,7 @@ class Setup(Message):
     questions: list[QuestionDraft]
     found: list[tuple[str, Sequence[str]]]
     """For each question, the options that its column gives."""
+    why_locked: str | None
 
 
 @endpoint("table", "owner")
@@ -60,7 +61,8 @@ def table(ask: Ask, request: Context) -> Setup:
     found = [(name, form.labels_in(name)) for name in form.columns]
     original = ask.dataset.source.originals.get(form.first.name)
     file = (original.path if original else form.first).name
-    return Setup(opening.version_of(ask.dataset), file, columns, form.settings.text, labels, form.drafts(), found)
+    version, why_locked = opening.version_of(ask.dataset), opening.why_locked(ask.dataset)
+    return Setup(version, file, columns, form.settings.text, labels, form.drafts(), found, why_locked)
 
 
 class PickColumns(Context):

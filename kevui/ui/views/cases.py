@@ -63,6 +63,8 @@ class QuestionView(Message):
     """To show until the live model answers."""
     status: Status
     reason: str
+    is_reworded: bool
+    """Whether it is a conflict because the question was changed outside, while the state stayed."""
     rivals: list[Rival]
     votes: Weights
     is_asked: bool
@@ -194,6 +196,7 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         recorded=prediction_view(recorded) if recorded else None,
         status=standing.status,
         reason=standing.reason,
+        is_reworded=standing.status == "conflict" and any(_is_reworded(case, its.entry) for its in standing.heads),
         rivals=[_rival(viewer, question, head) for head in standing.heads if standing.status in DISPUTED],
         votes=list((case.stated_votes(question.id) or {}).values()) or None,
         is_asked=viewer.is_blind or question.id in case.demands,
@@ -204,6 +207,11 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         corrected=standing.is_corrected,
         reviewed=question.id in case.reviewed_questions,
     )
+
+
+def _is_reworded(case: CaseStanding, entry: Entry) -> bool:
+    has_its_state = entry.saw is not None and entry.saw.state == case.case.state_mark
+    return has_its_state and entry.fingerprint != case.case.fingerprint(entry.question)
 
 
 def _rival(viewer: Viewer, question: Question, head: Head) -> Rival:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from kevui.app import following
 from kevui.app.tables import opening
 from kevui.decision import digest
 from kevui.errors import Finding
 from kevui.storage.files import names
-from kevui.storage.folders import assets_folder, data_folder
+from kevui.storage.folders import assets_folder, cache_folder, data_folder
 from kevui.storage.sources import DEMO, Source
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
@@ -63,7 +64,11 @@ class NewsView(Message):
     is_whole: bool
     """Whether any case may have changed, and not only those in `marks`."""
     marks: list[tuple[str, list[str]]]
+    edits: str
+    """Names the edits in force. When it changes, any case may have another ref."""
     pending: int
+    """How much a save would write, with the edits."""
+    pending_edits: int
     conflicts: int
     outside: int
     recent: tuple[int, int]
@@ -113,17 +118,19 @@ def dataset_view(
 
 
 def table_view(dataset: Dataset) -> TableView | None:
-    if not (dataset.source.table and dataset.files.table):
+    table, questions = dataset.table, dataset.files.table
+    if not (table and questions):
         return None
-    columns, awaits_scan = dataset.source.table.columns, dataset.files.table.awaits_scan
+    columns, awaits_scan = table.columns, questions.awaits_scan
     if isinstance(dataset, opening.Provisional):
         return TableView("", "columns", awaits_scan)
     return TableView(digest(columns), None if columns.labels else "questions", awaits_scan)
 
 
-def news_view(viewer: Viewer, news: News, recent: tuple[int, int], hidden: int) -> NewsView:
+def news_view(viewer: Viewer, dataset: Dataset, news: News, recent: tuple[int, int], hidden: int) -> NewsView:
     marks = [(ref_of(address), _mark_names(viewer, its)) for address, its in news.marks.items()]
-    counts = news.counts["pending"], news.counts["conflict"], news.counts["outside"]
+    edits, unsaved = following.edits_in(dataset), following.count_pending_edits(dataset)
+    counts = edits, news.counts["pending"] + unsaved, unsaved, news.counts["conflict"], news.counts["outside"]
     recent = (0, 0) if viewer.is_blind else recent
     return NewsView(news.revision, news.is_whole, marks, *counts, recent, hidden, news.is_counting, news.is_blind)
 
@@ -139,7 +146,8 @@ def _notes(viewer: Viewer, source: Source) -> list[str]:
 
 def without_folders(message: str) -> str:
     """Whoever uploads a file knows it by its name, and has no business with where the server keeps it."""
-    roots = {str(path) for root in (data_folder(), Path(tempfile.gettempdir())) for path in (root, root.resolve())}
+    folders = data_folder(), cache_folder(), Path(tempfile.gettempdir())
+    roots = {str(path) for root in folders for path in (root, root.resolve())}
     any_root = "|".join(map(re.escape, sorted(roots, key=len, reverse=True)))
     return re.sub(rf"(?:{any_root})[/\\](?:[^\s/\\]+[/\\])*", "", message)
 

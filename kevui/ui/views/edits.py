@@ -4,17 +4,21 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from kevui.app import following
 from kevui.decision import Json, as_text, shortened
 from kevui.storage.journal import edits
 from kevui.ui.message import Message
 from kevui.ui.viewer import Viewer
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edits import describing
+from kevui.workspace.edits import describing, row_previews
 from kevui.workspace.edits.editing import Preview
 
 _LONGEST = 400
 _BEFORE_A_CHANGE = 60
 _MOST_SHARES = 6
+_OLD_TEXT_IN_A_SANDBOX = (
+    "Your download will have only the new text. The old stays on this server, at least while your sandbox lasts."
+)
 
 
 class EditExample(NamedTuple):
@@ -38,14 +42,20 @@ class EditPreview(Message):
 
 def edit_preview(viewer: Viewer, dataset: Dataset, preview: Preview) -> EditPreview:
     shown = dict.fromkeys(its for example in preview.examples for its in _examples(preview.edit, example))
-    notes = [note if viewer.is_trusted else _without_folder(dataset, note) for note in preview.notes]
+    notes = [_as_told_to(viewer, dataset, note) for note in preview.notes]
+    notes += [
+        f"The split {split} will not be open here, so its cases leave the list. Open the folder to see them."
+        for split in following.splits_out_of_view(dataset, preview.edit)
+    ]
     return EditPreview(
         preview.digest, describing.edit(preview.edit), preview.cases, preview.decisions, list(shown), notes
     )
 
 
-def _without_folder(dataset: Dataset, note: str) -> str:
-    return note.replace(f"{dataset.source.folder}{os.sep}", "")
+def _as_told_to(viewer: Viewer, dataset: Dataset, note: str) -> str:
+    if viewer.sandbox is not None and note == row_previews.old_text_note(dataset):
+        return _OLD_TEXT_IN_A_SANDBOX
+    return note if viewer.is_trusted else note.replace(f"{dataset.source.folder}{os.sep}", "")
 
 
 def _examples(edit: edits.Edit, example: Mapping[str, Json]) -> Iterator[EditExample]:

@@ -32,7 +32,19 @@ export const store = {
   marks: new Map(),
   /** @type {Revision | null} */
   revision: null,
-  counts: { pending: 0, conflicts: 0, outside: 0, hidden: 0, recent: [0, 0], isBlindMode: false, isCounting: false },
+  /** Names the edits that the list was made under. `counts.edits` names those that the server last told of. */
+  listedEdits: "",
+  counts: {
+    edits: "",
+    pending: 0,
+    pendingEdits: 0,
+    conflicts: 0,
+    outside: 0,
+    hidden: 0,
+    recent: [0, 0],
+    isBlindMode: false,
+    isCounting: false,
+  },
   /** The model, and the one that it is compared with. @type {ModelView[]} */
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, PredictionView>[]} */
@@ -42,6 +54,8 @@ export const store = {
   /** Why the dataset cannot be opened, or the server reached. */
   trouble: "",
   isSaving: false,
+  /** While this page makes or undoes an edit, which is then no surprise to it. */
+  isEditing: false,
   isOpening: false,
   tab: "review",
   /** The bytes of a dataset's download, done and in all. @type {[number, number] | null} */

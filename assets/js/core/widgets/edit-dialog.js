@@ -16,7 +16,7 @@ import { withQuotes } from "../base/words.js";
 import { call, messageOf } from "../server/api.js";
 import { acceptChange } from "../work/cases.js";
 import { runAside } from "../work/keys.js";
-import { delivered } from "../work/labelling.js";
+import { delivered, editing } from "../work/labelling.js";
 import { showAgain } from "../work/list.js";
 import { previewOf } from "./edit-preview.js";
 
@@ -35,12 +35,14 @@ const SETTLE_MS = 200;
 const OVERTAKEN = "The data has changed since the preview, so nothing was edited. This is what it would do now.";
 
 /**
- * With several forms, a row of buttons chooses among them.
+ * With several forms, a row of buttons chooses among them. Shift+Tab reaches it, and the arrows move in it.
  * @param {EditForm | EditForm[]} forms @param {{heading?: string, first?: number}} options
  */
 export function openEdit(forms, { heading, first = 0 } = {}) {
   const all = [forms].flat();
-  const [choices, body] = [el("div", "row"), el("div")];
+  const buttons = all.map(({ title }, n) => button("chip", () => enter(n), title));
+  const [choices, body] = [el("div", "row", ...buttons), el("div")];
+  Object.assign(choices, { role: "toolbar", ariaLabel: "What to do" });
   const title = Object.assign(el("h2", "", heading ?? all[0].title), { dir: "auto" });
   const dialog = el("dialog", "edit", title, all.length > 1 && choices, body);
   dialog.append(Object.assign(button("plain close", () => dialog.close(), "✕"), { ariaLabel: "Close" }));
@@ -48,18 +50,31 @@ export function openEdit(forms, { heading, first = 0 } = {}) {
 
   /** @param {number} chosen */
   function choose(chosen) {
-    const choice = (/** @type {EditForm} */ { title }, /** @type {number} */ n) =>
-      Object.assign(button("chip", () => choose(n), title), { ariaPressed: String(n === chosen) });
-    fill(choices, all.map(choice));
+    for (const [n, choice] of buttons.entries()) {
+      Object.assign(choice, { ariaPressed: String(n === chosen), tabIndex: n === chosen ? 0 : -1 });
+    }
     fill(body, [live(all[chosen], () => dialog.close(), (isWorking) => choices.inert = isWorking)]);
+  }
+
+  /** @param {number} chosen */
+  function enter(chosen) {
+    if (buttons[chosen].ariaPressed !== "true") choose(chosen);
     const field = body.querySelector("input, textarea, select");
     (field instanceof HTMLElement ? field : body.querySelector("form"))?.focus();
   }
 
+  choices.onkeydown = ({ key, target }) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    if (!step) return;
+    const next = (buttons.findIndex((its) => its === target) + step + all.length) % all.length;
+    choose(next);
+    buttons[next].focus();
+  };
+
   dialog.onclose = () => dialog.remove();
   document.querySelector("#kevui-frame .kv")?.append(dialog);
   dialog.showModal();
-  choose(first);
+  enter(first);
 }
 
 /** @param {EditForm} edit @param {() => void} close @param {(isWorking: boolean) => void} onWorking */
@@ -114,13 +129,17 @@ function live(edit, close, onWorking) {
     onWorking(fields.disabled = true);
     form.focus();
     try {
-      const reply = await send(sent, digest);
+      const reply = await editing(async () => {
+        const reply = await send(sent, digest);
+        if ("digest" in reply) return reply;
+        acceptChange(reply);
+        await runAside(showAgain); // The dialog stays until then, so that no key lands on a case that has gone.
+        return reply;
+      });
       if ("digest" in reply) {
         if (!form.isConnected) throw new Error("The data has changed since the preview, so nothing was edited.");
         return show(sent, reply, OVERTAKEN);
       }
-      acceptChange(reply);
-      await runAside(showAgain); // The dialog stays until then, so that no key lands on a case that has gone.
       close();
       toast(`Done: ${withQuotes(reply.told)} U takes it back.`);
       edit.onMade?.(reply);

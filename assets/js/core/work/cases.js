@@ -82,8 +82,24 @@ export function outdate(asOf) {
 /** The reply to something that changed the journal. @param {Changed} reply */
 export function acceptChange({ news, cases }) {
   acceptNews(news);
-  accept(cases, now());
+  if (!isBehindAnEdit()) accept(cases, now());
 }
+
+/** The list's refs may then name no case, until it has been asked for again. */
+export const isBehindAnEdit = () => store.counts.edits !== store.listedEdits;
+
+/** The ref and fingerprint of the case on screen, of those after it, and then of those before. @returns {[string, string][]} */
+export function around() {
+  const { members, cursor } = store;
+  const before = members.slice(Math.max(cursor - BEHIND, 0), cursor).reverse();
+  return [...members.slice(cursor, cursor + AHEAD), ...before].flatMap((ref) => {
+    const value = held.get(ref)?.value;
+    return value ? [[ref, value.fingerprint]] : [];
+  });
+}
+
+/** For after an edit, when a case that the page holds may ask something else, or have handed on its ref. */
+export const forgetCases = () => held.clear();
 
 outbox.onDelivered = acceptChange;
 
@@ -152,7 +168,7 @@ export function prefetch() {
   const lacks = (/** @type {string} */ ref) => held.get(ref)?.isStale ?? true;
   const urgent = members.slice(Math.max(cursor - 1, 0), cursor + AHEAD - BEHIND).flat();
   if (!store.trouble) fetchMembers(cursor - 50, cursor + 200)?.catch(() => {});
-  if (isPrefetching || store.trouble || !urgent.some(lacks)) return;
+  if (isPrefetching || store.trouble || isBehindAnEdit() || !urgent.some(lacks)) return;
   isPrefetching = true;
   load(members.slice(Math.max(cursor - BEHIND, 0), cursor + AHEAD + 1).filter(lacks))
     .then(() => isPrefetching = false, () => setTimeout(() => isPrefetching = false, 1000))

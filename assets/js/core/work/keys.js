@@ -19,6 +19,7 @@ export const KEY_HELP = [
   ["Enter", "Mark the case reviewed, and go to the next"],
   ["F  C", "Flag; write a note"],
   ["U  Shift+U", "Undo; redo"],
+  ["Q  X", "Edit the question; replace text in the case, move it or drop it"],
   ["E", "Unfold the whole state"],
   ["G", "Unfold or fold long guidelines"],
   ["Space  Shift+Space", "Scroll the state"],

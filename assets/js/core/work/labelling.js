@@ -3,10 +3,11 @@
 /** @import {Case, Question} from "./cases.js" */
 import { changed, store, toast } from "../base/store.js";
 import { even, keyed, same, tops } from "../base/weights.js";
+import { withQuotes } from "../base/words.js";
 import { call } from "../server/api.js";
 import { flush, outbox, post } from "../server/outbox.js";
 import { acceptChange, caseAt, current } from "./cases.js";
-import { focusOn, goTo, jumpTo, show } from "./list.js";
+import { focusOn, goTo, jumpTo, show, showAgain } from "./list.js";
 
 /** The even split being built. It lasts while its correction is the case's latest entry. */
 let split = { entry: "", question: "", chosen: /** @type {number[]} */ ([]) };
@@ -115,12 +116,28 @@ export const writeNote = (note, about) => mark("note", { note }, about);
 /** The server undoes the journal's last action, so the outbox is delivered first. @param {Undo} what */
 export async function undo(what = {}) {
   await delivered();
-  const reply = await call("undo", what);
-  acceptChange(reply);
+  const reply = await editing(async () => {
+    const reply = await call("undo", what);
+    acceptChange(reply);
+    if (!reply.ref) await showAgain();
+    return reply;
+  });
+  if (!reply.ref) return toast(withQuotes(reply.told));
   await (reply.changesList ? show({ ref: reply.ref }) : jumpTo(reply.ref));
   const isThere = current()?.ref === reply.ref;
   if (isThere) focusOn(current()?.questions.findIndex((question) => question.id === reply.question) ?? 0);
   toast(reply.told);
+}
+
+/** Run what may make or undo an edit, and then follows it by itself. @template T @param {() => Promise<T>} deed */
+export async function editing(deed) {
+  store.isEditing = true;
+  try {
+    return await deed();
+  } finally {
+    store.isEditing = false;
+    changed();
+  }
 }
 
 export async function save() {

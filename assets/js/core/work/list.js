@@ -3,6 +3,7 @@
 import { given, keepInAddress } from "../base/address.js";
 import { acceptModels, changed, store, toast } from "../base/store.js";
 import { call, messageOf, Refused } from "../server/api.js";
+import { flush } from "../server/outbox.js";
 import * as cases from "./cases.js";
 import { acceptSize, fetchMembers, listedAs, places, startList } from "./members.js";
 import { feed } from "./token-feed.js";
@@ -26,27 +27,30 @@ export async function show(wish) {
     if (asOf === latest) store.isListing = false;
     changed();
   });
-  if (asOf !== latest) return;
+  if (asOf !== latest) return false;
   if (dataset && reply.dataset.handle !== dataset.handle) {
     cases.forgetAll();
     store.toast = null;
   }
-  const isSameCase = store.members[store.cursor] === reply.members[reply.cursor - reply.start];
+  if (reply.edits !== store.listedEdits) cases.forgetCases();
+  const isSameCase = reply.isSameCase || store.members[store.cursor] === reply.members[reply.cursor - reply.start];
   const { you, journal, recordedBy, spansSplits, cursor } = reply;
   Object.assign(store, { dataset: reply.dataset, split: reply.split, where: reply.where, sort: reply.sort });
-  Object.assign(store, { you, journal, recordedBy, spansSplits, cursor });
+  Object.assign(store, { you, journal, recordedBy, spansSplits, cursor, listedEdits: reply.edits });
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
   cases.acceptNews(reply.news);
   startList(reply, reply.start, reply.count);
   acceptSize(reply);
   cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
-  if (!wish.ref) cases.stopAnswering();
+  if (!wish.ref && !wish.around) cases.stopAnswering();
   if (!isSameCase || wish.near === "" || reply.where !== where) store.focus = firstFocus(store.focus);
+  focusOn(store.focus); // Its question may have been removed.
   acceptModels(reply.models);
   tokensListed = reply.goesByTokens ? tokenSettings(settings) : null;
   const told = reply.mistake ?? reply.notice;
   if (told) toast(told, Boolean(reply.mistake));
+  return isSameCase;
 }
 
 /** True once for a list whose search would find other decisions with the token settings as they now are. */
@@ -59,8 +63,17 @@ export function hasJustGoneStale() {
 /** Run the search again. */
 export const refresh = () => show(store.sort ? { near: "" } : {});
 
-/** The same list and case, after a table's columns or questions have changed. */
-export const showAgain = () => show({ ref: store.members[store.cursor], keepsView: true });
+/** The same list after an edit, or a change to a table's settings. Resolves to whether it still has the case on screen. */
+export async function showAgain() {
+  await flush(); // What waits is about the cases as they were, so it could not be laid over the new ones.
+  const wish = { around: cases.around(), at: store.cursor };
+  try {
+    return await show(wish);
+  } catch (error) {
+    if (!(error instanceof Refused && store.where)) throw error;
+    return await show({ ...wish, where: "" }); // The search may name a question that has gone.
+  }
+}
 
 /** Open what the address names, else what the server was started with. Keeps trying while the server is away. */
 export async function showFromAddress() {

@@ -4,7 +4,7 @@ import { isStarting } from "../base/words.js";
 import { call, messageOf } from "../server/api.js";
 import { askForGpu } from "../server/gpu.js";
 import { adopt } from "../server/outbox.js";
-import { acceptNews } from "./cases.js";
+import { acceptNews, isBehindAnEdit } from "./cases.js";
 import { run as inTurn } from "./keys.js";
 import { refresh, showAgain } from "./list.js";
 import { acceptSize } from "./members.js";
@@ -51,13 +51,13 @@ async function poll() {
     if (data === dataHandle()) acceptNews(reply.news);
     if (members === store.members && store.dataset?.table && reply.table) {
       store.dataset.table.awaitsScan = reply.table.awaitsScan;
-      if (reply.table.shape !== store.dataset.table.shape && !store.isListing) inTurn(showAgain);
+      if (reply.table.shape !== store.dataset.table.shape && !store.isListing && !isBehindAnEdit()) inTurn(showAgain);
     }
     if (reply.listing?.listing === store.list.listing) {
       acceptSize(reply.listing);
       store.dataset = reply.listing.dataset ?? store.dataset;
     }
-    if (growing && !reply.listing && members === store.members) inTurn(refresh);
+    if (growing && !reply.listing && members === store.members && !isBehindAnEdit()) inTurn(refresh);
     if (run === runs()) {
       acceptModels(reply.models);
       for (const [slot, known] of store.predictions.entries()) {

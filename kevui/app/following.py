@@ -1,0 +1,36 @@
+"""What a page or a model holds may be from before an edit, which changes the addresses of cases and what they ask."""
+
+from kevui.decision import digest
+from kevui.storage.journal import edits
+from kevui.storage.journal.entry import Address, Entry
+from kevui.workspace.changes.actions import Seen
+from kevui.workspace.dataset import Dataset
+
+
+def edits_in(dataset: Dataset) -> str:
+    """Names the edits in force. A save leaves it as it is."""
+    in_force = dataset.edited.trail.edits
+    return digest(*in_force) if in_force else ""
+
+
+def count_pending_edits(dataset: Dataset) -> int:
+    """With those that were saved and then undone, since a save owes them something too."""
+    drafted = dataset.edited.drafted
+    return len(drafted.done) + len(drafted.stuck)
+
+
+def address_now(dataset: Dataset, address: Address, token: str) -> Address:
+    """Where the case is that a page was sent with this token. One that was dropped is in no file."""
+    seen = Seen.of(token, (), None)
+    if seen.saw is None or seen.saw.edits == dataset.edited.trail.edits:
+        return address
+    dataset.files.snapshots()  # A case with no id is found only in a whole index.
+    with dataset.lock:
+        return dataset.ledger.address_of(Entry.new("note", "", "", "", address, saw=seen.saw))
+
+
+def splits_out_of_view(dataset: Dataset, edit: edits.Edit) -> list[str]:
+    """Where only some of a folder's files are open, a new split is not among them."""
+    if dataset.source.is_whole or dataset.source.copy_of or not isinstance(edit, edits.Move):
+        return []
+    return [target.split for target in edit.targets if target.file not in dataset.files]
