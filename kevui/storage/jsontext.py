@@ -10,12 +10,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from kevui.decision import Json
 from kevui.formats.base import Place
 
+_SHORT = 20_000
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[ \t\r\n]*")
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.", re.IGNORECASE)
@@ -119,6 +120,8 @@ class Node:
         if self.outer is None:
             return position
         holder, string = self.outer
+        if self._escapes_only_quotes:
+            return holder.offset(string.value_start + 1 + position + self.text.count('"', 0, position))
         escapes, extra = self._escapes
         return holder.offset(string.value_start + 1 + position + extra[bisect_left(escapes, position)])
 
@@ -202,6 +205,13 @@ class Node:
         return self.text.isascii() and _ESCAPED_LETTER.search(self.text) is not None
 
     @cached_property
+    def _escapes_only_quotes(self) -> bool:
+        """As most short strings of JSON do. Counting their quotes is then quicker than listing the escapes."""
+        assert self.outer is not None
+        length = self.outer[1].end - self.outer[1].value_start - 2
+        return length < _SHORT and length == len(self.text) + self.text.count('"')
+
+    @cached_property
     def _escapes(self) -> tuple[list[int], list[int]]:
         """Where `text` has characters that its string escapes, and how much longer that is after none, one, two…"""
         assert self.outer is not None
@@ -213,6 +223,7 @@ class Node:
         return positions, extra
 
 
+@lru_cache(maxsize=8)
 def descend(row: str, place: Place) -> tuple[Node, Place]:
     """The deepest object on the way to `place`, and the keys that are left: one, if all went well."""
     node = Node.at(row, _skip(row, 0))

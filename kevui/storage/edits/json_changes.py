@@ -22,11 +22,10 @@ def changed(row: str, place: Place, value: Json, *, is_encoded: bool = False) ->
     if is_encoded:
         text = node.value(member)
         node, member = Node(text, 0, [], found, node), _item(text, len(text) - len(text.lstrip()))
-    return node.spliced(_changes(node, member, value))
+    return node.spliced(_changes(node, member, node.value(member), value))
 
 
-def _changes(node: Node, member: Member, new: Json) -> Iterator[Splice]:
-    old = node.value(member)
+def _changes(node: Node, member: Member, old: Json, new: Json) -> Iterator[Splice]:
     if repr(old) == repr(new):
         return
     if old and new and isinstance(old, dict) and isinstance(new, dict):
@@ -34,20 +33,23 @@ def _changes(node: Node, member: Member, new: Json) -> Iterator[Splice]:
         kept = [n for n, its in enumerate(inner.members) if its.key in new]
         shift = len(inner.members) - len(new)
         place = _first_gap(kept) if shift > 0 else _first_gap([n for n, key in enumerate(new) if key in old])
-        yield from _aligned(inner, inner.members, list(new.items()), place, inner.separators[0])
+        yield from _aligned(
+            inner, [(its, old[its.key]) for its in inner.members], list(new.items()), place, inner.separators[0]
+        )
     elif old and new and isinstance(old, list) and isinstance(new, list):
         items = list(_items(node.text, member.value_start))
         comma = node.text[items[0].end : items[1].start] if items[1:] else ", "
         place = _first_gap([n for n, (one, other) in enumerate(zip(old, new, strict=False)) if one == other])
-        yield from _aligned(node, items, [(None, value) for value in new], place, comma)
+        yield from _aligned(node, list(zip(items, old, strict=True)), [(None, value) for value in new], place, comma)
     else:
         yield Splice(member.value_start, member.end, node.escape(node.dumps(new)))
 
 
 def _aligned(
-    node: Node, old: Sequence[Member], new: Sequence[tuple[str | None, Json]], place: int, comma: str
+    node: Node, held: Sequence[tuple[Member, Json]], new: Sequence[tuple[str | None, Json]], place: int, comma: str
 ) -> Iterator[Splice]:
     """Members come or go at one `place`. The others are matched in order, and renamed if need be."""
+    old = [member for member, _ in held]
     surplus, place = len(old) - len(new), min(place, len(old), len(new))
     if surplus > 0:
         first, last = old[place], old[place + surplus - 1]
@@ -57,11 +59,12 @@ def _aligned(
         texts = [("" if key is None else node.dumps(key) + colon) + node.dumps(value) for key, value in added]
         at = old[place - 1].end if place else old[0].start
         yield Splice(at, at, node.escape(comma.join(["", *texts] if place else [*texts, ""])))
-    staying = [*old[:place], *old[place + max(surplus, 0) :]], [*new[:place], *new[place + max(-surplus, 0) :]]
-    for member, (key, value) in zip(*staying, strict=True):
+    staying = [*held[:place], *held[place + max(surplus, 0) :]], [*new[:place], *new[place + max(-surplus, 0) :]]
+    for (member, was), (key, value) in zip(*staying, strict=True):
         if key is not None and key != member.key:
             yield Splice(member.start, member.key_end, node.escape(node.dumps(key)))
-        yield from _changes(node, member, value)
+        if type(was) is not type(value) or was != value or isinstance(was, dict | list):
+            yield from _changes(node, member, was, value)
 
 
 def _first_gap(places: Sequence[int]) -> int:
