@@ -3,7 +3,7 @@
 import hashlib
 import json
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from kevui.decision import Case, Question, digest, same_gold
@@ -46,6 +46,10 @@ class TwinFinder:
             self._signed.append(place)
             self._signatures += signature
 
+    def same_states(self) -> Iterable[list[int]]:
+        """The sets of cases whose states differ in letter case or spacing at most."""
+        return self._repeats.values()
+
     def found(self, case_at: Callable[[int], Case]) -> Iterator[Twins | None]:
         """Yields None now and then, for a caller that must pause."""
         import numpy as np
@@ -63,7 +67,7 @@ class TwinFinder:
 
 def code_for(case: Case, twin: Case) -> str | None:
     """For two cases with the same state: `conflicting-gold`, `duplicate` or None. Leaks are not looked for."""
-    ours, theirs = ({name: _asked(question) for name, question in its.questions.items()} for its in (case, twin))
+    ours, theirs = ({name: asked(question) for name, question in its.questions.items()} for its in (case, twin))
     golds = ((a, b) for a in case.gold for b in twin.gold if ours[a] == theirs[b])
     if any(not same_gold(case.gold[a], twin.gold[b]) for a, b in golds):
         return "conflicting-gold"
@@ -89,9 +93,9 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
                 yield Twins(place, first[0], _near(case, first[1], 1))
             seen_in.add((case.split, spelling))
             spellings.setdefault(spelling, (place, case))
-        asked = {name: spelling + _asked(question) for name, question in case.questions.items()}
+        asks = {name: spelling + asked(question) for name, question in case.questions.items()}
         for name, gold in case.gold.items():
-            seen = golds.setdefault(asked[name], []) if len(golds) < _REMEMBERED else golds.get(asked[name], [])
+            seen = golds.setdefault(asks[name], []) if len(golds) < _REMEMBERED else golds.get(asks[name], [])
             rivals = (its for its in seen if its[0] != place and not same_gold(its[1].gold[its[2]], gold))
             if rival := next(rivals, None):
                 at, twin, its_name = rival
@@ -102,15 +106,15 @@ def _with_one_state(places: list[int], case_at: Callable[[int], Case]) -> Iterat
                 yield Twins(place, at, finding)
             if not seen or (rival and len(seen) < 2):
                 seen.append((place, case, name))
-        at, twin = inputs.setdefault((case.split, frozenset([spelling, *asked.values()])), (place, case))
-        message = f"The case repeats {twin.id}, so it counts twice. Remove one."
+        at, twin = inputs.setdefault((case.split, frozenset([spelling, *asks.values()])), (place, case))
+        message = f"The case repeats {twin.id}, so it counts twice."
         duplicate = Twins(place, at, Finding("duplicate", "warning", message, case=case.id, twin=twin.id))
         yield duplicate if at != place and not has_conflict else None
 
 
 def _leak(case: Case, twin: Case) -> Finding:
     aside = " but for letter case or spacing" if case.state and case.state != twin.state else ""
-    message = f"The state is also in {_named(twin, case)}{aside}, which flatters the model. Remove one."
+    message = f"The state is also in {_named(twin, case)}{aside}, which flatters the model."
     return Finding("leak", "warning", message, case=case.id, twin=twin.id)
 
 
@@ -120,7 +124,8 @@ def _near(case: Case, twin: Case, share: float) -> Finding:
     return Finding("near-duplicate", "warning", message, case=case.id, twin=twin.id)
 
 
-def _asked(question: Question) -> str:
+def asked(question: Question) -> str:
+    """Equal for two questions that ask the same, whatever their ids."""
     return repr((question.type, question.instructions, question.criteria))
 
 

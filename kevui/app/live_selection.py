@@ -22,7 +22,7 @@ class LiveSelection(Selection):
             time.sleep(0.1)
         return self.app.jobs.result(self.dataset, self.dataset.version(), survey, self.split, settings)
 
-    def _repeats(self) -> Repeats:
+    def repeats(self) -> Repeats:
         return self.app.audits.repeats(self.dataset, self.app.outlook(self.dataset, self.sight).shared_sight())
 
     def _audit(self) -> "Audit":

@@ -15,8 +15,9 @@ from kevui.process.steps import finished
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
+from kevui.workspace.audit import remedies
 from kevui.workspace.changes import actions, bulk, downloads, saving, undo
-from kevui.workspace.commands import check, encode, predict, stats
+from kevui.workspace.commands import check, diff, dismiss, encode, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.edits import asking_for, editing
 from kevui.workspace.edits.editing import Preview
@@ -46,6 +47,7 @@ class Workspace:
     ) -> None:
         query.parse(where)
         self._path, self._table, self._feedback = path, TableSettings.given(table), feedback or Feedback()
+        self._opening = remedies.opening(path, format, table)
         dataset = open_dataset(path, format and formats.named(format).name, self._table, self._feedback, read_only=True)
         split = dataset.files.split_named(split) if split else None
         self._selection = Selection(dataset, author or actions.default_author(), split, where, feedback=self._feedback)
@@ -96,6 +98,19 @@ class Workspace:
         """Change questions or rows, as in `edit("rename-option", "team", "billing", "payments", preview=False)`."""
         selection = self._fresh() if preview else self._writable()
         return self._edit(selection.preview_edit(action, arguments, option), note, preview).summary
+
+    def dismiss(
+        self, case: str | None = None, twin: str | None = None, *, note: str | None = None, preview: bool = True
+    ) -> list[dict[str, Json]]:
+        """Say that a case's near-duplicates are fine, or just the one with a `twin`, or all that are selected."""
+        return dismiss.dismiss(self._selection if preview else self._writable(), case, twin, note, preview)
+
+    def diff(self, other: "str | os.PathLike[str] | Workspace | None" = None) -> list[dict[str, Json]]:
+        """What a save would change. With an `other` dataset, what leads from this one to that."""
+        if other is None:
+            return [line.to_json() for line in diff.unsaved(self._selection)]
+        theirs = other._dataset if isinstance(other, Workspace) else diff.opened(other, self._table, self._feedback)
+        return [line.to_json() for line in diff.against(self._selection, theirs)]
 
     def save(self) -> saving.SaveReport:
         """Write the pending corrections into the split files. Those in conflict are reported instead."""
@@ -148,7 +163,7 @@ class Workspace:
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
-        return check.check(self._selection, options)
+        return check.check(self._selection, options, self._opening)
 
     def stats(
         self,

@@ -4,9 +4,11 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from kevui import layouts
+from kevui.analysis import twins
 from kevui.decision import Distribution
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
@@ -16,13 +18,14 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.audit import twin_pairs
-from kevui.workspace.changes import actions, bulk, saving, undo
+from kevui.workspace.changes import actions, bulk, dismissing, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.dataset.sight import FULL, Sight
 from kevui.workspace.edits import asking_for, editing
 from kevui.workspace.edits.editing import Preview
 from kevui.workspace.edits.scope import Scope
+from kevui.workspace.edits.twin_previews import Twins
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import Query, parse
 from kevui.workspace.query.facts import no_facts
@@ -120,7 +123,18 @@ class Selection:
         self._require_owner()
         if action in asking_for.NEED_A_QUERY and not self.where.strip():
             raise KevuiError(f"Say which cases to {action}, with --where.")
-        return asking_for.preview(self.dataset, self.scope, action, arguments, option)
+        return asking_for.preview(self.dataset, self.scope, self.twins(), action, arguments, option)
+
+    def twins(self) -> Twins:
+        """They are looked for only if an edit asks."""
+        found = cache(self.repeats)
+        sought = (code for its in parse(self.where) if its.field == "has" and not its.negated for code in its.values)
+        return Twins(lambda *codes: found().groups(*codes), [code for code in sought if code in twins.CODES])
+
+    def dismiss(self, pairs: Iterable[tuple[Address, Address]], note: str | None = None) -> list[Entry]:
+        if not self.is_owner:
+            raise KevuiError("Only an owner can dismiss a near-duplicate.")
+        return dismissing.dismiss(self.dataset, self.author, pairs, note)
 
     def edit(self, preview: Preview, note: str | None = None) -> Entry:
         self._require_owner()
@@ -164,7 +178,7 @@ class Selection:
         if table == "tokens":
             return self._survey().facts
         if table == "twins":
-            return self._repeats().facts
+            return self.repeats().facts
         return self._audit().skips if table == "skips" else self._audit().decisions
 
     def _survey(self) -> Survey:
@@ -173,7 +187,7 @@ class Selection:
             settings = layouts.completed(settings, None, self.dataset.files.layout())
         return finished(survey(self.dataset, self.split, settings))
 
-    def _repeats(self) -> twin_pairs.Repeats:
+    def repeats(self) -> twin_pairs.Repeats:
         return finished(twin_pairs.repeats(self.dataset))
 
     def _audit(self) -> "Audit":

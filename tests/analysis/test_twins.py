@@ -36,7 +36,8 @@ def test_each_kind_of_twin_names_both_cases(tmp_path):
         ("conflicting-gold", "leaked", "rival", "team"),
     ]
     assert ("leak", "leaked", "a", None) in found(tmp_path / "data", split="test")
-    assert [case.id for case in kevui.open(tmp_path / "data", where="has:leak").cases()] == ["a", "leaked"]
+    leaked = [case.id for case in kevui.open(tmp_path / "data", where="has:leak").cases()]
+    assert leaked == ["a", "copy", "rival", "other question", "leaked"]
 
 
 def test_letter_case_and_spacing_hide_no_leak_and_leaks_come_first(tmp_path):

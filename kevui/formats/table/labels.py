@@ -117,6 +117,17 @@ class LabelColumn:
             )
             yield Finding("level-values", "error", f"{message} Subtract 1, or ask it as a choice.", question=name)
 
+    def alike(self) -> list[list[str]]:
+        """The sets of options that look like one."""
+        alike: defaultdict[str, list[str]] = defaultdict(list)
+        for key in self.question.keys:
+            alike[unicodedata.normalize("NFKC", key).casefold().rstrip(".")].append(key)
+        return [keys for keys in alike.values() if len(keys) > 1]
+
+    def gaps(self) -> list[str]:
+        """The options that look like a missing value."""
+        return list(filter(_GAP.fullmatch, self.question.keys))
+
     def _remark(self, findings: Findings) -> None:
         if any(number(_text_of(cell)) == -1 for cell in self.cells) and self.key_of(_NO_LABEL) is None:
             remedy = "If it is a class, list the options with --questions."
@@ -130,14 +141,11 @@ class LabelColumn:
             findings.warning(
                 "label-form", f"The labels {quote(varied)} are read as {read}. Laya would read each as it is written."
             )
-        alike: defaultdict[str, list[str]] = defaultdict(list)
-        for key in self.question.keys:
-            alike[unicodedata.normalize("NFKC", key).casefold().rstrip(".")].append(key)
-        if twins := [key for keys in alike.values() if len(keys) > 1 for key in keys]:
+        if twins := [key for keys in self.alike() for key in keys]:
             findings.warning(
                 "alike-labels", f"These labels look alike, and each is an option of its own: {quote(twins)}."
             )
-        if gaps := list(filter(_GAP.fullmatch, self.question.keys)):
+        if gaps := self.gaps():
             remedy = "If they stand for no label, empty those cells. If not, list the options with --questions."
             findings.warning(
                 "label-form", f"The labels {quote(gaps)} look like missing values, and are read as options. {remedy}"

@@ -147,7 +147,8 @@ class EditCase(Base, frozen=True, kw_only=True, tag="edit-case"):
 
 
 class Drop(Base, frozen=True, kw_only=True, tag="drop"):
-    pass
+    finding: str | None = None
+    """`duplicate` or `leak`, if it mends those."""
 
 
 class Target(msgspec.Struct, frozen=True, array_like=True):

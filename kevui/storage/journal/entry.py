@@ -32,6 +32,7 @@ Kind = Literal[
     "reopening",
     "blind",
     "edit",
+    "dismissal",
 ]
 
 
@@ -105,6 +106,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """For a confirmation: the `gold_mark` of each decision that it confirms."""
     rows: tuple[str, ...] = ()
     """A new case's text, as its file is to hold it."""
+    states: tuple[str, ...] = ()
+    """For a dismissal: the `state_mark` of each of the two cases."""
     saw: Saw | None = None
     """Version 1 has none."""
     wrote: Weights | None = None

@@ -38,6 +38,7 @@ class Ledger:
         self._reversals: dict[str, dict[tuple[Address, str | None], Entry]] = {}
         """By action, and then by case and question: the latest undo or redo."""
         self._saved: set[str] = set()
+        self._dismissals: dict[frozenset[str], list[Entry]] = {}
 
     def add(self, entries: Iterable[Entry]) -> set[Address]:
         """Returns the cases that gained an entry."""
@@ -68,6 +69,8 @@ class Ledger:
                 self.added_columns.setdefault(file, []).append(entry.columns)
             for file, columns in (entry.gained or {}).items():
                 self.added_columns.setdefault(file, []).append(columns)
+            if entry.kind == "dismissal":
+                self._dismissals.setdefault(frozenset(entry.states), []).append(entry)
             if entry.note:
                 self.noted.add(address)
             if entry.rows and address.file:
@@ -126,6 +129,10 @@ class Ledger:
         return [
             its for its in self.of_action(reversals[0].undoes or "") if (self.address_of(its), its.question) in places
         ]
+
+    def is_dismissed(self, states: frozenset[str]) -> bool:
+        """Whether someone has said that two states, by their marks, are rightly so alike."""
+        return not all(map(self.is_undone, self._dismissals.get(states, ())))
 
     def is_saved(self, entry: Entry) -> bool:
         return entry.id in self._saved

@@ -66,7 +66,8 @@ def edit(ask: Ask, request: Edit) -> EditPreview | EditMade:
         raise KevuiError(f"Search for the cases to {action} first.")
     if action == "replace" and len(arguments) == 2:
         arguments = _replacing(ask, *arguments, is_regex=request.is_regex)
-    preview = asking_for.preview(ask.dataset, lambda: scope_of(ask, request), action, arguments, request.option)
+    twins = ask.selection(request.split, request.where).twins()
+    preview = asking_for.preview(ask.dataset, lambda: scope_of(ask, request), twins, action, arguments, request.option)
     return show_or_make(ask, request, preview)
 
 

@@ -15,7 +15,7 @@ from kevui.workspace import predicting, query
 from kevui.workspace.audit import html_report
 from kevui.workspace.audit.checking import in_key_order, sound_gold
 from kevui.workspace.audit.result import FAULTY_GOLD, NO_GOLD, NOT_PREDICTED, UNREADABLE, AuditResult, Skip
-from kevui.workspace.audit.twin_pairs import RepeatFinder, Repeats
+from kevui.workspace.audit.twin_pairs import RepeatFinder
 from kevui.workspace.dataset import Dataset
 
 Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
@@ -63,10 +63,9 @@ def audit(
             gather()
         yield done, total
     gather()
-    found = yield from finder.finish()
-    pairs = [pair for pair in found.pairs if pair.later in wanted or pair.earlier in wanted]
-    twinned = wanted.intersection(found.by_case)
-    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, Repeats(pairs), twinned, failed)
+    found = (yield from finder.finish()).touching(wanted)
+    twinned = wanted & {*found.by_case}.union(*found.leaks)
+    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, found, twinned, failed)
 
 
 def _gather(

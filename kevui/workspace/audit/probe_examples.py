@@ -31,6 +31,7 @@ def examples(dataset: Dataset) -> list[Example]:
     for n, case in enumerate(cases.values()):
         if case.state:
             groups.merge(firsts.setdefault(json.dumps(case.state, sort_keys=True), n), n)
-    for pair in finished(repeats(dataset)).pairs:
+    found = finished(repeats(dataset))
+    for pair in (*found.pairs, *found.dismissed):
         groups.merge(places[pair.earlier], places[pair.later])
     return [Example(case, groups[n], before[n]) for n, case in enumerate(cases.values())]

@@ -82,7 +82,7 @@ def _suspects(audit: AuditResult) -> _Table:
 
 
 def _twins(audit: AuditResult) -> _Table:
-    rows = (Row([f.code, f.case, f.twin, f.message], _cases(later, earlier)) for later, earlier, f, _ in audit.pairs)
+    rows = (Row([f.code, f.case, f.twin, f.message], _cases(later, earlier)) for later, earlier, f, *_ in audit.pairs)
     return _Table("twins", "Leaks and duplicates", ("finding", "case", "twin", "message"), rows, len(audit.pairs))
 
 

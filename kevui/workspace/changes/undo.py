@@ -14,7 +14,18 @@ from kevui.workspace.changes import actions, saving
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import describing, editing
 
-_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening", "edit")
+_REVERSIBLE = (
+    "correction",
+    "confirmation",
+    "flag",
+    "note",
+    "new-case",
+    "answer",
+    "request",
+    "reopening",
+    "edit",
+    "dismissal",
+)
 
 Guard = Callable[[list[Entry]], None]
 """Is shown the entries that are to be undone or redone, and may refuse with a `KevuiError`."""
@@ -134,6 +145,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
         return f"{verb} the new case {first.case}." + (
             " Its row stays, because it has been changed since." if stays else ""
         )
+    if first.kind == "dismissal":
+        return f"{verb} the dismissal of a near-duplicate of {first.case}."
     what = "an answer" if first.kind == "answer" else f"a {first.kind}"
     sentence = f"{verb} {what} of {' in '.join(filter(None, [first.question, first.case]))}."
     if first.change is None or entries[0].change:

@@ -1,15 +1,18 @@
 """What a trainer would crash on, drop or misread in the selected cases."""
 
+from collections.abc import Sequence
+
 from kevui.errors import Finding
 from kevui.process.steps import finished
 from kevui.workspace import query
-from kevui.workspace.audit import checking, twin_pairs
+from kevui.workspace.audit import checking, remedies, twin_pairs
 from kevui.workspace.commands.encode import choose_encoder
 from kevui.workspace.selection import Selection, asks_about_tokens
 from kevui.workspace.tokens.options import TokenOptions, any_given
 
 
-def check(selection: Selection, options: TokenOptions) -> list[Finding]:
+def check(selection: Selection, options: TokenOptions, opening: Sequence[str]) -> list[Finding]:
+    """`opening` names the dataset in the commands that the findings offer."""
     checker, dataset, feedback = case_check(selection, options), selection.dataset, selection.feedback
     dataset.refresh()
     chosen = set(selection.addresses()) if selection.where or selection.split else None
@@ -20,8 +23,9 @@ def check(selection: Selection, options: TokenOptions) -> list[Finding]:
         if chosen is None or case.address in chosen:
             findings += checker.findings(case, once=True)
             unlabelled += len(case.case.questions) - len(case.case.gold)
-    pairs = finished(finder.finish()).pairs
-    findings += (pair.finding for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
+    pairs, commands = finished(finder.finish()).pairs, remedies.Commands(dataset, opening)
+    findings = [commands.mended(checker.counted(its)) for its in dict.fromkeys(findings)]
+    findings += (commands.of_pair(pair) for pair in pairs if chosen is None or not chosen.isdisjoint(pair[:2]))
     if lengths := checker.lengths.sentence():
         feedback.tell(lengths)
     if unlabelled:
@@ -32,7 +36,7 @@ def check(selection: Selection, options: TokenOptions) -> list[Finding]:
     for sentence in checking.readers(dataset, selection.split):
         feedback.tell(sentence)
     warn_of_unsaved(selection)
-    return list(map(checker.counted, dict.fromkeys(findings)))
+    return list(dict.fromkeys(findings))
 
 
 def case_check(selection: Selection, options: TokenOptions) -> checking.CaseCheck:

@@ -8,7 +8,7 @@ from kevui.errors import KevuiError
 from kevui.storage.journal import edits
 from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.edits import question_previews, reworded, row_previews
+from kevui.workspace.edits import question_previews, reworded, row_previews, twin_previews
 from kevui.workspace.edits.editing import Preview
 from kevui.workspace.edits.scope import Scope
 
@@ -26,12 +26,19 @@ USAGE = {
     "replace": "REGEX TEXT",
     "drop": "",
     "move": "SPLIT",
+    "drop-duplicates": "",
+    "drop-leaks": "SPLIT",
 }
 NEED_A_QUERY = ("drop", "move")
 
 
 def preview(
-    dataset: Dataset, scope: Callable[[], Scope], action: str, given: Sequence[Argument], option: str | None = None
+    dataset: Dataset,
+    scope: Callable[[], Scope],
+    twins: twin_previews.Twins,
+    action: str,
+    given: Sequence[Argument],
+    option: str | None = None,
 ) -> Preview:
     """`option` is for `reword`, which then describes that option."""
     if action not in USAGE:
@@ -50,7 +57,11 @@ def preview(
     if action == "replace":
         return row_previews.replace(dataset, scope(), *words)
     if action == "drop":
-        return row_previews.drop(dataset, scope())
+        return twin_previews.drop(dataset, scope(), twins)
+    if action == "drop-duplicates":
+        return twin_previews.drop_duplicates(dataset, scope(), twins.groups)
+    if action == "drop-leaks":
+        return twin_previews.drop_leaks(dataset, scope(), twins.groups, dataset.files.split_named(words[0]))
     if action == "move":
         return row_previews.move(dataset, {row_previews.split_called(dataset, words[0]): scope()})
     if action == "keep-labels":

@@ -36,6 +36,10 @@ def edit(its: edits.Edit) -> str:
             return f"Replace text in {cases}."
         case edits.EditCase():
             return f"Edit the case {name}." if (name := its.rows and its.rows[0].id) else "Edit a case."
+        case edits.Drop(finding="duplicate"):
+            return f"Drop {cases} that {'is a copy' if len(its.rows or ()) == 1 else 'are copies'}."
+        case edits.Drop(finding="leak"):
+            return f"Drop {cases} whose state another split has too."
         case edits.Drop():
             return f"Drop {cases}."
         case edits.Move():

@@ -32,7 +32,9 @@ class Preview:
 
     @property
     def summary(self) -> dict[str, Json]:
-        return {"action": self.edit.action, "cases": self.cases, "decisions": self.decisions, "examples": self.examples}
+        finding = self.edit.finding if isinstance(self.edit, edits.Drop) else None
+        action = f"drop-{finding}s" if finding else self.edit.action
+        return {"action": action, "cases": self.cases, "decisions": self.decisions, "examples": self.examples}
 
 
 def record(dataset: Dataset, author: str, edit: edits.Edit, note: str | None = None) -> Entry:

@@ -1,5 +1,6 @@
 """The cases that an edit is about."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -39,6 +40,13 @@ class Scope:
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(self.snapshots)
+
+    def has(self, address: Address) -> bool:
+        snapshot = self.snapshots.get(address.file)
+        if snapshot is None or (position := snapshot.index.by_anchor.get(address.anchor)) is None:
+            return False
+        own = range(position + 1) if self.positions is None else self.positions[address.file]
+        return (at := bisect_left(own, position)) < len(own) and own[at] == position
 
     def by_file(self) -> Iterator[tuple[Snapshot, Sequence[int]]]:
         for name, snapshot in self.snapshots.items():

@@ -87,6 +87,10 @@ class Query(Matcher):
         case = self._dataset.standing(address)
         return case.stored is not None and self._matches(case)
 
+    def fits(self, case: CaseStanding) -> bool:
+        """For a case that the dataset no longer has. Nothing that takes a pass over the dataset holds for it."""
+        return not self._found and self._matches(case)
+
     def _matches(self, case: CaseStanding) -> bool:
         return self._split in (None, case.case.split) and self._holds(case)
 

@@ -26,6 +26,9 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,
     "outdated": lambda standing, question: standing.is_outdated(question),
+    "unworded": lambda standing, question: any(
+        (its.code, its.question) == ("no-instructions", question) for its in standing.case.findings
+    ),
     "answered": lambda standing, question: question in standing.answers,
     "asked": lambda standing, question: question in standing.demands,
     "disputed": lambda standing, question: sum(map(bool, (standing.votes(question) or {}).values())) > 1,
@@ -39,6 +42,7 @@ _OF_MODELS = ("model.confidence", "model.support", "model.suspicion", "second.co
 _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("tokens", "has", tokens.CODES),
     ("twins", "has", twins.CODES),
+    ("twins", "is", ("copy",)),
     ("audit", "is", ("suspect", "scored", "mispredicted", "parted", "unscored")),
     ("audit", "is", ("second-scored", "second-mispredicted", "scored-before", "mispredicted-before")),
 ]

@@ -1,0 +1,1 @@
+"""What a save would change, and how two datasets differ."""
