@@ -20,7 +20,7 @@ from tests.support.styles import STYLES
 TWO = {name: QUESTIONS[name] for name in ("team", "refund")}
 REFS = [f"train.jsonl/{id}" for id in ("a", "b", "c", "twin", "open")]
 SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:asked is:corrected is:pending
-    is:conflict is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key
+    is:conflict is:outdated is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key
     has:conflicting-gold has:duplicate is:suspect is:mispredicted is:unscored model.top:billing
     model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
 FOR_OWNERS = """save open upload model score push team request_answers send_again blind adjudicate reapply rule
@@ -39,8 +39,8 @@ FORM = {
 }
 PLAY = {"form": FORM, "original": FORM, "id": "a", "focus": 0}
 BY_CHANCE = re.compile(
-    r'"(handle|listing|run|time)": "[^"]*"|"id": "[0-9a-f]{16}"|"revision": \["\w+"|"seconds(Left)?": [^,}]+'
-    r"|\d{4}-\d\d-\d\d"
+    r'"(handle|listing|run|time|edits)": "[^"]*"|"id": "[0-9a-f]{16}"|"revision": \["\w+"|"seconds(Left)?": [^,}]+'
+    r'|\d{4}-\d\d-\d\d|\\"edits\\": \[[^]]*\]'
 )
 """Random names and clock readings, in which two runs on one dataset differ as well."""
 
@@ -97,6 +97,9 @@ class World:
             self.act("cy", "c", key, "flag", flagged=True, question=None)
         if everywhere:
             self.act("cy", "open", "depot")
+        reword = {"action": "reword", "arguments": ["team", "Which team?"]}
+        self.call("ada", "edit", **reword, digest=self.call("ada", "edit", **reword)["value"]["digest"])
+        dataset.refresh()
         directing.set_blind(dataset, "ada", is_blind)
 
     def call(self, who, endpoint, /, **request):

@@ -80,7 +80,7 @@ def edit(ask: Ask, request: Edit) -> EditPreview | EditMade:
     with _naming_no_folders(ask):
         if action == "replace" and len(arguments) == 2:
             arguments = _replacing(ask, request, *arguments)
-        preview = asking_for.preview(ask.dataset, lambda: scope_of(ask, request), action, arguments, request.option)
+        preview = _preview(ask, request, action, arguments, request.option)
     return show_or_make(ask, request, preview)
 
 
@@ -97,7 +97,7 @@ def add_question(ask: Ask, request: AddQuestion) -> EditPreview | EditMade:
             if reading.question is None:
                 raise KevuiError(reading.remark)
         questions = {name: drafts.written_anew(request.question)}
-        preview = asking_for.preview(ask.dataset, lambda: scope_of(ask, request), "add-questions", [questions])
+        preview = _preview(ask, request, "add-questions", [questions])
     return show_or_make(ask, request, preview)
 
 
@@ -122,6 +122,13 @@ def edit_case(ask: Ask, request: EditCase) -> EditPreview | EditMade:
         preview = row_previews.edit_case(dataset, Scope.of(dataset, [standing.address]), *changes[:2])
     notes = [*preview.notes, *([_GOLD_STAYS] if changes.has_other_gold else [])]
     return show_or_make(ask, request, replace(preview, notes=notes))
+
+
+def _preview(
+    ask: Ask, request: EditCases, action: str, arguments: Sequence[asking_for.Argument], option: str | None = None
+) -> Preview:
+    twins = ask.selection(request.split, request.where).twins()
+    return asking_for.preview(ask.dataset, lambda: scope_of(ask, request), twins, action, arguments, option)
 
 
 def _replacing(ask: Ask, request: Edit, old: str, new: str) -> tuple[str, str]:
