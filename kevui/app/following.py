@@ -1,8 +1,11 @@
 """What a page or a model holds may be from before an edit, which changes the addresses of cases and what they ask."""
 
+from dataclasses import replace
+
 from kevui.decision import digest
 from kevui.storage.journal import edits
 from kevui.storage.journal.entry import Address, Entry
+from kevui.storage.sources import Source
 from kevui.workspace.changes.actions import Seen
 from kevui.workspace.dataset import Dataset
 
@@ -34,3 +37,12 @@ def splits_out_of_view(dataset: Dataset, edit: edits.Edit) -> list[str]:
     if dataset.source.is_whole or dataset.source.copy_of or not isinstance(edit, edits.Move):
         return []
     return [target.split for target in edit.targets if target.file not in dataset.files]
+
+
+def without_unmade_splits(dataset: Dataset) -> Source:
+    """The source less any file that a move made, once its undo has been saved. It would show as an empty split."""
+    source, history = dataset.source, dataset.edited.history
+    undone = (history.edit(id) for id in history.edits if id not in history.wanted)
+    made = {target.file for edit in undone if isinstance(edit, edits.Move) for target in edit.targets}
+    files = tuple(file for file in source.files if file.name not in made or file.exists())
+    return replace(source, files=files) if files and files != source.files else source

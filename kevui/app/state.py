@@ -11,6 +11,7 @@ from typing import Self
 from weakref import WeakKeyDictionary, proxy
 
 from kevui import formats, layouts
+from kevui.app import following
 from kevui.app.hub_sync import HubSync
 from kevui.app.jobs import Jobs
 from kevui.app.journal_status import JournalStatus
@@ -224,7 +225,9 @@ class App:
                 self._replace(handle, Dataset(source, dataset.format, is_early=True))
             self._settings_stamps[handle] = stamp
         current = self._datasets[handle]
-        if not self._sync and (source := sources.with_new_files(current.source)) is not current.source:
+        if self._sync:
+            return
+        if (source := sources.with_new_files(following.without_unmade_splits(current))) is not current.source:
             self._replace(handle, Dataset(source, current.format, is_early=True))
 
     def _replace(self, handle: str, new: Dataset) -> None:

@@ -8,9 +8,8 @@ import kevui
 from kevui.app.state import App
 from kevui.errors import KevuiError
 from kevui.storage.tables.settings import TableSettings
-from kevui.ui import endpoints
 from kevui.ui.viewer import Viewer
-from tests.support.pages import ADA, BO, Page
+from tests.support.pages import BO, Page
 from tests.support.people import action
 from tests.support.tables import LATE, PLAIN, book, labels, saved
 from tests.support.waiting import eventually

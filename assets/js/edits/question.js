@@ -14,7 +14,7 @@ import { scopeField } from "./scope.js";
  * @property {Question} question
  * @property {boolean} isPlaced Whether its options have only places, and so go by their texts.
  * @property {HTMLElement | false} scope
- * @property {() => Pick<Edit, "refs" | "listing">} cases
+ * @property {() => Pick<Edit, "refs" | "listing" | "where">} cases
  * @property {(action: string, given: string[], option?: string) => Call} call
  */
 

@@ -1,0 +1,77 @@
+"""Edits of questions and rows in Review and the Playground, and pages that follow one from elsewhere."""
+
+from playwright.sync_api import expect
+
+import kevui
+from tests.support import editable, rows
+
+
+def dialog(screen):
+    return screen.page.locator("dialog.edit")
+
+
+def make(screen, shows):
+    """Enter does nothing until the preview is there."""
+    expect(dialog(screen).locator(".edit-preview:not(.stale)")).to_contain_text(shows)
+    screen.press("Enter")
+    expect(dialog(screen)).to_have_count(0)
+
+
+def names(screen):
+    return screen.card(0).locator(".option .name")
+
+
+def test_options_are_edited_by_keyboard_among_150_and_undone(show, tmp_path):
+    asked = {"topic": {"type": "choice", "instructions": "About?", "criteria": [f"t{n:03}" for n in range(150)]}}
+    made = [rows.nested_row(id, None, asked, {"topic": {key: 1}}) for id, key in (("a", "t120"), ("b", "t007"))]
+    screen = show(train := rows.write(tmp_path / "train.jsonl", made))
+    screen.press("q", "Shift+Tab", "ArrowRight", "ArrowRight", "Enter", "Tab")
+    screen.page.keyboard.type("t140")
+    make(screen, "t120 → t140")
+    expect(names(screen).first).to_have_text("t140")
+    expect(screen.part("save")).to_contain_text("1 change")
+    screen.press("u")
+    expect(names(screen).first).to_have_text("t120")
+    screen.press("Shift+U")
+    expect(names(screen).first).to_have_text("t140")
+
+    screen.press("q", "Shift+Tab", *["ArrowRight"] * 3, "Enter")
+    screen.page.keyboard.type("<b>new</b>")
+    make(screen, "<b>new</b>")
+    screen.part("outdated").click()
+    expect(screen.part("search")).to_have_value("is:outdated question:topic")
+    expect(screen.part("counts")).to_have_text("1 of 2 cases")
+    screen.save()
+    assert kevui.open(train).case("a").gold["topic"].top == "t140"
+
+
+def test_cases_with_no_ids_are_edited_and_the_page_follows_the_command_line(show, tmp_path):
+    screen = show(folder := editable.make(tmp_path / "data", "csv"))
+    state = screen.part("state")
+    screen.press("ArrowRight", "x")
+    screen.press(*"555-0198", "Tab", *"[phone]")
+    make(screen, "The old text stays in")
+    expect(state).to_have_text("Parcel b for 東京, call [phone].")
+
+    screen.tab("Playground")
+    screen.part("from-case").click()
+    expect(screen.part("play-state")).to_have_value("Parcel b for 東京, call [phone].")
+    screen.part("play-state").fill("Parcel b is lost.")
+    screen.part("edit-original").click()
+    make(screen, "is lost")
+    screen.tab("Review")
+    expect(state).to_have_text("Parcel b is lost.")
+
+    kevui.open(folder).edit("rename-option", "question", "depot", "parcels", preview=False)
+    expect(screen.card(0).locator(".top .name")).to_have_text("parcels")
+    kevui.open(folder, where="lost").edit("drop", preview=False)
+    expect(screen.part("toast")).to_contain_text("no longer in this list")
+    expect(state).to_contain_text("Parcel c")
+    expect(screen.part("counts")).to_have_text("2 of 4 cases")
+
+    screen.button("Edit the question question").click()
+    expect(screen.part("setup-locked")).to_contain_text("not in the file yet")
+    screen.button("Rename, merge or remove, with the labels…").click()
+    dialog(screen).get_by_label("New name").fill("rest")
+    make(screen, "other → rest")
+    expect(screen.card(0).locator(".top .name")).to_have_text("rest")
