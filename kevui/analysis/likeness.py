@@ -14,7 +14,7 @@ NEAR = 0.75
 
 HASHES = 64
 _BAND = 4
-_LIKELY = 0.55
+LIKELY = 0.55
 """Two states are compared in full only if more than this share of their hashes are equal."""
 _LONGEST = 40_000
 _APART = re.compile("[\u0e00-\u0eff\u2000-\u206f\u2e80-\u9fff\U0001f000-\U0001faff]")
@@ -26,7 +26,14 @@ Signatures = NDArray[np.uint32]
 
 
 def signature(state: Json) -> bytes | None:
-    features = _features(" ".join(text for _, text in _fields(state)))
+    return signature_of(features_of(state))
+
+
+def features_of(state: Json) -> NDArray[np.uint32]:
+    return _features(" ".join(text for _, text in _fields(state)))
+
+
+def signature_of(features: NDArray[np.uint32]) -> bytes | None:
     return (features * _MULTIPLIERS).min(1).tobytes() if len(features) else None
 
 
@@ -42,19 +49,24 @@ def candidates(signatures: Signatures) -> Iterator[tuple[int, int]]:
     in its bucket and with the one just before it.
     """
     count = len(signatures)
-    best, likeness = np.full(count, -1), np.full(count, _LIKELY)
-    for start in range(0, HASHES if count else 0, _BAND):
-        keys = signatures[:, start : start + _BAND].astype(np.uint64) @ (_MULTIPLIERS[:_BAND, 0].astype(np.uint64) ** 2)
-        order = np.argsort(keys, kind="stable")
-        is_new = np.diff(keys[order], prepend=~keys[order[:1]]) != 0
-        places = np.flatnonzero(~is_new)
-        firsts = np.maximum.accumulate(np.where(is_new, np.arange(count), 0))
+    best, likeness = np.full(count, -1), np.full(count, LIKELY)
+    for order, firsts in buckets(signatures):
+        places = np.flatnonzero(firsts < np.arange(count))
         for earlier in (order[firsts[places]], order[places - 1]):
             later = order[places]
             alike = (signatures[later] == signatures[earlier]).mean(1)
             better = alike > likeness[later]
             best[later[better]], likeness[later[better]] = earlier[better], alike[better]
     return ((int(later), int(best[later])) for later in np.flatnonzero(best >= 0))
+
+
+def buckets(signatures: Signatures) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """For each band: the states in the order of their buckets, and for each place, where its bucket starts."""
+    for start in range(0, HASHES if len(signatures) else 0, _BAND):
+        keys = signatures[:, start : start + _BAND].astype(np.uint64) @ (_MULTIPLIERS[:_BAND, 0].astype(np.uint64) ** 2)
+        order = np.argsort(keys, kind="stable")
+        is_new = np.diff(keys[order], prepend=~keys[order[:1]]) != 0
+        yield order, np.maximum.accumulate(np.where(is_new, np.arange(len(keys)), 0))
 
 
 def likeness(a: Json, b: Json) -> float:

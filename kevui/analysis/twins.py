@@ -37,9 +37,7 @@ class TwinFinder:
 
         signature, place = likeness.signature(case.state), self._count
         self._count += 1
-        # Where there is no state, the question is the whole input.
-        text = likeness.folded(case.state) if case.state not in ("", None, [], {}) else case.content_digest()
-        first = self._firsts.setdefault(hashlib.sha256(text.encode()).digest()[:12], place)
+        first = self._firsts.setdefault(state_key(case), place)
         if first != place:
             self._repeats.setdefault(first, [first]).append(place)
         elif signature:
@@ -59,6 +57,15 @@ class TwinFinder:
             case, twin = case_at(later), case_at(earlier)
             share = likeness.likeness(case.state, twin.state)
             yield Twins(later, earlier, _near(case, twin, share)) if share >= likeness.NEAR else None
+
+
+def state_key(case: Case) -> bytes:
+    """Equal for cases whose states differ at most in letter case and spacing."""
+    from kevui.analysis import likeness
+
+    # Where there is no state, the question is the whole input.
+    text = likeness.folded(case.state) if case.state not in ("", None, [], {}) else case.content_digest()
+    return hashlib.sha256(text.encode()).digest()[:12]
 
 
 def code_for(case: Case, twin: Case) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import audit, data, edits, hub, labels, serve, team, tokens
+from kevui.cli import audit, data, edits, hub, labels, rows, serve, team, tokens
 from kevui.cli.options import with_groups
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
@@ -27,6 +27,7 @@ app.command("open")(with_groups(serve.open_app))
 for command in (
     *(data.cases, labels.label, labels.relabel, labels.save, labels.reapply, labels.history, labels.undo, labels.redo),
     edits.edit,
+    *(rows.split, rows.add, rows.purge),
     *(tokens.encode, tokens.predict, tokens.check, tokens.stats, data.convert, audit.suspects, audit.report),
     *(data.export, team.users, team.answers, team.agreement),
 ):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from kevui.decision import digest
+
 
 def cache_folder() -> Path:
     """Holds only what can be made again."""
@@ -14,6 +16,11 @@ def cache_folder() -> Path:
 def data_folder() -> Path:
     """Holds working copies, and so corrections."""
     return Path(os.environ.get("KEVUI_DATA") or platformdirs.user_data_dir("kevui")).absolute()
+
+
+def push_folder(dataset_folder: Path) -> Path:
+    """Always the same for one dataset, because indexes are cached by path and would pile up."""
+    return cache_folder() / "push" / digest(str(dataset_folder))
 
 
 def assets_folder() -> Path:

@@ -18,10 +18,12 @@ from kevui.workspace import query
 from kevui.workspace.changes import actions, bulk, downloads, saving, undo
 from kevui.workspace.commands import check, encode, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
-from kevui.workspace.edits import asking_for, editing
+from kevui.workspace.edits import asking_for, describing, editing
 from kevui.workspace.edits.editing import Preview
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import converting
+from kevui.workspace.rows import purging, splitting
+from kevui.workspace.rows.planned import Planned
 from kevui.workspace.selection import Selection, open_dataset
 from kevui.workspace.team import importing, progress
 from kevui.workspace.tokens.options import ModelOptions, TokenOptions, Tokens
@@ -96,6 +98,39 @@ class Workspace:
         """Change questions or rows, as in `edit("rename-option", "team", "billing", "payments", preview=False)`."""
         selection = self._fresh() if preview else self._writable()
         return self._edit(selection.preview_edit(action, arguments, option), note, preview).summary
+
+    def split(
+        self,
+        *,
+        validation: float | None = None,
+        test: float | None = None,
+        by: str | None = None,
+        seed: int = 0,
+        note: str | None = None,
+        preview: bool = True,
+    ) -> dict[str, Json]:
+        """Move shares of the cases to validation and test, a tenth each by default. Returns each split's size."""
+        selection = self._fresh() if preview else self._writable()
+        planned = selection.plan_split(validation, test, by, seed)
+        summary = self._make(planned, note, preview)
+        if planned.preview and not preview:
+            splitting.keep_columns(self._dataset)
+        return summary
+
+    def add(
+        self, file: str | os.PathLike[str], *, split: str | None = None, note: str | None = None, preview: bool = True
+    ) -> dict[str, Json]:
+        """Add the cases of another file that the dataset lacks. Returns how many those are, and how many it has."""
+        selection = self._fresh() if preview else self._writable()
+        return self._make(selection.plan_adding(file, split), note, preview)
+
+    def purge(self, *, preview: bool = True) -> dict[str, Json]:
+        """Erase the old text that kevui keeps for undo. Returns what goes, and where else it may be."""
+        selection = self._fresh() if preview else self._writable()
+        planned = selection.plan_purge()
+        if not preview:
+            purging.purge(selection.dataset, planned)
+        return planned.summary
 
     def save(self) -> saving.SaveReport:
         """Write the pending corrections into the split files. Those in conflict are reported instead."""
@@ -198,7 +233,10 @@ class Workspace:
         if self._selection.where:
             raise KevuiError("An export has whole files. Leave the query out, or use `kevui convert`.")
         chosen = [name for name, its in files.items() if split in (None, its.split, *its.snapshot().index.splits)]
-        return downloads.export(self._dataset, chosen, Path(out).expanduser(), force=force)
+        exported = downloads.export(self._dataset, chosen, Path(out).expanduser(), force=force)
+        for note in exported.notes:
+            self._feedback.warn(note)
+        return exported
 
     @property
     def _dataset(self) -> Dataset:
@@ -222,6 +260,15 @@ class Workspace:
         if not preview:
             self._selection.edit(planned, note)
         return planned
+
+    def _make(self, planned: Planned, note: str | None, preview: bool) -> dict[str, Json]:
+        for its in planned.notes:
+            self._feedback.warn(its)
+        if planned.preview and not preview:
+            self._selection.edit(planned.preview, note)
+        if planned.preview:
+            self._feedback.tell(describing.outcome(planned.preview.edit, is_made=not preview))
+        return planned.summary
 
     def _carry_out(self, plan: bulk.Plan, preview: bool) -> list[dict[str, Json]]:
         for reason, count in plan.skipped.items():

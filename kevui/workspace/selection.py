@@ -27,6 +27,8 @@ from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import Query, parse
 from kevui.workspace.query.facts import no_facts
 from kevui.workspace.query.fields import Table, tables_for
+from kevui.workspace.rows import adding, purging, splitting
+from kevui.workspace.rows.planned import Planned
 from kevui.workspace.tokens.survey import Survey, survey
 
 if TYPE_CHECKING:
@@ -121,6 +123,21 @@ class Selection:
         if action in asking_for.NEED_A_QUERY and not self.where.strip():
             raise KevuiError(f"Say which cases to {action}, with --where.")
         return asking_for.preview(self.dataset, self.scope, action, arguments, option)
+
+    def plan_split(self, validation: float | None, test: float | None, by: str | None, seed: int) -> Planned:
+        self._require_owner()
+        self.dataset.refresh()
+        chosen = list(self.addresses()) if self.where or self.split else None
+        return splitting.plan(self.dataset, chosen, validation, test, by, seed)
+
+    def plan_adding(self, file: str | os.PathLike[str], split: str | None) -> Planned:
+        self._require_owner()
+        self.dataset.refresh()
+        return adding.plan(self.dataset, file, split or self.split, list(self.addresses()) if self.where else None)
+
+    def plan_purge(self) -> purging.Purge:
+        self._require_owner()
+        return purging.plan(self.dataset)
 
     def edit(self, preview: Preview, note: str | None = None) -> Entry:
         self._require_owner()

@@ -54,6 +54,8 @@ class _File:
 
 
 def apply(stage: Stage, edit: edits.Edit, folder: Path) -> Outcome:
+    if edit.is_purged:
+        raise KevuiError("Its text has been purged from the journal. Make the edit anew.")
     work = _Applying(stage, edit, folder)
     with contextlib.ExitStack() as stack:
         for name in work.names:

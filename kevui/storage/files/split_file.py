@@ -1,10 +1,11 @@
 """One file of cases, and its index. An outside edit is noticed at the next read."""
 
 import contextlib
+import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -179,7 +180,7 @@ class SplitFile:
             index.quirks += () if index.dialect or self._table else _packing_quirks(self.path, packing, index)
             index.store(cache / "index")
         with contextlib.suppress(OSError):
-            (cache / "used").touch()
+            (cache / "used").write_bytes(bytes(self.path.parent))
         return self._snapshot_of(plain, packing, index, cache)
 
     def _in_worker(self, build: Callable[[Progress], bytes]) -> bytes:
@@ -214,6 +215,16 @@ def in_worker(call: Call[T]) -> T:
         raise error.__cause__ or error from None  # The caller explains an OSError as it does for a small file.
     finally:
         scheduler.stop()
+
+
+def caches_of(folders: Collection[Path]) -> Iterator[Path]:
+    """Those of the files in and under these folders, and any that does not say whose it is."""
+    for cache in cache_folder().glob("index/*/"):
+        owner = b""
+        with contextlib.suppress(OSError):
+            owner = (cache / "used").read_bytes()
+        if not owner or any(map(Path(os.fsdecode(owner)).is_relative_to, folders)):
+            yield cache
 
 
 def _fresh_search_file(cache: Path) -> Path:

@@ -76,6 +76,8 @@ class Base(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fi
     """Those that it may change."""
     rows: tuple[RowName, ...] | None = None
     """The cases that it is about. None for all."""
+    is_purged: bool = False
+    """Whether the text that it wrote has been erased from it, so that it cannot be made again."""
 
     @property
     def action(self) -> str:
@@ -166,6 +168,8 @@ class AddCases(Base, frozen=True, kw_only=True, tag="add"):
 
     texts: tuple[str, ...]
     """The rows as JSON."""
+    cases: int = 0
+    """A case may take several rows."""
 
 
 QuestionEdit = RenameOption | MergeOptions | AddOption | RemoveOption | Reword

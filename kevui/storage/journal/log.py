@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from pathlib import Path
@@ -125,6 +125,16 @@ class Journal:
             remedy = "Free some space or mend the permissions, and try again."
             raise KevuiError(f"Cannot write to the journal {path}: {first_line(error)}. {outcome} {remedy}") from None
 
+    def rewrite(self, changed: Mapping[str, Entry]) -> None:
+        """Put these in place of the entries with their ids, and empty the torn lines. Only a purge may do that."""
+        for path in self._paths():
+            with self.lock(path.stem, "writing to the journal"):
+                durable.remove_drafts(path)
+                lines = path.read_bytes().split(b"\n")
+                if (new := [_rewritten(line, path, changed) for line in lines]) != lines:
+                    with durable.replacing(path) as file:
+                        file.write(b"\n".join(new))
+
     @contextlib.contextmanager
     def lock(self, name: str, activity: str, patience: float = 30) -> Iterator[None]:
         path = self._home / "locks" / f"{name}.lock"
@@ -214,6 +224,17 @@ def _read_with_care(line: bytes, path: Path, may_be_torn: bool) -> Entry | None:
         return Entry.from_json(values)
     except (ValueError, RecursionError, OverflowError, KevuiError) as error:
         raise _Damaged(first_line(error)) from None
+
+
+def _rewritten(line: bytes, path: Path, changed: Mapping[str, Entry]) -> bytes:
+    """A torn line is cut down to its start, since an empty one would mark the line before it as torn."""
+    try:
+        entry = from_line(line) or _read_with_care(line, path, may_be_torn=True)
+    except _Damaged:
+        return line
+    if entry is None:
+        return line if _NO_ENTRY.match(line) else _ENTRY_START
+    return changed[entry.id].line(entry.until).rstrip(b"\n") if entry.id in changed else line
 
 
 def _is_start_of_an_entry(line: bytes) -> bool:

@@ -17,23 +17,35 @@ class DoesNotFit(KevuiError):
     """The original's type of file cannot hold the corrections. The caller adds the remedy."""
 
 
-def rebuild(rows_file: Path, original: Path, out: Path, card: Classes, options: Classes | None = None) -> None:
+def rebuild(
+    rows_file: Path,
+    original: Path,
+    out: Path,
+    card: Classes,
+    options: Classes | None = None,
+    lost: Classes | None = None,
+) -> None:
     """The result is read back, because Arrow silently drops a key that the schema lacks.
 
-    A table, which has `options` by column, may gain columns, and classes at the end of their list.
+    A table, which has `options` by column, may gain columns, and classes at the end of their list. Where edits have
+    made a class one of the `lost`, the classes are its options, numbered anew.
     """
     import pyarrow.parquet
 
     before, classes = list(parquet.read(original, lambda _: None, card)), dict(parquet.classes_of(original, card))
+    renumbered = set()
     for name, names in classes.items():
-        classes[name] = list(dict.fromkeys([*names, *(options or {}).get(name, ())]))
+        own = (options or {}).get(name, ())
+        if own and any(its in (lost or {}).get(name, ()) and its not in own for its in names):
+            renumbered.add(name)
+        classes[name] = list(own if name in renumbered else dict.fromkeys([*names, *own]))
     table = pyarrow.parquet.read_table(original)
     try:
         rows = rows_in(rows_file.read_bytes())
-        added = dict.fromkeys(name for row in rows for name in row if options and name not in before[0])
+        added = dict.fromkeys(name for row in rows for name in row if options and name not in table.column_names)
         fields, columns = [], []
         for field in [*table.schema, *(pyarrow.field(name, pyarrow.null()) for name in added)]:
-            natives = [] if field.name in added else table[field.name].to_pylist()
+            natives = [] if field.name in (*added, *renumbered) else table[field.name].to_pylist()
             values = _natives(field.name, rows, before, natives, classes.get(field.name))
             is_untyped = options and pyarrow.types.is_null(field.type)
             columns.append(pyarrow.array(values, None if is_untyped else field.type))

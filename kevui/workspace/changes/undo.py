@@ -92,6 +92,10 @@ def _is_in_view(dataset: Dataset, entry: Entry, split: str | None) -> bool:
 
 
 def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> list[Entry]:
+    if any(entry.kind == "new-case" and not entry.rows for entry in done):
+        raise KevuiError(
+            f"That new case cannot be {'undone' if kind == 'undo' else 'made again'}: its text was purged."
+        )
     if not all(dataset.ledger.address_of(entry).file for entry in done):
         done = [entry for entry in done if dataset.ledger.address_of(entry).file]
         if not done:

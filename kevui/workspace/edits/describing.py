@@ -9,6 +9,12 @@ def step(its: Step) -> str:
     return f"Take out again: {edit(its.edit)}" if its.takes_out else edit(its.edit)
 
 
+def outcome(its: edits.Edit, *, is_made: bool) -> str:
+    if is_made:
+        return f"Kept in the journal: {edit(its)} `kevui save` writes it into the files."
+    return f"Not done yet: {edit(its)} Add --yes to go ahead."
+
+
 def edit(its: edits.Edit) -> str:
     cases = _cases(len(its.rows or ()))
     scope = "" if its.rows is None else f", in {cases}"
@@ -41,7 +47,7 @@ def edit(its: edits.Edit) -> str:
         case edits.Move():
             return f"Move {' and '.join(f'{_cases(target.count)} to {target.split}' for target in its.targets)}."
         case edits.AddCases():
-            return f"Add {len(its.texts):,} {'row' if len(its.texts) == 1 else 'rows'} to {its.files[0]}."
+            return f"Add {_cases(its.cases or len(its.texts))} to {its.files[0]}."
 
 
 def _cases(count: int) -> str:

@@ -58,7 +58,7 @@ def convert(
     """`out` is a file if its name says so, and else a folder with a file for each split."""
     if to not in (*formats.TARGETS, CSV):
         raise KevuiError(f"There is no format `{to}`. Choose from {', '.join(formats.TARGETS)}, {CSV}.")
-    if dataset.source.table and not dataset.source.table.questions:
+    if dataset.table and not dataset.table.questions:
         raise KevuiError(f"{dataset.source.name} has no question yet. Write one with --questions, and convert it then.")
     paths = _paths(dataset, splits, out, to, force)
     counts = dict.fromkeys(paths.values(), 0)
@@ -177,7 +177,7 @@ def _paths(dataset: Dataset, splits: list[str], out: Path, to: str, force: bool)
     if kind and not (out.name.lower().removesuffix(".gz").endswith(suffix) if to == CSV else kind == "rows"):
         raise KevuiError(f"--to {to} writes {what}, and {out.name} promises something else. End the name in {suffix}.")
     paths = {split: out if kind else out / f"{_file_name(split)}{suffix}" for split in splits}
-    own = {file.resolve() for file in dataset.source.files}
+    own = {file.resolve() for file in (*dataset.source.files, *(its.path for its in dataset.files.values()))}
     for path in paths.values():
         if path.resolve() in own:
             raise KevuiError(f"{path} is being converted, so it cannot be the output too. Name another.")

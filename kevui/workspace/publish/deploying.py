@@ -19,6 +19,7 @@ from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.edits import old_text
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import space_data, space_model, space_program, space_update, table_settings
 from kevui.workspace.publish.space_data import SpaceData
@@ -147,6 +148,10 @@ class _Plan:
         elif name.startswith(dataset_files.PREFIX) or (name == sources.DEMO and not Path(name).exists()):
             self.dataset.files.snapshots()  # Nothing is uploaded, but a wrong name should fail here and not there.
             self._check_hub_questions()
+            if self.dataset.edited.trail.now:
+                self.feedback.warn(
+                    f"The Space reads {name} itself. It has the edits made here only once they are pushed."
+                )
             return SpaceData(name)
         if self.wanted.mode == "team":
             return space_data.for_team(self.dataset)
@@ -209,10 +214,18 @@ def _send(plan: _Plan) -> Deployed:
     elif holds_journal(stale):
         remedy = "Deploy with --erase-history to remove them."
         plan.feedback.warn(f"An earlier deploy left authors and notes in the history of {remote.id}. {remedy}")
+    elif plan.data.files and any(path.startswith("data/") for path in head.files) and _has_lost_text(plan.dataset):
+        remedy = "Deploy with --erase-history to remove it."
+        plan.feedback.warn(f"Text that was redacted or dropped here may be in the history of {remote.id}. {remedy}")
     if options.public and head.is_private:
         remote.set_private(False)
     is_private = head.is_private if options.public is None else not options.public
     return Deployed(remote.url, len(files) + len(plan.kept), predictions, is_private)
+
+
+def _has_lost_text(dataset: Dataset) -> bool:
+    edited = dataset.edited
+    return any(old_text.takes_text_away(edited.history.edit(id)) for id in edited.trail.now)
 
 
 def _check_audience(plan: _Plan) -> None:

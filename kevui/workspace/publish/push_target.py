@@ -10,9 +10,12 @@ from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.storage import copies, sources
 from kevui.storage.copies import Original
+from kevui.storage.edits.history import InForce
 from kevui.storage.files import names
+from kevui.storage.files.snapshot import Snapshot
 from kevui.storage.hub import dataset_files, split_diff
 from kevui.storage.hub.downloading import Repo
+from kevui.storage.hub.edits_since import EditsSince
 from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
 from kevui.storage.tables import class_labels, heads, parquet, parquet_rows
@@ -42,13 +45,16 @@ class Target:
         repo, splits = self._repo, dataset_files.choose(self._repo, self._part)[1]
         known, paths = dataset_files.copy_names(splits), {}
         folder = PurePosixPath(next(iter(known.values()))).parent
+        edited = {name for id in dataset.edited.trail.now for name in dataset.edited.history.edit(id).files}
         for name, file in dataset.files.items():
             theirs = [path for split, its in splits.items() if names.split_name(split) == file.split for path in its]
             ours = [other for other in dataset.files.values() if other.split == file.split]
             if name in known or own[name] in known or len(theirs) == len(ours) == 1:
                 paths[name] = known.get(name) or known.get(own[name]) or theirs[0]
                 continue
-            paths[name] = str(folder / own[name])
+            is_parquet = name in edited and _form(name)[0] == "rows"  # A split that an edit made is like the rest.
+            is_parquet &= all(_form(its)[0] == "parquet" for its in known.values())
+            paths[name] = str(folder / (f"{names.stem(name)}.parquet" if is_parquet else own[name]))
             # A new file must be found as part of the dataset, and must not hide the files that are there.
             with_it = dataset_files.choose(replace(repo, files=(*repo.files, paths[name])), self._part)[1]
             if theirs or {path for its in with_it.values() for path in its} != {*known.values(), paths[name]}:
@@ -56,25 +62,30 @@ class Target:
                 raise KevuiError(f"{name} has no place among {repo.id}'s files: {listed}. {_ELSEWHERE}")
         return paths
 
-    def stage(self, dataset: Dataset, name: str, path: str, since: int) -> Difference:
-        """Write the corrected split in the form of the Hub's file, and compare the two."""
+    def write_ours(self, dataset: Dataset) -> None:
+        """All splits come before any is compared, since cases may have moved between them."""
+        (self._scratch / "ours").mkdir(parents=True, exist_ok=True)
+        for name in dataset.files:
+            with (self._scratch / "ours" / name).open("wb") as file:
+                saving.export(dataset, name, file)
+
+    def stage(self, dataset: Dataset, name: str, path: str, since: int, edits: InForce) -> Difference:
+        """Put the corrected split in the form of the Hub's file, which was sent with the `edits`, and compare."""
         ours, out = self._scratch / "ours" / name, self._out(path)
-        ours.parent.mkdir(parents=True, exist_ok=True)
-        with ours.open("wb") as file:
-            saving.export(dataset, name, file)
         if self._head.files.get(path) in hashes(ours):
             return Difference()
         corrected, original = dataset.files[name].at(ours).snapshot(), downloads.original_of(dataset, name)
         if path not in self._head.files:
             difference = Difference(added=len(corrected.index.ids))
+            original = self._parquet_beside(path) or original
         else:
             original = Original(self._download(path), card=class_labels.in_card(self._features))
             if _form(name) != _form(path) and not (_form(name)[0] == "rows" and _form(path)[0] == "parquet"):
                 raise KevuiError(f"kevui cannot write {name} in the form of {self._remote.id}'s {path}. {_ELSEWHERE}")
             copies.follow({name: original}, self._scratch / "theirs")
             theirs = dataset.files[name].at(self._scratch / "theirs" / name).snapshot()
-            difference = split_diff.compare(theirs, corrected, dataset.ledger, since)
-            if difference and dataset.source.table:
+            difference = self._compared(dataset, theirs, since, edits)
+            if difference and dataset.table:
                 self._added |= dict.fromkeys(sorted(_columns(dataset, ours) - _columns(dataset, theirs.path)))
         if not (original and _form(path)[0] == "parquet"):
             shutil.copyfile(ours, out)
@@ -103,11 +114,12 @@ class Target:
         repo = replace(self._repo, files=tuple({*self._repo.files, *paths.values()}))
         path, kept = dataset_files.settings_path(repo, self._part), sources.kept_settings(dataset.source)
         if path in self._head.files:
-            same = hashes(settings.content()) | (hashes(kept) if kept else set())
+            is_kept_current = kept and not dataset.edited.has_pending_questions
+            same = hashes(settings.content()) | (hashes(kept) if kept and is_kept_current else set())
             is_needed = self._head.files[path] not in same
         else:
             is_open = any(column.is_open for column in asked.columns().values())
-            is_needed = is_open or kept is not None
+            is_needed = is_open or kept is not None or dataset.edited.has_pending_questions
         self._out(path).write_bytes(settings.content())
         return path if is_needed else ""
 
@@ -120,9 +132,28 @@ class Target:
             kept.read_bytes() == theirs.read_bytes() or copies.was_made_from(kept, Original(theirs))
         )
 
+    def _compared(self, dataset: Dataset, theirs: Snapshot, since: int, edits: InForce) -> Difference:
+        """The Hub may have got later edits by another way, as through a pull request."""
+        trail = dataset.edited.trail
+        files = dataset.files if edits != trail.now else [theirs.path.name]
+        ours = {name: dataset.files[name].at(self._scratch / "ours" / name).snapshot() for name in files}
+        found = [
+            split_diff.compare(theirs, ours, dataset.ledger, since, EditsSince(trail, then))
+            for then in dict.fromkeys([edits, trail.now])
+        ]
+        return min(found, key=lambda its: bool(its.foreign))
+
+    def _parquet_beside(self, path: str) -> Original | None:
+        """A new split takes the schema of one that the Hub has."""
+        if self._is_new or _form(path)[0] != "parquet":
+            return None
+        files = (file for its in dataset_files.choose(self._repo, self._part)[1].values() for file in its)
+        like = next((file for file in files if _form(file)[0] == "parquet"), None)
+        return Original(self._download(like), card=class_labels.in_card(self._features)) if like else None
+
     def _write_parquet(self, dataset: Dataset, rows: Path, original: Original, path: str) -> None:
-        out, is_on_hub = self._out(path), path in self._head.files
-        options = downloads.options_of(dataset) if dataset.source.table else None
+        out, is_on_hub = self._out(path), not self._is_new
+        options = downloads.options_of(dataset) if dataset.table else None
         classes = parquet.classes_of(original.path, original.card)
         if is_on_hub and options:  # Its other splits and its card have the same list of classes, so none is added.
             used = ((name, row.get(name)) for row in parquet_rows.rows_in(rows.read_bytes()) for name in classes)
@@ -131,7 +162,9 @@ class Target:
                     raise KevuiError(f"`{label}` is not among the classes of `{name}` in {path}. {_ELSEWHERE}")
             options = dict.fromkeys(options, ())
         try:
-            parquet_rows.rebuild(rows, original.path, out, original.card, options)
+            parquet_rows.rebuild(
+                rows, original.path, out, original.card, options, {} if is_on_hub else downloads.lost_options(dataset)
+            )
         except DoesNotFit as error:
             exported = "Write JSONL with `kevui export`, and push that to a new dataset."
             raise KevuiError(f"{error} {exported if options else _ELSEWHERE}") from None
@@ -167,6 +200,6 @@ def _form(path: str) -> tuple[str, bool, bool]:
 
 def _columns(dataset: Dataset, file: Path) -> set[str]:
     """A row of JSON may be the only one to have a column, so all are read."""
-    assert dataset.source.table is not None
-    wanted = (*dataset.source.table.text, *dataset.source.table.questions)
+    assert dataset.table is not None
+    wanted = (*dataset.table.text, *dataset.table.questions)
     return {name for row in heads.all_rows(file, wanted) for name in row}

@@ -12,13 +12,14 @@ import msgspec
 from kevui.decision import digest
 from kevui.errors import Finding, KevuiError
 from kevui.storage import durable
-from kevui.storage.files import manifest
-from kevui.storage.folders import cache_folder
+from kevui.storage.files import manifest, names
+from kevui.storage.folders import push_folder
 from kevui.storage.hub.dataset_files import PREFIX, HubAddress
 from kevui.storage.hub.remote import HubRevision, Remote, hashes
 from kevui.storage.hub.split_diff import Difference
 from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.edits import old_text
 from kevui.workspace.publish.push_target import Target
 
 _LISTED = 50
@@ -42,6 +43,8 @@ class _Last:
 
     hashes: list[str] = field(default_factory=list)
     seq: int = 0
+    edits: list[str] = field(default_factory=list)
+    """Those that were in force."""
 
 
 def push(
@@ -54,13 +57,16 @@ def push(
         if over is not None and not (len(over) >= 7 and head.commit.startswith(over)):
             raise KevuiError(f"{remote.id} is not at the commit `{over}`. Push without --over to see what differs.")
         dataset.refresh()
+        old_text.require_whole_edits(dataset)
         seq, record = dataset.ledger.seq, _record_of(dataset, remote)
+        edits = sorted(dataset.edited.trail.now)
         sent, differences = _read_record(record), {}
         target = Target(remote, head, part, scratch)
         paths = target.paths(dataset)
+        target.write_ours(dataset)
         for name, path in paths.items():
             last = sent.setdefault(path, _Last())
-            difference = target.stage(dataset, name, path, last.seq)
+            difference = target.stage(dataset, name, path, last.seq, frozenset(last.edits))
             if difference.foreign and not over and head.files[path] not in last.hashes:
                 raise _newer(remote, head, path, difference)
             if difference:
@@ -73,7 +79,8 @@ def push(
             differences[path] = Difference()
         cases = dataset.standings(dataset.named())
         conflicts = [found for case in cases for found in saving.disputes(dataset, case) if found.code == "conflict"]
-        if not differences:
+        gone = _taken_back(dataset, head, sent, paths)
+        if not (differences or gone):
             return Pushed(remote.id, None, "The Hub has all of this already", [], conflicts)
 
         files = {path: scratch / "out" / path for path in differences}
@@ -82,10 +89,10 @@ def push(
         parent = remote.create() if head is _NO_REPO else head
         if head is _NO_REPO and parent.files.keys() & files.keys():
             raise KevuiError(f"Someone has just created {remote.id}. Nothing was overwritten. Try again.")
-        url = remote.commit(files, title, _summary(differences), parent=parent, as_pull_request=pr)
+        url = remote.commit(files, title, _summary(differences), delete=gone, parent=parent, as_pull_request=pr)
         for path in differences:  # A pull request may never be merged, so the earlier hashes are kept too.
             last, new = sent[path], sorted(hashes(files[path]))
-            sent[path] = _Last([*last.hashes, *new], last.seq) if pr else _Last(new, seq)
+            sent[path] = _Last([*last.hashes, *new], last.seq, last.edits) if pr else _Last(new, seq, edits)
         with durable.replacing(record) as file:
             file.write(msgspec.json.encode(sent))
         return Pushed(remote.id, url, title, list(files), conflicts)
@@ -101,6 +108,20 @@ def _destination(dataset: Dataset, repo: str | None) -> tuple[Remote, str]:
     is_branch = address.revision and not re.fullmatch(r"[0-9a-f]{40}", address.revision)
     part = address.part or (own.part if own and own.id == address.id else "")
     return Remote(address.id, "dataset", address.revision if is_branch else "main"), part
+
+
+def _taken_back(dataset: Dataset, head: HubRevision, sent: Mapping[str, _Last], paths: Mapping[str, str]) -> list[str]:
+    """The splits that were pushed from here, and whose edit has been undone. Their cases would be there twice."""
+    history, stage = dataset.edited.history, dataset.edited.drafted.stage
+    undone = (name for id in history.edits if id not in history.wanted for name in history.edit(id).files)
+    splits = {names.split_name(name) for name in undone if not stage.exists(dataset.edited.homes(name))}
+    return [
+        path
+        for path, last in sent.items()
+        if path not in paths.values()
+        and head.files.get(path) in last.hashes
+        and names.split_name(PurePosixPath(path).name) in splits
+    ]
 
 
 def _manifests(
@@ -128,6 +149,7 @@ def _newer(remote: Remote, head: HubRevision, path: str, difference: Difference)
 def _title(differences: Mapping[str, Difference]) -> str:
     counts = {
         ("correct", "gold"): sum(len(one.golds) for one in differences.values()),
+        ("edit", "case"): sum(one.edited for one in differences.values()),
         ("add", "case"): sum(one.added for one in differences.values()),
         ("remove", "case"): sum(one.removed for one in differences.values()),
     }
@@ -139,10 +161,11 @@ def _title(differences: Mapping[str, Difference]) -> str:
 
 def _summary(differences: Mapping[str, Difference]) -> str:
     """Markdown. It leaves out authors and notes, which a public dataset should not gain unasked."""
-    lines = ["| File | Golds changed | Cases added | Cases removed | Edits outside kevui |", "|---|---|---|---|---|"]
+    heading = "| File | Golds changed | Cases edited | Cases added | Cases removed | Edits outside kevui |"
+    lines = [heading, "|---" * 6 + "|"]
     for path, one in differences.items():
         if one:
-            lines.append(_row(path, len(one.golds), one.added, one.removed, "yes" if one.foreign else "no"))
+            lines.append(_row(path, len(one.golds), one.edited, one.added, one.removed, "yes" if one.foreign else "no"))
     if not all(differences.values()):
         lines += ["", "The table's questions and options are in its `kevui.yaml`."]
     golds = [(path, change) for path, one in differences.items() for change in one.golds]
@@ -173,8 +196,7 @@ def _read_record(record: Path) -> dict[str, _Last]:
 
 @contextlib.contextmanager
 def _scratch(dataset: Dataset) -> Iterator[Path]:
-    """Always the same folder, because indexes are cached by path and would pile up."""
-    folder = cache_folder() / "push" / digest(str(dataset.source.folder))
+    folder = push_folder(dataset.source.folder)
     shutil.rmtree(folder, ignore_errors=True)
     try:
         yield folder

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kevui.errors import KevuiError
 from kevui.storage.files import manifest
 from kevui.storage.hub import remote_journal
 from kevui.storage.hub.remote import Content
@@ -12,6 +13,7 @@ from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import NAME
 from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.edits import describing, editing, old_text
 from kevui.workspace.publish import table_settings
 
 
@@ -26,6 +28,7 @@ class SpaceData:
 
 def for_demo(dataset: Dataset, scratch: Path) -> SpaceData:
     """The splits as a save would leave them."""
+    old_text.require_whole_edits(dataset)
     scratch.mkdir()
     for path in dataset.source.folder.glob(manifest.NAME):
         shutil.copyfile(path, scratch / path.name)
@@ -39,13 +42,26 @@ def for_demo(dataset: Dataset, scratch: Path) -> SpaceData:
 
 def for_team(dataset: Dataset) -> SpaceData:
     """The splits as they are, with only their own entries: the folder's journal quotes its other splits too."""
-    source, ledger, folder = dataset.source, dataset.ledger, folder_of(dataset)
-    paths = [*source.files, *source.folder.glob(manifest.NAME)]
+    drafted, folder = dataset.edited.drafted, folder_of(dataset)
+    if pending := [*(its.step for its in drafted.done), *(step for step, _ in drafted.stuck)]:
+        remedy = f"Save first, or undo it: {describing.step(pending[0])}"
+        raise KevuiError(f"A team gets the files as they are, and an edit is not in them yet. {remedy}")
+    paths = [*(file.path for file in dataset.files.values()), *dataset.source.folder.glob(manifest.NAME)]
     files: dict[str, Content] = {f"{folder}/{path.name}": path for path in paths}
-    own = [its for its in ledger.in_order() if its.kind == "blind" or dataset.files.covers(ledger.address_of(its).file)]
-    if own:
+    if own := _journal_for_team(dataset):
         files[f"{folder}/{remote_journal.DEPLOYED}"] = remote_journal.listing(own)
     return SpaceData(_name(dataset), files | questions(dataset, _name(dataset)), own)
+
+
+def _journal_for_team(dataset: Dataset) -> list[Entry]:
+    """With no old text. Every edit goes, since labels find their cases through them, and each names those before it."""
+    ledger = dataset.ledger
+    own = [its for its in ledger.in_order() if not its.file or dataset.files.covers(ledger.address_of(its).file)]
+    stale = {entry.id for entry in old_text.stale_new_cases(dataset)}
+    quoting = {entry.id for entry in old_text.noted_before(dataset, own)}
+    quoting |= {entry.id for entry in own if entry.edit and not editing.concerns(dataset, entry)}
+    own = [old_text.without_text(entry) if entry.edit or entry.id in stale else entry for entry in own]
+    return [entry.but(note=None) if entry.id in quoting else entry for entry in own]
 
 
 def questions(dataset: Dataset, name: str) -> dict[str, Content]:
@@ -64,4 +80,8 @@ def plain_name(name: str) -> str:
 
 def _name(dataset: Dataset) -> str:
     source = dataset.source
-    return folder_of(dataset) if source.is_whole or source.files[1:] else f"{folder_of(dataset)}/{source.files[0].name}"
+    return (
+        folder_of(dataset)
+        if source.is_whole or len(dataset.files) > 1
+        else f"{folder_of(dataset)}/{source.files[0].name}"
+    )

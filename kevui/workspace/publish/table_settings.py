@@ -9,7 +9,7 @@ from kevui.workspace.dataset import Dataset
 
 def travelling(dataset: Dataset) -> TableSettings | None:
     """With every option listed. Elsewhere no journal keeps them in order, and not all splits may be there."""
-    table, asked = dataset.source.table, dataset.files.table
+    table, asked = dataset.table, dataset.files.table
     if table is None or asked is None:
         return None
     written = json.loads(table.written)
@@ -26,6 +26,9 @@ def travelling(dataset: Dataset) -> TableSettings | None:
 def differ_from_the_hubs(dataset: Dataset) -> bool:
     """Whether someone who opens this Hub dataset afresh is asked anything else."""
     source = dataset.source
+    if source.is_from_hub and dataset.edited.has_pending_questions:
+        ours = travelling(dataset)
+        return not (ours and source.hub_settings and source.hub_settings.read_bytes() == ours.content())
     if not source.is_from_hub or (kept := sources.kept_settings(source)) is None:
         return False
     if source.hub_settings is None:

@@ -1,0 +1,1 @@
+"""Splitting a dataset, adding to it, and purging the text that has left it."""
