@@ -25,7 +25,7 @@ def unsaved(selection: Selection) -> Iterator[Line]:
     dataset.refresh()
     if dataset.journal.damage:
         raise KevuiError(f"A save would write nothing. {dataset.journal.damage[0]}")
-    found, choice = pending.Pending(dataset), _Choice(selection)
+    found, choice = pending.Pending.of(dataset), _Choice(selection)
     for edit in found.edits:
         yield from edit.chosen(partial(choice.has, edit) if split or selection.where else None)
     for case in dataset.standings(its for its in found.cases if not selection.where or its in choice.addresses):

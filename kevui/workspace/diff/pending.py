@@ -1,7 +1,7 @@
 """What a save would change: first the edits, in their order, and then corrections and new cases, in file order."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -16,29 +16,35 @@ from kevui.workspace.diff.lines import Line
 class Pending:
     """Counts the lines without reading a case, so that a window of a long list is quick."""
 
-    def __init__(self, dataset: Dataset, earlier: "Pending | None" = None) -> None:
-        """An `earlier` one spares going through the same edits again."""
+    def __init__(self, dataset: Dataset, edits: list[of_edits.EditDiff], version: Hashable) -> None:
         marks = dataset.marks.all()
-        self._dataset, self._edited = dataset, dataset.edited
-        is_same = earlier and earlier._edited is self._edited
-        self.edits: list[of_edits.EditDiff] = earlier.edits if earlier and is_same else of_edits.of(self._edited)
+        self.edits, self._edited, self._version = edits, dataset.edited, version
         counts = {address: count for address, its in marks.items() if (count := its.statuses.count("pending"))}
         self.cases = lookup.in_file_order(dataset, counts)
         self._starts = [0, *accumulate(counts[address] for address in self.cases)]
         self.conflicts = sum(its.statuses.count("conflict") for its in marks.values())
 
+    @classmethod
+    def of(cls, dataset: Dataset, earlier: "Pending | None" = None) -> "Pending":
+        """What still holds of an `earlier` one is used again."""
+        dataset.refresh()
+        version = dataset.version(), len(dataset.ledger.entries)
+        if earlier is None or earlier._edited is not dataset.edited:
+            return cls(dataset, of_edits.of(dataset.edited), version)
+        return earlier if earlier._version == version else cls(dataset, earlier.edits, version)
+
     def __len__(self) -> int:
         return sum(map(len, self.edits)) + self._starts[-1]
 
-    def window(self, start: int, stop: int) -> list[tuple[Line, Address | None]]:
+    def window(self, dataset: Dataset, start: int, stop: int) -> list[tuple[Line, Address | None]]:
         """The lines of the cases have their addresses."""
         found: list[tuple[Line, Address | None]] = []
         for edit in self.edits:
             found += ((line, None) for line in edit.window(start, stop))
             start, stop = max(start - len(edit), 0), max(stop - len(edit), 0)
         first = bisect_right(self._starts, start) - 1
-        cases = self._dataset.standings(self.cases[first : bisect_left(self._starts, stop)])
-        own = [(line, case.address) for case in cases for line in of_case(self._dataset.ledger, case)]
+        cases = dataset.standings(self.cases[first : bisect_left(self._starts, stop)])
+        own = [(line, case.address) for case in cases for line in of_case(dataset.ledger, case)]
         return found + own[start - self._starts[first] : stop - self._starts[first]]
 
 

@@ -66,8 +66,8 @@ def test_edits_show_forward_and_again_backward_once_they_are_saved_and_undone(tm
     in_test = editable.opened(folder, form, split="test").diff()
     assert [(its["change"], its.get("cases")) for its in in_test] == [("moved", None), ("question", 2)]
     assert [its["change"] for letter in "ac" for its in only(letter).diff()] == ["removed", "state", "question"]
-    pending = Pending(data._dataset)
-    assert [line.to_json() for n in range(len(pending)) for line, _ in pending.window(n, n + 1)] == lines
+    pending = Pending.of(data._dataset)
+    assert [line.to_json() for n in range(len(pending)) for line, _ in pending.window(data._dataset, n, n + 1)] == lines
 
     data.undo(), data.save()
     assert data.diff() == []
