@@ -102,7 +102,7 @@ def test_each_visitor_has_a_sandbox_that_nobody_else_sees(train, tmp_path, start
     assert (one.gold(0), other.gold(0)) == (["0.00", "1.00"], ["1.00", "0.00"])
     one.press("Control+s")
     expect(one.part("toast")).to_contain_text("Download the result")
-    one.part("save").click()
+    one.part("save").click(), one.part("changes-save").click()
     with one.page.expect_download() as download:
         one.button("↓ train.jsonl").click()
     assert gold_on_file(download.value.path(), "a", "refund")["true"] == 1

@@ -10,6 +10,7 @@ import { mountPlot } from "../core/widgets/plot.js";
 import { sheetElement } from "../core/widgets/sheet.js";
 import { runAside } from "../core/work/keys.js";
 import { openCases, watchTab } from "../core/work/tabs.js";
+import { dropDuplicates, dropLeaks } from "../frame/remedies.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
 
 const FIRST = ["suspects", "metrics"];
@@ -79,10 +80,20 @@ function notices(audit) {
   return [...failures, ...texts.map((text) => text && el("p", "notice", text))];
 }
 
-/** @param {Headline} headline */
-function tile([name, value, query, model]) {
+/** @param {Headline} headline @param {AuditView} audit */
+function tile([name, value, query, model], audit) {
   const lines = [el("b", "", value), el("span", "", name), model && el("small", "", model)];
-  return query ? button("panel", () => openCases(query), ...lines) : el("div", "panel failed", ...lines);
+  if (!query) return el("div", "panel failed", ...lines);
+  const [figure, remedy] = [button("panel", () => openCases(query), ...lines), remedyFor(query, audit)];
+  return remedy ? el("div", "mendable", figure, remedy) : figure;
+}
+
+/** @param {string} query That of a tile. @param {AuditView} audit */
+function remedyFor(query, { leaking, hasDuplicates }) {
+  if (store.you.role !== "owner") return null;
+  if (query === "has:leak" && leaking.length) return button("chip", () => dropLeaks(leaking), "Drop leaks…");
+  const isOffered = query.startsWith("has:duplicate") && hasDuplicates;
+  return isOffered ? button("chip", () => dropDuplicates(store.split), "Drop copies…") : null;
 }
 
 /** @param {Sheet} sheet */
@@ -98,7 +109,7 @@ function mountAudit(parts) {
   const plots = [];
   return (/** @type {AuditView | undefined} */ audit) => {
     redraw([audit], () => {
-      fill(parts.tiles, audit?.headlines.map(tile) ?? []);
+      fill(parts.tiles, audit?.headlines.map((its) => tile(its, audit)) ?? []);
       for (const [n, [title]] of audit?.figures.entries() ?? []) {
         if (n === plots.length) {
           const chart = el("div", "chart");

@@ -12,12 +12,13 @@ export function scopeField(offered, chosen) {
   const [shown, { where, split, sort, members, list, spansSplits }] = [current(), store];
   const listed = list.isSearching ? "all the cases" : `the ${plural(members.length, "case")}`;
   const found = [split && !spansSplits && split, where && `“${shortened(where, 40)}”`].filter(Boolean).join(", ");
-  /** @type {Record<Reach, [string, Pick<Edit, "refs" | "listing">]>} */
+  /** @type {Record<Reach, [string, Pick<Edit, "refs" | "listing" | "where">]>} */
   const scopes = {
     case: [`this case, ${shortened(shown?.id ?? "", 40)}`, { refs: shown ? [shown.ref] : [] }],
     list: [
       `${listed} in this list${found && ` (${found})`}`,
-      sort === "queue" ? { refs: [...members] } : { listing: list.listing }, // Only the page knows all of a queue.
+      // Only the page knows all of a queue. The search goes along, since a preview may warn of what it finds.
+      { where, ...sort === "queue" ? { refs: [...members] } : { listing: list.listing } },
     ],
     all: ["every split", {}],
   };

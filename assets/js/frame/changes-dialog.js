@@ -13,7 +13,8 @@ import { showAgain } from "../core/work/list.js";
 import { openCases } from "../core/work/tabs.js";
 import { datasetDialog } from "./dataset-dialog.js";
 
-const DEEDS = /** @type {Record<string, string>} */ ({ added: "added", removed: "taken out", moved: "moved", state: "state" });
+const DEEDS =
+  /** @type {Record<string, string>} */ ({ added: "added", removed: "taken out", moved: "moved", state: "state" });
 
 export const changesDialog = { open: () => {} };
 
@@ -124,7 +125,7 @@ export function mountChangesDialog(parts) {
 
   const onNews = whenChanged();
   onChange(() =>
-    onNews([String(store.revision), store.counts.pending], () => {
+    onNews([String(store.revision), store.counts.pending, store.counts.edits], () => {
       if (dialog.open && shown && !isTakingBack) load(shown.start);
     })
   );
@@ -132,5 +133,12 @@ export function mountChangesDialog(parts) {
 
 /** @param {ChangeView} change */
 function byline({ author, note, isUndo }) {
-  return el("div", "quiet small", isUndo ? "undone by " : "by ", prose("", author), note && ": ", note && prose("", note));
+  return el(
+    "div",
+    "quiet small",
+    isUndo ? "undone by " : "by ",
+    prose("", author),
+    note && ": ",
+    note && prose("", note),
+  );
 }

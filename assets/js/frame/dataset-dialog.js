@@ -9,6 +9,7 @@ import { delivered } from "../core/work/labelling.js";
 import { show } from "../core/work/list.js";
 import { setupDialog } from "../setup/index.js";
 import { acceptDrops } from "./dropping.js";
+import { remedyButtons } from "./remedies.js";
 
 export const datasetDialog = { open: () => {} };
 
@@ -67,8 +68,13 @@ export function mountDatasetDialog(parts) {
     );
     const more = dataset.problemCount - dataset.problems.length;
     fill(parts.problems, [
-      ...dataset.problems.map((problem) =>
-        el("p", `notice ${problem.severity === "error" ? "bad" : ""}`, findingWords(problem))
+      ...dataset.problems.map((problem, n) =>
+        el(
+          "p",
+          `notice ${problem.severity === "error" ? "bad" : ""}`,
+          findingWords(problem),
+          remedyButtons(dataset.remedies[n]),
+        )
       ),
       more > 0 && el("p", "quiet", `And ${plural(more, "more problem")}. kevui check lists them all.`),
     ]);

@@ -7,12 +7,12 @@ import { plural } from "../core/base/words.js";
 import { adopt } from "../core/server/outbox.js";
 import * as cases from "../core/work/cases.js";
 import { followEdits } from "../core/work/edited.js";
-import { KEY_HELP, onKey, pageKeys, runAside } from "../core/work/keys.js";
-import { save } from "../core/work/labelling.js";
+import { KEY_HELP, onKey, pageKeys } from "../core/work/keys.js";
 import { showFromAddress } from "../core/work/list.js";
 import { follow } from "../core/work/poll.js";
 import { openTab, restoreTab, TABS } from "../core/work/tabs.js";
-import { datasetDialog, mountDatasetDialog } from "./dataset-dialog.js";
+import { changesDialog, mountChangesDialog } from "./changes-dialog.js";
+import { mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
 import { drawStatus } from "./status.js";
 import { mountTwinsDialog } from "./twins-dialog.js";
@@ -31,6 +31,8 @@ export function mount(root, title) {
   mountDatasetDialog(parts);
   mountModelDialog(parts);
   mountTwinsDialog(parts);
+  mountChangesDialog(parts);
+  parts.save.onclick = () => changesDialog.open();
 
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);
@@ -50,7 +52,7 @@ export function mount(root, title) {
     onView([dataHandle(), store.tab, store.split, store.where, store.sort], updateAddress);
     onBlindness([store.you.isBlind, store.you.role], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
-    drawSaveButton(parts.save);
+    [parts.save, parts["changes-save"]].forEach(drawSaveButton);
     drawStatus(parts.status, parts.banner);
     parts.you.hidden = !store.you.isSignedIn;
     setText(parts["your-name"], `${store.you.name} (${store.you.role}${store.you.isBlind ? ", blind" : ""})`);
@@ -106,7 +108,6 @@ function drawSaveButton(button) {
   );
   button.disabled = store.isSaving || !(pending || isCounting);
   button.hidden = Boolean(store.dataset) && store.you.role !== "owner";
-  button.onclick = isSandbox ? datasetDialog.open : () => runAside(save);
 }
 
 /** A click must not leave the focus where it would swallow the next key. @param {MouseEvent} event */

@@ -11,7 +11,7 @@ export function remedyButtons(remedies) {
 }
 
 /** @param {Remedy} remedy */
-function openRemedy({ label, action, arguments: given, where }) {
+function openRemedy({ label, action, arguments: given = [], where }) {
   const text = action === "reword" ? longField("Instructions") : undefined;
   document.querySelector("dialog[open]")?.closest("dialog")?.close();
   openEdit({

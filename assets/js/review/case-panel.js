@@ -9,6 +9,7 @@ import { call } from "../core/server/api.js";
 import { current } from "../core/work/cases.js";
 import { reviewKeys, run, runAside } from "../core/work/keys.js";
 import { toggleFlag, undo } from "../core/work/labelling.js";
+import { remedyButtons } from "../frame/remedies.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
 import { stateElement } from "./state-view.js";
 
@@ -139,13 +140,14 @@ function findings(shown) {
         button("plain link", () => twinsDialog.open([shown.ref, ref], code), "Show both"),
       )
     ),
-    ...shown.findings.map(({ severity, question, message, code }) =>
+    ...shown.findings.map(({ severity, question, message, code }, n) =>
       el(
         "p",
         severity === "error" ? "notice bad" : "notice",
         question && el("b", "", `${question}: `),
         message,
         el("code", "", code),
+        remedyButtons(shown.remedies[n]),
       )
     ),
   ];
@@ -169,6 +171,7 @@ function historyLine(entry) {
     request: `asked for ${plural(wanted ?? 0, "answer")}`,
     reopening: "sent round again",
     "new-case": "added as a new case",
+    dismissal: "dismissed a near-duplicate",
     saved: "written to the file",
   }[kind] ?? kind;
   const canUndo = time && !undone && kind !== "saved" && (author === "you" || store.you.role === "owner");

@@ -16,6 +16,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     edits,
     labels,
     lists,
+    mending,
     playground,
     review,
     settings,

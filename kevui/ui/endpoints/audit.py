@@ -33,6 +33,9 @@ class AuditView(AuditPart):
     unpredicted: int
     pairs: list[tuple[str, str]]
     questions: list[str]
+    leaking: list[str]
+    """The splits that have a leak."""
+    has_duplicates: bool
 
 
 @endpoint("audit", "viewer")
@@ -54,6 +57,8 @@ def audit(ask: Ask, request: AuditRequest) -> AuditView | Busy:
         unpredicted=result.unpredicted,
         pairs=[(ref_of(pair.later), ref_of(pair.earlier)) for pair in result.pairs[:_ROWS]],
         questions=result.frames["balance"]["question"].unique().tolist()[:_QUESTIONS],
+        leaking=[*dict.fromkeys(its for p in result.pairs if p.finding.code == "leak" for its in reversed(p.splits))],
+        has_duplicates=any(pair.finding.code == "duplicate" for pair in result.pairs),
     )
 
 

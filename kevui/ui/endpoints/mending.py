@@ -1,4 +1,4 @@
-"""The changes that await a save, and near-duplicates that are fine. Both are for owners, from whom nothing is hidden."""
+"""The changes that await a save, and near-duplicates that are fine. Both are for owners, who may see everything."""
 
 from typing import Annotated
 from weakref import WeakKeyDictionary

@@ -19,6 +19,8 @@ from kevui.ui.views.dataset import FILTERS, MOST, without_folder
 from kevui.ui.views.gold_words import spoken
 from kevui.ui.views.models import PredictionView, prediction_view
 from kevui.ui.views.state import StateNode
+from kevui.workspace.audit import remedies
+from kevui.workspace.audit.remedies import Remedy
 from kevui.workspace.audit.twin_pairs import Pair, Repeats
 from kevui.workspace.changes.actions import token_of
 
@@ -116,6 +118,8 @@ class CaseView(CaseRow):
     holds_soft_gold: bool
     questions: list[QuestionView]
     findings: list[Finding]
+    remedies: list[list[Remedy]]
+    """For each finding."""
     history: list[EntryView]
     doubts: list[tuple[str, str]]
     """Questions, with the latest audit's reasons to suspect them, most suspect first."""
@@ -158,6 +162,7 @@ def case_view(viewer: Viewer, standing: CaseStanding, known: Known) -> CaseView:
         holds_soft_gold=case.holds_soft_gold,
         questions=[_question(viewer, standing, question, known) for question in case.questions.values()],
         findings=list(map(without_folder, case.findings[:MOST])),
+        remedies=[remedies.of_case(its) if viewer.can("owner") else [] for its in case.findings[:MOST]],
         history=[_entry(viewer, standing, entry) for entry in standing.entries[-MOST:]],
         doubts=[(name, reason) for name, reason in doubts if not sight.hides(standing, name)],
         twins=[_twin(pair, standing.address) for pair in pairs],

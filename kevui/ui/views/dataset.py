@@ -16,6 +16,8 @@ from kevui.storage.folders import assets_folder, cache_folder, data_folder
 from kevui.storage.sources import DEMO, Source
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
+from kevui.workspace.audit import remedies
+from kevui.workspace.audit.remedies import Remedy
 from kevui.workspace.changes import downloads
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.marks import Marks, News, Revision
@@ -56,6 +58,8 @@ class DatasetView(Message):
     splits: list[SplitView]
     facets: list[tuple[str, list[tuple[str, int]]]]
     problems: list[Finding]
+    remedies: list[list[Remedy]]
+    """For each of the problems."""
     problem_count: int
 
 
@@ -113,6 +117,7 @@ def dataset_view(
         splits=[SplitView(name, cases[name], decisions[name]) for name in dataset.files.splits(early=True)],
         facets=[(name, counts.most_common(MOST)) for name, counts in facets.items()],
         problems=list(map(without_folder, problems[:MOST])),
+        remedies=[remedies.of_column(dataset, its) if viewer.can("owner") else [] for its in problems[:MOST]],
         problem_count=len(problems),
     )
 

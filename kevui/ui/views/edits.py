@@ -62,19 +62,19 @@ def _examples(edit: edits.Edit, example: Mapping[str, Json]) -> Iterator[EditExa
     """What many cases share, as a question's text, is about the question alone. So it shows once."""
     case, question, old, new = (example.get(name) for name in ("case", "question", "old", "new"))
     if question is None:
-        yield EditExample(str(case or ""), _text(example.get("state")), *_where_they_differ(old, new))
+        yield EditExample(str(case or ""), _text(example.get("state")), *where_they_differ(old, new))
     elif isinstance(edit, edits.KeepLabels):
         yield EditExample(f"{case} · {question}", "", _gold(old), _gold(new))
     else:
-        sides = [_question(its) for its in (old, new)]
+        sides = [question_words(its) for its in (old, new)]
         if sides[0] != sides[1]:
-            yield EditExample(question, "", *_where_they_differ(*sides))
+            yield EditExample(question, "", *where_they_differ(*sides))
         golds = [_gold((its or {}).get("gold")) for its in (old, new)]
         if golds[0] != golds[1]:
             yield EditExample(str(case), "", *golds)
 
 
-def _question(fields: Mapping[str, Json] | None) -> str:
+def question_words(fields: Mapping[str, Json] | None) -> str:
     criteria = (fields or {}).get("criteria") or []
     if isinstance(criteria, dict):
         criteria = [f"{key}: {as_text(text)}" if text else key for key, text in criteria.items()]
@@ -88,7 +88,7 @@ def _gold(weights: Mapping[str, float] | None) -> str:
     return shortened(", ".join([*shares, *(["…"] if given[_MOST_SHARES:] else [])]), _LONGEST) or "no gold"
 
 
-def _where_they_differ(old: Json, new: Json) -> tuple[str, str]:
+def where_they_differ(old: Json, new: Json) -> tuple[str, str]:
     """Of long texts, the stretch that starts just before their first difference."""
     texts = ["" if its is None else as_text(its) for its in (old, new)]
     alike = next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts)))

@@ -26,13 +26,17 @@ class Remedy:
     where: str = ""
 
 
-def of(dataset: Dataset, finding: Finding) -> list[Remedy]:
-    """For any finding but those about two cases."""
-    if finding.code == "no-instructions" and finding.question is not None:
+def of_case(finding: Finding) -> list[Remedy]:
+    if finding.code == "no-instructions" and finding.case and finding.question is not None:
         where = f"{_exactly('question', finding.question)} is:unworded"
         return [Remedy("Write them for all that lack them", "reword", (finding.question,), where)]
-    if finding.code == "no-state" and finding.severity == "error" and finding.case and not dataset.table:
+    if finding.code == "no-state" and finding.severity == "error" and finding.case:
         return [Remedy("Drop the cases that have none", "drop", where="has:no-state")]
+    return []
+
+
+def of_column(dataset: Dataset, finding: Finding) -> list[Remedy]:
+    """For a finding about a table's labels."""
     return list(_of_a_column(dataset, finding))[:_MOST] if finding.case is None else []
 
 
@@ -53,7 +57,9 @@ class Commands:
         self._dataset, self._opening = dataset, opening
 
     def mended(self, finding: Finding) -> Finding:
-        return _ending(finding, *(f"{its.label}: {self._edit(its)}" for its in of(self._dataset, finding)))
+        """Of several remedies it gives the first, and a later check gives the next."""
+        offered = of_case(finding) or of_column(self._dataset, finding)
+        return _ending(finding, f"{offered[0].label}: {self._edit(offered[0])}") if offered else finding
 
     def of_pair(self, pair: Pair) -> Finding:
         finding, (split, twins_split) = pair.finding, pair.splits
@@ -95,8 +101,8 @@ def _of_a_column(dataset: Dataset, finding: Finding) -> Iterator[Remedy]:
         yield from (Remedy(f"Empty the cells that have {quote(key)}", "remove-option", (name, key)) for key in gaps)
 
 
-def _ending(finding: Finding, *sentences: str) -> Finding:
-    return replace(finding, message=f"{finding.message} {' ; '.join(sentences)}") if sentences else finding
+def _ending(finding: Finding, sentence: str) -> Finding:
+    return replace(finding, message=f"{finding.message} {sentence}")
 
 
 def _exactly(field: str, value: str) -> str:

@@ -94,7 +94,7 @@ def mend(cli, path, *options):
     """Runs the first command that `check` offers, until it offers none. Returns the codes that had one."""
     mended = []
     while offers := [its for its in cli("check", path, *options).lines if ": kevui " in its["message"]]:
-        name, *words = shlex.split(offers[0]["message"].split(" ; ")[0].partition(": kevui ")[2])
+        name, *words = shlex.split(offers[0]["message"].partition(": kevui ")[2])
         assert cli(name, "--yes", *words).code == 0 and len(mended) < 9
         mended.append(offers[0]["code"])
     return mended

@@ -16,11 +16,15 @@ export function previewOf({ told, cases, decisions, examples, notes }) {
 
 /** @param {EditExample} example */
 function example([about, text, ...sides]) {
+  const cell = el("td", "", text && el("div", "quiet", prose("", text)), ...markedChange(...sides));
+  return el("tr", "", el("th", "", prose("", about)), cell);
+}
+
+/** The old text and the new, with the words in which they differ marked. @param {string[]} sides */
+export function markedChange(...sides) {
   const [old, now] = sides.map((side) => side.match(/[\p{L}\p{N}\p{M}_]+|./gsu) ?? []);
   const [gone, come] = differences(old, now);
-  const change = [marked("del", old, gone), old.length > 0 && now.length > 0 && " → ", marked("ins", now, come)];
-  const cell = el("td", "", text && el("div", "quiet", prose("", text)), ...change);
-  return el("tr", "", el("th", "", prose("", about)), cell);
+  return [marked("del", old, gone), old.length > 0 && now.length > 0 && " → ", marked("ins", now, come)];
 }
 
 /** @param {"del" | "ins"} tag @param {string[]} words @param {boolean[]} isOwn For each word. */
