@@ -17,7 +17,8 @@ export function scopeField(offered, chosen) {
     case: [`this case, ${shortened(shown?.id ?? "", 40)}`, { refs: shown ? [shown.ref] : [] }],
     list: [
       `${listed} in this list${found && ` (${found})`}`,
-      sort === "queue" ? { refs: [...members] } : { listing: list.listing, where }, // Only the page knows all of a queue.
+      // Only the page knows all of a queue. The search goes along, since a preview may warn of what it finds.
+      { where, ...sort === "queue" ? { refs: [...members] } : { listing: list.listing } },
     ],
     all: ["every split", {}],
   };
