@@ -20,6 +20,7 @@ WHO_MAY = {
     " download audit audit_question audit_file",
     "labeler": "act undo claim keep bulk",
     "owner": "save open upload model score push team request_answers send_again blind adjudicate reapply rule"
+    " split_cases receive add_cases purge"
     " table pick_columns write_questions try_questions try_tokens"
     " edit",
 }

@@ -24,6 +24,7 @@ SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:
     has:conflicting-gold has:duplicate is:suspect is:mispredicted is:unscored model.top:billing
     model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
 FOR_OWNERS = """save open upload model score push team request_answers send_again blind adjudicate reapply rule
+    split_cases receive add_cases purge
     table pick_columns write_questions try_questions try_tokens
     edit""".split()  # noqa: SIM905
 FORM = {

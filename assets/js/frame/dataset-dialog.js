@@ -9,6 +9,7 @@ import { delivered } from "../core/work/labelling.js";
 import { show } from "../core/work/list.js";
 import { setupDialog } from "../setup/index.js";
 import { acceptDrops } from "./dropping.js";
+import { openAdd, openPurge, openSplit } from "./row-dialogs.js";
 
 export const datasetDialog = { open: () => {} };
 
@@ -74,6 +75,8 @@ export function mountDatasetDialog(parts) {
     ]);
     parts["problems-section"].hidden = !dataset.problemCount;
     parts.opener.hidden = store.you.role !== "owner";
+    parts["rows-section"].hidden = parts.opener.hidden;
+    parts.purge.hidden = store.journal[0] === "sandbox";
     parts["table-section"].hidden = parts.opener.hidden || !dataset.table;
     parts.invite.hidden = parts.opener.hidden ||
       !(dataset.isDemo || (store.journal[0] === "sandbox" && store.isFirstDataset));
@@ -107,6 +110,17 @@ export function mountDatasetDialog(parts) {
     dialog.close();
     setupDialog.open();
   };
+  parts["split-cases"].onclick = () => {
+    dialog.close();
+    openSplit();
+  };
+  parts["add-cases"].onclick = () => parts["added-file"].click();
+  parts["added-file"].onchange = () => {
+    const [file] = parts["added-file"].files ?? [];
+    parts["added-file"].value = "";
+    if (file) attempt(async () => openAdd(file.name, await call("receive", { path: (await sent([file]))[0] })));
+  };
+  parts.purge.onclick = () => attempt(openPurge);
   onChange(() => {
     const { isOpening, fetched } = store;
     showText(parts.opening, isOpening ? (fetched ? `Downloading ${megabytes(fetched)}` : "Working…") : "");
@@ -135,13 +149,18 @@ function followConflicts() {
   });
 }
 
-/** @param {File[]} files */
-async function upload(files) {
+/** @param {File[]} files @returns {Promise<string[]>} Their paths on the server. */
+async function sent(files) {
   const body = new FormData();
   for (const file of files) body.append("files", file);
   const response = await fetch(url("gradio_api/upload"), { method: "POST", body, headers: visitor });
   if (!response.ok) throw new Error(`The upload failed: ${await response.text()}`);
-  await show({ data: await call("upload", { paths: await response.json() }) });
+  return await response.json();
+}
+
+/** @param {File[]} files */
+async function upload(files) {
+  await show({ data: await call("upload", { paths: await sent(files) }) });
   const opened = store.dataset?.files ?? [];
   const left = files.filter(({ name }) => !/^manifest\.json$|kevui\.yaml$/.test(name)).length - opened.length;
   if (left > 0) toast(`Opened ${opened.join(", ")}. Left out: ${plural(left, "file")} in which kevui found no cases.`);

@@ -18,6 +18,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     lists,
     playground,
     review,
+    rows,
     settings,
     tables,
     team,
