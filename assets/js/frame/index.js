@@ -6,12 +6,13 @@ import { changed, dataHandle, onChange, store } from "../core/base/store.js";
 import { plural } from "../core/base/words.js";
 import { adopt } from "../core/server/outbox.js";
 import * as cases from "../core/work/cases.js";
-import { KEY_HELP, onKey, pageKeys, runAside } from "../core/work/keys.js";
-import { save } from "../core/work/labelling.js";
+import { followEdits } from "../core/work/edited.js";
+import { KEY_HELP, onKey, pageKeys } from "../core/work/keys.js";
 import { showFromAddress } from "../core/work/list.js";
 import { follow } from "../core/work/poll.js";
 import { openTab, restoreTab, TABS } from "../core/work/tabs.js";
-import { datasetDialog, mountDatasetDialog } from "./dataset-dialog.js";
+import { changesDialog, mountChangesDialog } from "./changes-dialog.js";
+import { mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
 import { drawStatus } from "./status.js";
 import { mountTwinsDialog } from "./twins-dialog.js";
@@ -30,6 +31,8 @@ export function mount(root, title) {
   mountDatasetDialog(parts);
   mountModelDialog(parts);
   mountTwinsDialog(parts);
+  mountChangesDialog(parts);
+  parts.save.onclick = () => changesDialog.open();
 
   addEventListener("keydown", onKey, { capture: true });
   addEventListener("click", onAnyClick);
@@ -39,6 +42,7 @@ export function mount(root, title) {
   const catchUp = () => {
     isCatchingUp = false;
     updateAddress();
+    followEdits();
     cases.prefetch();
     follow();
   };
@@ -46,9 +50,9 @@ export function mount(root, title) {
   onChange(() => {
     // A move to another case reaches the address after the paint, so that keys stay quick. Another view goes at once.
     onView([dataHandle(), store.tab, store.split, store.where, store.sort], updateAddress);
-    onBlindness([store.you.isBlind], () => drawOffers(parts));
+    onBlindness([store.you.isBlind, store.you.role], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
-    drawSaveButton(parts.save);
+    [parts.save, parts["changes-save"]].forEach(drawSaveButton);
     drawStatus(parts.status, parts.banner);
     parts.you.hidden = !store.you.isSignedIn;
     setText(parts["your-name"], `${store.you.name} (${store.you.role}${store.you.isBlind ? ", blind" : ""})`);
@@ -70,12 +74,14 @@ const isOffered = (tab) => !(store.you.isBlind && tab === "playground");
 
 /** A blind labeler is not offered what needs a prediction. @param {Parts} parts */
 function drawOffers(parts) {
-  const { isBlind } = store.you;
+  const { isBlind, role } = store.you;
   document.body.classList.toggle("is-blind", isBlind);
   parts["take-model"].hidden = isBlind;
   fill(
     parts.keys,
-    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A")).flatMap(([keys, does]) => [
+    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A") && (role === "owner" || keys !== "Q  X")).flatMap((
+      [keys, does],
+    ) => [
       el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
       el("dd", "", does),
     ]),
@@ -85,7 +91,7 @@ function drawOffers(parts) {
 /** A sandbox's files are never written, so there the button downloads them. @param {HTMLInputElement} button */
 function drawSaveButton(button) {
   const [{ pending }, isSandbox] = [store.counts, store.journal[0] === "sandbox"];
-  const what = plural(pending, store.dataset?.hasNewCases ? "change" : "correction");
+  const what = plural(pending, store.dataset?.hasNewCases || store.counts.pendingEdits ? "change" : "correction");
   const deed = isSandbox ? `Download with ${what}` : `Write ${what} to file`;
   const { isCounting } = store.counts;
   setText(
@@ -102,7 +108,6 @@ function drawSaveButton(button) {
   );
   button.disabled = store.isSaving || !(pending || isCounting);
   button.hidden = Boolean(store.dataset) && store.you.role !== "owner";
-  button.onclick = isSandbox ? datasetDialog.open : () => runAside(save);
 }
 
 /** A click must not leave the focus where it would swallow the next key. @param {MouseEvent} event */
