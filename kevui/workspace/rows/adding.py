@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,7 @@ from kevui.formats.losses import LOSSES
 from kevui.formats.table import TableFormat
 from kevui.formats.values import case_id
 from kevui.storage.files import names
-from kevui.storage.files.snapshot import Snapshot
+from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal import edits
 from kevui.storage.journal.entry import Address
@@ -65,6 +65,15 @@ class _Known:
         return len(self.askings) == 1 and self.askings.total() > 1
 
 
+@dataclass
+class _Arrival:
+    case: Case
+    """With the questions and the gold that it is to have. Its id may be empty."""
+    stored: StoredCase
+    remarks: dict[str, None]
+    is_reasked: bool
+
+
 def plan(
     dataset: Dataset, file: str | os.PathLike[str], split: str | None, like: Collection[Address] | None = None
 ) -> Planned:
@@ -76,8 +85,7 @@ def plan(
     adding = _Adding(dataset, known, model, split)
     text = dataset.table.text if dataset.table else known.text
     with incoming.opened(file, text, adding.questions or ()) as other:
-        for standing in (its for its in other.standings(query.select(other)) if its.stored):
-            adding.take(standing)
+        adding.take_all(other.standings(query.select(other)))
         skipped = other.skipped()
     if skipped and not (adding.added or adding.duplicates):
         raise KevuiError(f"No row of {path.name} can be read. {skipped[0]}")
@@ -112,35 +120,50 @@ class _Adding:
         rewritten = (its for its in made if isinstance(its, edits.Replace | edits.EditCase))
         self._rewritten = {row.state for edit in rewritten for row in edit.rows or ()}
 
-    def take(self, standing: CaseStanding) -> None:
-        assert standing.stored is not None
-        remarks, own = dict[str, None](), standing.case
-        remark, given = remarks.setdefault, own.id if standing.has_id else ""
-        case = replace(own, id=given, split=self._split, gold=sound_gold(standing))
+    def take_all(self, standings: Iterable[CaseStanding]) -> None:
+        """A file may give one state several rows, each with a label for another question. The first gets them all."""
+        arrivals, firsts = [its for its in map(self._arrival, standings) if its], dict[bytes, _Arrival]()
+        for its in (its for its in arrivals if its.is_reasked):
+            first = firsts.setdefault(twins.state_key(its.case), its)
+            if more := {name: gold for name, gold in its.case.gold.items() if name not in first.case.gold}:
+                questions = {**first.case.questions, **{name: its.case.questions[name] for name in more}}
+                first.case = replace(first.case, questions=questions, gold={**first.case.gold, **more})
+                first.remarks |= its.remarks
+        for its in arrivals:
+            self._take(its)
+
+    def _arrival(self, standing: CaseStanding) -> _Arrival | None:
+        own, stored, remarks = standing.case, standing.stored, dict[str, None]()
+        if stored is None:
+            return None
+        case = replace(own, id=own.id if standing.has_id else "", split=self._split, gold=sound_gold(standing))
         faulty = {finding.question for finding in own.findings if finding.severity == "error"} | own.gold.keys()
         if any(name in faulty and name not in case.gold for name in own.questions):
-            remark(LOSSES["faulty-gold"])
-        is_reasked = self._asks_all_alike or isinstance(standing.stored.format, TableFormat)
-        if is_reasked:
+            remarks[LOSSES["faulty-gold"]] = None
+        if is_reasked := self._asks_all_alike or isinstance(stored.format, TableFormat):
             if self._reasker is None:
                 raise KevuiError(_NO_QUESTIONS)
-            case = self._reasker.reasked(case, remark)
+            case = self._reasker.reasked(case, remarks.setdefault)
         elif not case.questions:
             self.notes[LOSSES["unreadable"]] += 1
-            return
-        case = replace(case, gold={name: gold.rounded() for name, gold in case.gold.items()})
-        made = list(self._cases(self._maker.rows(case, standing.stored, remark)))
-        new = [(read, rows) for read, rows in made if self._is_new(read, case, by_state=is_reasked)]
+            return None
+        gold = {name: its.rounded() for name, its in case.gold.items()}
+        return _Arrival(replace(case, gold=gold), stored, remarks, is_reasked)
+
+    def _take(self, arrival: _Arrival) -> None:
+        case, remark = arrival.case, arrival.remarks.setdefault
+        made = list(self._cases(self._maker.rows(case, arrival.stored, remark)))
+        new = [(read, rows) for read, rows in made if self._is_new(read, case, by_state=arrival.is_reasked)]
         self.duplicates += len(made) - len(new)
         for read, rows in new:
-            rows = self._maker.named(rows, self._ids, given, remark)
+            rows = self._maker.named(rows, self._ids, case.id, remark)
             self.texts += map(self._maker.text, rows)
             self.added, self.decisions = self.added + 1, self.decisions + len(read.questions)
             self._known.add(read)
             if len(self.examples) < EXAMPLES:
                 about = {"case": case_id(rows[0]), "split": self._split, "question": None}
                 self.examples.append(about | {"old": None, "new": shortened(as_text(read.state), 120)})
-        self.notes.update(list(remarks) if new else ())
+        self.notes.update(list(arrival.remarks) if new else ())
 
     def _cases(self, rows: list[Row]) -> Iterator[tuple[Case, list[Row]]]:
         """As they will read in their new file, so that the next `add` knows them."""

@@ -39,6 +39,8 @@ class Reasker:
                     gold[ours.id] = Distribution({key: float(weights[key]) for key in questions[ours.id].keys})
                     if name != ours.id:
                         remark(f"The labels under `{name}` are taken for answers to `{ours.id}`.")
+                    elif theirs.instructions != ours.instructions and not (theirs.is_column or ours.is_column):
+                        remark(f"`{name}` is worded otherwise in the file, and its labels are taken all the same.")
                     if name in case.evidence and theirs.keys == ours.keys:
                         evidence[ours.id] = case.evidence[name]
         return replace(case, questions=questions, gold=gold, evidence=evidence)

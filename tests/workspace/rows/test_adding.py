@@ -6,6 +6,7 @@ import pytest
 
 import kevui
 from kevui import KevuiError
+from kevui.decision import same_gold
 from tests.support import editable, rows
 from tests.support.editable import FORMS, QUESTION, state_of
 
@@ -95,3 +96,12 @@ def test_cases_that_ask_different_things_keep_their_questions(tmp_path):
     with pytest.raises(KevuiError, match="with --where"):
         kevui.open(train).add(file)
     assert kevui.open(train, where="id:q1").add(file)["added"] == 1
+
+
+def test_a_state_with_a_row_for_each_question_becomes_one_case(train, tmp_path):
+    other = rows.write(tmp_path / "other" / "train.jsonl", [rows.split_row("x")])
+    kevui.open(other).convert(file := tmp_path / "week.jsonl", "dense")
+    data = kevui.open(train)
+    assert data.add(file, preview=False) == {"added": 1, "duplicates": 2}
+    first, *_, last = data.cases()
+    assert last.questions == first.questions and all(same_gold(last.gold[q], first.gold[q]) for q in rows.QUESTIONS)
