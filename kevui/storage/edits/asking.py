@@ -50,10 +50,10 @@ def replaced(old: Question, new: Question, *, has_keys: bool = True) -> Reasking
 def rewording(change: Reasking) -> Rewording:
     """For the journal."""
     keys = {old: new for old, new in change.keys.items() if new != old}
-    pairs = zip(change.new.keys, change.origins, strict=True)
-    # An added option may have taken another's place. Going back, its weight must not land on that one.
-    back = {new: old or f"+{new}" for new, old in pairs if old != new and (old or new in change.old.keys)}
-    return Rewording(change.old.id, change.old.wording, change.new.wording, keys, back, change.changes_keys)
+    origins = dict(zip(change.new.keys, change.origins, strict=True))
+    back = {new: old for new, old in origins.items() if old is not None and old != new}
+    added = tuple(new for new, old in origins.items() if old is None)
+    return Rewording(change.old.id, change.old.wording, change.new.wording, keys, back, change.changes_keys, added)
 
 
 def _key_for(question: Question, name: str, is_placed: bool) -> str | None:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import KevuiError, Unreadable
 from kevui.formats.base import Findings, Format, Place
@@ -161,12 +163,7 @@ def put_back(record: Record, raws: Sequence[RawGold]) -> bytes:
 def _as_read(change: QuestionChange, case: Case) -> Rewording:
     """A format may hold a question in other words than it was given."""
     now, own = case.questions.get(change.question.id), change.rewording
-    is_as_given = now is None or now.is_column
-    return (
-        own
-        if is_as_given or now is None
-        else Rewording(own.question, own.old, now.wording, own.keys, own.back, own.changes_gold)
-    )
+    return own if now is None or now.is_column else msgspec.structs.replace(own, new=now.wording)
 
 
 def _raw(record: Record, place: Place) -> RawGold:

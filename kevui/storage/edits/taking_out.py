@@ -14,6 +14,7 @@ from kevui.formats.reasking import rekeyed
 from kevui.formats.table import TableFormat
 from kevui.storage import gold_text
 from kevui.storage.edits import kept, rewriting, row_edits, splicing, table_edits
+from kevui.storage.edits.following.routes import Leg
 from kevui.storage.edits.kept import Before, Cut, Kept, KeptFile, KeptSettings
 from kevui.storage.edits.stage import Stage
 from kevui.storage.edits.step import Outcome, Work
@@ -221,8 +222,9 @@ def _with_gold_of(now: Case, change: Rewording, restored: Record, snapshot: Snap
         if gold and gold.top in change.back:
             raise KevuiError(_CHANGED)
         return None
+    back = Leg(change, is_forward=False).keys
     question = format.read(restored.row()).questions.get(change.question)
-    fitted = question.fitted(rekeyed(gold, change.back)) if question else None
+    fitted = question.fitted(rekeyed(gold, back)) if question else None
     if gold and not fitted:
         raise KevuiError(_CHANGED)
     return rewriting.with_gold(restored.text(), format, question, fitted).encode() if question else restored.data

@@ -59,8 +59,10 @@ class CaseStanding:
 
     def is_outdated(self, question: str) -> bool:
         """Whether its gold was given before an option was added, or something was reworded."""
-        follower = self.follower if question in self.case.gold else None
-        return bool(follower and follower.is_outdated(self.live, self.case, self.address.file, question))
+        if not (self.follower and self.index and self.stored and question in self.case.gold):
+            return False
+        row = row_names.name_of(*self.address, self.stored.case, self.index)
+        return self.follower.is_outdated(self.live, self.case, row, question)
 
     def history(self, question: str) -> list[Entry]:
         """The entries that bear on the decision's gold."""

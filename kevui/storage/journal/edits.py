@@ -59,6 +59,8 @@ class Rewording(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The old key of each new one that differs."""
     changes_gold: bool = False
     """Whether the rows spell their gold otherwise now, if only with one more weight."""
+    added: tuple[str, ...] = ()
+    """The keys of the options that are new."""
 
 
 class Effect(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from kevui.decision import Case
+from kevui.storage.journal.edits import RowName
 from kevui.storage.journal.entry import Address, Entry
 
 
@@ -16,7 +17,7 @@ class Follower(Protocol):
 
     def fitted(self, entries: Sequence[Entry], case: Case, copies: str | None) -> list[Entry]: ...
 
-    def is_outdated(self, entries: Sequence[Entry], case: Case, file: str, question: str) -> bool: ...
+    def is_outdated(self, entries: Sequence[Entry], case: Case, row: RowName, question: str) -> bool: ...
 
 
 class Ledger:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -57,6 +58,10 @@ def _head_of(path: Path, _: Stamp, wanted: tuple[str, ...]) -> Head | None:
         dialect = dialect_of(path, content, wanted)
         return Head(columns or tuple(filter(None, dialect.names)), rows, dialect.encoding, shape, labelled)
     return Head(columns, rows, shape=shape, labelled=labelled) if rows else None
+
+
+def is_empty(path: Path) -> bool:
+    return not next(Packing.of(path).unpack(path), b"").strip(BOM_UTF8 + b"[] \t\r\n")
 
 
 def all_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:

@@ -102,7 +102,8 @@ def table_of(paths: Sequence[Path], chosen: TableSettings) -> tuple[Table | None
         notes.append(f"{first.name} has no label under `{blank[0]}` yet. {remedy}")
     elif not asked:
         notes.append(f"{first.name} has no question yet. Write one with --questions, or in the app.")
-    return Table(tuple(path.name for path in found), text, json.dumps(asked), shape.name), notes
+    files = tuple(path.name for path in paths if path in found or heads.is_empty(path))  # An edit may have emptied one.
+    return Table(files, text, json.dumps(asked), shape.name), notes
 
 
 def _check_columns(

@@ -8,9 +8,10 @@ from itertools import groupby, islice
 from kevui.errors import Finding, KevuiError
 from kevui.process.garbage import few_collections
 from kevui.storage import sources
-from kevui.storage.edits import fitting, unfinished
-from kevui.storage.edits.fitting import Fitter
-from kevui.storage.edits.following import Finder
+from kevui.storage.edits import unfinished
+from kevui.storage.edits.following import fitting
+from kevui.storage.edits.following.finder import Finder
+from kevui.storage.edits.following.fitting import Fitter
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry

@@ -8,7 +8,7 @@ from dataclasses import replace
 from kevui.storage import sources
 from kevui.storage.edits import drafts
 from kevui.storage.edits.drafts import Done, Drafted
-from kevui.storage.edits.following import Trail
+from kevui.storage.edits.following.trail import Trail
 from kevui.storage.edits.history import History, Step, concerning
 from kevui.storage.edits.stage import Stage
 from kevui.storage.edits.step import with_files
@@ -125,7 +125,7 @@ class Edited:
                 columns[self.homes(file)].append(added)
             seen = history.in_force(entry.saw.edits) if entry.saw else frozenset()
             if entry.question and entry.saw and step.entry.id in seen and entry.id not in trail.voided:
-                row, _ = trail.row(trail.seen_row(entry, entry.saw), seen, then)
+                row, _ = trail.row(*trail.seen(entry), then)
                 saves.append(LaterSave(entry.id, row, entry.question, entry.base, entry.wrote))
         for its in done:
             for file, added in its.outcome.columns.items():

@@ -7,7 +7,7 @@ from kevui.decision import Json, digest
 from kevui.errors import KevuiError
 from kevui.storage.edits.drafts import Drafted
 from kevui.storage.journal import edits
-from kevui.storage.journal.edits import Effect, Saw
+from kevui.storage.journal.edits import Effect, RowName, Saw
 from kevui.storage.journal.entry import NOWHERE, Entry, Kind
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import describing
@@ -80,6 +80,13 @@ def switch(dataset: Dataset, author: str, kind: Kind, edit: Entry) -> list[Entry
             raise KevuiError(f"That edit cannot be {'undone' if kind == 'undo' else 'made again'}. {reason}")
         if count > known.get(id, ("", 0))[1]:
             raise KevuiError(f"Another edit depends on it. Undo that one first: {_named(history.edits[id])}")
+    effects = {done.step.entry.id: done.outcome.effect for done in dataset.edited.drafted.done}
+    for done in (its for its in drafted.done if not its.step.takes_out):
+        other = done.step.entry
+        if _gist(done.outcome.effect) != _gist(effects.get(other.id) or history.effects(other.id)[-1]):
+            if other.id == edit.id:
+                raise KevuiError("That edit would no longer do what it did. Make it anew.")
+            raise KevuiError(f"Another edit depends on it. Undo that one first: {_named(other)}")
     return dataset.record(author, [[entry]])
 
 
@@ -88,6 +95,16 @@ def concerns(dataset: Dataset, entry: Entry) -> bool:
     history = dataset.edited.history
     edit = history.edits.get(entry.undoes or next(iter(entry.saves), entry.id))
     return bool(edit and edit.edit and any(dataset.edited.homes(name) in dataset.files for name in edit.edit.files))
+
+
+def _gist(effect: Effect) -> set[object]:
+    """What an edit does to keys and to the names of cases. Were that to change, labels would follow it astray."""
+
+    def name(row: RowName) -> object:
+        return row.file, row.id, row.state, row.number, row.copies
+
+    questions = (repr([its.question, its.keys, its.added, not its.old, not its.new]) for its in effect.questions)
+    return {*questions, *((name(old), new and name(new)) for old, new in effect.rows)}
 
 
 def _named(entry: Entry) -> str:

@@ -36,13 +36,10 @@ def _link(dataset: Dataset, case: CaseStanding, entry: Entry) -> Rewording | Non
     gold = entry.change.gold if entry.change else entry.answer
     if not (asked and saw and gold and name in saw.asked) or entry.fingerprint == case.case.fingerprint(name):
         return None
-    then = trail.history.in_force(saw.edits)
     is_placed = asked.type == "score" or (case.stored is not None and not case.stored.format.has_option_keys)
-    if trail.row(trail.seen_row(entry, saw), then)[0].state != case.case.state_mark:
+    if trail.row(*trail.seen(entry))[0].state != case.case.state_mark:
         return None
     if not asked.fitted(gold) or (is_placed and len(gold) != len(asked.keys)):  # There a key is only a place in a list.
         return None
-    legs = trail.expected_route(name, saw.asked[name], case.address.file, then).legs
-    return Rewording(
-        name, saw.asked[name] if not legs else legs[-1][0].new if legs[-1][1] else legs[-1][0].old, asked.wording
-    )
+    seen = saw.asked[name]
+    return Rewording(name, trail.expected_route(entry, name, seen).end(seen), asked.wording)

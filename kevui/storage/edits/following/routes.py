@@ -1,17 +1,37 @@
 """The way from the wording of a question that an entry's author saw, to the wording that it has now."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from kevui.decision import Distribution, Question
 from kevui.formats.reasking import rekeyed
 from kevui.storage.journal.edits import Rewording
 
-Leg = tuple[Rewording, bool]
-"""True if it is taken forward."""
+GONE = " (removed)"
+"""Ends the key of an option whose adding is undone, so that its weight cannot land on another that has its key."""
 _MOST_GAINED = 32
+
+
+class Leg(NamedTuple):
+    rewording: Rewording
+    is_forward: bool
+
+    @property
+    def end(self) -> int:
+        """The wording that it leads to, or 0 for no question."""
+        return self.rewording.new if self.is_forward else self.rewording.old
+
+    @property
+    def keys(self) -> Mapping[str, str | None]:
+        """Where each key's weight goes, if it does not stay."""
+        its = self.rewording
+        if self.is_forward:
+            return its.keys | {key + GONE: key for key in its.added}
+        return its.back | {key: key + GONE for key in its.added}
 
 
 @dataclass(frozen=True)
@@ -24,7 +44,7 @@ class Route:
 
     @property
     def changes_gold(self) -> bool:
-        return self.has_gained_options or any(its.changes_gold for its, _ in self.legs)
+        return self.has_gained_options or any(leg.rewording.changes_gold for leg in self.legs)
 
     @property
     def has_lost_detail(self) -> bool:
@@ -33,11 +53,15 @@ class Route:
 
     @property
     def is_removed(self) -> bool:
-        return any(is_forward and not its.new for its, is_forward in self.legs)
+        """Whether an edit has removed the question."""
+        return any(leg.is_forward and not leg.end for leg in self.legs)
+
+    def end(self, start: int) -> int:
+        return self.legs[-1].end if self.legs else start
 
     def gold(self, gold: Mapping[str, float] | None) -> Distribution | None:
-        for its, is_forward in self.legs:
-            gold = rekeyed(gold, its.keys if is_forward else its.back)
+        for leg in self.legs:
+            gold = rekeyed(gold, leg.keys)
         return Distribution(gold) if gold else None
 
     def key(self, key: str) -> str | None:
@@ -45,7 +69,7 @@ class Route:
         return gold.top if gold else None
 
     def reversed(self) -> "Route":
-        return Route(tuple((its, not is_forward) for its, is_forward in reversed(self.legs)))
+        return Route(tuple(Leg(its, not is_forward) for its, is_forward in reversed(self.legs)))
 
 
 class Map:
@@ -55,35 +79,30 @@ class Map:
         self._legs: defaultdict[int, list[Leg]] = defaultdict(list)
         for its in rewordings:
             if its.old and its.new:
-                self._legs[its.old].append((its, True))
-                self._legs[its.new].append((its, False))
+                self._legs[its.old].append(Leg(its, True))
+                self._legs[its.new].append(Leg(its, False))
 
     def route(self, start: int, expected: Route, question: Question, keys: Sequence[str]) -> Route:
         """The `expected` route if it arrives, and otherwise the shortest. `keys` are those at the `start`."""
-        if arrived := _arrived(expected, start, question, keys):
-            return arrived
-        waiting, seen = deque([Route()]), {start}
-        while waiting:
-            route = waiting.popleft()
-            if arrived := _arrived(route, start, question, keys):
-                return arrived
-            for leg in self._legs.get(_end(route.legs, start), ()):
-                if (end := _end([leg], start)) not in seen:
-                    seen.add(end)
-                    waiting.append(Route((*route.legs, leg)))
+        # An option that seems to have been removed and then added outside has more likely never gone.
+        for route in chain([expected], self._routes_from(start)):
+            if route.end(start) == question.wording:
+                return route
+        for route in chain([expected], self._routes_from(start)):
+            known = frozenset(filter(None, map(route.key, keys)))
+            if route.end(start) in _narrower(_Hashable(question), known):
+                return replace(route, has_gained_options=True)
         return replace(expected, arrives=False)
 
-
-def _end(legs: Sequence[Leg], start: int) -> int:
-    return start if not legs else legs[-1][0].new if legs[-1][1] else legs[-1][0].old
-
-
-def _arrived(route: Route, start: int, question: Question, keys: Sequence[str]) -> Route | None:
-    end = _end(route.legs, start)
-    if end == question.wording:
-        return route
-    known = frozenset(filter(None, map(route.key, keys)))
-    return replace(route, has_gained_options=True) if end in _narrower(_Hashable(question), known) else None
+    def _routes_from(self, start: int) -> Iterator[Route]:
+        """The shortest to each wording, shortest first."""
+        waiting, seen = deque([Route()]), {start}
+        while waiting:
+            yield (route := waiting.popleft())
+            for leg in self._legs.get(route.end(start), ()):
+                if leg.end not in seen:
+                    seen.add(leg.end)
+                    waiting.append(Route((*route.legs, leg)))
 
 
 @dataclass(frozen=True)

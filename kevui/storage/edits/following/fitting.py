@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from kevui.decision import Case, Distribution, Question, same_gold
-from kevui.storage.edits.following import Finder
-from kevui.storage.edits.routes import Route
+from kevui.storage.edits.following.finder import Finder
+from kevui.storage.edits.following.routes import GONE, Route
 from kevui.storage.gold.in_force import gold_mark
 from kevui.storage.gold.standing import LONE_ROW
 from kevui.storage.journal import edits
@@ -40,33 +40,31 @@ class Fitter:
                 made.append((entry, route))
         return [_with_detail(entry, route, made[n:], case) for n, (entry, route) in enumerate(made)]
 
-    def is_outdated(self, entries: Sequence[Entry], case: Case, file: str, question: str) -> bool:
+    def is_outdated(self, entries: Sequence[Entry], case: Case, row: RowName, question: str) -> bool:
         """Whether an option was added or something was reworded since anyone last ruled on the gold."""
         asked, trail = case.questions[question], self._trail
         kinds = ("correction", "confirmation")
         seen = [saw for e in entries if e.kind in kinds and e.question in (None, question) and (saw := trail.saw(e))]
         known = frozenset[str]().union(*(trail.history.in_force(saw.edits) for saw in seen))
-        wording = asked.wording
-        for links, _ in reversed(list(trail.between(known & trail.now))):
-            found = links.of_column(file, question) if asked.is_column else links.by_new.get((question, wording))
-            if found and found.old and isinstance(links.edit, _WIDENING):
-                return True
-            wording = found.old if found else wording
+        wording = None if asked.is_column else asked.wording
+        for passage in trail.passages(row, trail.now, known & trail.now):
+            if leg := None if passage.is_forward else passage.leg(question, wording):
+                if leg.end and isinstance(passage.links.edit, _WIDENING):
+                    return True
+                wording = None if wording is None else leg.end
         return bool(seen) and not asked.is_column and all(saw.asked.get(question) != wording for saw in seen)
 
     def route(self, entry: Entry, question: str, asked: Question | None) -> Route:
         """A table's entries have no wording. Nor has one of version 1 that was out of date at the first edit."""
         trail = self._trail
-        saw = trail.saw(entry) or Saw("")
-        wording, then = saw.asked.get(question), trail.history.in_force(saw.edits)
+        wording = (trail.saw(entry) or Saw("")).asked.get(question)
         if wording is None and asked and not asked.is_column:
             return Route(arrives=False)
-        expected = trail.expected_route(question, wording, trail.home(entry.file), then)
-        if wording is None or asked is None:
+        expected = trail.expected_route(entry, question, wording)
+        is_asked_anew = expected.is_removed and expected.legs[-1].end  # Under the same id.
+        if wording is None or asked is None or is_asked_anew:
             return expected
-        found = trail.map.route(wording, expected, asked, tuple(entry.answer or entry.gold or entry.base or ()))
-        is_asked_anew = expected.is_removed and expected.legs[-1][0].new  # Under the same id.
-        return expected if is_asked_anew else found
+        return trail.map.route(wording, expected, asked, tuple(entry.answer or entry.gold or entry.base or ()))
 
     def _fitted(self, entry: Entry, case: Case, copies: str | None) -> tuple[Entry, Route] | None:
         saw, (_, row) = self._trail.saw(entry), self._finder.whereabouts(entry)
@@ -79,12 +77,8 @@ class Fitter:
             return None
         if entry.copies and copies and row.copies != saw.copies:
             changes["copies"] = _copies(entry.copies, row, copies)
-        is_same_question = all(its.arrives for key, its in routes.items() if name or key in saw.asked)
-        if entry.fingerprint and row.state == case.state_mark and is_same_question and name in (None, *case.questions):
-            is_whole = (
-                name is not None or saw.asked.keys() >= case.questions.keys() or not saw.asked or bool(entry.rows)
-            )
-            changes |= {"fingerprint": case.fingerprint(name)} if is_whole else {}
+        if entry.fingerprint and row.state == case.state_mark and _asks_the_same(entry, saw, routes, case):
+            changes["fingerprint"] = case.fingerprint(name)
         if route.changes_gold:
             changes |= dict(_rekeyed(entry, route, case.questions.get(name or "")))
         if entry.golds:
@@ -95,7 +89,7 @@ class Fitter:
         """A confirmation has only hashes, so each gold that it may have seen is tried."""
         new = {}
         for name, route in routes.items():
-            moved = {key for its, is_forward in route.legs for key in (its.keys if is_forward else its.back)}
+            moved = {key for leg in route.legs for key in leg.keys}
             for gold in [route.reversed().gold(case.gold.get(name)), *(Distribution({key: 1.0}) for key in moved)]:
                 new[gold_mark(name, gold)] = gold_mark(name, route.gold(gold))
         return (new.get(mark, mark) for mark in entry.golds)
@@ -106,12 +100,22 @@ def in_columns(finder: Finder, entries: Iterable[Entry]) -> Iterator[Entry]:
     trail = finder.trail
     for entry in entries:
         if entry.question and entry.file and trail.history.edits:
-            then = trail.history.in_force((trail.saw(entry) or Saw("")).edits)
-            route = trail.expected_route(entry.question, None, trail.home(entry.file), then)
+            route = trail.expected_route(entry, entry.question, None)
             if route.is_removed or entry.id in trail.voided:
                 continue
             entry = entry.but(**dict(_rekeyed(entry, route, None)))
+            golds = filter(None, [entry.gold, entry.base, entry.answer])
+            if any(key.endswith(GONE) and weight for gold in golds for key, weight in gold.items()):
+                continue
         yield entry
+
+
+def _asks_the_same(entry: Entry, saw: Saw, routes: dict[str, Route], case: Case) -> bool:
+    """Whether edits alone have changed what the entry is about. A whole case must have gained no question."""
+    if entry.question is not None:
+        return entry.question in case.questions and routes[entry.question].arrives
+    has_gained = bool(saw.asked) and not entry.rows and not saw.asked.keys() >= case.questions.keys()
+    return not has_gained and all(route.arrives for name, route in routes.items() if name in saw.asked)
 
 
 def _is_as_seen(entry: Entry, case: Case) -> bool:
@@ -128,6 +132,8 @@ def _copies(seen: str, row: RowName, now: str) -> str:
 def _rekeyed(entry: Entry, route: Route, question: Question | None) -> Iterator[tuple[str, object]]:
     def fitted(weights: Any) -> Distribution | None:
         gold = route.gold(weights)
+        if gold:  # A table would take even an option with no weight for one of its own.
+            gold = Distribution({key: weight for key, weight in gold.items() if weight or not key.endswith(GONE)})
         return (question and question.fitted(gold)) or gold
 
     for name in ("gold", "base", "wrote"):

@@ -11,23 +11,21 @@ _Pair = tuple[RowName, RowName | None]
 class Links:
     def __init__(self, edit: edits.Edit, effects: Iterable[Effect], home: Callable[[str], str]) -> None:
         """Where `effects` differ, the last counts. `home` gives a file's present name."""
-        self.edit, self.files = edit, frozenset(map(home, edit.files))
-        self.by_old: dict[tuple[str, int], Rewording] = {}
-        self.by_new: dict[tuple[str, int], Rewording] = {}
+        self.edit, self._files = edit, frozenset(map(home, edit.files))
         self.rewordings: list[Rewording] = []
+        self._chosen = {key for row in edit.rows or () for key in row.but(file=home(row.file)).keys}
         self._wordings: dict[int, int] = {}
         self._from: dict[object, _Pair] = {}
         self._to: dict[object, _Pair] = {}
         for effect in effects:
             self.rewordings += effect.questions
-            self.by_old |= {(its.question, its.old): its for its in effect.questions}
-            self.by_new |= {(its.question, its.new): its for its in effect.questions}
             self._wordings |= effect.wordings
             for old, new in effect.rows:
-                pair = old.but(file=home(old.file)), new and new.but(file=home(new.file))
-                self._from |= dict.fromkeys(pair[0].keys, pair)
-                self._to |= dict.fromkeys(pair[1].keys, (pair[1], pair[0])) if pair[1] else {}
+                self._link(old.but(file=home(old.file)), new and new.but(file=home(new.file)))
         self._old_wordings = {new: old for old, new in self._wordings.items()}
+        self._by_old = {(its.question, its.old): its for its in self.rewordings}
+        self._by_new = {(its.question, its.new): its for its in self.rewordings}
+        self._by_column = {its.question: its for its in self.rewordings}
 
     def forward(self, row: RowName) -> RowName | None:
         """None if the edit dropped the case."""
@@ -40,12 +38,25 @@ class Links:
         """Whether a case can have this name through the edit."""
         return isinstance(self.edit, edits.AddCases) or any(key in self._to for key in row.keys)
 
-    def of_column(self, file: str, question: str) -> Rewording | None:
-        """A table's question is known by its id alone."""
-        return next((its for its in reversed(self.rewordings) if its.question == question and file in self.files), None)
+    def rewording(self, row: RowName, question: str, wording: int | None, *, is_old: bool) -> Rewording | None:
+        """What the edit did to a question of the case that was called `row` before it.
+
+        The `wording` is that from before the edit, or from after. A table's question has none, and goes by its id.
+        """
+        is_chosen = self.edit.rows is None or not self._chosen.isdisjoint(row.keys)
+        if row.file not in self._files or not is_chosen:
+            return None
+        if wording is None:
+            return self._by_column.get(question)
+        return (self._by_old if is_old else self._by_new).get((question, wording))
+
+    def _link(self, old: RowName, new: RowName | None) -> None:
+        self._from |= dict.fromkeys(old.keys, (old, new))
+        if new:
+            self._to |= dict.fromkeys(new.keys, (new, old))
 
     def _led(self, row: RowName, pairs: dict[object, _Pair], wordings: dict[int, int]) -> RowName | None:
-        if row.file not in self.files:
+        if row.file not in self._files:
             return row
         pair = next(filter(None, map(pairs.get, row.keys)), None)
         if pair is None:

@@ -1,0 +1,1 @@
+"""How the journal's entries follow their cases, questions and options through edits."""
