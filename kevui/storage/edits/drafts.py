@@ -21,6 +21,7 @@ from kevui.storage import durable
 from kevui.storage.durable import Stamp
 from kevui.storage.edits import applying, kept, taking_out
 from kevui.storage.edits.history import History, Step
+from kevui.storage.edits.plan import version_of
 from kevui.storage.edits.stage import Opened, Stage, checksum_of
 from kevui.storage.edits.step import Outcome
 from kevui.storage.edits.taking_out import Since
@@ -28,6 +29,7 @@ from kevui.storage.files import index, split_file
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.folders import cache_folder
 
+VERSION = 1
 _OUTCOME = "outcome.json"
 _UNUSED = 24 * 3600
 NO_OLD_TEXT = (
@@ -75,7 +77,7 @@ def draft(
     start: Stage, home: Path, history: History, steps: Sequence[Step], since: Callable[[Step, list[Done]], Since]
 ) -> Drafted:
     """`home` is the folder that has the journal."""
-    paths = [start.path_of(start.renamed.get(name, name)) for step in steps for name in step.edit.files]
+    paths = [start.path_of(start.name_of(name)) for step in steps for name in step.edit.files]
     stamps = {path: Stamp.settled(path) if path.exists() else None for path in paths}
     stage, done, stuck = start, list[Done](), list[tuple[Step, str]]()
     for step in steps:
@@ -87,10 +89,8 @@ def draft(
             stuck.append((step, str(error)))
             continue
         except OSError as error:
-            remedy = "Free some space there, and try again."
-            raise KevuiError(
-                f"Cannot apply the pending edits in {folder_for(home)}: {first_line(error)}. {remedy}"
-            ) from None
+            cause = f"{folder_for(home)}: {first_line(error)}"
+            raise KevuiError(f"Cannot apply the pending edits in {cause}. Free some space, and try again.") from None
         stage = done[-1].outcome.after(stage, done[-1].folder, step.edit)
     stamps |= {its.content: stamp_of(its.content) for its in stage.drafts.values() if its}
     return Drafted(start, stage, done, stuck, stamps)
@@ -116,11 +116,13 @@ def check(stage: Stage, names: Sequence[str]) -> None:
 
 
 def _taken(stage: Stage, home: Path, step: Step, old: Path | None, since: Since) -> Done:
-    names = [stage.renamed.get(name, name) for name in step.edit.files]
-    contents = [its.content if (its := stage.drafts.get(name)) else stage.path_of(name) for name in names]
+    names = list(map(stage.name_of, step.edit.files))
+    contents = list(map(stage.content_of, names))
     stamps = [stamp_of(path) if stage.exists(name) else None for name, path in zip(names, contents, strict=True)]
     read_as = repr([stage.table, stage.settings, stage.format, [stage.assumed.get(name) for name in names]])
-    key = digest(index.VERSION, step.entry.id, str(old), list(map(str, contents)), stamps, read_as, repr(since))
+    key = digest(
+        VERSION, index.VERSION, step.entry.id, str(old), list(map(str, contents)), stamps, read_as, repr(since)
+    )
     folder = folder_for(home) / key
     if (outcome := _cached(folder)) is None:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -134,7 +136,7 @@ def _taken(stage: Stage, home: Path, step: Step, old: Path | None, since: Since)
 
 
 def _take(stage: Stage, step: Step, folder: Path, old: Path | None, since: Since, _: Progress) -> Outcome:
-    check(stage, [stage.renamed.get(name, name) for name in step.edit.files])
+    check(stage, list(map(stage.name_of, step.edit.files)))
     with few_collections():
         if old is None:
             outcome = applying.apply(stage, step.edit, folder)
@@ -143,6 +145,7 @@ def _take(stage: Stage, step: Step, folder: Path, old: Path | None, since: Since
             after = Opened(outcome.after(stage, folder, step.edit))
             for name in (name for name, its in outcome.drafts.items() if its):
                 after[name].snapshot()  # So that the index is made here, and not in the app's process.
+    outcome.versions = {name: version_of(folder / name) for name, its in outcome.drafts.items() if its}
     with durable.replacing(folder / _OUTCOME) as file:
         file.write(json.dumps(msgspec.to_builtins(outcome)).encode())
     return outcome
@@ -151,7 +154,7 @@ def _take(stage: Stage, step: Step, folder: Path, old: Path | None, since: Since
 def _cached(folder: Path) -> Outcome | None:
     with contextlib.suppress(OSError, ValueError):
         outcome = msgspec.convert(json.loads((folder / _OUTCOME).read_bytes()), Outcome)
-        if all((folder / name).exists() for name, its in outcome.drafts.items() if its):
+        if all(version_of(folder / name) == version for name, version in outcome.versions.items()):
             (folder / _OUTCOME).touch()
             return outcome
     return None

@@ -1,10 +1,10 @@
 """Which edits are wanted, which of them the files have, and which were in force for an entry's author."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from kevui.storage.journal.edits import Edit, Effect, KeepLabels, Saw
+from kevui.storage.journal.edits import AddCases, Edit, Effect, KeepLabels, Move, Saw
 from kevui.storage.journal.entry import Entry
 
 InForce = frozenset[str]
@@ -23,11 +23,18 @@ class Step(NamedTuple):
         assert self.entry.edit is not None
         return self.entry.edit
 
+    @property
+    def targets(self) -> list[str]:
+        """The files that its edit adds cases to, and so may make."""
+        if isinstance(self.edit, Move):
+            return [target.file for target in self.edit.targets]
+        return list(self.edit.files[:1]) if isinstance(self.edit, AddCases) else []
+
 
 class History:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         """`entries` are the edits, and their undos, redos and saves."""
-        self.entries = sorted(entries, key=lambda entry: entry.order)
+        self.entries = sorted({entry.id: entry for entry in entries}.values(), key=lambda entry: entry.order)
         self.edits = {entry.id: entry for entry in self.entries if entry.edit}
         self.saves: defaultdict[str, list[Entry]] = defaultdict(list)
         """By edit."""
@@ -80,7 +87,7 @@ class History:
         return (*named, *(f"-{id}" for id in sorted(covered.difference(ids))))
 
 
-def concerning(steps: Sequence[Step], files: Iterable[str], renamed: dict[str, str]) -> list[Step]:
+def concerning(steps: Sequence[Step], files: Iterable[str], renamed: Mapping[str, str]) -> list[Step]:
     """A folder's journal may have edits of files that have nothing to do with the open ones."""
     reached, touched = set(files), [{renamed.get(name, name) for name in step.edit.files} for step in steps]
     for _ in steps:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.storage import durable
+from kevui.storage.files.delimited import Dialect
 from kevui.storage.gold_text import RawGold
 from kevui.storage.journal.edits import Rewording, RowName
 
@@ -54,7 +54,7 @@ class KeptFile(msgspec.Struct, omit_defaults=True):
     added: list[Row] = []
     is_new: bool = False
     is_emptied: bool = False
-    dialect: list[Json] | None = None
+    dialect: Dialect | None = None
 
 
 class KeptSettings(msgspec.Struct):

@@ -32,6 +32,13 @@ class Stage:
     def path_of(self, name: str) -> Path:
         return self.paths.get(name) or self.folder / name
 
+    def name_of(self, name: str) -> str:
+        """The present name of a file that the journal names."""
+        return self.renamed.get(name, name)
+
+    def content_of(self, name: str) -> Path:
+        return draft.content if (draft := self.drafts.get(name)) else self.path_of(name)
+
     def exists(self, name: str) -> bool:
         return self.drafts[name] is not None if name in self.drafts else self.path_of(name).exists()
 

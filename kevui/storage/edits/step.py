@@ -29,11 +29,13 @@ class Outcome:
     voided: list[str] = field(default_factory=list)
     """See `History.voided`."""
     has_states: bool = False
+    versions: dict[str, tuple[int, int] | None] = field(default_factory=dict)
+    """The size and time of each draft. If they change, it has been damaged."""
 
     def after(self, stage: Stage, folder: Path, edit: Edit) -> Stage:
         drafts = {name: its and Draft(folder / name, Path(its[0]), its[1]) for name, its in self.drafts.items()}
         stage = replace(stage, drafts={**stage.drafts, **drafts})
-        if stage.table and any(stage.is_table(stage.renamed.get(name, name)) for name in edit.files):
+        if stage.table and any(stage.is_table(stage.name_of(name)) for name in edit.files):
             stage = replace(stage, table=with_files(stage.table, drafts, [n for n, its in drafts.items() if not its]))
         if stage.table and self.written is not None:
             settings = None if self.settings is None else self.settings.encode("latin-1")
@@ -48,9 +50,12 @@ def with_files(table: Table, more: Iterable[str], gone: Sequence[str] = ()) -> T
 
 class Work:
     def __init__(self, stage: Stage, edit: Edit, folder: Path) -> None:
-        self.stage, self.folder, self.outcome = stage, folder, Outcome()
+        self.stage, self.edit, self.folder, self.outcome = stage, edit, folder, Outcome()
         self.files = Opened(stage)
-        self.names = [stage.renamed.get(name, name) for name in edit.files]
+        self.names = list(map(stage.name_of, edit.files))
+
+    def after(self) -> Stage:
+        return self.outcome.after(self.stage, self.folder, self.edit)
 
     def snapshot(self, name: str) -> Snapshot:
         return self.files[name].snapshot()
@@ -64,7 +69,7 @@ class Work:
         self.outcome.drafts[name] = str(model.like if model else self.stage.path_of(like or name)), checksum
 
     def position_of(self, row: RowName) -> tuple[str, int] | None:
-        name = self.stage.renamed.get(row.file, row.file)
+        name = self.stage.name_of(row.file)
         position = row_names.position_of(row, self.snapshot(name).index) if self.stage.exists(name) else None
         return None if position is None else (name, position)
 

@@ -17,11 +17,11 @@ from kevui.storage.edits import kept, rewriting, row_edits, splicing, table_edit
 from kevui.storage.edits.following.routes import Leg
 from kevui.storage.edits.kept import Before, Cut, Kept, KeptFile, KeptSettings
 from kevui.storage.edits.stage import Stage
-from kevui.storage.edits.step import Outcome, Work
+from kevui.storage.edits.step import Outcome, Work, named
 from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Record, Span
 from kevui.storage.files.snapshot import Snapshot
-from kevui.storage.journal.edits import Edit, Rewording, RowName
+from kevui.storage.journal.edits import Drop, Edit, Move, Rewording, RowName
 from kevui.storage.write import whole_rows
 from kevui.storage.write.csv_edits import CsvEdits
 
@@ -51,7 +51,7 @@ class Since(NamedTuple):
 def take_out(stage: Stage, edit: Edit, folder: Path, old: Path, since: Since) -> Outcome:
     work, record = _TakingOut(stage, edit, folder, since), Kept.read(old)
     for name, its in record.files.items():
-        if stage.exists(name := stage.renamed.get(name, name)):
+        if stage.exists(name := stage.name_of(name)) and not work.has_its_rows(name):
             with contextlib.closing(splicing.Spool(folder)) as rows:
                 work.restore(name, its, rows)
     if record.settings:
@@ -63,6 +63,7 @@ class _TakingOut(Work):
     def __init__(self, stage: Stage, edit: Edit, folder: Path, since: Since) -> None:
         super().__init__(stage, edit, folder)
         self._columns = since.columns
+        self._targets = [target.file for target in edit.targets] if isinstance(edit, Move) else []
         self._saves: defaultdict[object, dict[str, LaterSave]] = defaultdict(dict)
         for save in since.saves:
             for key in save.row.keys:
@@ -81,8 +82,20 @@ class _TakingOut(Work):
             else:
                 now = now | {name: old[name]} if name in old else {k: v for k, v in now.items() if k != name}
         self.outcome.written = written = json.dumps(now)
-        self.outcome.settings = kept.as_text(
-            table_edits.settings_with(self.stage.settings, replace(table, written=written))
+        content = table_edits.settings_with(self.stage.settings, replace(table, written=written))
+        self.outcome.settings = kept.as_text(content)
+
+    def has_its_rows(self, name: str) -> bool:
+        """Whether a file has all the cases that the edit took from it, as after a checkout. They must not come twice."""
+        if not isinstance(self.edit, Drop | Move):
+            return False
+        taken = {row: self.position_of(row) for row in self.edit.rows or () if self.stage.name_of(row.file) == name}
+        found = {at: row for row, place in taken.items() if place for at in place[1:]}
+        if not taken or len(found) < len(taken) or name in (self.stage.name_of(its) for its in self._targets):
+            return False
+        return all(
+            (now.state, now.copies) == (found[at].state, found[at].copies)
+            for at, _, now in named(self.snapshot(name), sorted(found))
         )
 
     def restore(self, name: str, old: KeptFile, rows: splicing.Spool) -> None:
@@ -113,7 +126,8 @@ class _TakingOut(Work):
 
     def _restored(self, snapshot: Snapshot, row: RowName, record: Record, before: Before) -> bytes:
         format = snapshot.format
-        now, saves = format.read(record.row()), [its for key in row.keys for its in self._saves.get(key, {}).values()]
+        now, keys = format.read(record.row()), row.but(file=snapshot.path.name).keys
+        saves = [its for key in keys for its in self._saves.get(key, {}).values()]
         is_table, voided, outside = isinstance(format, TableFormat), list[str](), list[Rewording]()
         for change, gold in before.questions:
             asked, own = now.questions.get(change.question), [its for its in saves if its.question == change.question]
@@ -147,13 +161,13 @@ class _TakingOut(Work):
         is_emptied = bool(old.cuts) and not splicing.Rows(snapshot, but=removed)
         for n, (cut, pieces) in enumerate(zip(old.cuts, returning, strict=True)):
             texts = [(kept.as_bytes(lead), its.fitted(dialect)) for lead, its in pieces if its]
-            offset = (
-                self._offset_of(cut, snapshot) if len(texts) == len(pieces) and is_emptied == old.is_emptied else None
-            )
+            is_as_left = len(texts) == len(pieces) and is_emptied == old.is_emptied
+            offset = self._offset_of(cut, snapshot) if is_as_left else None
             if offset is None:
                 homeless += [text for _, text in texts]
             else:
-                spliced[Span(offset, 0, n - len(old.cuts))] = b"".join(map(b"".join, texts)) + kept.as_bytes(cut.tail)
+                order = n - len(old.cuts)  # In place of a line's number, it keeps cuts at one offset in their order.
+                spliced[Span(offset, 0, order)] = b"".join(map(b"".join, texts)) + kept.as_bytes(cut.tail)
         spliced |= whole_rows.splices(snapshot, homeless, removed)
         if not csv:
             return splicing.Both(rows, spliced)
@@ -174,7 +188,7 @@ class _TakingOut(Work):
     def _returning(self, piece: kept.Piece, old: KeptFile) -> "_Returning | None":
         """A row that was moved comes back as it is now. One that has left its new file stays away."""
         data = kept.as_bytes(piece.data)
-        was = Record(Span(0, len(data), 0), data, csv=old.dialect and _dialect(old.dialect))  # type: ignore[arg-type]
+        was = Record(Span(0, len(data), 0), data, csv=old.dialect)
         now = self._row(*piece.moved_to) if piece.moved_to else was
         return now and _Returning(was, now)
 
@@ -192,18 +206,13 @@ class _Returning(NamedTuple):
             text = gold_text.put_back(self.now.text(), [gold_text.raw_at(was.text(), ("split",))])
             return was.data if repr(json.loads(text)) == repr(was.row()) and b"\n" in was.data else text.encode()
         row, width = json.loads(self.text()), min(len(old.names), len(dialect.names))
-        if splicing.spelling_of(replace(old, names=old.names[:width])) != splicing.spelling_of(
-            replace(dialect, names=dialect.names[:width])
-        ):
+        spellings = {splicing.spelling_of(replace(its, names=its.names[:width])) for its in (old, dialect)}
+        if len(spellings) > 1:
             return dialect.new_row(row)
         cells = dialect.cells(was.data)
         if old.names != dialect.names and len(cells) >= len(old.names):  # A column for labels has come or gone.
             cells = (cells + [b""] * len(dialect.names))[: len(dialect.names)]
         return dialect.rewritten(dialect.separator.encode().join(cells), row, {})
-
-
-def _dialect(fields: Sequence[object]) -> Dialect:
-    return Dialect(*(tuple(its) if isinstance(its, list) else its for its in fields))  # type: ignore[arg-type]
 
 
 def _leads_to(first: Weights, last: Weights, saves: Sequence[LaterSave]) -> bool:

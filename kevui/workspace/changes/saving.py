@@ -223,7 +223,6 @@ def _patiently(attempt: Callable[[], None], report: SaveReport) -> None:
 
 
 def _save_edits(dataset: Dataset, author: str, report: SaveReport) -> None:
-    saving_edits.recover(dataset)
     steps, troubles = saving_edits.save(dataset, author)
     report.edits.extend(map(describing.step, steps))
     report.conflicts.extend(troubles)

@@ -1,9 +1,11 @@
 """Split files and their journal, read together."""
 
+import contextlib
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
+from pathlib import Path
 
 from kevui.errors import Finding, KevuiError
 from kevui.process.garbage import few_collections
@@ -12,6 +14,8 @@ from kevui.storage.edits import unfinished
 from kevui.storage.edits.following import fitting
 from kevui.storage.edits.following.finder import Finder
 from kevui.storage.edits.following.fitting import Fitter
+from kevui.storage.edits.history import History, Step, concerning
+from kevui.storage.files import names
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
@@ -99,17 +103,43 @@ class Dataset:
 
     def _start(self, entries: list[Entry]) -> None:
         """`entries` is the whole journal."""
-        if self.journal.edits_intent.exists():
-            entries = [*entries, *unfinished.finish(self.journal, self.source.folder)]
-        saves = {entry.id for entry in entries if entry.kind == "saved" and entry.is_about_an_edit}
-        if self.source.table and self._saves_of_edits not in (None, saves):  # A save may have written its settings.
-            present = tuple(file for file in self.source.files if file.exists()) or self.source.files
-            self.source = sources.with_table(replace(self.source, files=present))
-        edited = Edited(self.source, self.format, entries)
-        files = SplitFiles(edited, self._is_early)
-        self.edited, self.files, self._unread, self._saves_of_edits = edited, files, [], saves
-        self._finder = Finder(edited.trail, files.whole_index, edited.drafted.stage.is_table)
+        edited, entries = self._edited(entries)
+        self.edited, self.files, self._unread = edited, SplitFiles(edited, self._is_early), []
+        self._finder = Finder(edited.trail, self.files.whole_index, edited.drafted.stage.is_table)
         self._replay(entries)
+
+    def _edited(self, entries: list[Entry]) -> tuple[Edited, list[Entry]]:
+        """Another process may save the edits while they are applied here. They would then be applied twice."""
+        for _ in range(_PATIENCE):
+            finished = unfinished.finish(self.journal, self.source.folder)
+            entries = [*entries, *finished.receipts]
+            if notes := [str(unfinished.set_aside(path)) for path in finished.aside]:
+                self.source = replace(self.source, notes=(*self.source.notes, *notes))
+            self._follow_table(entries)
+            with contextlib.suppress(FileChanged):
+                edited = Edited(self.source, self.format, entries)
+                if not edited.history.steps():
+                    return edited, entries
+                is_being_saved = not finished.receipts and self.journal.edits_intent.exists()
+                later, afresh = self.journal.read()
+                entries = later if afresh else [*entries, *later]
+                self._unread = later if afresh else [*self._unread, *later]
+                known = {entry.id for entry in edited.history.entries}
+                if not is_being_saved and all(its.id in known for its in later if its.is_about_an_edit):
+                    return edited, [*entries, *finished.receipts]
+        raise FileChanged(self.source.folder)
+
+    def _follow_table(self, entries: Sequence[Entry]) -> None:
+        """A save of edits may have written a table's settings, and made or removed a split."""
+        history = History(entry for entry in entries if entry.is_about_an_edit)
+        saves = {save.id for its in history.saves.values() for save in its}
+        if self.source.table and self._saves_of_edits not in (None, saves):
+            source, steps = self.source, (Step(history.edits[id], False) for id in history.on_file)
+            mine = concerning(list(steps), source.table.files if source.table else (), {})
+            made = (source.files[0].with_name(name) for step in mine for name in step.targets if source.is_whole)
+            present = sorted(filter(Path.exists, {*source.files, *made}), key=lambda file: names.rank(file.name))
+            self.source = sources.with_table(replace(source, files=tuple(present) or source.files))
+        self._saves_of_edits = saves
 
     def _replay(self, entries: Sequence[Entry]) -> None:
         self.ledger = Ledger(self._finder.address_of, Fitter(self._finder))
@@ -181,6 +211,9 @@ class Dataset:
                 if name not in self.files:  # An edit has just been undone, and its new split has gone.
                     return self._read(name, batch)
                 snapshot = self.files.snapshot_with(name, batch)
+                if not snapshot.exists and self.files[name].draft:  # Another process has saved it, and cleared up.
+                    self.refresh()
+                    continue
                 positions = {a: p for a in batch if (p := snapshot.index.by_anchor.get(a.anchor)) is not None}
                 try:
                     stored = dict(zip(positions, snapshot.read(positions.values()), strict=True))

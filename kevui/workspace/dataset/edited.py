@@ -7,14 +7,13 @@ from dataclasses import replace
 
 from kevui.storage import sources
 from kevui.storage.edits import drafts
-from kevui.storage.edits.drafts import Done, Drafted
+from kevui.storage.edits.drafts import Done
 from kevui.storage.edits.following.trail import Trail
 from kevui.storage.edits.history import History, Step, concerning
 from kevui.storage.edits.stage import Stage
 from kevui.storage.edits.step import with_files
 from kevui.storage.edits.taking_out import LaterSave, Since
 from kevui.storage.files.names import split_name
-from kevui.storage.journal import edits
 from kevui.storage.journal.entry import Entry
 from kevui.storage.sources import Source
 
@@ -22,9 +21,10 @@ from kevui.storage.sources import Source
 class Homes:
     """Corrections follow a split whose file was renamed, as from val.jsonl to validation.jsonl.gz."""
 
-    def __init__(self, source: Source, made: Iterable[str]) -> None:
-        """`made` are the files that edits create, which need not exist yet."""
-        self._source, self._homes = source, {name: name for name in made}
+    def __init__(self, source: Source, targets: Iterable[str]) -> None:
+        """`targets` are the files that pending edits add rows to. One that is still to be made has not gone."""
+        splits = {split_name(file.name) for file in source.files}
+        self._source, self._homes = source, {name: name for name in targets if split_name(name) not in splits}
         self.gone: set[str] = set()
 
     def __call__(self, name: str) -> str:
@@ -45,48 +45,17 @@ class Edited:
         """`entries` is the whole journal."""
         self.source, self._entries = source, entries
         self.history = history = History(entry for entry in entries if entry.is_about_an_edit)
-        steps = history.steps()
-        self.homes = Homes(
-            source,
-            (
-                name
-                for step in steps
-                if not step.takes_out
-                for name in _made_by(step.edit)
-                if not _has_heir(source, name)
-            ),
-        )
-        named = {name for entry in history.edits.values() if entry.edit for name in entry.edit.files}
-        renamed = {name: self.homes(name) for name in named if self.homes(name) != name}
-        paths = {file.name: file for file in source.files}
-        stage = Stage(source.files[0].parent, paths, format, source.table, renamed=renamed)
-        stage = replace(stage, assumed=self._assumed(entries))
-        own = {*paths, *(source.table.files if source.table else ())}
-        saved = concerning([Step(history.edits[id], False) for id in history.on_file], own, renamed)
-        made = [name for step in saved for name in _made_by(step.edit) if stage.exists(name)]
-        if source.table and (
-            tables := [
-                name
-                for step in saved
-                if not own.isdisjoint(step.edit.files) and any(map(stage.is_table, step.edit.files))
-                for name in _made_by(step.edit)
-                if name in made
-            ]
-        ):
-            stage = replace(stage, table=with_files(source.table, tables))
-        steps = concerning(steps, {*own, *made}, renamed)
+        self.homes = Homes(source, (name for step in history.steps() if not step.takes_out for name in step.targets))
+        start, made = self._on_disk(format)
+        steps = concerning(history.steps(), [*self._own_files, *made], start.renamed)
         self.settings = sources.settings_place(source) if source.table and steps else None
-        if self.settings and self.settings.exists():
-            stage = replace(stage, settings=self.settings.read_bytes())
-        self.drafted = (
-            drafts.draft(stage, source.folder, history, steps, self._since) if steps else Drafted(stage, stage)
-        )
+        """Where a table's settings are, if an edit is pending."""
         self._settings_stamp = self.settings and drafts.stamp_of(self.settings)
+        if self.settings and self._settings_stamp:
+            start = replace(start, settings=self.settings.read_bytes())
+        self.drafted = drafts.draft(start, source.folder, history, steps, self._since)
         self.trail = self._trail(self.drafted.done, [step for step, _ in self.drafted.stuck])
-        more = (*made, *self.drafted.stage.drafts) if source.is_whole or source.copy_of else ()
-        gone = {name for name, its in self.drafted.stage.drafts.items() if its is None}
-        is_shown = lambda name: name in paths or name in made or any(name in _made_by(its.edit) for its in steps)  # noqa: E731
-        self.names = [name for name in dict.fromkeys([*paths, *filter(is_shown, more)]) if name not in gone] or [*paths]
+        self.names = self._open_names(made, steps)
         """The files that are open."""
 
     @property
@@ -98,46 +67,62 @@ class Edited:
     def is_current(self) -> bool:
         return self.drafted.is_current and self._settings_stamp == (self.settings and drafts.stamp_of(self.settings))
 
-    def _assumed(self, entries: Sequence[Entry]) -> dict[str, str]:
+    @property
+    def _own_files(self) -> list[str]:
+        """The source's, with the other splits of its table."""
+        return [*(file.name for file in self.source.files), *(self.source.table.files if self.source.table else ())]
+
+    def _on_disk(self, format: str | None) -> tuple[Stage, list[str]]:
+        """With the files that saved edits have made, which the source may not know of."""
+        source, history = self.source, self.history
+        named = {name for id in history.edits for name in history.edit(id).files}
+        renamed = {name: self.homes(name) for name in named if self.homes(name) != name}
+        paths = {file.name: file for file in source.files}
+        stage = Stage(source.files[0].parent, paths, format, source.table, assumed=self._assumed(), renamed=renamed)
+        made: list[str] = []
+        for step in concerning([Step(history.edits[id], False) for id in history.on_file], self._own_files, renamed):
+            made += (targets := list(filter(stage.exists, step.targets)))
+            if stage.table and any(stage.is_table(stage.name_of(name)) for name in step.edit.files):
+                stage = replace(stage, table=with_files(stage.table, targets))
+        return stage, made
+
+    def _open_names(self, made: Sequence[str], steps: Sequence[Step]) -> list[str]:
+        """A folder that is open as a whole gains the splits that edits make, and loses them with their undo."""
+        given, changed = [file.name for file in self.source.files], self.drafted.stage.drafts
+        coming = [name for step in steps for name in step.targets if name in changed]
+        names = [*given, *made, *coming] if self.source.is_whole or self.source.copy_of else given
+        return [name for name in dict.fromkeys(names) if changed.get(name, True)] or given
+
+    def _assumed(self) -> dict[str, str]:
         """Rows with no gold fit several formats, so a save must write the one that they were labelled in."""
-        naming = sorted((entry for entry in entries if entry.format and entry.file), key=lambda entry: entry.order)
+        naming = sorted((its for its in self._entries if its.format and its.file), key=lambda entry: entry.order)
         return {self.homes(entry.file): entry.format or "" for entry in naming}
 
     def _trail(self, done: Sequence[Done], stuck: Sequence[Step] = ()) -> Trail:
         """An edit of files that are not open counts as its author wants it."""
         history, stays = self.history, {step.entry.id for step in stuck}
         taken = [step for step in history.steps() if step.entry.id not in stays]
-        out = {step.entry.id for step in taken if step.takes_out}
-        in_force = [id for id in history.on_file if id not in out] + [
-            its.entry.id for its in taken if not its.takes_out
-        ]
+        going, coming = ([step.entry.id for step in taken if step.takes_out == its] for its in (True, False))
+        in_force = [*(id for id in history.on_file if id not in going), *coming]
         effects = {its.step.entry.id: its.outcome.effect for its in done if not its.step.takes_out}
         return Trail(history, in_force, self.homes, effects, (id for its in done for id in its.outcome.voided))
 
     def _since(self, step: Step, done: list[Done]) -> Since:
+        """What kevui has written since an edit that is to be taken out, once the steps that are `done` have been."""
         if not step.takes_out:
             return Since((), {})
-        trail, history, saves = self._trail(done), self.history, []
-        then = frozenset(history.on_file) - {its.step.entry.id for its in done}
+        trail, saves = self._trail(done), []
+        on_file = frozenset(self.history.on_file) - {its.step.entry.id for its in done}
         columns = defaultdict[str, list[tuple[str, ...]]](list)
         for entry in sorted((its for its in self._entries if its.kind == "saved"), key=lambda entry: entry.order):
             for file, added in ((entry.gained or {}) | ({entry.file: entry.columns} if entry.columns else {})).items():
                 columns[self.homes(file)].append(added)
-            seen = history.in_force(entry.saw.edits) if entry.saw else frozenset()
-            if entry.question and entry.saw and step.entry.id in seen and entry.id not in trail.voided:
-                row, _ = trail.row(*trail.seen(entry), then)
-                saves.append(LaterSave(entry.id, row, entry.question, entry.base, entry.wrote))
+            if entry.question and entry.saw and entry.id not in trail.voided:
+                row, seen = trail.seen(entry)
+                if step.entry.id in seen:
+                    row, _ = trail.row(row, seen, on_file)
+                    saves.append(LaterSave(entry.id, row, entry.question, entry.base, entry.wrote))
         for its in done:
             for file, added in its.outcome.columns.items():
                 columns[file].append(added)
         return Since(saves, dict(columns))
-
-
-def _made_by(edit: edits.Edit) -> list[str]:
-    if isinstance(edit, edits.Move):
-        return [target.file for target in edit.targets]
-    return list(edit.files[:1]) if isinstance(edit, edits.AddCases) else []
-
-
-def _has_heir(source: Source, name: str) -> bool:
-    return any(split_name(file.name) == split_name(name) for file in source.files)

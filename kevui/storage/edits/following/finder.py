@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from kevui.decision import digest
 from kevui.storage.edits.following.trail import Trail
+from kevui.storage.edits.history import InForce
 from kevui.storage.files import row_names
-from kevui.storage.files.anchors import anchor_for
+from kevui.storage.files.anchors import anchor_for, parts_of
 from kevui.storage.files.index import Index
 from kevui.storage.journal.edits import RowName
 from kevui.storage.journal.entry import NOWHERE, Address, Entry
@@ -46,24 +47,35 @@ class Finder:
         return any(moved)
 
     def _find(self, entry: Entry, own: Address) -> tuple[Address, RowName]:
-        """The files may lack an edit that was saved, as after a checkout. The case is then where it was."""
         trail = self.trail
         seen, then = trail.seen(entry)
         row, is_dropped = trail.row(seen, then)
-        dropped = Address("", digest(row.keys[-1]))
-        if is_dropped and any(trail.links(id).may_have_given(row) for id in trail.now - then):
-            return dropped, row
-        if row == seen and not is_dropped and (index := self._index(own.file)) and own.anchor in index.by_anchor:
-            return own, row
-        if found := self._look_up(row):
-            return found, row
         if is_dropped:
-            return dropped, row
-        if found := self._look_up(seen):
-            return found, seen
+            return self._in_older_files(seen, then) or (Address("", digest(row.keys[-1])), row)
+        if row == seen and (index := self._index(own.file)) and own.anchor in index.by_anchor:
+            return own, row
+        found = self._look_up(row)
+        if found and self._has_its_copies(row, found):
+            return found, row
+        if older := self._in_older_files(seen, then):
+            return older
         is_known = not row.number or self._is_table(row.file)
         anchor = (anchor_for(row.id, row.state, row.number) if row.number else row.id) if is_known else own.anchor
-        return Address(row.file, anchor), row
+        return found or Address(row.file, anchor), row
+
+    def _in_older_files(self, seen: RowName, then: InForce) -> tuple[Address, RowName] | None:
+        """The files may lack edits that were saved, as after a checkout. The case is then where it was."""
+        trail = self.trail
+        for row in trail.names_with_fewer_edits(seen, then):
+            found = self._look_up(row)
+            if found and self._has_its_copies(row, found):
+                return found, row
+        return None
+
+    def _has_its_copies(self, row: RowName, address: Address) -> bool:
+        """If there are more or fewer, it may be another of them that has its number."""
+        index, (id, fingerprint, _) = self._index(address.file), parts_of(address.anchor)
+        return not (index and fingerprint) or row_names.count_copies(index, id, fingerprint) == row.copies
 
     def _look_up(self, row: RowName) -> Address | None:
         index = self._index(row.file)

@@ -103,7 +103,7 @@ def in_columns(finder: Finder, entries: Iterable[Entry]) -> Iterator[Entry]:
             route = trail.expected_route(entry, entry.question, None)
             if route.is_removed or entry.id in trail.voided:
                 continue
-            entry = entry.but(**dict(_rekeyed(entry, route, None)))
+            entry = entry.but(**dict(_rekeyed(entry, route, None)), file=trail.row(*trail.seen(entry))[0].file)
             golds = filter(None, [entry.gold, entry.base, entry.answer])
             if any(key.endswith(GONE) and weight for gold in golds for key, weight in gold.items()):
                 continue

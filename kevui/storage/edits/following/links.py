@@ -35,8 +35,9 @@ class Links:
         return self._led(row, self._to, self._old_wordings) or row
 
     def may_have_given(self, row: RowName) -> bool:
-        """Whether a case can have this name through the edit."""
-        return isinstance(self.edit, edits.AddCases) or any(key in self._to for key in row.keys)
+        """Whether a case can have this name, and as many copies, through the edit."""
+        given = (self._to[key][0] for key in row.keys if key in self._to)
+        return isinstance(self.edit, edits.AddCases) or any(not its.number or its.copies == row.copies for its in given)
 
     def rewording(self, row: RowName, question: str, wording: int | None, *, is_old: bool) -> Rewording | None:
         """What the edit did to a question of the case that was called `row` before it.

@@ -79,6 +79,13 @@ class Trail:
             row = passage.end
         return row, False
 
+    def names_with_fewer_edits(self, row: RowName, then: InForce) -> Iterator[RowName]:
+        """What the case is called in files that lack the latest edits, unless one of those gave another that name."""
+        for count in reversed(range(len(self._order))):
+            name, is_dropped = self.row(row, then, frozenset(self._order[:count]))
+            if not (is_dropped or any(self.links(id).may_have_given(name) for id in self._order[count:])):
+                yield name
+
     def expected_route(self, entry: Entry, question: str, wording: int | None) -> Route:
         """With no `wording`, it is a table's question."""
         legs: list[Leg] = []

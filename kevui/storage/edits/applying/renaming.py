@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from kevui.errors import KevuiError
+from kevui.storage.edits.applying.sketch import FileSketch
 from kevui.storage.edits.step import named
 from kevui.storage.files import row_names
 from kevui.storage.files.anchors import anchor_for, parts_of
@@ -51,11 +52,16 @@ class Renumbering:
 
 
 def new_names(
-    files: Mapping[str, Renumbering],
-    renamed: Mapping[str, Collection[int]],
-    moves: Mapping[tuple[str, int], tuple[str, int]],
+    files: Mapping[str, Renumbering], sketches: Mapping[str, FileSketch]
 ) -> tuple[tuple[RowName, RowName | None], ...]:
-    return tuple(pair for name, file in files.items() for pair in _new_names(file, renamed[name], files, moves))
+    """Of the cases that leave, that are edited one by one, or whose copies come or go. None for one that is dropped."""
+    moved = {
+        origin: files[name].name(-n, in_full=True)
+        for name, sketch in sketches.items()
+        for n, origin in enumerate(sketch.arrivals, 1)
+        if origin
+    }
+    return tuple(pair for name, file in files.items() for pair in _new_names(file, sketches[name].renamed, moved))
 
 
 def new_wordings(files: Iterable[Renumbering]) -> tuple[tuple[int, int], ...]:
@@ -70,21 +76,16 @@ def new_wordings(files: Iterable[Renumbering]) -> tuple[tuple[int, int], ...]:
 
 
 def _new_names(
-    file: Renumbering,
-    renamed: Collection[int],
-    files: Mapping[str, Renumbering],
-    moves: Mapping[tuple[str, int], tuple[str, int]],
+    file: Renumbering, renamed: Collection[int], moved: Mapping[tuple[str, int], RowName]
 ) -> Iterator[tuple[RowName, RowName | None]]:
     gone = set(file.gone)
     for at, _, old in named(file.before, sorted({*renamed, *gone, *file.repeated()})):
-        if at not in gone:
-            new = file.name(at, in_full=True)
-            if new != old and (at in renamed or (new.number, new.copies) != (old.number, old.copies)):
-                yield old, new
-        elif move := moves.get((old.file, at)):
-            yield old, files[move[0]].name(move[1], in_full=True)
-        else:
-            yield old, None
+        if at in gone:
+            yield old, moved.get((old.file, at))
+            continue
+        new = file.name(at, in_full=True)
+        if new != old and (at in renamed or (new.number, new.copies) != (old.number, old.copies)):
+            yield old, new
 
 
 def _repeated(index: Index) -> set[int]:
