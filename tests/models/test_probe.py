@@ -89,6 +89,21 @@ def test_each_open_dataset_is_answered_by_a_probe_of_its_own(tmp_path, monkeypat
         assert app.audits.latest(own, FULL)[0] is None and refit.status.phase == "cancelled"
 
 
+def test_after_an_edit_the_probe_learns_again_and_the_one_before_stops(tmp_path, forked_workers):
+    path = write(tmp_path / "train.jsonl", rows(36))
+    with App(str(path), ["probe", "none"]) as app:
+        dataset, data, seen = app.dataset(app.first), kevui.open(path), []
+        for old, new in (("billing", "money"), ("money", "cash")):
+            data.edit("rename-option", "team", old, new, preview=False)
+            dataset.refresh()
+            seen.append(app.models_for(dataset)[0])
+        wanted = [Decision(data.case("c-0"), "team")]
+        (answer,) = eventually(lambda: seen[1].answers("page", wanted)).values()
+        assert answer.probabilities.top == "cash" and seen[0].status.phase == "cancelled"
+        data.undo(), data.undo(), dataset.refresh()
+        assert app.models_for(dataset) == app.models and seen[1].status.phase == "cancelled"
+
+
 def test_the_answer_from_before_corrections_reaches_an_audit_in_another_process(train, tmp_path):
     decision = Decision(kevui.open(train).case("a"), "team")
     now, before = (Distribution.hard(KEYS, key) for key in KEYS[:2])

@@ -120,10 +120,8 @@ def _taken(stage: Stage, home: Path, step: Step, old: Path | None, since: Since)
     contents = list(map(stage.content_of, names))
     stamps = [stamp_of(path) if stage.exists(name) else None for name, path in zip(names, contents, strict=True)]
     read_as = repr([stage.table, stage.settings, stage.format, [stage.assumed.get(name) for name in names]])
-    key = digest(
-        VERSION, index.VERSION, step.entry.id, str(old), list(map(str, contents)), stamps, read_as, repr(since)
-    )
-    folder = folder_for(home) / key
+    made_from = [step.entry.id, str(old), list(map(str, contents)), stamps, read_as, repr(since)]
+    folder = folder_for(home) / digest(VERSION, index.VERSION, *made_from)
     if (outcome := _cached(folder)) is None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with durable.locked(folder.with_suffix(".lock"), "applying an edit", patience=3600):

@@ -91,9 +91,8 @@ class Plan(NamedTuple):
 
 def _swap(home: Path, name: str, old: Json, temporary: str | None, new: Json) -> Swap:
     path = home / name
-    return Swap(
-        path, old and tuple(old), path.resolve().with_name(temporary) if temporary else None, new and tuple(new)
-    )
+    beside = path.resolve().with_name(temporary) if temporary else None
+    return Swap(path, old and tuple(old), beside, new and tuple(new))
 
 
 def _relative(path: Path, home: Path) -> str:

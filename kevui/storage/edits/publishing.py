@@ -108,7 +108,7 @@ def _of_old_text(done: Done, receipt: Entry, home: Path) -> Swap:
 
 
 def _swap(path: Path, write: _Writer | None, like: Path | None = None) -> Swap:
-    """With nothing to `write`, the file is to go. A new one gets the mode and the owner of the one that it is `like`."""
+    """With nothing to `write`, the file is to go. A new one gets the mode of the one that it is `like`."""
     if old := version_of(path):
         swapping.await_writers(path)
     if write is None:

@@ -86,7 +86,7 @@ class _TakingOut(Work):
         self.outcome.settings = kept.as_text(content)
 
     def has_its_rows(self, name: str) -> bool:
-        """Whether a file has all the cases that the edit took from it, as after a checkout. They must not come twice."""
+        """Whether a file has all the cases that the edit took from it, as after a checkout."""
         if not isinstance(self.edit, Drop | Move):
             return False
         taken = {row: self.position_of(row) for row in self.edit.rows or () if self.stage.name_of(row.file) == name}

@@ -78,6 +78,8 @@ class Base(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag_fi
     """Those that it may change."""
     rows: tuple[RowName, ...] | None = None
     """The cases that it is about. None for all."""
+    is_purged: bool = False
+    """Whether the text that it wrote has been erased from it, so that it cannot be made again."""
 
     @property
     def action(self) -> str:
@@ -149,7 +151,8 @@ class EditCase(Base, frozen=True, kw_only=True, tag="edit-case"):
 
 
 class Drop(Base, frozen=True, kw_only=True, tag="drop"):
-    pass
+    finding: str | None = None
+    """`duplicate` or `leak`, if it mends those."""
 
 
 class Target(msgspec.Struct, frozen=True, array_like=True):
@@ -168,6 +171,8 @@ class AddCases(Base, frozen=True, kw_only=True, tag="add"):
 
     texts: tuple[str, ...]
     """The rows as JSON."""
+    cases: int = 0
+    """A case may take several rows."""
 
 
 QuestionEdit = RenameOption | MergeOptions | AddOption | RemoveOption | Reword

@@ -19,6 +19,8 @@ from kevui.ui.views.dataset import FILTERS, MOST, without_folder
 from kevui.ui.views.gold_words import spoken
 from kevui.ui.views.models import PredictionView, prediction_view
 from kevui.ui.views.state import StateNode
+from kevui.workspace.audit import remedies
+from kevui.workspace.audit.remedies import Remedy
 from kevui.workspace.audit.twin_pairs import Pair, Repeats
 from kevui.workspace.changes.actions import token_of
 
@@ -63,6 +65,8 @@ class QuestionView(Message):
     """To show until the live model answers."""
     status: Status
     reason: str
+    is_reworded: bool
+    """Whether it is a conflict because the question was changed outside, while the state stayed."""
     rivals: list[Rival]
     votes: Weights
     is_asked: bool
@@ -114,6 +118,8 @@ class CaseView(CaseRow):
     holds_soft_gold: bool
     questions: list[QuestionView]
     findings: list[Finding]
+    remedies: list[list[Remedy]]
+    """For each finding."""
     history: list[EntryView]
     doubts: list[tuple[str, str]]
     """Questions, with the latest audit's reasons to suspect them, most suspect first."""
@@ -156,6 +162,7 @@ def case_view(viewer: Viewer, standing: CaseStanding, known: Known) -> CaseView:
         holds_soft_gold=case.holds_soft_gold,
         questions=[_question(viewer, standing, question, known) for question in case.questions.values()],
         findings=list(map(without_folder, case.findings[:MOST])),
+        remedies=[remedies.of_case(its) if viewer.can("owner") else [] for its in case.findings[:MOST]],
         history=[_entry(viewer, standing, entry) for entry in standing.entries[-MOST:]],
         doubts=[(name, reason) for name, reason in doubts if not sight.hides(standing, name)],
         twins=[_twin(pair, standing.address) for pair in pairs],
@@ -194,6 +201,7 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         recorded=prediction_view(recorded) if recorded else None,
         status=standing.status,
         reason=standing.reason,
+        is_reworded=standing.status == "conflict" and any(_is_reworded(case, its.entry) for its in standing.heads),
         rivals=[_rival(viewer, question, head) for head in standing.heads if standing.status in DISPUTED],
         votes=list((case.stated_votes(question.id) or {}).values()) or None,
         is_asked=viewer.is_blind or question.id in case.demands,
@@ -204,6 +212,11 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         corrected=standing.is_corrected,
         reviewed=question.id in case.reviewed_questions,
     )
+
+
+def _is_reworded(case: CaseStanding, entry: Entry) -> bool:
+    has_its_state = entry.saw is not None and entry.saw.state == case.case.state_mark
+    return has_its_state and entry.fingerprint != case.case.fingerprint(entry.question)
 
 
 def _rival(viewer: Viewer, question: Question, head: Head) -> Rival:

@@ -14,7 +14,18 @@ from kevui.workspace.changes import actions, saving
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import describing, editing
 
-_REVERSIBLE = ("correction", "confirmation", "flag", "note", "new-case", "answer", "request", "reopening", "edit")
+_REVERSIBLE = (
+    "correction",
+    "confirmation",
+    "flag",
+    "note",
+    "new-case",
+    "answer",
+    "request",
+    "reopening",
+    "edit",
+    "dismissal",
+)
 
 Guard = Callable[[list[Entry]], None]
 """Is shown the entries that are to be undone or redone, and may refuse with a `KevuiError`."""
@@ -92,6 +103,10 @@ def _is_in_view(dataset: Dataset, entry: Entry, split: str | None) -> bool:
 
 
 def _reverse(dataset: Dataset, author: str, kind: Kind, done: list[Entry]) -> list[Entry]:
+    if any(entry.kind == "new-case" and not entry.rows for entry in done):
+        raise KevuiError(
+            f"That new case cannot be {'undone' if kind == 'undo' else 'made again'}: its text was purged."
+        )
     if not all(dataset.ledger.address_of(entry).file for entry in done):
         done = [entry for entry in done if dataset.ledger.address_of(entry).file]
         if not done:
@@ -134,6 +149,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
         return f"{verb} the new case {first.case}." + (
             " Its row stays, because it has been changed since." if stays else ""
         )
+    if first.kind == "dismissal":
+        return f"{verb} the dismissal of a near-duplicate of {first.case}."
     what = "an answer" if first.kind == "answer" else f"a {first.kind}"
     sentence = f"{verb} {what} of {' in '.join(filter(None, [first.question, first.case]))}."
     if first.change is None or entries[0].change:

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from kevui.errors import KevuiError
 from kevui.storage.edits import splicing
 from kevui.storage.edits.applying import keeping, renaming, settings
 from kevui.storage.edits.applying.questions import QuestionsAndStates
@@ -19,6 +20,8 @@ KEPT = "kept.json.gz"
 
 
 def apply(stage: Stage, edit: edits.Edit, folder: Path) -> Outcome:
+    if edit.is_purged:
+        raise KevuiError("Its text has been purged from the journal. Make the edit anew.")
     with contextlib.closing(Sketch(stage, edit, folder)) as sketch:
         if isinstance(edit, edits.AddCases):
             add(sketch, edit)

@@ -25,7 +25,7 @@ class Passage(NamedTuple):
         """What becomes of one of its questions, which has this `wording` at the start. A table's has none."""
         before_the_edit = self.start if self.is_forward else self.end or self.start
         found = self.links.rewording(before_the_edit, question, wording, is_old=self.is_forward)
-        return found and Leg(found, self.is_forward)
+        return Leg(found, self.is_forward) if found else None
 
 
 class Trail:
