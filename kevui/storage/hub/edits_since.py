@@ -5,9 +5,9 @@ from functools import cached_property
 
 from kevui.decision import Case, Distribution, Question, as_text
 from kevui.formats.table import TableFormat
-from kevui.storage.edits.following import Trail
+from kevui.storage.edits.following.routes import Route
+from kevui.storage.edits.following.trail import Trail, legs_through
 from kevui.storage.edits.history import InForce
-from kevui.storage.edits.routes import Route
 from kevui.storage.files.snapshot import StoredCase
 from kevui.storage.journal import edits
 from kevui.storage.journal.edits import RowName
@@ -18,7 +18,7 @@ class EditsSince:
 
     def __init__(self, trail: Trail, then: InForce) -> None:
         self._trail, self._then = trail, then
-        self._links = list(trail.between(then))
+        self._links = trail.between(then)
 
     def __bool__(self) -> bool:
         return bool(self._links)
@@ -48,16 +48,16 @@ class EditsSince:
         )
 
     def route(self, file: str, question: Question) -> Route:
-        return self._trail.expected_route(
-            question.id, None if question.is_column else question.wording, file, self._then
-        )
+        of_file = (its for its in self._links if not question.is_column or file in its[0].files)
+        legs = legs_through(of_file, question.id, None if question.is_column else question.wording)
+        return Route(tuple(leg for _, leg in legs))
 
     def explains(self, file: str, old: Question | None, new: Question | None) -> bool:
         """Whether edits have made the one question of the other."""
         if old is None:
             added = ((its, is_forward) for links, is_forward in self._links for its in links.rewordings)
             return any(new and its.question == new.id and not (its.old if f else its.new) for its, f in added)
-        wordings = [its.new if is_forward else its.old for its, is_forward in self.route(file, old).legs]
+        wordings = [leg.end for leg in self.route(file, old).legs]
         return (new.wording if new else 0) in wordings
 
     def golds(self, file: str, old: StoredCase, name: str) -> Iterator[Distribution | None]:

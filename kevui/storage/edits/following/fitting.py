@@ -8,6 +8,7 @@ import msgspec
 from kevui.decision import Case, Distribution, Question, same_gold
 from kevui.storage.edits.following.finder import Finder
 from kevui.storage.edits.following.routes import GONE, Route
+from kevui.storage.edits.following.trail import legs_through
 from kevui.storage.gold.in_force import gold_mark
 from kevui.storage.gold.standing import LONE_ROW
 from kevui.storage.journal import edits
@@ -47,11 +48,10 @@ class Fitter:
         seen = [saw for e in entries if e.kind in kinds and e.question in (None, question) and (saw := trail.saw(e))]
         known = frozenset[str]().union(*(trail.history.in_force(saw.edits) for saw in seen))
         wording = None if asked.is_column else asked.wording
-        for passage in trail.passages(row, trail.now, known & trail.now):
-            if leg := None if passage.is_forward else passage.leg(question, wording):
-                if leg.end and isinstance(passage.links.edit, _WIDENING):
-                    return True
-                wording = None if wording is None else leg.end
+        for links, leg in legs_through(trail.reaching(row, trail.now, known & trail.now), question, wording):
+            if not leg.is_forward and leg.end and isinstance(links.edit, _WIDENING):
+                return True
+            wording = leg.end
         return bool(seen) and not asked.is_column and all(saw.asked.get(question) != wording for saw in seen)
 
     def route(self, entry: Entry, question: str, asked: Question | None) -> Route:

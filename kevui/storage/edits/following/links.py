@@ -11,7 +11,7 @@ _Pair = tuple[RowName, RowName | None]
 class Links:
     def __init__(self, edit: edits.Edit, effects: Iterable[Effect], home: Callable[[str], str]) -> None:
         """Where `effects` differ, the last counts. `home` gives a file's present name."""
-        self.edit, self._files = edit, frozenset(map(home, edit.files))
+        self.edit, self.files = edit, frozenset(map(home, edit.files))
         self.rewordings: list[Rewording] = []
         self._chosen = {key for row in edit.rows or () for key in row.but(file=home(row.file)).keys}
         self._wordings: dict[int, int] = {}
@@ -39,14 +39,12 @@ class Links:
         given = (self._to[key][0] for key in row.keys if key in self._to)
         return isinstance(self.edit, edits.AddCases) or any(not its.number or its.copies == row.copies for its in given)
 
-    def rewording(self, row: RowName, question: str, wording: int | None, *, is_old: bool) -> Rewording | None:
-        """What the edit did to a question of the case that was called `row` before it.
+    def reaches(self, row: RowName) -> bool:
+        """Whether the edit is about the case that had this name before it."""
+        return row.file in self.files and (self.edit.rows is None or not self._chosen.isdisjoint(row.keys))
 
-        The `wording` is that from before the edit, or from after. A table's question has none, and goes by its id.
-        """
-        is_chosen = self.edit.rows is None or not self._chosen.isdisjoint(row.keys)
-        if row.file not in self._files or not is_chosen:
-            return None
+    def rewording(self, question: str, wording: int | None, *, is_old: bool) -> Rewording | None:
+        """The `wording` is that from before the edit, or after. A table's question has none, and goes by its id."""
         if wording is None:
             return self._by_column.get(question)
         return (self._by_old if is_old else self._by_new).get((question, wording))
@@ -57,7 +55,7 @@ class Links:
             self._to |= dict.fromkeys(new.keys, (new, old))
 
     def _led(self, row: RowName, pairs: dict[object, _Pair], wordings: dict[int, int]) -> RowName | None:
-        if row.file not in self._files:
+        if row.file not in self.files:
             return row
         pair = next(filter(None, map(pairs.get, row.keys)), None)
         if pair is None:

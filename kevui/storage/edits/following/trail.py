@@ -21,11 +21,9 @@ class Passage(NamedTuple):
     end: RowName | None
     """None if it is dropped."""
 
-    def leg(self, question: str, wording: int | None) -> Leg | None:
-        """What becomes of one of its questions, which has this `wording` at the start. A table's has none."""
-        before_the_edit = self.start if self.is_forward else self.end or self.start
-        found = self.links.rewording(before_the_edit, question, wording, is_old=self.is_forward)
-        return Leg(found, self.is_forward) if found else None
+    @property
+    def is_reached(self) -> bool:
+        return self.links.reaches(self.start if self.is_forward else self.end or self.start)
 
 
 class Trail:
@@ -88,15 +86,17 @@ class Trail:
 
     def expected_route(self, entry: Entry, question: str, wording: int | None) -> Route:
         """With no `wording`, it is a table's question."""
-        legs: list[Leg] = []
-        for passage in self.passages(*self.seen(entry)):
-            leg = passage.leg(question, wording)
-            # From before the question was added, what happened to an earlier one with its id is not about it.
-            is_before_its_time = bool(legs) and not (legs[-1].is_forward or legs[-1].end)
-            if leg and not (is_before_its_time and (leg.rewording.old or not leg.is_forward)):
-                legs.append(leg)
-                wording = None if wording is None else leg.end
-        return Route(tuple(legs))
+        return Route(tuple(leg for _, leg in legs_through(self.reaching(*self.seen(entry)), question, wording)))
+
+    def reaching(self, row: RowName, then: InForce, now: InForce | None = None) -> list[tuple[Links, bool]]:
+        """The edits on a case's way that are about it."""
+        return [(its.links, its.is_forward) for its in self.passages(row, then, now) if its.is_reached]
+
+    def between(self, then: InForce) -> list[tuple[Links, bool]]:
+        """The edits that have gone since, last first, and then those that have come, which True stands for."""
+        gone = (id for id in reversed(self.history.edits) if id in then - self.now)
+        come = (id for id in self._order if id not in then)
+        return [*((self.links(id), False) for id in gone), *((self.links(id), True) for id in come)]
 
     @cached_property
     def map(self) -> Map:
@@ -114,3 +114,15 @@ class Trail:
             way = [*((id, False) for id in reversed(back)), *((id, True) for id in forward)]
             self._ways[then, now] = [(self.links(id), is_forward) for id, is_forward in way]
         return self._ways[then, now]
+
+
+def legs_through(
+    edits: Iterable[tuple[Links, bool]], question: str, wording: int | None
+) -> Iterator[tuple[Links, Leg]]:
+    """Each edit comes with True if it is taken forward. With no `wording`, it is a table's question."""
+    is_unborn = False  # Before the question was added, edits of an earlier one with its id are not about it.
+    for links, is_forward in edits:
+        found = links.rewording(question, wording, is_old=is_forward)
+        if found and (not is_unborn or (is_forward and not found.old)):
+            yield links, (leg := Leg(found, is_forward))
+            wording, is_unborn = None if wording is None else leg.end, not (is_forward or leg.end)
