@@ -19,6 +19,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     mending,
     playground,
     review,
+    rows,
     settings,
     tables,
     team,
