@@ -34,7 +34,7 @@ FORM = {
         {
             "id": "team",
             "type": "choice",
-            "instructions": ["Which team takes this?", False],
+            "instructions": ["Which team?", False],
             "options": [[key, [text or "", False], ""] for key, text in QUESTIONS["team"]["criteria"].items()],
         }
     ],

@@ -136,7 +136,7 @@ export function mount(root) {
     });
     if (!dialog.open || !form) return;
     setText(parts["setup-file"], form.setup.file);
-    showText(parts["setup-locked"], form.setup.whyLocked);
+    showText(parts["setup-locked"], store.counts.pendingEdits ? form.setup.whyLocked : "");
     parts["to-columns"].ariaPressed = String(isPicking);
     parts["to-questions"].ariaPressed = String(!isPicking);
     const needsQuestion = isPicking && (!form.picker.hasLabels || isEdited());

@@ -6,7 +6,8 @@ import { plural, withQuotes } from "../base/words.js";
 
 /** @param {EditPreview} preview */
 export function previewOf({ told, cases, decisions, examples, notes }) {
-  const counts = `${plural(cases, "case")}, ${plural(decisions, "decision")}`;
+  const hasCount = told.includes(` ${plural(cases, "case")}`);
+  const counts = `${hasCount ? "" : `${plural(cases, "case")}, `}${plural(decisions, "decision")}`;
   return [
     el("p", "", prose("", withQuotes(told)), " ", el("b", "", counts)),
     ...notes.map((note) => el("p", "notice", withQuotes(note))),

@@ -57,7 +57,7 @@ export const pageKeys = {};
 export const screen = { isReviewing: () => false };
 
 /** Keys that put the focus in a text box. */
-const TYPING = ["c", "/", "."];
+const typingKeys = () => ["c", "/", ".", ...store.you.role === "owner" ? ["q", "x"] : []];
 
 /** @type {Command[]} */
 const queue = [];
@@ -139,7 +139,7 @@ export function onKey(event) {
   if (isStalled && !(name in MOVES)) return sayStalled();
   isStalled = false;
   const isSplitting = event.shiftKey && digitOf(event) !== null;
-  const opensBox = TYPING.includes(name) && command === reviewKeys[name];
+  const opensBox = typingKeys().includes(name) && command === reviewKeys[name];
   if (opensBox) typedAhead = "";
   run(() => {
     if (pressedAt < ignoredUntil && !opensBox) return;
@@ -154,7 +154,7 @@ function handOverTyping() {
   const box = document.activeElement;
   if (typedAhead && (box instanceof HTMLInputElement || box instanceof HTMLTextAreaElement)) {
     box.setRangeText(typedAhead, box.selectionStart ?? 0, box.selectionEnd ?? 0, "end");
-    box.dispatchEvent(new Event("input"));
+    box.dispatchEvent(new Event("input", { bubbles: true }));
   }
   typedAhead = null;
 }
