@@ -42,7 +42,7 @@ def replace(dataset: Dataset, scope: Scope, pattern: str, text: str) -> Preview:
     ]
     if not found:
         raise KevuiError(
-            "No state has text that this would change. Letter case counts, unless a regular expression starts with (?i)."
+            "No state has text that this would change. Letter case counts, unless a regex starts with (?i)."
         )
     examples = [_about(stored.case) | _excerpts(stored.case.state, splices) for stored, _, splices in found[:EXAMPLES]]
     rows = tuple(name for _, name, _ in found)
