@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from kevui.decision import Distribution, same_gold
+from kevui.storage.edits.following.routes import GONE
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.workspace.changes import actions
@@ -50,36 +51,35 @@ def deliver(
 
 def _caught_up(dataset: Dataset, action: Action) -> Action:
     """An edit may have come while the action was on its way. Its `saw` stays only if it no longer fits its case."""
-    seen, ledger = action.seen, dataset.ledger
-    if seen.saw is None or ledger.follower is None:
+    seen, follower = action.seen, dataset.ledger.follower
+    if seen.saw is None or follower is None:
         return action
-    about = {"question": action.question, "fingerprint": seen.fingerprint, "saw": seen.saw}
-    sent = Entry.new(
-        "answer", "", "", "", action.address, answer=action.gold, base=seen.base and dict(seen.base), **about
-    )
-    if (address := ledger.address_of(sent)).file not in dataset.files:
+    sent = _as_entry(action)
+    if (address := dataset.ledger.address_of(sent)).file not in dataset.files:
         return action
-    case = dataset.standing(address)
-    now = next(iter(ledger.follower.fitted([sent], case.case, case.copies) if case.stored else ()), None)
-    is_asked = now is not None and action.question in (None, *case.case.questions)
-    if not (now and is_asked and now.fingerprint == case.case.fingerprint(action.question)) or (
-        action.gold and not now.answer
-    ):
-        return replace(action, address=address)
-    shown = action.shown if seen.saw == case.saw(action.question) else _shown_now(sent, action, dataset, case)
-    return replace(
-        action,
-        address=address,
-        seen=actions.Seen(seen.heads, now.fingerprint or "", now.base_gold),
-        gold=now.answer,
-        shown=shown,
-    )
+    case, action = dataset.standing(address), replace(action, address=address)
+    if case.stored is None or action.question not in (None, *case.case.questions):
+        return action
+    now, fingerprint = follower.fitted([sent], case.case, case.copies), case.case.fingerprint(action.question)
+    if not now or now[0].fingerprint != fingerprint or (action.gold and not _is_held(now[0].answer)):
+        return action
+    if action.shown is not None and seen.saw != case.saw(action.question):
+        golds = [sent.but(question=name, answer=gold) for name, gold in action.shown.items()]
+        shown = {its.question or "": its.answer for its in follower.fitted(golds, case.case, None)}
+        action = replace(action, shown=shown)
+    return replace(action, seen=actions.Seen(seen.heads, fingerprint, now[0].base_gold), gold=now[0].answer)
 
 
-def _shown_now(sent: Entry, action: Action, dataset: Dataset, case: CaseStanding) -> dict[str, Distribution | None]:
-    assert dataset.ledger.follower is not None
-    golds = [sent.but(question=name, answer=gold) for name, gold in (action.shown or {}).items()]
-    return {its.question or "": its.answer for its in dataset.ledger.follower.fitted(golds, case.case, None)}
+def _as_entry(action: Action) -> Entry:
+    """Only entries can follow edits, so this one stands in for the action. It is never recorded."""
+    seen = action.seen
+    about = {"question": action.question, "answer": action.gold, "fingerprint": seen.fingerprint, "saw": seen.saw}
+    return Entry.new("answer", "", "", "", action.address, base=seen.base and dict(seen.base), **about)
+
+
+def _is_held(gold: Distribution | None) -> bool:
+    """Whether its options are still there. If not, it is kept as it was sent, and holds again if they come back."""
+    return gold is not None and not any(key.endswith(GONE) for key in gold)
 
 
 def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sight: Sight) -> Entry:

@@ -12,6 +12,8 @@ FILES = [
     "test_project.py",
     "workspace/publish/test_deploying.py",
     "storage/gold/test_gold_rules.py",
+    "faults/test_edits_at_every_step.py",
+    "storage/edits/test_edit_rules.py",
     "faults/test_histories.py",
     "faults/test_large_files.py",
     "faults/test_outside.py",

@@ -1,11 +1,16 @@
 """Puts an edit in the journal, or switches one off and on. Each is tried on the files first."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
 
 from kevui.decision import Json, digest
 from kevui.errors import KevuiError
 from kevui.storage.edits.drafts import Drafted
+from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal import edits
 from kevui.storage.journal.edits import Effect, RowName, Saw
 from kevui.storage.journal.entry import NOWHERE, Entry, Kind
@@ -45,15 +50,14 @@ def record(dataset: Dataset, author: str, edit: edits.Edit, note: str | None = N
     if any(case.address.file in edit.files for case in dataset.additions()):
         raise KevuiError("New cases are waiting to be saved, and an edit would pass them over. Save first.")
     before, older = dataset.edited, _older(dataset)
-    entry = Entry.new(
-        "edit", author, "", "", NOWHERE, edit=edit, note=note or None, saw=Saw("", edits=before.trail.edits)
-    )
+    saw = Saw("", edits=before.trail.edits)
+    entry = Entry.new("edit", author, "", "", NOWHERE, edit=edit, note=note or None, saw=saw)
     if isinstance(edit, edits.KeepLabels):
         entry = entry.but(edit=edit.but(questions=()), effect=Effect(edit.questions))
     else:
         drafted = dataset.edited_with([entry]).drafted
         if trouble := _troubles(drafted).get(entry.id):
-            raise KevuiError(f"Nothing was changed. {trouble[0]}")
+            raise KevuiError(f"Nothing was changed. {trouble.reason}")
         entry = entry.but(effect=next(done.outcome.effect for done in drafted.done if done.step.entry.id == entry.id))
     with dataset.lock:
         dataset.refresh()
@@ -64,31 +68,23 @@ def record(dataset: Dataset, author: str, edit: edits.Edit, note: str | None = N
 
 def switch(dataset: Dataset, author: str, kind: Kind, edit: Entry) -> list[Entry]:
     """Undo or redo it. That is refused if it would spoil another edit."""
-    history, entry = dataset.edited.history, Entry.new(kind, author, "", "", NOWHERE, undoes=edit.action)
-    on_file = [id for id in history.on_file if concerns(dataset, history.edits[id])]
-    if kind == "undo" and edit.id in on_file:
-        if later := [id for id in on_file[on_file.index(edit.id) + 1 :] if id in history.wanted]:
-            raise KevuiError(
-                f"A later edit was saved on top of it. Undo that one first: {_named(history.edits[later[-1]])}"
-            )
-    elif edit.id in on_file and any(id not in history.wanted for id in on_file[: on_file.index(edit.id)]):
-        raise KevuiError("It builds on an earlier edit that is undone. Redo that one first.")
-    known = _troubles(dataset.edited.drafted)
-    drafted = dataset.edited_with([entry]).drafted
-    for id, (reason, count) in _troubles(drafted).items():
-        if id == edit.id and kind == "undo" and all(step.entry.id != id for step, _ in drafted.stuck):
-            continue  # The cases that were changed outside stay, and the save names them.
-        if id == edit.id:
-            raise KevuiError(f"That edit cannot be {'undone' if kind == 'undo' else 'made again'}. {reason}")
-        if count > known.get(id, ("", 0))[1]:
-            raise KevuiError(f"Another edit depends on it. Undo that one first: {_named(history.edits[id])}")
-    effects = {done.step.entry.id: done.outcome.effect for done in dataset.edited.drafted.done}
-    for done in (its for its in drafted.done if not its.step.takes_out):
-        other = done.step.entry
-        if _gist(done.outcome.effect) != _gist(effects.get(other.id) or history.effects(other.id)[-1]):
-            if other.id == edit.id:
-                raise KevuiError("That edit would no longer do what it did. Make it anew.")
-            raise KevuiError(f"Another edit depends on it. Undo that one first: {_named(other)}")
+    entry = Entry.new(kind, author, "", "", NOWHERE, undoes=edit.action)
+    _check_order(dataset, kind, edit)
+    before, after = dataset.edited, dataset.edited_with([entry]).drafted
+    is_stuck = any(step.entry.id == edit.id for step, _ in after.stuck)
+    known = _troubles(before.drafted)
+    for id, trouble in _troubles(after).items():
+        # An undo goes ahead without the cases that were changed outside, and the save names them.
+        if id == edit.id and (kind == "redo" or is_stuck):
+            raise KevuiError(f"That edit cannot be {'undone' if kind == 'undo' else 'made again'}. {trouble.reason}")
+        if id != edit.id and trouble.cases > (known[id].cases if id in known else 0):
+            raise _depended_on(before.history.edits[id])
+    effects = {done.step.entry.id: done.outcome.effect for done in before.drafted.done}
+    for (made, takes_out), outcome, _ in after.done:
+        was = effects.get(made.id) or before.history.effects(made.id)[-1]
+        if not takes_out and _gist(outcome.effect) != _gist(was):
+            is_its_own = made.id == edit.id
+            raise KevuiError("It would no longer do what it did. Make it anew.") if is_its_own else _depended_on(made)
     return dataset.record(author, [[entry]])
 
 
@@ -97,6 +93,24 @@ def concerns(dataset: Dataset, entry: Entry) -> bool:
     history = dataset.edited.history
     edit = history.edits.get(entry.undoes or next(iter(entry.saves), entry.id))
     return bool(edit and edit.edit and any(dataset.edited.homes(name) in dataset.files for name in edit.edit.files))
+
+
+def _check_order(dataset: Dataset, kind: Kind, edit: Entry) -> None:
+    """Saved edits come out of the files last first."""
+    history = dataset.edited.history
+    on_file = [id for id in history.on_file if concerns(dataset, history.edits[id])]
+    if edit.id not in on_file:
+        return
+    earlier, later = on_file[: on_file.index(edit.id)], on_file[on_file.index(edit.id) + 1 :]
+    if kind == "undo" and (wanted := [id for id in later if id in history.wanted]):
+        last = _named(history.edits[wanted[-1]])
+        raise KevuiError(f"A later edit was saved on top of it. Undo that one first: {last}")
+    if kind == "redo" and any(id not in history.wanted for id in earlier):
+        raise KevuiError("It builds on an earlier edit that is undone. Redo that one first.")
+
+
+def _depended_on(by: Entry) -> KevuiError:
+    return KevuiError(f"Another edit depends on it. Undo that one first: {_named(by)}")
 
 
 def _gist(effect: Effect) -> set[object]:
@@ -114,36 +128,37 @@ def _named(entry: Entry) -> str:
     return f"{describing.edit(entry.edit)} (entry {entry.id})"
 
 
-def _troubles(drafted: Drafted) -> dict[str, tuple[str, int]]:
-    """By edit: the first reason why it is not made in full, and how many cases that holds for."""
-    found = {step.entry.id: (reason, 2**62) for step, reason in drafted.stuck}
-    for done in (its for its in drafted.done if its.outcome.missed):
-        file, case, reason = done.outcome.missed[0]
-        found[done.step.entry.id] = f"{file}{f', case {case}' if case else ''}: {reason}", len(done.outcome.missed)
+class _Trouble(NamedTuple):
+    reason: str
+    """The first."""
+    cases: float
+
+
+def _troubles(drafted: Drafted) -> dict[str, _Trouble]:
+    """By edit: why it is not made in full."""
+    found = {step.entry.id: _Trouble(reason, math.inf) for step, reason in drafted.stuck}
+    for step, outcome, _ in drafted.done:
+        for file, case, reason in outcome.missed[:1]:
+            place = f"{file}, case {case}" if case else file
+            found[step.entry.id] = _Trouble(f"{place}: {reason}", len(outcome.missed))
     return found
 
 
-def _older(dataset: Dataset, but: Mapping[str, Saw] | None = None) -> dict[str, Saw]:
+def _older(dataset: Dataset, but: Collection[str] = ()) -> dict[str, Saw]:
     """Entries of version 1 have only hashes of whole cases, which an edit changes. So it records their `saw`."""
     with dataset.lock:
         trail, ledger = dataset.edited.trail, dataset.ledger
-        lacking = [
-            its
-            for its in ledger.entries.values()
-            if its.file and not trail.saw(its) and its.subject_key not in (but or {})
-        ]
-        addresses = {ledger.address_of(entry) for entry in lacking}
-    cases = {
-        case.address: case for case in dataset.standings(sorted(its for its in addresses if its.file in dataset.files))
-    }
-    found = {}
-    for entry in lacking:
-        if (case := cases.get(ledger.address_of(entry))) and (saw := case.saw(entry.question)):
-            fits = entry.question in (None, *case.case.questions) and entry.fingerprint == case.case.fingerprint(
-                entry.question
-            )
-            state = saw.state if fits or case.address.anchor != case.case.id else ""
-            found[entry.subject_key] = (
-                saw if fits else Saw(state, {}, saw.wordings, saw.copies, saw.shares_state, saw.edits)
-            )
-    return found
+        lacking = (its for its in ledger.entries.values() if its.file and not trail.saw(its))
+        addresses = [(its, ledger.address_of(its)) for its in lacking if its.subject_key not in but]
+    open_ones = sorted({address for _, address in addresses if address.file in dataset.files})
+    cases = {case.address: case for case in dataset.standings(open_ones)}
+    found = ((entry, _saw_of(entry, cases[address])) for entry, address in addresses if address in cases)
+    return {entry.subject_key: saw for entry, saw in found if saw}
+
+
+def _saw_of(entry: Entry, case: CaseStanding) -> Saw | None:
+    """If the case has changed since the entry, only as much as finds it, so that the conflict stays."""
+    saw, is_asked = case.saw(entry.question), entry.question in (None, *case.case.questions)
+    if saw is None or (is_asked and entry.fingerprint == case.case.fingerprint(entry.question)):
+        return saw
+    return msgspec.structs.replace(saw, asked={}, state="" if case.address.anchor == case.case.id else saw.state)

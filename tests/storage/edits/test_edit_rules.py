@@ -90,7 +90,7 @@ class Clone:
         """By decision, the labels that stood at its last save. And the decisions where a merge has dropped a save."""
         self.lacks_edits = False
         """Whether a merge has taken files that have other edits than the journal says."""
-        self.undos, self.waiting = [], None
+        self.undos, self.waiting, self._expected = [], None, ([], cases)
 
     def open(self, folder=None, **options):
         return kevui.open(folder or self.folder, author=self.author, format=self.named_format, **options)
@@ -103,10 +103,14 @@ class Clone:
         return [its for its in self.deeds.values() if isinstance(its, kind) and not self.switches[its.entry] % 2]
 
     def edits(self):
-        return self.on_file if self.lacks_edits else self.live(Edit)
+        """In force, in the order in which they apply."""
+        wanted = self.on_file if self.lacks_edits else self.live(Edit)
+        return [*(its for its in self.on_file if its in wanted), *(its for its in wanted if its not in self.on_file)]
 
     def expected(self):
-        return edit_rules.edited(self.first, self.edits())
+        if self._expected[0] != (edits := self.edits()):
+            self._expected = edits, edit_rules.edited(self.first, edits)
+        return self._expected[1]
 
     def marks(self, kind, case, question=None):
         return [its for its in self.live(Mark) if (its.kind, its.case, its.question) == (kind, case, question)]
@@ -123,6 +127,13 @@ class Clone:
         assert len({case.case.meta["source"] for case in cases}) == len(cases)
         return {case.case.meta["source"]: case for case in cases}
 
+    def may_refuse(self, deed):
+        """To undo or redo it. The last edit can always be undone, and one that is alone redone."""
+        if isinstance(deed, Mark):
+            return deed.case not in self.expected()
+        others = [its for its in self.deeds.values() if isinstance(its, Edit) and its != deed]
+        return deed in self.edits()[:-1] or (deed not in self.edits() and bool(others))
+
     def did(self, deed):
         self.deeds[deed.entry], self.undos = deed, []
 
@@ -133,7 +144,8 @@ class Team(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         os.environ["KEVUI_CACHE"] = str(self.folder / "cache")  # The test's fixture puts it back.
         format, listed = dataset
-        self.is_table, self.has_merged, self.clones = format not in ("laya", "kev"), False, []
+        self.is_table, self.clones = format not in ("laya", "kev"), []
+        self.has_repeats = listed is REPEATED_IDS or (listed is COPIES and self.is_table)
         header = {"csv": "text,source,label\n", "csv with no labels": "text,source\n"}.get(format, "")
         files, cases = dict.fromkeys(("train", "test"), ("id," if header and listed[0][0] else "") + header), {}
         for n, (id, state, gold) in enumerate(listed):
@@ -290,10 +302,7 @@ class Team(RuleBasedStateMachine):
         try:
             work()
         except kevui.KevuiError:
-            edits = [its for its in clone.deeds.values() if isinstance(its, Edit)]
-            has_later = deed in edits and any(its in clone.live(Edit) for its in edits[edits.index(deed) + 1 :])
-            is_redone = deed in edits and len(edits) > 1 and deed not in clone.live(Edit)
-            if not (has_later or is_redone if deed in edits else deed.case not in clone.expected()):
+            if not clone.may_refuse(deed):
                 raise
             return False
         clone.switches[deed.entry] += 1
@@ -327,7 +336,8 @@ class Team(RuleBasedStateMachine):
         entries = ours.data._dataset.ledger.entries | theirs.data._dataset.ledger.entries
         history = History(entry for entry in entries.values() if entry.is_about_an_edit)
         lacks_edits = set(history.on_file) != {edit.entry for edit in taken.on_file}
-        if ours is theirs or (lacks_edits and history.steps()):
+        # Taking such files is an outside edit. Pending edits may then not fit, and repeats cannot be told apart.
+        if ours is theirs or (lacks_edits and (history.steps() or self.has_repeats)):
             return
         for file in (theirs.folder / ".kevui").glob("[jo]*/*"):
             copy = ours.folder / file.relative_to(theirs.folder)
@@ -341,10 +351,9 @@ class Team(RuleBasedStateMachine):
             (ours.folder / name).write_bytes(content)
         ours.lost |= theirs.lost | {its for its, labels in left.saved.items() if taken.saved.get(its) != labels}
         ours.saved, ours.on_file, ours.lacks_edits = taken.saved, taken.on_file, lacks_edits
-        ours.deeds = theirs.deeds | ours.deeds if ours is not self.ada else ours.deeds | theirs.deeds
-        ours.deeds = dict(sorted(ours.deeds.items(), key=lambda its: entries[its[0]].order))
+        ours.deeds = dict(sorted((ours.deeds | theirs.deeds).items(), key=lambda its: entries[its[0]].order))
         ours.switches |= theirs.switches
-        ours.data, self.has_merged = ours.open(), True
+        ours.data = ours.open()
 
     # What must hold.
 
@@ -398,9 +407,8 @@ class Team(RuleBasedStateMachine):
 
     def undo_everything(self):
         ada = self.at(0)
-        while deeds := ada.live((Edit, Mark)):
-            # A label can be undone only while its case is there.
-            deed = next(its for its in reversed(deeds) if isinstance(its, Edit) or its.case in ada.expected())
+        while deeds := [*ada.edits(), *(its for its in ada.live(Mark) if its.case in ada.expected())]:
+            deed = deeds[-1]  # A label can be undone only while its case is there.
             ada.data.undo(deed.entry)
             ada.switches[deed.entry] += 1
         self.save(0)

@@ -52,9 +52,8 @@ class Finder:
         row, is_dropped = trail.row(seen, then)
         if is_dropped:
             return self._in_older_files(seen, then) or (Address("", digest(row.keys[-1])), row)
-        if row == seen and (index := self._index(own.file)) and own.anchor in index.by_anchor:
-            return own, row
-        found = self._look_up(row)
+        is_where_it_was = row == seen and (index := self._index(own.file)) and own.anchor in index.by_anchor
+        found = own if is_where_it_was else self._look_up(row)
         if found and self._has_its_copies(row, found):
             return found, row
         if older := self._in_older_files(seen, then):
@@ -65,10 +64,8 @@ class Finder:
 
     def _in_older_files(self, seen: RowName, then: InForce) -> tuple[Address, RowName] | None:
         """The files may lack edits that were saved, as after a checkout. The case is then where it was."""
-        trail = self.trail
-        for row in trail.names_with_fewer_edits(seen, then):
-            found = self._look_up(row)
-            if found and self._has_its_copies(row, found):
+        for row in self.trail.former_names(seen, then):
+            if (found := self._look_up(row)) and self._has_its_copies(row, found):
                 return found, row
         return None
 

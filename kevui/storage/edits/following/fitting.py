@@ -55,15 +55,17 @@ class Fitter:
         return bool(seen) and not asked.is_column and all(saw.asked.get(question) != wording for saw in seen)
 
     def route(self, entry: Entry, question: str, asked: Question | None) -> Route:
-        """A table's entries have no wording. Nor has one of version 1 that was out of date at the first edit."""
+        """From the question as the entry's author saw it, to how it is `asked` now, if it still is."""
         trail = self._trail
         wording = (trail.saw(entry) or Saw("")).asked.get(question)
         if wording is None and asked and not asked.is_column:
-            return Route(arrives=False)
+            return Route(arrives=False)  # The entry is of version 1, and was out of date at the first edit.
         expected = trail.expected_route(entry, question, wording)
         is_asked_anew = expected.is_removed and expected.legs[-1].end  # Under the same id.
-        if wording is None or asked is None or is_asked_anew:
+        if asked is None or is_asked_anew:
             return expected
+        if wording is None:  # A table's entries have none.
+            return expected.as_far_as(asked.wording)
         return trail.map.route(wording, expected, asked, tuple(entry.answer or entry.gold or entry.base or ()))
 
     def _fitted(self, entry: Entry, case: Case, copies: str | None) -> tuple[Entry, Route] | None:
@@ -87,7 +89,7 @@ class Fitter:
 
     def _marks(self, entry: Entry, routes: dict[str, Route], case: Case) -> Iterator[str]:
         """A confirmation has only hashes, so each gold that it may have seen is tried."""
-        new = {}
+        new: dict[str, str] = {}
         for name, route in routes.items():
             moved = {key for leg in route.legs for key in leg.keys}
             for gold in [route.reversed().gold(case.gold.get(name)), *(Distribution({key: 1.0}) for key in moved)]:

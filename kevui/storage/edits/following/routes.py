@@ -26,6 +26,10 @@ class Leg(NamedTuple):
         return self.rewording.new if self.is_forward else self.rewording.old
 
     @property
+    def start(self) -> int:
+        return self.rewording.old if self.is_forward else self.rewording.new
+
+    @property
     def keys(self) -> Mapping[str, str | None]:
         """Where each key's weight goes, if it does not stay."""
         its = self.rewording
@@ -58,6 +62,11 @@ class Route:
 
     def end(self, start: int) -> int:
         return self.legs[-1].end if self.legs else start
+
+    def as_far_as(self, wording: int) -> "Route":
+        """A question that still has an earlier wording has not had the later edits, as after a checkout."""
+        stops = (n for n, leg in reversed(list(enumerate(self.legs))) if leg.start == wording)
+        return self if self.end(wording) == wording else Route(self.legs[: next(stops, None)])
 
     def gold(self, gold: Mapping[str, float] | None) -> Distribution | None:
         for leg in self.legs:

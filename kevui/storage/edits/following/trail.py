@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from kevui.storage.edits.following.links import Links
@@ -77,12 +78,16 @@ class Trail:
             row = passage.end
         return row, False
 
-    def names_with_fewer_edits(self, row: RowName, then: InForce) -> Iterator[RowName]:
-        """What the case is called in files that lack the latest edits, unless one of those gave another that name."""
-        for count in reversed(range(len(self._order))):
-            name, is_dropped = self.row(row, then, frozenset(self._order[:count]))
-            if not (is_dropped or any(self.links(id).may_have_given(name) for id in self._order[count:])):
+    def former_names(self, row: RowName, then: InForce) -> Iterator[RowName]:
+        """What the case was called, latest first, apart from any name that an edit has given to another since."""
+        onward, earlier = reversed(list(self.passages(row, then))), self.passages(row, then, frozenset())
+        names = chain(((its.links, its.start) for its in onward), ((its.links, its.end) for its in earlier))
+        since, tried = list[Links](), set[RowName]()
+        for links, name in names:
+            since.append(links)
+            if name and name not in tried and not any(its.may_have_given(name) for its in since):
                 yield name
+            tried.update(filter(None, [name]))
 
     def expected_route(self, entry: Entry, question: str, wording: int | None) -> Route:
         """With no `wording`, it is a table's question."""
@@ -116,12 +121,10 @@ class Trail:
         return self._ways[then, now]
 
 
-def legs_through(
-    edits: Iterable[tuple[Links, bool]], question: str, wording: int | None
-) -> Iterator[tuple[Links, Leg]]:
+def legs_through(way: Iterable[tuple[Links, bool]], question: str, wording: int | None) -> Iterator[tuple[Links, Leg]]:
     """Each edit comes with True if it is taken forward. With no `wording`, it is a table's question."""
     is_unborn = False  # Before the question was added, edits of an earlier one with its id are not about it.
-    for links, is_forward in edits:
+    for links, is_forward in way:
         found = links.rewording(question, wording, is_old=is_forward)
         if found and (not is_unborn or (is_forward and not found.old)):
             yield links, (leg := Leg(found, is_forward))
