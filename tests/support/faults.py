@@ -66,7 +66,7 @@ def intercepted(folder, before):
         watch(name)
 
     def open_file(file, mode="r", buffering=-1, *arguments, **options):
-        if isinstance(file, int) or "b" not in mode or not Path(file).is_relative_to(folder):
+        if isinstance(file, int) or "b" not in mode or "opener" in options or not Path(file).is_relative_to(folder):
             return real_open(file, mode, buffering, *arguments, **options)
         step("open" if "r" in mode else "create", file)
         raw = File(file, mode.replace("b", ""))
