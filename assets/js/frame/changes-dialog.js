@@ -14,7 +14,7 @@ import { openCases } from "../core/work/tabs.js";
 import { datasetDialog } from "./dataset-dialog.js";
 
 const DEEDS =
-  /** @type {Record<string, string>} */ ({ added: "added", removed: "taken out", moved: "moved", state: "state" });
+  /** @type {Record<string, string>} */ ({ added: "added", removed: "removed", moved: "moved", state: "state" });
 
 export const changesDialog = { open: () => {} };
 
@@ -77,7 +77,7 @@ export function mountChangesDialog(parts) {
     const sides = change.change === "gold" || change.change === "moved"
       ? [el("del", "", prose("", change.old)), " → ", el("ins", "", prose("", change.new))]
       : markedChange(change.old, change.new);
-    const deed = el("div", "sides", prose("quiet", `${question ?? DEEDS[change.change]}: `), ...sides);
+    const deed = el("div", "old-and-new", prose("quiet", `${question ?? DEEDS[change.change]}: `), ...sides);
     const body = el("div", "", text && el("div", "text", prose("", text)), deed, !edit && byline(change));
     return el("div", edit ? "change part" : "change", about, body, !edit && takeBackButton(change, "Take back"));
   }

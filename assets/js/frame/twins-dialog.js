@@ -57,7 +57,7 @@ export function mountTwinsDialog(parts) {
         tool("Drop all leaks…", () => dropLeaks(splits.filter((name) => pair.some(({ split }) => split === name)))),
       ]);
       dialog.showModal();
-      review.focus();
+      review.focus({ preventScroll: true }); // Or Enter would start to drop the first.
     });
 }
 

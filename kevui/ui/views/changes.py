@@ -1,11 +1,16 @@
 """A change that awaits a save, in words."""
 
+from os.path import commonprefix
+
+from kevui.decision import as_text, shortened
 from kevui.storage.journal.entry import Address
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
-from kevui.ui.views import edits
+from kevui.ui.views import edits, state
 from kevui.ui.views.gold_words import spoken
 from kevui.workspace.diff.lines import Kind, Line
+
+_TEXT, _CONTEXT, _LONGEST = 200, 40, 600
 
 
 class ChangeView(Message):
@@ -29,16 +34,21 @@ class ChangeView(Message):
 
 
 def change_view(viewer: Viewer, line: Line, address: Address | None) -> ChangeView:
+    text = state.preview(line.state, _TEXT)
     if line.change == "gold":
         sides = spoken(line.asked, line.old), spoken(line.asked, line.new)
     elif line.change == "question":
-        sides = edits.where_they_differ(edits.question_words(line.old), edits.question_words(line.new))
+        sides = _own_lines(edits.question_words(line.old), edits.question_words(line.new))
+    elif line.change == "state":
+        sides = _around_the_difference(as_text(line.old), as_text(line.new))
+    elif line.change == "moved":
+        sides = line.old, line.new
     else:
-        sides = edits.where_they_differ(line.old, line.new)
+        sides = ("", text) if line.change == "added" else (text, "")
     return ChangeView(
         *(line.change, line.split, line.case, line.question),
         ref=ref_of(address) if address and line.change != "removed" else None,
-        text=(line.text or "") if line.change in ("gold", "moved", "question") else "",
+        text=text if line.change in ("gold", "moved", "question") else "",
         old=sides[0],
         new=sides[1],
         author="you" if line.author == viewer.author else line.author or "",
@@ -48,3 +58,17 @@ def change_view(viewer: Viewer, line: Line, address: Address | None) -> ChangeVi
         edit=line.more.get("edit"),
         cases=line.more.get("cases"),
     )
+
+
+def _own_lines(old: str, new: str) -> tuple[str, str]:
+    shared = set() if set(old.splitlines()) == set(new.splitlines()) else set(old.splitlines()) & set(new.splitlines())
+    first, second = ("\n".join(line for line in its.splitlines() if line not in shared) for its in (old, new))
+    return edits.where_they_differ(first, second)
+
+
+def _around_the_difference(old: str, new: str) -> tuple[str, str]:
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    start, cut = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    first, second = ("…" * bool(start) + its[start : len(its) - cut] + "…" * bool(cut) for its in (old, new))
+    return shortened(first, _LONGEST), shortened(second, _LONGEST)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kevui.decision import Case
+from kevui.process.garbage import few_collections
 from kevui.storage.files.names import split_name
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
@@ -25,6 +26,10 @@ class _Row(NamedTuple):
     questions: int
     gold: int
 
+    @property
+    def content(self) -> tuple[object, ...]:
+        return self.split, self.state, self.questions, self.gold
+
 
 _Key = Callable[[_Row], Hashable | None]
 """None for a row that cannot be matched in this way."""
@@ -37,22 +42,23 @@ def compare(
     # Two lone files are compared whatever they are called.
     splits_count = any(len(its.files.splits()) > 1 for its in (old, new))
     by_decision = _has_a_row_to_each_decision(old) != _has_a_row_to_each_decision(new)
-    rows = [list(_rows(its, splits_count, by_decision)) for its in (old, new)]
+    with few_collections():
+        matched = _matched(*(list(_rows(its, splits_count, by_decision)) for its in (old, new)))
+        pairs = [its for its in matched if not (its[0] and its[1] and its[0].content == its[1].content)]
+    if chosen:
+        pairs = [its for its in pairs if any(row and row.address in own for row, own in zip(its, chosen, strict=True))]
+    olds, news = _read(old, [its for its, _ in pairs if its]), _read(new, [its for _, its in pairs if its])
     reworded, counts = dict[str, Line](), Counter[str]()
-    for before, after in _matched(*rows):
-        if before and after and (before.split, *before[4:]) == (after.split, *after[4:]):
-            continue
-        if chosen and not any(row and row.address in its for row, its in zip((before, after), chosen, strict=True)):
-            continue
+    for before, after in pairs:
         is_moved = bool(before and after and before.split != after.split)
-        for line in lines.between(before and _read(old, before), after and _read(new, after), splits_count=is_moved):
+        for line in lines.between(before and next(olds), after and next(news), splits_count=is_moved):
             if line.change != "question":
                 yield line
                 continue
             first = reworded.setdefault(key := repr((line.question, line.old, line.new)), line)
             if first is not line:
                 reworded[key] = replace(
-                    first, case=None, text=None, split=first.split if first.split == line.split else None
+                    first, case=None, state=None, split=first.split if first.split == line.split else None
                 )
             counts[key] += 1
     yield from (replace(its, more={"cases": counts[key], "decisions": counts[key]}) for key, its in reworded.items())
@@ -78,9 +84,10 @@ def _rows(dataset: Dataset, splits_count: bool, by_decision: bool) -> Iterator[_
             )
 
 
-def _read(dataset: Dataset, row: _Row) -> Case:
-    case = dataset.standing(row.address).case
-    return case if row.only is None else replace(case, questions={row.only: case.questions[row.only]})
+def _read(dataset: Dataset, rows: list[_Row]) -> Iterator[Case]:
+    for row, standing in zip(rows, dataset.standings(row.address for row in rows), strict=True):
+        case = standing.case
+        yield case if row.only is None else replace(case, questions={row.only: case.questions[row.only]})
 
 
 def _matched(old: list[_Row], new: list[_Row]) -> Iterator[tuple[_Row | None, _Row | None]]:

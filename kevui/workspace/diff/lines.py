@@ -22,8 +22,7 @@ class Line:
     question: str | None
     old: Json
     new: Json
-    text: str | None = None
-    """The start of the case's state."""
+    state: Json = None
     author: str | None = None
     note: str | None = None
     entry: str | None = None
@@ -35,16 +34,20 @@ class Line:
 
     @classmethod
     def of(cls, change: Kind, case: Case, old: Json, new: Json, question: str | None = None) -> "Line":
-        text = shortened(as_text(case.state), _TEXT)
-        return cls(change, case.split, case.id, question, old, new, text, asked=case.questions.get(question or ""))
+        return cls(
+            change, case.split, case.id, question, old, new, case.state, asked=case.questions.get(question or "")
+        )
 
     def by(self, entry: Entry, **more: Json) -> "Line":
         more |= {"undo": True} if entry.kind == "undo" else {}
         return replace(self, author=entry.author, note=entry.note, entry=entry.id, more={**self.more, **more})
 
     def to_json(self) -> dict[str, Json]:
-        own = {name: value for name, value in vars(self).items() if name not in ("more", "asked")}
-        return {name: dict(its) if isinstance(its, Distribution) else its for name, its in own.items()} | {**self.more}
+        old, new = (dict(its) if isinstance(its, Distribution) else its for its in (self.old, self.new))
+        text = None if self.case is None else shortened(as_text(self.state), _TEXT)
+        about = {"change": self.change, "split": self.split, "case": self.case, "question": self.question}
+        source = {"author": self.author, "note": self.note, "entry": self.entry}
+        return {**about, "old": old, "new": new, "text": text, **source, **self.more}
 
 
 def between(old: Case | None, new: Case | None, *, splits_count: bool = True) -> Iterator[Line]:

@@ -155,7 +155,7 @@ class EditDiff:
                 cases[line.question] += counts[kind]
         for name, line in found.items():
             yield replace(
-                line, case=None, text=None, more={**line.more, "cases": cases[name], "decisions": cases[name]}
+                line, case=None, state=None, more={**line.more, "cases": cases[name], "decisions": cases[name]}
             )
 
     def _reworded(self) -> Iterator[tuple[object, Pair]]:

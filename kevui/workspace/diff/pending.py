@@ -1,37 +1,42 @@
 """What a save would change: first the edits, in their order, and then corrections and new cases, in file order."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
+from kevui.process.garbage import few_collections
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Ledger
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.diff import lines, of_edits
 from kevui.workspace.diff.lines import Line
+from kevui.workspace.diff.of_edits import EditDiff
 
 
 class Pending:
     """Counts the lines without reading a case, so that a window of a long list is quick."""
 
-    def __init__(self, dataset: Dataset, edits: list[of_edits.EditDiff], version: Hashable) -> None:
+    def __init__(self, dataset: Dataset, earlier: "Pending | None") -> None:
+        self._edited, self._files, self._entries = dataset.edited, dataset.version(), len(dataset.ledger.entries)
+        is_edited_alike = earlier and earlier._edited is self._edited
+        self.edits: list[EditDiff] = earlier.edits if earlier and is_edited_alike else of_edits.of(self._edited)
         marks = dataset.marks.all()
-        self.edits, self._edited, self._version = edits, dataset.edited, version
         counts = {address: count for address, its in marks.items() if (count := its.statuses.count("pending"))}
-        self.cases = lookup.in_file_order(dataset, counts)
-        self._starts = [0, *accumulate(counts[address] for address in self.cases)]
+        known = [its for its in earlier.cases if its in counts] if earlier and earlier._files == self._files else []
+        self.cases: list[Address] = known if len(known) == len(counts) else lookup.in_file_order(dataset, counts)
+        self._starts = [0, *accumulate(map(counts.__getitem__, self.cases))]
         self.conflicts = sum(its.statuses.count("conflict") for its in marks.values())
 
     @classmethod
     def of(cls, dataset: Dataset, earlier: "Pending | None" = None) -> "Pending":
         """What still holds of an `earlier` one is used again."""
         dataset.refresh()
-        version = dataset.version(), len(dataset.ledger.entries)
-        if earlier is None or earlier._edited is not dataset.edited:
-            return cls(dataset, of_edits.of(dataset.edited), version)
-        return earlier if earlier._version == version else cls(dataset, earlier.edits, version)
+        now = dataset.edited, dataset.version(), len(dataset.ledger.entries)
+        with few_collections():
+            is_current = earlier and (earlier._edited, earlier._files, earlier._entries) == now
+            return earlier if earlier and is_current else cls(dataset, earlier)
 
     def __len__(self) -> int:
         return sum(map(len, self.edits)) + self._starts[-1]

@@ -1,8 +1,12 @@
 """`kevui diff`: what a save would change, and how two datasets differ."""
 
+from dataclasses import replace
+
 import pytest
 
 import kevui
+from kevui.decision import new_id
+from kevui.workspace.changes import new_cases
 from kevui.workspace.diff.pending import Pending
 from tests.support import editable
 from tests.support.rows import GOLD, QUESTIONS, edit, nested_row, write
@@ -78,6 +82,17 @@ def test_edits_show_forward_and_again_backward_once_they_are_saved_and_undone(tm
     assert [(its["new"], its["old"]) for its in back[1:]] == [(its["old"], its["new"]) for its in lines[2::-1]]
     data.undo(back[-1]["entry"])
     assert data.diff() == back[:-1]
+
+
+def test_new_cases_show_whether_they_are_added_from_a_file_or_kept_from_the_playground(train, tmp_path):
+    data = kevui.open(train)
+    data.add(write(tmp_path / "more.jsonl", [nested_row("more")]), preview=False)
+    assert brief(data.diff()) == [("added", "train", "more", None)]
+    data.save()
+    new_cases.keep(data._dataset, "bo", replace(data.case("a"), id="kept", state="Kept."), new_id())
+    assert [(its["change"], its["new"], its["author"]) for its in data.diff()] == [("added", "Kept.", "bo")]
+    data.save(), kevui.open(train, author="bo").undo(), data.undo()
+    assert brief(data.diff()) == [("removed", "train", "more", None), ("removed", "train", "kept", None)]
 
 
 def test_two_datasets_are_matched_by_id(tmp_path, cli):
