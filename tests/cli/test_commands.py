@@ -83,7 +83,7 @@ def test_users_text_cannot_steer_the_terminal(train, cli):
 
 
 @pytest.mark.parametrize(
-    "command", ["--help", "cases {}", "label {} a team other", "save {}", "history {}", "check {}"]
+    "command", ["--help", "cases {}", "label {} a team other", "save {}", "history {}", "check {}", "diff {}"]
 )
 def test_commands_that_need_no_model_import_nothing_heavy(train, command):
     arguments = [train if word == "{}" else word for word in command.split()]

@@ -63,7 +63,7 @@ class Commands:
 
     def of_pair(self, pair: Pair) -> Finding:
         finding, (split, twins_split) = pair.finding, pair.splits
-        if finding.code == "duplicate":
+        if finding.code == "duplicate" and not _has_annotators(self._dataset):
             return _ending(finding, f"Keep one of each: {self._command('edit', ['drop-duplicates'])}")
         if finding.code == "leak":
             command = self._command("edit", ["drop-leaks", twins_split])
@@ -85,8 +85,8 @@ class Commands:
 
 
 def _of_a_column(dataset: Dataset, finding: Finding) -> Iterator[Remedy]:
-    table, asked = dataset.table, dataset.files.table
-    if not (table and asked and finding.code in ("alike-labels", "label-form")) or SHAPES[table.shape].keeps_answers:
+    asked = dataset.files.table
+    if not (asked and finding.code in ("alike-labels", "label-form")) or _has_annotators(dataset):
         return
     column = asked.columns().get(name := finding.question or "")
     if column is None or len(column.question.keys) < 3:  # An edit would leave it one option.
@@ -99,6 +99,11 @@ def _of_a_column(dataset: Dataset, finding: Finding) -> Iterator[Remedy]:
             )
     elif (gaps := column.gaps()) and f"{quote(gaps)} look like missing" in finding.message:
         yield from (Remedy(f"Empty the cells that have {quote(key)}", "remove-option", (name, key)) for key in gaps)
+
+
+def _has_annotators(dataset: Dataset) -> bool:
+    """Each row of such an export is somebody's answer, which no remedy may change or drop."""
+    return dataset.table is not None and SHAPES[dataset.table.shape].keeps_answers
 
 
 def _ending(finding: Finding, sentence: str) -> Finding:

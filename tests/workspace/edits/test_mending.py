@@ -6,7 +6,7 @@ import pytest
 
 import kevui
 from kevui.errors import KevuiError
-from tests.support.rows import GOLD, QUESTIONS, nested_row, write
+from tests.support.rows import GOLD, QUESTIONS, ROOT, copy_of, nested_row, write
 
 LONG = "The courier left my parcel in the rain on Tuesday and every one of the books inside it is ruined"
 NEAR = LONG.replace("Tuesday", "Friday")
@@ -47,6 +47,12 @@ def test_a_label_on_the_later_of_two_rows_with_no_id_stays(tmp_path):
     data.label([case.id for case in data.cases()][2], "label", "fault")
     data.edit("drop-duplicates", preview=False), data.save()
     assert path.read_text() == "text,label\nLid,fault\nLate,fault\nBill,charge\n"
+
+
+def test_the_rows_of_two_annotators_who_agree_are_no_copies_to_drop(tmp_path, cli):
+    path = copy_of(ROOT / "tests" / "fixtures" / "tables" / "two-annotators.csv", tmp_path)
+    result = cli("edit", path, "drop-duplicates", "--yes")
+    assert result.code == 2 and "lacks: 11#2." in result.err and mend(cli, path) == []
 
 
 def test_dropping_what_has_a_duplicate_says_that_no_copy_would_be_left(tmp_path, cli):
