@@ -128,10 +128,9 @@ class Workspace:
 
     def purge(self, *, preview: bool = True) -> dict[str, Json]:
         """Erase the old text that kevui keeps for undo. Returns what goes, and where else it may be."""
-        selection = self._fresh() if preview else self._writable()
-        planned = selection.plan_purge()
+        planned = self._selection.plan_purge()  # No working copy is made for it, as that would be one more.
         if not preview:
-            purging.purge(selection.dataset, planned)
+            purging.purge(self._dataset, planned)
         return planned.summary
 
     def dismiss(

@@ -86,12 +86,13 @@ def plan(
     text = dataset.table.text if dataset.table else known.text
     with incoming.opened(file, text, adding.questions or ()) as other:
         adding.take_all(other.standings(query.select(other)))
-        skipped = other.skipped()
+        skipped, guesses = other.skipped(), list(incoming.guesses(other, text))
     if skipped and not (adding.added or adding.duplicates):
         raise KevuiError(f"No row of {path.name} can be read. {skipped[0]}")
     notes = [f"{note} ({count:,} {'case' if count == 1 else 'cases'})" for note, count in adding.notes.most_common()]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more remarks like these."]
+    notes += guesses
     notes += [f"Rows that cannot be read are left out: {len(skipped):,}. The first: {skipped[0]}"] if skipped else []
     summary: dict[str, Json] = {"added": adding.added, "duplicates": adding.duplicates}
     if not adding.added:

@@ -1,6 +1,7 @@
 """Gives a case from another file the dataset's questions, with as many of its labels as fit them."""
 
 import contextlib
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ class Reasker:
         """`history` has the edits in force, as the file may use old names. The `open` questions take any option."""
         self.questions, self._history, self._open = questions, history, open
         self._columns = {name: LabelColumn(question) for name, question in questions.items()}
+        self._by_text = {name: _keys_by_text(question) for name, question in questions.items()}
 
     def reasked(self, case: Case, remark: Callable[[str], None]) -> Case:
         questions, gold, evidence = dict(self.questions), {}, {}
@@ -62,26 +64,16 @@ class Reasker:
         return 2 * sum(self._key(key, theirs, ours) is not None for key in theirs.keys) >= len(theirs.keys)
 
     def _key(self, key: str, theirs: Question, ours: Question) -> str | None:
-        """Where options have only places, their texts are matched."""
-        spellings = [key]
-        if not theirs.is_column and (theirs.text_only or ours.text_only or theirs.type == "score"):
-            option = theirs.options[theirs.keys.index(key)]
-            own = {option_texts(theirs)[theirs.keys.index(key)], as_text(option.description or key)}
-            for its, text in zip(ours.options, option_texts(ours), strict=True):
-                if own & {text, as_text(its.description or its.key)}:
-                    return its.key
-            is_placed = ours.keys[:1] == ("0",)
-            if is_placed and (theirs.type != "score" or theirs.keys != ours.keys):
-                return None
-            spellings = [key] if is_placed or theirs.keys[:1] != ("0",) else sorted(own)
-        elif ours.text_only and (named := [key for key, text in _texts(ours) if text == spellings[0]]):
-            return named[0]
-        for spelling in spellings:
-            for name in (spelling, self._renamed(spelling, ours)):
+        """An option that has only a place goes by its text. A table's cell may hold either."""
+        by_text, texts = self._by_text[ours.id], _texts_of(theirs, key)
+        if theirs.is_column or not (_has_places(theirs) or _has_places(ours)):
+            for name in (key, self._renamed(key, ours)):
                 with contextlib.suppress(Unreadable):
                     if (found := self._columns[ours.id].key_of(name)) is not None:
                         return found
-        return None
+        found = next(filter(None, map(by_text.get, map(_folded, texts))), None)
+        is_same_scale = theirs.type == ours.type == "score" and theirs.keys == ours.keys
+        return found or (key if is_same_scale else None)
 
     def _renamed(self, key: str, question: Question) -> str:
         for edit in self._history:
@@ -91,7 +83,27 @@ class Reasker:
         return key
 
 
-def _texts(question: Question) -> list[tuple[str, str]]:
-    """A key that became text stands before its description."""
-    texts = [(option.key, as_text(option.description)) for option in question.options]
-    return [*texts, *((key, text.partition(": ")[0]) for key, text in texts)]
+def _has_places(question: Question) -> bool:
+    return question.type == "score" or (question.text_only and question.keys[:1] == ("0",))
+
+
+def _texts_of(question: Question, key: str) -> list[str]:
+    """What an option may be called in another format. A key that became text stands before its description."""
+    if question.is_column:
+        return [key, *([as_text(question.criteria[int(key)])] if question.type == "score" else [])]
+    place = question.keys.index(key)
+    shown, description = option_texts(question)[place], as_text(question.options[place].description or "")
+    return list(filter(None, [shown, description, shown.partition(": ")[0] if _has_places(question) else key]))
+
+
+def _keys_by_text(question: Question) -> dict[str, str | None]:
+    """None for a text that fits several options."""
+    found: dict[str, str | None] = {}
+    for key in question.keys:
+        for text in map(_folded, _texts_of(question, key)):
+            found[text] = key if found.get(text, key) == key else None
+    return found
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip().rstrip(".")

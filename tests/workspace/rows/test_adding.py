@@ -22,7 +22,7 @@ def test_a_table_is_added_in_every_form_once_and_undone_to_the_byte(tmp_path, fo
     data = editable.opened(folder, form)
     before, golds, faults = editable.files_in(folder), editable.golds(data), {its.code for its in data.check()}
     thanks = "\nThanks" if form == "csv as Excel saves it" else ""
-    cases = [("a", "x", "depot"), ("", "y", ""), ("z", "x", "depot"), ("q", "f", "depot"), ("w", "z", "other")]
+    cases = [("a", "x", "depot"), ("", "y", ""), ("z", "x", "depot"), ("q", "f", "depot"), ("w", "z", "Other.")]
     file = week(tmp_path, *(f'{id},"{state_of(letter)}{thanks}",{label},Ann' for id, letter, label in cases))
     assert data.add(file) == {"added": 3, "duplicates": 2} and not data.history()
     assert data.add(file, preview=False) == {"added": 3, "duplicates": 2}
@@ -105,3 +105,8 @@ def test_a_state_with_a_row_for_each_question_becomes_one_case(train, tmp_path):
     assert data.add(file, preview=False) == {"added": 1, "duplicates": 2}
     first, *_, last = data.cases()
     assert last.questions == first.questions and all(same_gold(last.gold[q], first.gold[q]) for q in rows.QUESTIONS)
+
+
+def test_labels_are_not_taken_for_a_missing_text(train, tmp_path):
+    with pytest.raises(KevuiError, match="which column holds the text"):
+        kevui.open(train).add(week(tmp_path, "1,depot", "2,billing", header="id,label"))
