@@ -92,7 +92,6 @@ class PurgeView(Message):
 def purge(ask: Ask, request: Purging) -> PurgeView:
     if ask.app.sandboxes:
         raise KevuiError("A sandbox has nothing to purge: it is erased whole when it expires.")
-    ask.app.check_editable(ask.handle)
     planned = ask.selection().plan_purge()
     if is_done := request.digest == planned.digest:
         purging.purge(ask.dataset, planned)

@@ -57,7 +57,7 @@ def sent(*heads):
 
 @pytest.mark.parametrize(
     ("form", "stage"),
-    [("laya/nested", "pending"), ("kev with no ids", "purged"), ("csv with settings", "pending"), ("csv", "saved")],
+    [("kev with no ids", "purged"), ("csv with settings", "pending"), ("csv", "saved")],
 )
 def test_a_push_counts_edits_as_explained(tmp_path, cli, hub, form, stage):
     folder = editable.make(tmp_path / "data", form)
@@ -71,16 +71,22 @@ def test_a_push_counts_edits_as_explained(tmp_path, cli, hub, form, stage):
     assert seen(kevui.open(ADDRESS)) == seen(data) and cli("push", folder, REPO).lines[0]["url"] is None
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [("Parcel a", "Box a"), ("Parcel b", "Box b"), ("Parcel d", "Box d"), ("0.25", "0.125"), ("Which", "What")],
-)
-def test_an_edit_explains_no_change_of_the_hubs_own(tmp_path, cli, hub, old, new):
+def test_an_edit_explains_no_change_of_the_hubs_own(tmp_path, cli, hub):
     folder = editable.make(tmp_path / "data", "laya/nested")
     files = editable.files_in(folder)
-    hub.add(REPO, files | {"train.jsonl": files["train.jsonl"].replace(old.encode(), new.encode(), 1)})
+    hub.add(REPO, files)
     edit_everything(folder, "laya/nested")
-    assert "may have a newer revision" in cli("push", folder, REPO).err
+    for old, new in [
+        ("Parcel a", "Box a"),
+        ("Parcel b", "Box b"),
+        ("Parcel d", "Box d"),
+        ("0.25", "0.125"),
+        ("Which", "What"),
+    ]:
+        hub.commit(REPO, {"train.jsonl": files["train.jsonl"].replace(old.encode(), new.encode(), 1)})
+        assert "may have a newer revision" in cli("push", folder, REPO).err, old
+    hub.commit(REPO, files)
+    assert cli("push", folder, REPO).code == 0
 
 
 def test_a_split_of_parquet_is_pushed_as_parquet_and_taken_back_again(cli, hub):

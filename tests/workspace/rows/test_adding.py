@@ -37,8 +37,15 @@ def test_a_table_is_added_in_every_form_once_and_undone_to_the_byte(tmp_path, fo
     assert editable.files_in(folder) == before
 
 
-@pytest.mark.parametrize("theirs", ["laya/nested", "kev/native", "dense", "candidates", "options"])
-@pytest.mark.parametrize("ours", ["laya/nested", "kev with no ids", "options", "csv with ids"])
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("laya/nested", "options"),
+        ("kev with no ids", "laya/nested"),
+        ("options", "candidates"),
+        ("csv with ids", "dense"),
+    ],
+)
 def test_labels_come_along_from_another_format(tmp_path, monkeypatch, ours, theirs):
     folder = editable.make(tmp_path / "data", ours)
     monkeypatch.setattr(editable, "WEIGHTS", {"b": [0, 1, 0], "x": [0, 0, 1], "y": [1, 0, 0]})

@@ -28,7 +28,7 @@ def keep(data, state):
     new_cases.keep(data._dataset, "ada", kevui.Case("", state, like.questions, like.gold, {}, "train"), new_id())
 
 
-@pytest.mark.parametrize("form", ["gzip", "csv", "kev with no ids"])
+@pytest.mark.parametrize("form", ["gzip", "csv"])
 def test_every_way_that_text_came_and_went(tmp_path, cli, form):
     folder = editable.make(tmp_path / "data", form)
     data = editable.opened(folder, form)

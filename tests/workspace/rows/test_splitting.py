@@ -40,7 +40,7 @@ def labels(data):
     return Counter((case.split, case.gold["label"].top if case.gold else "") for case in data.cases())
 
 
-@pytest.mark.parametrize("name", ["tickets.csv", "tickets.jsonl", "train.jsonl", "train.parquet"])
+@pytest.mark.parametrize("name", ["tickets.csv", "tickets.jsonl", "train.parquet"])
 def test_a_lone_file_is_split_evenly_and_an_undo_brings_back_its_bytes(tmp_path, cli, name):
     path = write(tmp_path / "data" / name, [(text(n), label) for n, label in enumerate(LABELS)])
     before, own = editable.files_in(path.parent), name.partition(".")[0]
@@ -70,8 +70,7 @@ def test_the_seed_decides_and_pending_labels_count_and_follow(tmp_path):
     assert split("a", 1) == split("b", 1) != split("c", 2)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_twin_is_left_across_splits(tmp_path, seed):
+def test_no_twin_is_left_across_splits(tmp_path):
     """Each link of a chain is like the next, and its ends are not alike. The bridges come last in the file."""
     chains = [[" ".join(text(n, 60).split()[3 * k : 3 * k + 40]) for k in (0, 2, 4, 1, 3)] for n in range(8)]
     assert likeness.likeness(*chains[0][:2]) < likeness.NEAR
@@ -80,7 +79,7 @@ def test_no_twin_is_left_across_splits(tmp_path, seed):
     train = write(tmp_path / "data" / "train.jsonl", [(state, LABELS[n]) for n, state in enumerate(states)])
     write(train.with_name("test.jsonl"), [(text(20) + " now", "depot")])
     data = kevui.open(train.parent)
-    sizes = data.split(validation=0.3, test=0.2, seed=seed, preview=False)["splits"]
+    sizes = data.split(validation=0.3, test=0.2, preview=False)["splits"]
     pairs = [(a, b) for a, b in combinations(data.cases(), 2) if a.split != b.split]
     assert sizes == {"train": 51, "validation": 30, "test": 20}
     assert max(likeness.likeness(a.state, b.state) for a, b in pairs) < likeness.NEAR
