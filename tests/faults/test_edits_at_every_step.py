@@ -82,15 +82,11 @@ class Scene:
         return sorted((its.state, its.split, its.questions["question"].keys, bool(its.findings)) for its in cases)
 
     def steps(self, names):
-        """A seeded run takes each rename and removal of a data file and what follows it, and a sample of the rest."""
+        """A seeded run takes each rename and removal in the dataset's folder, and a sample of the other calls."""
         steps = [n for n, call in enumerate(self.calls) if names is None or call.name in names]
-        swaps = [n for n in steps if self.calls[n].name == "replace" or self.calls[n].path.parent == self.folder]
-        crucial = {n for n in swaps if self.calls[n].name in ("replace", "unlink") and self._is_of_the_data(n)}
-        sample = {*steps[:: len(steps) // 4], *crucial}
-        return sorted(sample) if settings().derandomize else steps
-
-    def _is_of_the_data(self, n):
-        return self.calls[n].path.is_relative_to(self.folder)
+        renames = (n for n in steps if self.calls[n].name in ("replace", "unlink"))
+        crucial = (n for n in renames if self.calls[n].path.is_relative_to(self.folder))
+        return sorted({*steps[:: len(steps) // 4], *crucial}) if settings().derandomize else steps
 
     def fail_at(self, n, failing):
         """Returns the workspace that goes on afterwards."""

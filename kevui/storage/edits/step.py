@@ -8,6 +8,7 @@ from pathlib import Path
 from kevui.storage.edits.stage import Opened, Stage
 from kevui.storage.files import names, row_names
 from kevui.storage.files.snapshot import Draft, Snapshot, StoredCase
+from kevui.storage.files.split_file import SplitFile
 from kevui.storage.journal.edits import Edit, Effect, RowName
 from kevui.storage.tables.table import Table
 
@@ -58,7 +59,8 @@ class Work:
         return self.outcome.after(self.stage, self.folder, self.edit)
 
     def snapshot(self, name: str) -> Snapshot:
-        return self.files[name].snapshot()
+        """A file that an earlier step has taken away is still on disk, and must read as empty."""
+        return (self.files[name] if self.stage.exists(name) else SplitFile(self.folder / "none" / name)).snapshot()
 
     def write(self, name: str, chunks: Iterable[bytes], like: str | None = None) -> None:
         checksum, model = 0, self.stage.drafts.get(like or name)

@@ -88,10 +88,12 @@ class Edited:
 
     def _open_names(self, made: Sequence[str], steps: Sequence[Step]) -> list[str]:
         """A folder that is open as a whole gains the splits that edits make, and loses them with their undo."""
-        given, changed = [file.name for file in self.source.files], self.drafted.stage.drafts
-        coming = [name for step in steps for name in step.targets if name in changed]
+        given, stage, history = [file.name for file in self.source.files], self.drafted.stage, self.history
+        coming = [name for step in steps for name in step.targets if name in stage.drafts]
         names = [*given, *made, *coming] if self.source.is_whole or self.source.copy_of else given
-        return [name for name in dict.fromkeys(names) if changed.get(name, True)] or given
+        undone = (Step(entry, True) for id, entry in history.edits.items() if id not in history.wanted)
+        may_go = {stage.name_of(name) for step in undone for name in step.targets if step.entry.id in history.saves}
+        return [name for name in dict.fromkeys(names) if name not in may_go or stage.exists(name)] or given
 
     def _assumed(self) -> dict[str, str]:
         """Rows with no gold fit several formats, so a save must write the one that they were labelled in."""

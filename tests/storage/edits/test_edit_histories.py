@@ -70,6 +70,33 @@ def test_an_undo_is_refused_if_a_later_edit_would_then_number_copies_otherwise(t
         kevui.open(folder).undo(first)
 
 
+def test_a_copy_keeps_its_label_when_another_column_stops_being_a_question(tmp_path):
+    folder, data = made(tmp_path, "csv")
+    edit(folder, "drop", where="split:test")
+    edit(folder, "replace", "Parcel [ab].*", "Parcel x")
+    edit(folder, "add-questions", {"late": {"type": "noul", "instructions": "Is it late?"}})
+    data.label(next(data.cases()).id, "late", "true")
+    edit(folder, "remove-question", "question")
+    assert [dict(case.gold["late"])["true"] for case in data.cases() if case.gold] == [1]
+    assert data.save().is_whole
+
+
+def test_a_split_can_be_made_again_before_its_undo_is_saved(tmp_path):
+    folder, data = made(tmp_path)
+    first = files_in(folder)
+    edit(folder, "move", "validation", where='"Parcel a"')
+    data.save()
+    data = kevui.open(folder)
+    data.undo()
+    edit(folder, "move", "validation", where='"Parcel b"')
+    assert data.save().is_whole
+    assert list(by_letter(kevui.open(folder, split="validation"))) == ["b"]
+
+    data.undo()
+    assert data.save().is_whole
+    assert (files_in(folder), data.check()) == (first, kevui.open(folder).check())
+
+
 @pytest.mark.parametrize("form", ["flat", "csv"])
 def test_a_table_is_read_as_before_once_its_first_split_is_empty(tmp_path, form):
     folder, data = made(tmp_path, form)

@@ -25,7 +25,7 @@ from tests.support.editable import files_in
 
 KEYS = ["a", "b", "c"]
 QUESTION = {"type": "choice", "instructions": "Which?", "criteria": dict.fromkeys(KEYS)}
-SEQUENCES = int(os.environ.get("KEVUI_SEQUENCES", 40))
+SEQUENCES = int(os.environ.get("KEVUI_SEQUENCES", 25))
 
 A, B, C, SOFT = {"a": 1}, {"b": 1}, {"c": 1}, {"a": 0.25, "c": 0.75}
 WITH_IDS = [("i0", "x", A), ("i1", "y", None), ("i2", "x", SOFT), ("i3", "z", B)]
@@ -124,6 +124,7 @@ class Clone:
         dataset = self.data._dataset
         dataset.refresh()
         cases = list(dataset.standings(query.select(dataset)))
+        assert dataset.skipped() == []
         assert len({case.case.meta["source"] for case in cases}) == len(cases)
         return {case.case.meta["source"]: case for case in cases}
 

@@ -17,6 +17,8 @@ from kevui.storage.journal.entry import Entry
 
 _WIDENING = (edits.AddOption, edits.Reword, edits.EditCase)
 """After these, a labeler might have chosen otherwise."""
+_OF_COLUMNS = (edits.AddQuestions, edits.RemoveQuestion)
+"""In a table, these make a question of one of a row's other fields, or the reverse."""
 
 
 class Fitter:
@@ -77,8 +79,8 @@ class Fitter:
         route = routes[name] if name else Route()
         if route.is_removed:
             return None
-        if entry.copies and copies and row.copies != saw.copies:
-            changes["copies"] = _copies(entry.copies, row, copies)
+        if entry.copies and copies and entry.copies != copies and self._is_same_copy(entry, row, copies):
+            changes["copies"] = copies
         if entry.fingerprint and row.state == case.state_mark and _asks_the_same(entry, saw, routes, case):
             changes["fingerprint"] = case.fingerprint(name)
         if route.changes_gold:
@@ -86,6 +88,15 @@ class Fitter:
         if entry.golds:
             changes["golds"] = tuple(self._marks(entry, routes, case))
         return entry.but(**changes), route
+
+    def _is_same_copy(self, entry: Entry, row: RowName, copies: str) -> bool:
+        """Whether edits alone have changed the row's `copies_mark`: the number of its copies, or its other fields."""
+        (seen, then), (count, _, fields) = self._trail.seen(entry), copies.partition(":")
+        if str(row.copies) != count:
+            return False
+        if row.copies != seen.copies and (LONE_ROW in (entry.copies, copies) or (entry.copies or "").endswith(fields)):
+            return True
+        return any(isinstance(links.edit, _OF_COLUMNS) for links, _ in self._trail.between(then))
 
     def _marks(self, entry: Entry, routes: dict[str, Route], case: Case) -> Iterator[str]:
         """A confirmation has only hashes, so each gold that it may have seen is tried."""
@@ -123,12 +134,6 @@ def _asks_the_same(entry: Entry, saw: Saw, routes: dict[str, Route], case: Case)
 def _is_as_seen(entry: Entry, case: Case) -> bool:
     asked = entry.saw.asked if entry.saw else {}
     return all(name in case.questions and case.questions[name].wording == its for name, its in asked.items())
-
-
-def _copies(seen: str, row: RowName, now: str) -> str:
-    """An edit has changed how many copies there are. See `copies_mark`."""
-    count, _, fields = now.partition(":")
-    return now if str(row.copies) == count and (LONE_ROW in (seen, now) or seen.endswith(fields)) else seen
 
 
 def _rekeyed(entry: Entry, route: Route, question: Question | None) -> Iterator[tuple[str, object]]:
