@@ -254,3 +254,11 @@ def test_edits_follow_a_split_whose_file_is_renamed(folder, is_saved):
         data.undo()
     assert data.save().is_whole
     assert files_in(folder) == {"train.jsonl": first["train.jsonl"], "validation.jsonl": first["val.jsonl"]}
+
+
+def test_a_move_is_not_undone_into_a_split_that_was_deleted(folder):
+    kevui.open(folder, where="split:test").edit("move", "train", preview=False)
+    assert kevui.open(folder).save().is_whole
+    (folder / "test.jsonl").unlink()
+    with pytest.raises(kevui.KevuiError, match=r"test\.jsonl is gone"):
+        kevui.open(folder).undo()

@@ -33,8 +33,9 @@ class Step(NamedTuple):
 
 class History:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        """`entries` are the edits, and their undos, redos and saves."""
-        self.entries = sorted({entry.id: entry for entry in entries}.values(), key=lambda entry: entry.order)
+        """Of the `entries`, it takes the edits, and their undos, redos and saves."""
+        own = {entry.id: entry for entry in entries if entry.is_about_an_edit}
+        self.entries = sorted(own.values(), key=lambda entry: entry.order)
         self.edits = {entry.id: entry for entry in self.entries if entry.edit}
         self.saves: defaultdict[str, list[Entry]] = defaultdict(list)
         """By edit."""
@@ -57,6 +58,10 @@ class History:
 
     def edit(self, id: str) -> Edit:
         return Step(self.edits[id], False).edit
+
+    def saved_steps(self) -> list[Step]:
+        """Those that have brought the files to where they are."""
+        return [Step(self.edits[id], False) for id in self.on_file]
 
     def steps(self) -> list[Step]:
         """In the order in which they apply."""

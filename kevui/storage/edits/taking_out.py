@@ -51,7 +51,10 @@ class Since(NamedTuple):
 def take_out(stage: Stage, edit: Edit, folder: Path, old: Path, since: Since) -> Outcome:
     work, record = _TakingOut(stage, edit, folder, since), Kept.read(old)
     for name, its in record.files.items():
-        if stage.exists(name := stage.name_of(name)) and not work.has_its_rows(name):
+        name = stage.name_of(name)
+        if its.cuts and not stage.exists(name):  # Rows that were moved from it would be in no file.
+            raise KevuiError(f"{name} is gone, and rows have to go back into it. Put it back.")
+        if stage.exists(name) and not work.has_its_rows(name):
             with contextlib.closing(splicing.Spool(folder)) as rows:
                 work.restore(name, its, rows)
     if record.settings:
@@ -63,7 +66,6 @@ class _TakingOut(Work):
     def __init__(self, stage: Stage, edit: Edit, folder: Path, since: Since) -> None:
         super().__init__(stage, edit, folder)
         self._columns = since.columns
-        self._targets = [target.file for target in edit.targets] if isinstance(edit, Move) else []
         self._saves: defaultdict[object, dict[str, LaterSave]] = defaultdict(dict)
         for save in since.saves:
             for key in save.row.keys:
@@ -87,13 +89,13 @@ class _TakingOut(Work):
 
     def has_its_rows(self, name: str) -> bool:
         """Whether a file has all the cases that the edit took from it, as after a checkout."""
-        if not isinstance(self.edit, Drop | Move):
+        edit, name_of = self.edit, self.stage.name_of
+        is_target = isinstance(edit, Move) and any(name_of(target.file) == name for target in edit.targets)
+        if is_target or not isinstance(edit, Drop | Move):
             return False
-        taken = {row: self.position_of(row) for row in self.edit.rows or () if self.stage.name_of(row.file) == name}
-        found = {at: row for row, place in taken.items() if place for at in place[1:]}
-        if not taken or len(found) < len(taken) or name in (self.stage.name_of(its) for its in self._targets):
-            return False
-        return all(
+        taken = [row for row in edit.rows or () if name_of(row.file) == name]
+        found = {place[1]: row for row in taken if (place := self.position_of(row))}
+        return len(found) == len(taken) > 0 and all(
             (now.state, now.copies) == (found[at].state, found[at].copies)
             for at, _, now in named(self.snapshot(name), sorted(found))
         )

@@ -9,13 +9,11 @@ from pathlib import Path
 
 from kevui.errors import Finding, KevuiError
 from kevui.process.garbage import few_collections
-from kevui.storage import sources
 from kevui.storage.edits import unfinished
 from kevui.storage.edits.following import fitting
 from kevui.storage.edits.following.finder import Finder
 from kevui.storage.edits.following.fitting import Fitter
-from kevui.storage.edits.history import History, Step, concerning
-from kevui.storage.files import names
+from kevui.storage.edits.history import History
 from kevui.storage.files.snapshot import FileChanged
 from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
@@ -23,7 +21,7 @@ from kevui.storage.journal.ledger import Ledger
 from kevui.storage.journal.log import Journal
 from kevui.storage.sources import Source
 from kevui.storage.tables.table import Table
-from kevui.workspace.dataset.edited import Edited
+from kevui.workspace.dataset.edited import Edited, as_saved
 from kevui.workspace.dataset.files import SplitFiles
 from kevui.workspace.dataset.live_marks import LiveMarks
 
@@ -109,36 +107,30 @@ class Dataset:
         self._replay(entries)
 
     def _edited(self, entries: list[Entry]) -> tuple[Edited, list[Entry]]:
-        """Another process may save the edits while they are applied here. They would then be applied twice."""
+        """With any entries that have come since. If another process saves the edits meanwhile, this starts again."""
         for _ in range(_PATIENCE):
             finished = unfinished.finish(self.journal, self.source.folder)
             entries = [*entries, *finished.receipts]
-            if notes := [str(unfinished.set_aside(path)) for path in finished.aside]:
-                self.source = replace(self.source, notes=(*self.source.notes, *notes))
-            self._follow_table(entries)
+            self._follow_saves(History(entries), finished.aside)
             with contextlib.suppress(FileChanged):
                 edited = Edited(self.source, self.format, entries)
                 if not edited.history.steps():
                     return edited, entries
                 is_being_saved = not finished.receipts and self.journal.edits_intent.exists()
                 later, afresh = self.journal.read()
-                entries = later if afresh else [*entries, *later]
                 self._unread = later if afresh else [*self._unread, *later]
+                entries = [*later, *finished.receipts] if afresh else [*entries, *later]
                 known = {entry.id for entry in edited.history.entries}
-                if not is_being_saved and all(its.id in known for its in later if its.is_about_an_edit):
-                    return edited, [*entries, *finished.receipts]
+                if not is_being_saved and all(entry.id in known for entry in later if entry.is_about_an_edit):
+                    return edited, entries
         raise FileChanged(self.source.folder)
 
-    def _follow_table(self, entries: Sequence[Entry]) -> None:
-        """A save of edits may have written a table's settings, and made or removed a split."""
-        history = History(entry for entry in entries if entry.is_about_an_edit)
+    def _follow_saves(self, history: History, aside: Sequence[Path]) -> None:
         saves = {save.id for its in history.saves.values() for save in its}
-        if self.source.table and self._saves_of_edits not in (None, saves):
-            source, steps = self.source, (Step(history.edits[id], False) for id in history.on_file)
-            mine = concerning(list(steps), source.table.files if source.table else (), {})
-            made = (source.files[0].with_name(name) for step in mine for name in step.targets if source.is_whole)
-            present = sorted(filter(Path.exists, {*source.files, *made}), key=lambda file: names.rank(file.name))
-            self.source = sources.with_table(replace(source, files=tuple(present) or source.files))
+        if self._saves_of_edits not in (None, saves):
+            self.source = as_saved(self.source, history)
+        if notes := [str(unfinished.set_aside(path)) for path in aside]:
+            self.source = replace(self.source, notes=(*self.source.notes, *notes))
         self._saves_of_edits = saves
 
     def _replay(self, entries: Sequence[Entry]) -> None:

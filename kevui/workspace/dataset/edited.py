@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from kevui.storage import sources
 from kevui.storage.edits import drafts
@@ -13,7 +14,7 @@ from kevui.storage.edits.history import History, Step, concerning
 from kevui.storage.edits.stage import Stage
 from kevui.storage.edits.step import with_files
 from kevui.storage.edits.taking_out import LaterSave, Since
-from kevui.storage.files.names import split_name
+from kevui.storage.files.names import rank, split_name
 from kevui.storage.journal.entry import Entry
 from kevui.storage.sources import Source
 
@@ -38,13 +39,23 @@ class Homes:
         return self._homes[name]
 
 
+def as_saved(source: Source, history: History) -> Source:
+    """A save of edits may have written a table's settings, and made or removed one of its splits."""
+    if source.table is None:
+        return source
+    steps = concerning(history.saved_steps(), source.table.files, {}) if source.is_whole else ()
+    made = (source.files[0].with_name(name) for step in steps for name in step.targets)
+    present = sorted(filter(Path.exists, {*source.files, *made}), key=lambda file: rank(file.name))
+    return sources.with_table(replace(source, files=tuple(present) or source.files))
+
+
 class Edited:
     """Making one applies the pending edits, which may take long unless their drafts are cached."""
 
     def __init__(self, source: Source, format: str | None, entries: Sequence[Entry]) -> None:
         """`entries` is the whole journal."""
         self.source, self._entries = source, entries
-        self.history = history = History(entry for entry in entries if entry.is_about_an_edit)
+        self.history = history = History(entries)
         self.homes = Homes(source, (name for step in history.steps() if not step.takes_out for name in step.targets))
         start, made = self._on_disk(format)
         steps = concerning(history.steps(), [*self._own_files, *made], start.renamed)
@@ -80,7 +91,7 @@ class Edited:
         paths = {file.name: file for file in source.files}
         stage = Stage(source.files[0].parent, paths, format, source.table, assumed=self._assumed(), renamed=renamed)
         made: list[str] = []
-        for step in concerning([Step(history.edits[id], False) for id in history.on_file], self._own_files, renamed):
+        for step in concerning(history.saved_steps(), self._own_files, renamed):
             made += (targets := list(filter(stage.exists, step.targets)))
             if stage.table and any(stage.is_table(stage.name_of(name)) for name in step.edit.files):
                 stage = replace(stage, table=with_files(stage.table, targets))

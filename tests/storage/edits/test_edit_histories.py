@@ -121,6 +121,14 @@ def test_a_column_keeps_its_options_when_its_last_label_is_dropped(tmp_path):
     assert set(by_letter(data)["d"].questions["question"].keys) == {"billing", "depot", "other"}
 
 
+def test_the_label_of_a_dropped_case_does_not_bring_a_renamed_option_back(tmp_path):
+    folder, data = made(tmp_path, "csv")
+    label(data, "d", "depot")
+    edit(folder, "drop", where='"Parcel d"')
+    edit(folder, "rename-option", "question", "depot", "vans")
+    assert set(by_letter(data)["a"].questions["question"].keys) == {"billing", "vans", "other"}
+
+
 def test_a_column_remembers_an_option_that_a_case_in_a_split_that_has_gone_had(tmp_path):
     folder, data = made(tmp_path, "csv")
     edit(folder, "move", "validation", where='"Parcel a"')

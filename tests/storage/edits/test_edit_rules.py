@@ -335,7 +335,7 @@ class Team(RuleBasedStateMachine):
         taken, left = (theirs, ours) if takes_their_files else (ours, theirs)
         theirs.data._dataset.refresh()
         entries = ours.data._dataset.ledger.entries | theirs.data._dataset.ledger.entries
-        history = History(entry for entry in entries.values() if entry.is_about_an_edit)
+        history = History(entries.values())
         lacks_edits = set(history.on_file) != {edit.entry for edit in taken.on_file}
         # Taking such files is an outside edit. Pending edits may then not fit, and repeats cannot be told apart.
         if ours is theirs or (lacks_edits and (history.steps() or self.has_repeats)):

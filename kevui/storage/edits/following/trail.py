@@ -90,8 +90,14 @@ class Trail:
             tried.update(filter(None, [name]))
 
     def expected_route(self, entry: Entry, question: str, wording: int | None) -> Route:
-        """With no `wording`, it is a table's question."""
-        return Route(tuple(leg for _, leg in legs_through(self.reaching(*self.seen(entry)), question, wording)))
+        """With no `wording`, it is a table's question. That has its edits even if the entry's case is dropped."""
+        row, then = self.seen(entry)
+        if wording is None:
+            files = {row.file, *(passage.end.file for passage in self.passages(row, then) if passage.end)}
+            way = [its for its in self._way(then, self.now) if not files.isdisjoint(its[0].files)]
+        else:
+            way = self.reaching(row, then)
+        return Route(tuple(leg for _, leg in legs_through(way, question, wording)))
 
     def reaching(self, row: RowName, then: InForce, now: InForce | None = None) -> list[tuple[Links, bool]]:
         """The edits on a case's way that are about it."""
