@@ -129,6 +129,14 @@ def test_the_label_of_a_dropped_case_does_not_bring_a_renamed_option_back(tmp_pa
     assert set(by_letter(data)["a"].questions["question"].keys) == {"billing", "vans", "other"}
 
 
+def test_an_option_that_a_save_has_taken_out_of_its_last_cell_can_be_renamed(tmp_path):
+    folder, data = made(tmp_path, "csv")
+    label(data, "a", "other")
+    data.save()
+    edit(folder, "rename-option", "question", "billing", "payments")
+    assert set(by_letter(data)["a"].questions["question"].keys) == {"payments", "depot", "other"}
+
+
 def test_a_column_remembers_an_option_that_a_case_in_a_split_that_has_gone_had(tmp_path):
     folder, data = made(tmp_path, "csv")
     edit(folder, "move", "validation", where='"Parcel a"')

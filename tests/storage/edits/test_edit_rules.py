@@ -338,7 +338,9 @@ class Team(RuleBasedStateMachine):
         history = History(entries.values())
         lacks_edits = set(history.on_file) != {edit.entry for edit in taken.on_file}
         # Taking such files is an outside edit. Pending edits may then not fit, and repeats cannot be told apart.
-        if ours is theirs or (lacks_edits and (history.steps() or self.has_repeats)):
+        makes_copies = any(its.action in ("replace", "edit-case") for its in map(history.edit, history.edits))
+        has_repeats = self.has_repeats or (self.is_table and makes_copies)
+        if ours is theirs or (lacks_edits and (history.steps() or has_repeats)):
             return
         for file in (theirs.folder / ".kevui").glob("[jo]*/*"):
             copy = ours.folder / file.relative_to(theirs.folder)

@@ -47,7 +47,7 @@ def _write(sketch: Sketch, name: str, file: FileSketch) -> list[Span]:
     more, columns = splicing.appending(snapshot, file.added, file.removed) if file.added else (cuts, ())
     if columns:
         sketch.outcome.columns[name] = columns
-    if file.rows or more:
+    if file.rows or more or file.needs_draft:
         sketch.write(name, snapshot.content(splicing.Both(file.rows, more)))
     return sorted(cuts)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from kevui.decision import Json
+from kevui.decision import Json, as_text
 from kevui.errors import KevuiError
 from kevui.formats.base import Format
 from kevui.formats.table import TableFormat
@@ -14,6 +14,7 @@ from kevui.storage.edits import rewriting, row_edits, table_edits
 from kevui.storage.edits.applying import settings
 from kevui.storage.edits.applying.sketch import Sketch, new_row
 from kevui.storage.edits.row_edits import QuestionChange, RowEditor
+from kevui.storage.files.index import Index
 from kevui.storage.files.records import Record
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.journal import edits
@@ -41,6 +42,7 @@ class QuestionsAndStates:
             if self._stage.is_table(name):
                 is_in_cells = any(its.new and its.rewording.changes_gold for its in of_table)
                 touched = dict.fromkeys(range(len(index.ids) if is_in_cells else 0), of_table)
+                self._sketch.by_file[name].needs_draft = any(_lists_an_old_key(index, its) for its in of_table)
             else:
                 by_wordings = self._changes_by_wordings(snapshot)
                 touched = {at: by_wordings[its] for at, its in enumerate(index.wordings) if by_wordings[its]}
@@ -128,6 +130,12 @@ class QuestionsAndStates:
 
 def _editor(format: Format, of_table: _Changes) -> RowEditor:
     return RowEditor(format, table_edits.format_after(format, of_table) if isinstance(format, TableFormat) else format)
+
+
+def _lists_an_old_key(index: Index, change: QuestionChange) -> bool:
+    """A table's index goes on listing a label that a save has written over. Only a draft's index would not."""
+    cells = index.labels.get(change.question.id, ())
+    return any(change.question.key(as_text(cell).strip()) in change.rewording.keys for cell in cells)
 
 
 def _by_row(

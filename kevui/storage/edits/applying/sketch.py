@@ -37,6 +37,8 @@ class FileSketch:
     """For each new case, the file and position that it comes from."""
     renamed: set[int] = field(default_factory=set)
     """The cases whose new names have to be listed."""
+    needs_draft: bool = False
+    """Even if no row changes."""
 
     def gain_case(self, records: list[Record], origin: tuple[str, int] | None = None) -> None:
         self.arrivals.append(origin)
