@@ -1,7 +1,5 @@
 """A change that awaits a save, in words."""
 
-from os.path import commonprefix
-
 from kevui.decision import as_text, shortened
 from kevui.storage.journal.entry import Address
 from kevui.ui.message import Message, ref_of
@@ -67,8 +65,12 @@ def _own_lines(old: str, new: str) -> tuple[str, str]:
 
 
 def _around_the_difference(old: str, new: str) -> tuple[str, str]:
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
     start, cut = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
     first, second = ("…" * bool(start) + its[start : len(its) - cut] + "…" * bool(cut) for its in (old, new))
     return shortened(first, _LONGEST), shortened(second, _LONGEST)
+
+
+def _common_start(one: str, other: str) -> int:
+    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
