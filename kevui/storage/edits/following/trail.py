@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from kevui.storage.edits.following.links import Links
@@ -77,16 +78,26 @@ class Trail:
             row = passage.end
         return row, False
 
-    def names_with_fewer_edits(self, row: RowName, then: InForce) -> Iterator[RowName]:
-        """What the case is called in files that lack the latest edits, unless one of those gave another that name."""
-        for count in reversed(range(len(self._order))):
-            name, is_dropped = self.row(row, then, frozenset(self._order[:count]))
-            if not (is_dropped or any(self.links(id).may_have_given(name) for id in self._order[count:])):
+    def former_names(self, row: RowName, then: InForce) -> Iterator[RowName]:
+        """What the case was called, latest first, apart from any name that an edit has given to another since."""
+        onward, earlier = reversed(list(self.passages(row, then))), self.passages(row, then, frozenset())
+        names = chain(((its.links, its.start) for its in onward), ((its.links, its.end) for its in earlier))
+        since, tried = list[Links](), set[RowName]()
+        for links, name in names:
+            since.append(links)
+            if name and name not in tried and not any(its.may_have_given(name) for its in since):
                 yield name
+            tried.update(filter(None, [name]))
 
     def expected_route(self, entry: Entry, question: str, wording: int | None) -> Route:
-        """With no `wording`, it is a table's question."""
-        return Route(tuple(leg for _, leg in legs_through(self.reaching(*self.seen(entry)), question, wording)))
+        """With no `wording`, it is a table's question. That has its edits even if the entry's case is dropped."""
+        row, then = self.seen(entry)
+        if wording is None:
+            files = {row.file, *(passage.end.file for passage in self.passages(row, then) if passage.end)}
+            way = [its for its in self._way(then, self.now) if not files.isdisjoint(its[0].files)]
+        else:
+            way = self.reaching(row, then)
+        return Route(tuple(leg for _, leg in legs_through(way, question, wording)))
 
     def reaching(self, row: RowName, then: InForce, now: InForce | None = None) -> list[tuple[Links, bool]]:
         """The edits on a case's way that are about it."""
@@ -116,12 +127,10 @@ class Trail:
         return self._ways[then, now]
 
 
-def legs_through(
-    edits: Iterable[tuple[Links, bool]], question: str, wording: int | None
-) -> Iterator[tuple[Links, Leg]]:
+def legs_through(way: Iterable[tuple[Links, bool]], question: str, wording: int | None) -> Iterator[tuple[Links, Leg]]:
     """Each edit comes with True if it is taken forward. With no `wording`, it is a table's question."""
     is_unborn = False  # Before the question was added, edits of an earlier one with its id are not about it.
-    for links, is_forward in edits:
+    for links, is_forward in way:
         found = links.rewording(question, wording, is_old=is_forward)
         if found and (not is_unborn or (is_forward and not found.old)):
             yield links, (leg := Leg(found, is_forward))
