@@ -165,6 +165,18 @@ def test_labels_are_found_in_files_that_lack_a_saved_edit_and_its_undo_brings_no
     assert files_in(folder) == first
 
 
+def test_a_label_that_was_saved_after_a_move_is_missed_in_files_that_lack_both(tmp_path):
+    folder, data = made(tmp_path, "csv")
+    first = files_in(folder)
+    edit(folder, "move", "test", where='"Parcel b"')
+    label(data, "b", "billing")
+    data.save()
+    check_out(folder, first)
+    assert len(data.save().changed_outside) == 1
+    data.reapply()
+    assert golds(data)["b"] == {"billing": 1}
+
+
 def test_a_label_holds_in_a_table_that_lacks_the_saved_removal_of_its_option(tmp_path):
     folder, data = made(tmp_path, "csv with settings")
     first = files_in(folder)

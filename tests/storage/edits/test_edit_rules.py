@@ -44,6 +44,17 @@ DATASETS = [
 ]
 """Each row has its id, state and gold. The last is in test, and the others are in train."""
 
+EDITS_OF_STATES = ("replace", "edit-case")
+REFUSALS = (
+    "already",
+    "with one option",
+    "no question left",
+    "No state has text",
+    "has no option",
+    "has no other option",
+    "No case has the question",
+)
+
 numbers = st.integers(0, 5)
 # Most steps fall on one row and one person, because faults need a long history of one decision.
 rows, people = st.sampled_from([0, 0, 0, 1, 1, 2, 3]), st.sampled_from([0, 0, 0, 1, 1, 2])
@@ -146,7 +157,7 @@ class Team(RuleBasedStateMachine):
         os.environ["KEVUI_CACHE"] = str(self.folder / "cache")  # The test's fixture puts it back.
         format, listed = dataset
         self.is_table, self.clones = format not in ("laya", "kev"), []
-        self.has_repeats = listed is REPEATED_IDS or (listed is COPIES and self.is_table)
+        self.repeats_ids = listed is REPEATED_IDS
         header = {"csv": "text,source,label\n", "csv with no labels": "text,source\n"}.get(format, "")
         files, cases = dict.fromkeys(("train", "test"), ("id," if header and listed[0][0] else "") + header), {}
         for n, (id, state, gold) in enumerate(listed):
@@ -337,10 +348,7 @@ class Team(RuleBasedStateMachine):
         entries = ours.data._dataset.ledger.entries | theirs.data._dataset.ledger.entries
         history = History(entries.values())
         lacks_edits = set(history.on_file) != {edit.entry for edit in taken.on_file}
-        # Taking such files is an outside edit. Pending edits may then not fit, and repeats cannot be told apart.
-        makes_copies = any(its.action in ("replace", "edit-case") for its in map(history.edit, history.edits))
-        has_repeats = self.has_repeats or (self.is_table and makes_copies)
-        if ours is theirs or (lacks_edits and (history.steps() or has_repeats)):
+        if ours is theirs or (lacks_edits and not self.can_do_without_edits(history)):
             return
         for file in (theirs.folder / ".kevui").glob("[jo]*/*"):
             copy = ours.folder / file.relative_to(theirs.folder)
@@ -357,6 +365,12 @@ class Team(RuleBasedStateMachine):
         ours.deeds = dict(sorted((ours.deeds | theirs.deeds).items(), key=lambda its: entries[its[0]].order))
         ours.switches |= theirs.switches
         ours.data = ours.open()
+
+    def can_do_without_edits(self, history):
+        """Taking files that lack saved edits is an outside change. These are the histories where it costs nothing."""
+        shares_names = self.repeats_ids or any(history.edit(id).action in EDITS_OF_STATES for id in history.edits)
+        takes_any_key = self.ada.format == "csv"
+        return not (history.steps() or shares_names or takes_any_key)
 
     # What must hold.
 
@@ -417,17 +431,6 @@ class Team(RuleBasedStateMachine):
         self.save(0)
         if not ada.lost:
             assert files_in(ada.folder) == self.first_bytes
-
-
-REFUSALS = (
-    "already",
-    "with one option",
-    "no question left",
-    "No state has text",
-    "has no option",
-    "has no other option",
-    "No case has the question",
-)
 
 
 def essence(case):

@@ -31,7 +31,7 @@ class Finder:
         own, saw = Address(self.trail.home(entry.file), entry.anchor), self.trail.saw(entry)
         if saw is None:
             return own, None
-        if saw.edits == self.trail.edits and not saw.wordings:
+        if saw.edits == self.trail.edits and not (saw.wordings or self.trail.names_cases):
             return own, self.trail.seen(entry)[0]
         key = (own, saw.state, saw.wordings, saw.copies, saw.shares_state, saw.edits)
         if key not in self._found:

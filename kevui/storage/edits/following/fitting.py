@@ -117,7 +117,7 @@ def in_columns(finder: Finder, entries: Iterable[Entry]) -> Iterator[Entry]:
             if route.is_removed or entry.id in trail.voided:
                 continue
             entry = entry.but(**dict(_rekeyed(entry, route, None)), file=trail.row(*trail.seen(entry))[0].file)
-            golds = filter(None, [entry.change and entry.change.gold, entry.base_gold, entry.answer])
+            golds = filter(None, [entry.change.gold if entry.change else None, entry.base_gold, entry.answer])
             if any(key.endswith(GONE) and weight for gold in golds for key, weight in gold.items()):
                 continue
         yield entry

@@ -110,6 +110,11 @@ class Trail:
         return [*((self.links(id), False) for id in gone), *((self.links(id), True) for id in come)]
 
     @cached_property
+    def names_cases(self) -> bool:
+        """Whether any edit is of chosen cases. Those may have other names in files that lack it."""
+        return any(self.history.edit(id).rows for id in self.now)
+
+    @cached_property
     def map(self) -> Map:
         history = self.history
         ids = (id for id in history.edits if id in history.wanted or not isinstance(history.edit(id), KeepLabels))
