@@ -54,6 +54,8 @@ class KeptFile(msgspec.Struct, omit_defaults=True):
     added: list[Row] = []
     is_new: bool = False
     is_emptied: bool = False
+    shows_cuts: bool = False
+    """Whether the cases that left can be seen to be gone. They cannot if others have taken their names."""
     dialect: Dialect | None = None
 
 

@@ -75,6 +75,15 @@ class Work:
         position = row_names.position_of(row, self.snapshot(name).index) if self.stage.exists(name) else None
         return None if position is None else (name, position)
 
+    def has_the_chosen(self, snapshot: Snapshot) -> bool:
+        """Whether a file has a case for each of the edit's `rows` there, with the same state and number of copies."""
+        rows = [row for row in self.edit.rows or () if self.stage.name_of(row.file) == snapshot.path.name]
+        found = {at: row for row in rows if (at := row_names.position_of(row, snapshot.index)) is not None}
+        return len(found) == len(rows) and all(
+            (now.state, now.copies) == (found[at].state, found[at].copies)
+            for at, _, now in named(snapshot, sorted(found))
+        )
+
     def miss(self, file: str, case: str, reason: str) -> None:
         self.outcome.missed.append((file, case, reason))
 

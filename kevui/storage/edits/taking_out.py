@@ -17,11 +17,11 @@ from kevui.storage.edits import kept, rewriting, row_edits, splicing, table_edit
 from kevui.storage.edits.following.routes import Leg
 from kevui.storage.edits.kept import Before, Cut, Kept, KeptFile, KeptSettings
 from kevui.storage.edits.stage import Stage
-from kevui.storage.edits.step import Outcome, Work, named
+from kevui.storage.edits.step import Outcome, Work
 from kevui.storage.files.delimited import Dialect
 from kevui.storage.files.records import Record, Span
 from kevui.storage.files.snapshot import Snapshot
-from kevui.storage.journal.edits import Drop, Edit, Move, Rewording, RowName
+from kevui.storage.journal.edits import Edit, Rewording, RowName
 from kevui.storage.write import whole_rows
 from kevui.storage.write.csv_edits import CsvEdits
 
@@ -54,7 +54,8 @@ def take_out(stage: Stage, edit: Edit, folder: Path, old: Path, since: Since) ->
         name = stage.name_of(name)
         if its.cuts and not stage.exists(name):  # Rows that were moved from it would be in no file.
             raise KevuiError(f"{name} is gone, and rows have to go back into it. Put it back.")
-        if stage.exists(name) and not work.has_its_rows(name):
+        # A checkout may have brought back the cases that the edit took out. They must not come twice.
+        if stage.exists(name) and not (its.shows_cuts and work.has_the_chosen(work.snapshot(name))):
             with contextlib.closing(splicing.Spool(folder)) as rows:
                 work.restore(name, its, rows)
     if record.settings:
@@ -86,19 +87,6 @@ class _TakingOut(Work):
         self.outcome.written = written = json.dumps(now)
         content = table_edits.settings_with(self.stage.settings, replace(table, written=written))
         self.outcome.settings = kept.as_text(content)
-
-    def has_its_rows(self, name: str) -> bool:
-        """Whether a file has all the cases that the edit took from it, as after a checkout."""
-        edit, name_of = self.edit, self.stage.name_of
-        is_target = isinstance(edit, Move) and any(name_of(target.file) == name for target in edit.targets)
-        if is_target or not isinstance(edit, Drop | Move):
-            return False
-        taken = [row for row in edit.rows or () if name_of(row.file) == name]
-        found = {place[1]: row for row in taken if (place := self.position_of(row))}
-        return len(found) == len(taken) > 0 and all(
-            (now.state, now.copies) == (found[at].state, found[at].copies)
-            for at, _, now in named(self.snapshot(name), sorted(found))
-        )
 
     def restore(self, name: str, old: KeptFile, rows: splicing.Spool) -> None:
         snapshot = self.snapshot(name)

@@ -107,9 +107,11 @@ def correction(
     made, heads = about_gold("correction", author, case, question), seen.heads if seen else standing.head_ids
     old: tuple[gold_text.RawGold, ...]
     if seen and not (slot and _is_up_to_date(seen, slot, standing)):
-        # The file has changed, so the entry records what its author saw. A page is not told how many identical
-        # rows there are, so if it showed other wording, that row is taken to have been the only one.
-        subject = Subject(seen.fingerprint, made.copies if seen.fingerprint == made.fingerprint else LONE_ROW)
+        # The file has changed, so the entry records what its author saw. If the page showed other wording, and not as
+        # many identical rows, that row is taken to have been the only one.
+        has_its_copies = bool(seen.saw and made.saw and seen.saw.copies == made.saw.copies)
+        is_same_row = has_its_copies or seen.fingerprint == made.fingerprint
+        subject = Subject(seen.fingerprint, made.copies if is_same_row else LONE_ROW)
         saves = standing.provenance.versions_of(seen.base, subject) if standing.provenance else ()
         saw = made.saw if seen.fingerprint == made.fingerprint else seen.saw
         made = made.but(**subject._asdict(), saw=saw, after=tuple(its.save.id for its in saves if its.save))

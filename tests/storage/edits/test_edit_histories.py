@@ -5,7 +5,9 @@ import json
 import pytest
 
 import kevui
-from tests.support import editable
+from kevui.app import inbox
+from kevui.workspace.changes import actions
+from tests.support import editable, rows
 from tests.support.editable import by_letter, files_in, golds, label
 
 
@@ -59,6 +61,40 @@ def test_a_label_outlasts_the_undo_of_an_edit_from_before_its_option_was_added_a
     label(data, "a", "other")
     data.undo(rewording)
     assert golds(data)["a"] == {"other": 1}
+    assert data.save().is_whole
+
+
+def test_the_label_of_a_dropped_case_does_not_pass_to_one_that_is_then_given_its_state(tmp_path):
+    folder, data = made(tmp_path)
+    label(data, "d", "depot")
+    edit(folder, "drop", where='"Parcel d"')
+    edit(folder, "replace", "Parcel a.*", editable.state_of("d"))
+    assert golds(data)["d"] == {"billing": 1}
+    assert data.save().is_whole
+
+
+def test_a_dropped_row_comes_back_though_another_has_taken_its_id_and_state(tmp_path):
+    folder = tmp_path / "data"
+    asked = ({"q": editable.QUESTION | {"instructions": text, "label": "depot"}} for text in ("Which?", "Whose?"))
+    path = rows.write(folder / "train.jsonl", [{"id": "a", "state": "Late", "questions": its} for its in asked])
+    first, data = path.read_bytes(), kevui.open(folder)
+    edit(folder, "drop", where="case.ref:train.jsonl/a")
+    data.save()
+    assert len(list(data.cases())) == 1
+    data.undo()
+    assert data.save().is_whole
+    assert path.read_bytes() == first
+
+
+def test_a_waiting_label_of_a_copy_is_no_conflict_when_its_option_has_been_removed(tmp_path):
+    folder, data = made(tmp_path)
+    edit(folder, "replace", "Parcel [ab].*", "Parcel x")
+    case = next(data._selection.standings())
+    seen = actions.Seen.of(actions.token_of(case, "question"), (), case.case.gold["question"])
+    action = inbox.Action("id", "correction", case.address, seen, "question", kevui.Distribution({"other": 1}))
+    edit(folder, "remove-option", "question", "other")
+    inbox.deliver(data._dataset, "bo", [action])
+    assert not next(data.cases()).gold
     assert data.save().is_whole
 
 

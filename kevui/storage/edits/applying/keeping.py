@@ -23,6 +23,7 @@ def kept_of(name: str, sketch: Sketch, cuts: Sequence[Span], files: Mapping[str,
         with file.before.open() as content:
             cutting = _Cutting(name, sketch, files, content)
             made.cuts, made.is_emptied = list(cutting.cuts(cuts)), not cutting.staying
+    made.shows_cuts = bool(own.gone) and not own.arrivals and not sketch.has_the_chosen(file.after)
     return made
 
 

@@ -1,8 +1,10 @@
 """Where an entry's case is in the files, now that the trail has given its present name."""
 
+import contextlib
 from collections.abc import Callable
 
 from kevui.decision import digest
+from kevui.errors import KevuiError
 from kevui.storage.edits.following.trail import Trail
 from kevui.storage.edits.history import InForce
 from kevui.storage.files import row_names
@@ -82,5 +84,8 @@ class Finder:
 
     def _index(self, name: str) -> Index | None:
         if name not in self._indexes:
-            self._indexes[name] = self._index_of(name)
+            self._indexes[name] = None
+            # An error here would keep entries from the ledger for good. `has_moved` raises it, or asks again.
+            with contextlib.suppress(KevuiError, OSError):
+                self._indexes[name] = self._index_of(name)
         return self._indexes[name]

@@ -80,9 +80,10 @@ class Trail:
 
     def former_names(self, row: RowName, then: InForce) -> Iterator[RowName]:
         """What the case was called, latest first, apart from any name that an edit has given to another since."""
-        onward, earlier = reversed(list(self.passages(row, then))), self.passages(row, then, frozenset())
-        names = chain(((its.links, its.start) for its in onward), ((its.links, its.end) for its in earlier))
-        since, tried = list[Links](), set[RowName]()
+        onward, earlier = list(self.passages(row, then)), self.passages(row, then, frozenset())
+        names = chain(((its.links, its.start) for its in reversed(onward)), ((its.links, its.end) for its in earlier))
+        since = [links for links, _ in self._way(then, self.now)[len(onward) :]]  # Those after a drop.
+        tried = set[RowName]()
         for links, name in names:
             since.append(links)
             if name and name not in tried and not any(its.may_have_given(name) for its in since):
