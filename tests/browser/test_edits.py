@@ -62,8 +62,6 @@ def test_cases_with_no_ids_are_edited_and_the_page_follows_the_command_line(show
     screen.tab("Review")
     expect(state).to_have_text("Parcel b is lost.")
 
-    kevui.open(folder).edit("rename-option", "question", "depot", "parcels", preview=False)
-    expect(screen.card(0).locator(".top .name")).to_have_text("parcels")
     kevui.open(folder, where="lost").edit("drop", preview=False)
     expect(screen.part("toast")).to_contain_text("no longer in this list")
     expect(state).to_contain_text("Parcel c")
@@ -75,3 +73,9 @@ def test_cases_with_no_ids_are_edited_and_the_page_follows_the_command_line(show
     dialog(screen).get_by_label("New name").fill("rest")
     make(screen, "other → rest")
     expect(screen.card(0).locator(".top .name")).to_have_text("rest")
+
+    screen.hold_polls()
+    kevui.open(folder).edit("rename-option", "question", "billing", "money", preview=False)
+    names(screen).get_by_text("billing").click()
+    expect(screen.card(0).locator(".top .name")).to_have_text("money")
+    expect(screen.card(0).locator(".badge")).to_have_text("corrected")
