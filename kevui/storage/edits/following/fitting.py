@@ -17,6 +17,8 @@ from kevui.storage.journal.entry import Entry
 
 _WIDENING = (edits.AddOption, edits.Reword, edits.EditCase)
 """After these, a labeler might have chosen otherwise."""
+_OF_COLUMNS = (edits.AddQuestions, edits.RemoveQuestion)
+"""In a table, these make a question of one of a row's other fields, or the reverse."""
 
 
 class Fitter:
@@ -55,15 +57,17 @@ class Fitter:
         return bool(seen) and not asked.is_column and all(saw.asked.get(question) != wording for saw in seen)
 
     def route(self, entry: Entry, question: str, asked: Question | None) -> Route:
-        """A table's entries have no wording. Nor has one of version 1 that was out of date at the first edit."""
+        """From the question as the entry's author saw it, to how it is `asked` now, if it still is."""
         trail = self._trail
         wording = (trail.saw(entry) or Saw("")).asked.get(question)
         if wording is None and asked and not asked.is_column:
-            return Route(arrives=False)
+            return Route(arrives=False)  # The entry is of version 1, and was out of date at the first edit.
         expected = trail.expected_route(entry, question, wording)
         is_asked_anew = expected.is_removed and expected.legs[-1].end  # Under the same id.
-        if wording is None or asked is None or is_asked_anew:
+        if asked is None or is_asked_anew:
             return expected
+        if wording is None:  # A table's entries have none.
+            return expected.as_far_as(asked.wording)
         return trail.map.route(wording, expected, asked, tuple(entry.answer or entry.gold or entry.base or ()))
 
     def _fitted(self, entry: Entry, case: Case, copies: str | None) -> tuple[Entry, Route] | None:
@@ -75,8 +79,8 @@ class Fitter:
         route = routes[name] if name else Route()
         if route.is_removed:
             return None
-        if entry.copies and copies and row.copies != saw.copies:
-            changes["copies"] = _copies(entry.copies, row, copies)
+        if entry.copies and copies and entry.copies != copies and self._is_same_copy(entry, row, copies):
+            changes["copies"] = copies
         if entry.fingerprint and row.state == case.state_mark and _asks_the_same(entry, saw, routes, case):
             changes["fingerprint"] = case.fingerprint(name)
         if route.changes_gold:
@@ -85,9 +89,18 @@ class Fitter:
             changes["golds"] = tuple(self._marks(entry, routes, case))
         return entry.but(**changes), route
 
+    def _is_same_copy(self, entry: Entry, row: RowName, copies: str) -> bool:
+        """Whether edits alone have changed the row's `copies_mark`: the number of its copies, or its other fields."""
+        (seen, then), (count, _, fields) = self._trail.seen(entry), copies.partition(":")
+        if str(row.copies) != count:
+            return False
+        if row.copies != seen.copies and (LONE_ROW in (entry.copies, copies) or (entry.copies or "").endswith(fields)):
+            return True
+        return any(isinstance(links.edit, _OF_COLUMNS) for links, _ in self._trail.between(then))
+
     def _marks(self, entry: Entry, routes: dict[str, Route], case: Case) -> Iterator[str]:
         """A confirmation has only hashes, so each gold that it may have seen is tried."""
-        new = {}
+        new: dict[str, str] = {}
         for name, route in routes.items():
             moved = {key for leg in route.legs for key in leg.keys}
             for gold in [route.reversed().gold(case.gold.get(name)), *(Distribution({key: 1.0}) for key in moved)]:
@@ -121,12 +134,6 @@ def _asks_the_same(entry: Entry, saw: Saw, routes: dict[str, Route], case: Case)
 def _is_as_seen(entry: Entry, case: Case) -> bool:
     asked = entry.saw.asked if entry.saw else {}
     return all(name in case.questions and case.questions[name].wording == its for name, its in asked.items())
-
-
-def _copies(seen: str, row: RowName, now: str) -> str:
-    """An edit has changed how many copies there are. See `copies_mark`."""
-    count, _, fields = now.partition(":")
-    return now if str(row.copies) == count and (LONE_ROW in (seen, now) or seen.endswith(fields)) else seen
 
 
 def _rekeyed(entry: Entry, route: Route, question: Question | None) -> Iterator[tuple[str, object]]:
