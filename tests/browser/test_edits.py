@@ -68,18 +68,18 @@ def test_cases_with_no_ids_are_edited_and_the_page_follows_the_command_line(show
     expect(state).to_contain_text("Parcel c")
     expect(screen.part("counts")).to_have_text("2 of 4 cases")
 
-    screen.button("Edit the question question").click()
-    expect(screen.part("setup-locked")).to_contain_text("not in the file yet")
-    screen.button("Rename, merge or remove, with the labels…").click()
-    dialog(screen).get_by_label("New name").fill("rest")
-    make(screen, "other → rest")
-    expect(screen.card(0).locator(".top .name")).to_have_text("rest")
-
     screen.hold_polls()
     kevui.open(folder).edit("rename-option", "question", "billing", "money", preview=False)
     names(screen).get_by_text("billing").click()
     expect(screen.card(0).locator(".top .name")).to_have_text("money")
     expect(screen.card(0).locator(".badge")).to_have_text("corrected")
+
+    screen.button("Edit the question question").click()
+    expect(screen.part("setup-locked")).to_contain_text("not in the file yet")
+    screen.button("Rename, merge or remove, with the labels…").click()
+    dialog(screen).get_by_label("New name").fill("cash")
+    make(screen, "money → cash")
+    expect(screen.card(0).locator(".top .name")).to_have_text("cash")
 
 
 def test_an_owner_adds_an_upload_splits_and_purges(tmp_path, show):
