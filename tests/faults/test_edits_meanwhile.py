@@ -262,3 +262,14 @@ def test_a_move_is_not_undone_into_a_split_that_was_deleted(folder):
     (folder / "test.jsonl").unlink()
     with pytest.raises(kevui.KevuiError, match=r"test\.jsonl is gone"):
         kevui.open(folder).undo()
+
+
+def test_entries_are_not_lost_to_an_error_in_looking_at_the_files(folder, data):
+    def fail(call):
+        if call.path == folder / "train.jsonl":
+            faults.io_error(call)
+
+    label(kevui.open(folder), "b", "other")
+    with pytest.raises(OSError, match="Input/output"), faults.intercepted(folder, fail):
+        data._dataset.refresh()
+    assert golds(data)["b"] == {"other": 1}

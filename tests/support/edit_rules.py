@@ -42,7 +42,8 @@ class Edit(NamedTuple):
     entry: str
     action: str
     arguments: tuple
-    cases: tuple[str, ...]
+    scope: tuple[str, ...]
+    """Its cases' identities, or the splits that it is for as a whole."""
 
 
 class Mark(NamedTuple):
@@ -63,8 +64,8 @@ def question(identity, keys, gold=None):
 
 def edited(cases, edits):
     cases = deepcopy(cases)
-    for _, action, arguments, chosen in edits:
-        for identity in filter(cases.__contains__, chosen):
+    for _, action, arguments, scope in edits:
+        for identity in [its for its, case in cases.items() if its in scope or case.split in scope]:
             if action == "drop":
                 del cases[identity]
             else:

@@ -57,12 +57,13 @@ class Dataset:
         """Take in what other processes, or git, have added to the journal. In a `hurry`, that may be a moment old."""
         with self.lock, few_collections():
             entries, afresh = self.journal.read(hurry=hurry)
-            entries, self._unread = [*([] if afresh else self._unread), *entries], []
+            # They must not be lost if the files cannot be read, or the edits applied, just now.
+            entries = self._unread = [*([] if afresh else self._unread), *entries]
             is_rewritten = afresh and bool(self.ledger.entries)
             if is_rewritten or not self.edited.is_current or any(map(self._changes_the_files, entries)):
-                self._unread = entries  # They must not be lost if the edits cannot be applied just now.
                 self._start(entries if afresh else [*self.ledger.entries.values(), *entries])
             else:
+                self._unread = []
                 self._take_in(entries)
 
     def follow_files(self) -> None:

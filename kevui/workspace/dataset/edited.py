@@ -58,7 +58,9 @@ class Edited:
         self.history = history = History(entries)
         self.homes = Homes(source, (name for step in history.steps() if not step.takes_out for name in step.targets))
         start, made = self._on_disk(format)
-        steps = concerning(history.steps(), [*self._own_files, *made], start.renamed)
+        ever = concerning([Step(entry, False) for entry in history.edits.values()], self._own_files, start.renamed)
+        reached = [*self._own_files, *(start.name_of(name) for step in ever for name in step.targets)]
+        steps = concerning(history.steps(), reached, start.renamed)
         self.settings = sources.settings_place(source) if source.table and steps else None
         """Where a table's settings are, if an edit is pending."""
         self._settings_stamp = self.settings and drafts.stamp_of(self.settings)

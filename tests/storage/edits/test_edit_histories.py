@@ -98,6 +98,14 @@ def test_a_waiting_label_of_a_copy_is_no_conflict_when_its_option_has_been_remov
     assert data.save().is_whole
 
 
+def test_a_move_is_not_undone_under_an_edit_of_its_new_split(tmp_path):
+    folder, data = made(tmp_path)
+    moving = edit(folder, "move", "validation", where='"Parcel a"')
+    edit(folder, "drop", where="split:validation")
+    with pytest.raises(kevui.KevuiError, match="Another edit depends on it"):
+        data.undo(moving)
+
+
 def test_an_undo_is_refused_if_a_later_edit_would_then_number_copies_otherwise(tmp_path):
     folder, _ = made(tmp_path)
     first = edit(folder, "replace", r"Parcel a.*", "Late", where='"Parcel a"')

@@ -47,6 +47,7 @@ DATASETS = [
 EDITS_OF_STATES = ("replace", "edit-case")
 REFUSALS = (
     "already",
+    "those cells would be lost",
     "with one option",
     "no question left",
     "No state has text",
@@ -269,7 +270,7 @@ class Team(RuleBasedStateMachine):
         ada, cases = self.at(0), self.ada.expected()
         if any(clone.lacks_edits for clone in self.clones):
             return
-        chosen = tuple({pick(cases, row) for row in where} if where else ada.first)
+        chosen = tuple({pick(cases, row) for row in where} if where else cases)
         data = ada.open(where="source:" + ",".join(chosen)) if where else ada.data
         try:
             if action == "edit-case":
@@ -282,7 +283,9 @@ class Team(RuleBasedStateMachine):
             if not any(reason in str(refusal) for reason in REFUSALS):
                 raise
             return
-        if entry.edit.rows is not None:  # It names the cases that it changes, and has no bearing on others.
+        if entry.edit.rows is None:
+            chosen = tuple(name.partition(".")[0] for name in entry.edit.files)
+        else:  # It names the cases that it changes, and has no bearing on others.
             after = edit_rules.edited(cases, [Edit("", action, arguments, chosen)])
             chosen = tuple(its for its in cases if cases[its] != after.get(its))
         ada.did(Edit(entry.id, action, arguments, chosen))
