@@ -11,7 +11,7 @@ from kevui.formats import repeated_keys
 from kevui.formats.base import Format, Row, Trainer
 from kevui.formats.padding import PaddingWatch
 from kevui.formats.table import TableFormat
-from kevui.formats.values import MAX_QUESTIONS
+from kevui.formats.values import ID_FIELDS, MAX_QUESTIONS
 from kevui.storage.files import anchors, names, search_text
 from kevui.storage.files.index import STATE_BYTES, Index, facets_of
 from kevui.storage.files.index_columns import ColumnBuilder
@@ -33,6 +33,8 @@ class IndexBuilder:
         self._renamed: dict[str, int] = {}
         """The same for the few cases that had to be shown under another name, by their own ids."""
         self._made_up: set[str] = set()
+        self._names_can_clash = index.dialect is None or not set(ID_FIELDS).isdisjoint(index.dialect.names)
+        """Not in a CSV with no column of ids, which spares keeping a million names."""
         self._repeats: Counter[str | bytes] = Counter()
         self._joinable: dict[str, list[tuple[int, set[str | None]]]] = {}
         self._quirks: list[tuple[str, int, str, str | None]] = []
@@ -168,6 +170,13 @@ class IndexBuilder:
         self._repeats[content] += 1
         return self._repeats[content] + 1
 
+    def _note_name(self, name: str, id: str, position: int, *, is_first: bool) -> None:
+        self._positions[name] = position
+        if name != id:
+            self._made_up.add(name)
+            if id and is_first:
+                self._renamed[id] = position
+
     def _note_content(self, case: Case, *, is_named_by_id: bool) -> None:
         """So that a case with no id of its own can be found again when its questions have changed."""
         state, wordings = bytes(STATE_BYTES) if is_named_by_id else bytes.fromhex(case.state_mark), case.wordings
@@ -210,11 +219,8 @@ class IndexBuilder:
             index.odd_anchors[position] = anchor
         if not self._table:
             self._note_content(case, is_named_by_id=anchor == case.id)
-        if name != case.id:
-            self._made_up.add(name)
-            if case.id and first is None:
-                self._renamed[case.id] = position
-        self._positions[name] = position
+        if self._names_can_clash:
+            self._note_name(name, case.id, position, is_first=first is None)
         index.ids.append(name)
         for column, value in zip(
             (index.offsets, index.lengths, index.lines, index.decisions), (*span, len(case.questions)), strict=True
