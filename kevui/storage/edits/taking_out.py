@@ -143,9 +143,12 @@ class _TakingOut(Work):
     ) -> Mapping[Span, bytes]:
         dialect, name = snapshot.index.dialect, snapshot.path.name
         returning = [[(piece.lead, self._returning(piece, old)) for piece in cut.pieces] for cut in old.cuts]
-        csv = dialect and CsvEdits(snapshot, dialect, {}, [its.text() for cut in returning for _, its in cut if its])
+        back = [its for cut in returning for _, its in cut if its]
+        csv = dialect and self._csv(snapshot, dialect, back, rows, removed)
         if dialect and csv and csv.added_columns:
             self.outcome.columns[name], dialect = csv.added_columns, dialect.with_missing_columns()
+        elif dialect and csv:
+            dialect = replace(dialect, names=csv.names)
         spliced: dict[Span, bytes] = {}
         homeless: list[bytes] = []
         is_emptied = bool(old.cuts) and not splicing.Rows(snapshot, but=removed)
@@ -159,12 +162,19 @@ class _TakingOut(Work):
                 order = n - len(old.cuts)  # In place of a line's number, it keeps cuts at one offset in their order.
                 spliced[Span(offset, 0, order)] = b"".join(map(b"".join, texts)) + kept.as_bytes(cut.tail)
         spliced |= whole_rows.splices(snapshot, homeless, removed)
-        if not csv:
-            return splicing.Both(rows, spliced)
+        return csv.rows(removed, spliced) if csv else splicing.Both(rows, spliced)
+
+    def _csv(
+        self, snapshot: Snapshot, dialect: Dialect, back: list["_Returning"], rows: splicing.Spool, removed: set[Span]
+    ) -> CsvEdits:
+        """A column that a save has added goes again if no row needs it, not even one that comes `back`."""
+        added = self._columns.get(snapshot.path.name, [])
+        optional = {*dialect.missing, *(name for names in added for name in names)}
+        texts = [text for text in (its.text() for its in back) if any(map(json.loads(text).get, optional))]
+        csv = CsvEdits(snapshot, dialect, {}, texts)
         csv.put(rows)
-        if not old.cuts:
-            csv.drop_if_empty(self._columns.get(name, []), removed)
-        return csv.rows(removed, spliced)
+        csv.drop_if_empty(added, removed)
+        return csv
 
     def _offset_of(self, cut: Cut, snapshot: Snapshot) -> int | None:
         """Where the rows go back in, if what stood before them is still there."""

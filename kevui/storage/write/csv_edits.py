@@ -39,6 +39,8 @@ class CsvEdits:
         needs_columns = any(row.get(name) for row in (*corrected.values(), *new_rows) for name in dialect.missing)
         self.added_columns = dialect.missing if needs_columns else ()
         after = dialect.with_missing_columns() if needs_columns else dialect
+        self.names = after.names
+        """The columns that the file is left with."""
         self.new_rows = list(map(after.new_row, new_rows))
         self._reshape: _Reshape | None = self._widened if needs_columns else None
         self._corrected = {
@@ -64,7 +66,7 @@ class CsvEdits:
             names = names[: -len(last)]
         if names == self._before.names:
             return False
-        self._reshape = partial(self._narrowed, len(names))
+        self.names, self._reshape = names, partial(self._narrowed, len(names))
         self._corrected = {span: self._reshape(span, data) for span, data in self._corrected.items()}
         return True
 

@@ -106,6 +106,20 @@ def test_a_move_is_not_undone_under_an_edit_of_its_new_split(tmp_path):
         data.undo(moving)
 
 
+def test_a_column_that_a_save_added_goes_when_its_last_row_comes_back_without_a_label(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    (folder / "train.csv").write_text("text\nParcel a is late\nParcel b is lost\n")
+    data = kevui.open(folder, questions={"question": editable.QUESTION})
+    first, correction = files_in(folder), label(data, "a", "depot")
+    data.save()
+    edit(folder, "move", "test", where='"Parcel a"')
+    data.undo(correction["id"])
+    data.save()
+    data.undo()
+    assert data.save().is_whole
+    assert files_in(folder) == first
+
+
 def test_an_undo_is_refused_if_a_later_edit_would_then_number_copies_otherwise(tmp_path):
     folder, _ = made(tmp_path)
     first = edit(folder, "replace", r"Parcel a.*", "Late", where='"Parcel a"')

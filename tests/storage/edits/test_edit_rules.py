@@ -158,7 +158,7 @@ class Team(RuleBasedStateMachine):
         os.environ["KEVUI_CACHE"] = str(self.folder / "cache")  # The test's fixture puts it back.
         format, listed = dataset
         self.is_table, self.clones = format not in ("laya", "kev"), []
-        self.repeats_ids = listed is REPEATED_IDS
+        self.has_repeats = listed in (COPIES, REPEATED_IDS)
         header = {"csv": "text,source,label\n", "csv with no labels": "text,source\n"}.get(format, "")
         files, cases = dict.fromkeys(("train", "test"), ("id," if header and listed[0][0] else "") + header), {}
         for n, (id, state, gold) in enumerate(listed):
@@ -371,7 +371,7 @@ class Team(RuleBasedStateMachine):
 
     def can_do_without_edits(self, history):
         """Taking files that lack saved edits is an outside change. These are the histories where it costs nothing."""
-        shares_names = self.repeats_ids or any(history.edit(id).action in EDITS_OF_STATES for id in history.edits)
+        shares_names = self.has_repeats or any(history.edit(id).action in EDITS_OF_STATES for id in history.edits)
         takes_any_key = self.ada.format == "csv"
         return not (history.steps() or shares_names or takes_any_key)
 
