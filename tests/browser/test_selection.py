@@ -96,7 +96,7 @@ def test_every_figure_on_audit_and_tokens_opens_what_it_counts(app, visit):
     page.locator('[data-part="audit-question"]').select_option("team")
     expect(screen.part("confusion")).to_contain_text("depot")
     expect(page.locator(".audit .js-plotly-plot")).to_have_count(6)
-    tiles = page.locator(".tiles button").all()
+    tiles = page.locator(".tiles button.panel").all()
     assert len(tiles) == 8
     for tile in tiles:
         value, name = tile.locator("b").text_content(), tile.locator("span").text_content()

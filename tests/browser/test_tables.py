@@ -45,7 +45,9 @@ def test_a_visitor_drops_a_file_writes_a_question_labels_and_downloads(demo, vis
     expect(screen.part("setup-dialog")).to_have_count(0)
     expect(screen.card(0).locator(".option-row").nth(1)).to_contain_text("Late ones too")
     screen.press("1", "Enter", "2")
-    screen.button("Download with 2 corrections").click()
+    screen.part("save").click()
+    expect(screen.part("changes-save")).to_have_text("Download with 2 corrections")
+    screen.part("changes-save").click()
     with page.expect_download() as download:
         screen.button("↓ tickets.csv").click()
     lines = zip(TICKETS.splitlines(), ("label", "billing", "depot"), strict=True)

@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -111,7 +111,24 @@ def save(dataset: Dataset, author: str, is_chosen: Choice = lambda _: True) -> S
             f"Cannot save {error.filename or dataset.source.folder}: {first_line(error)}. {remedy}"
         ) from None
     report.add_disputes(dataset, filter(is_chosen, dataset.standings(dataset.marks.awaiting_save(None))))
+    if others := _files_moved_to(dataset):
+        wider = Dataset(replace(dataset.source, files=(*dataset.source.files, *others)), dataset.format)
+        report.extend(save(wider, author, lambda case: _has_left(case, dataset) and is_chosen(case)))
     return report
+
+
+def _files_moved_to(dataset: Dataset) -> list[Path]:
+    """A lone file that has been split stays the only one that is open. Its labels must still reach their cases."""
+    stage, ledger = dataset.edited.drafted.stage, dataset.ledger
+    if not dataset.edited.history.edits or dataset.edited.drafted.done:
+        return []
+    with dataset.lock:
+        names = {ledger.address_of(entry).file for entry in ledger.entries.values() if entry.file in dataset.files}
+    return [stage.path_of(name) for name in sorted(names - {"", *dataset.files}) if stage.exists(name)]
+
+
+def _has_left(case: CaseStanding, dataset: Dataset) -> bool:
+    return case.address.file not in dataset.files and any(entry.file in dataset.files for entry in case.entries)
 
 
 def recover(dataset: Dataset) -> None:

@@ -115,7 +115,7 @@ def _examples(
             new = change.reasking.gold(old) if change.reasking else None
             about = {"case": case.case.id, "split": case.case.split, "question": change.question.id}
             sides = {"old": _side(change.old, old, change.new), "new": _side(change.new, new, change.old)}
-            staying = sum(min(weight, (new or {}).get(key, 0)) for key, weight in old.items()) if old else 2
+            staying = sum(min(weight, new.get(key, 0.0)) for key, weight in old.items() if new) if old else 2
             found.append((staying, about | sides))
     return (example for _, example in sorted(found, key=lambda its: its[0]))
 

@@ -69,7 +69,7 @@ def plan(
         return Planned(summary, None, ["Each split has its share already, so there is nothing to move.", *notes])
     preview = row_previews.move(dataset, {split: Scope.of(dataset, moves[split]) for split in shares if split in moves})
     if not (dataset.source.is_whole or dataset.source.copy_of):
-        remedy = f"To see their cases, and to save labels in them, open the folder {dataset.source.folder}."
+        remedy = f"To see their cases, open the folder {dataset.source.folder}."
         notes.append(f"The new splits lie beside the file. {remedy}")
     return Planned(summary, replace(preview, notes=[*preview.notes, *notes]), [*preview.notes, *notes])
 

@@ -106,7 +106,8 @@ def test_a_scores_levels_are_numbered_anew(tmp_path, style):
     make, format = editable.STYLES[style], style.partition("/")[0]
     asked = rows.QUESTIONS["urgency"]
     train = rows.write(
-        tmp_path / "train.jsonl", [make(id, asked, w) for id, w in zip("abc", ([1, 0, 0], [0, 0, 1], None))]
+        tmp_path / "train.jsonl",
+        [make(id, asked, w) for id, w in zip("abc", ([1, 0, 0], [0, 0, 1], None), strict=True)],
     )
     data, first = kevui.open(train, format=format), train.read_bytes()
     data.label("c", "question", 1)

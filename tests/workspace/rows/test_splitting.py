@@ -2,6 +2,7 @@
 
 import csv
 import random
+import shutil
 from collections import Counter
 from itertools import combinations
 
@@ -120,3 +121,12 @@ def test_twins_do_not_spoil_the_balance():
 def test_refusals(train, options, message):
     with pytest.raises(KevuiError, match=message):
         kevui.open(train).split(**options)
+
+
+def test_a_save_of_a_lone_file_writes_the_labels_of_cases_that_have_left_it(tmp_path, cli):
+    path = write(tmp_path / "data" / "tickets.csv", [(text(n), label) for n, label in enumerate(LABELS)])
+    kevui.open(path).relabel("label", LABELS[0])
+    cli("split", path, "--test", "0.2", "--yes")
+    assert cli("save", path).code == 0
+    shutil.rmtree(path.parent / ".kevui")
+    assert labels(kevui.open(path.parent)) == {("tickets", LABELS[0]): 80, ("test", LABELS[0]): 20}
