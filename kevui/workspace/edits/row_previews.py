@@ -1,6 +1,7 @@
 """Previews of edits to states, and to which rows a split has."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -35,11 +36,12 @@ def replace(dataset: Dataset, scope: Scope, pattern: str, text: str) -> Preview:
         raise KevuiError(
             f"That is no regular expression with its replacement: {error}. Put \\ before a plain sign."
         ) from None
-    found = [
-        (stored, name, its)
-        for stored, name in scope.cases()
-        if (its := tuple(_splices(stored.case.state, regex, text)))
-    ]
+    found, elsewhere = [], Counter[str]()
+    for stored, name in scope.cases():
+        if splices := tuple(_splices(stored.case.state, regex, text)):
+            found.append((stored, name, splices))
+        fields = {"id": name.id, **stored.case.meta}.items()
+        elsewhere.update(field for field, value in fields if any(map(regex.search, rewriting.texts_in(value))))
     if not found:
         raise KevuiError(
             "No state has text that this would change. Letter case counts, unless a regex starts with (?i)."
@@ -47,9 +49,11 @@ def replace(dataset: Dataset, scope: Scope, pattern: str, text: str) -> Preview:
     examples = [_about(stored.case) | _excerpts(stored.case.state, splices) for stored, _, splices in found[:EXAMPLES]]
     rows = tuple(name for _, name, _ in found)
     edit = edits.Replace(files=_files(rows), rows=rows, splices=tuple(splices for *_, splices in found))
-    return Preview(
-        edit, len(rows), sum(len(its.case.questions) for its, *_ in found), examples, [old_text_note(dataset)]
-    )
+    notes = [old_text_note(dataset)]
+    if elsewhere:  # Whoever redacts must learn that the secret is there too.
+        named = ", ".join(f"`{field}` in {count:,}" for field, count in elsewhere.most_common(EXAMPLES))
+        notes.append(f"Only states change. The pattern also matches other fields, which stay as they are: {named}.")
+    return Preview(edit, len(rows), sum(len(its.case.questions) for its, *_ in found), examples, notes)
 
 
 def edit_case(dataset: Dataset, scope: Scope, state: Json, questions: Mapping[str, Json] | None) -> Preview:

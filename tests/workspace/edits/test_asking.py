@@ -63,10 +63,11 @@ def test_only_an_owner_edits(train):
         labeler.undo(None, only=False)
 
 
-def test_replace_reaches_every_text_of_a_state_and_leaves_the_pattern_out_of_the_journal(tmp_path):
+def test_replace_reaches_every_text_of_a_state_and_leaves_the_pattern_out_of_the_journal(tmp_path, cli):
     state = {"from": "sk-123", "turns": [{"text": "My key is sk-123, or sk-456.", "n": 1}]}
     train = rows.write(tmp_path / "train.jsonl", [rows.split_row("a", state, source="sk-123")])
     data, before = kevui.open(train), train.read_text()
+    assert "stay as they are: `source` in 1." in cli("edit", train, "replace", "sk-123", "x").err
     data.edit("replace", r"(sk)-(123|456)", r"\1-…", preview=False)
     data.save()
     assert train.read_text() == before.replace("sk-123", "sk-…", 2).replace("sk-456", "sk-…")
