@@ -373,7 +373,8 @@ class Team(RuleBasedStateMachine):
         """Taking files that lack saved edits is an outside change. These are the histories where it costs nothing."""
         shares_names = self.has_repeats or any(history.edit(id).action in EDITS_OF_STATES for id in history.edits)
         takes_any_key = self.ada.format == "csv"
-        return not (history.steps() or shares_names or takes_any_key)
+        lacks_several = self.is_table and len(history.on_file) > 1
+        return not (history.steps() or shares_names or takes_any_key or lacks_several)
 
     # What must hold.
 
