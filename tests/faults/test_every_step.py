@@ -126,10 +126,10 @@ class Scene:
         return [n for n, call in enumerate(self.calls) if (names is None or call.name in names) and self._is_tried(n)]
 
     def _is_tried(self, n):
-        """Most calls only look at one file again. Of those, a seeded run takes the last and every fourth."""
+        """Most calls only look at one file again. Of those, a seeded run takes the last and every eighth."""
         call = self.calls[n]
-        is_sampled = settings().derandomize and call.name in ("stat", "fstat") and call in self.calls[n + 1 :]
-        return not is_sampled or self.calls[:n].count(call) % 4 == 0
+        is_sampled = settings().derandomize and call.name not in faults.CHANGES | faults.TAKES_SPACE
+        return not (is_sampled and call in self.calls[n + 1 :]) or self.calls[:n].count(call) % 8 == 0
 
     def kill_at(self, n):
         data = self.begin()

@@ -14,6 +14,7 @@ FILES = [
     "storage/gold/test_gold_rules.py",
     "faults/test_edits_at_every_step.py",
     "storage/edits/test_edit_rules.py",
+    "workspace/edits/test_every_format.py",
     "faults/test_histories.py",
     "faults/test_large_files.py",
     "faults/test_outside.py",

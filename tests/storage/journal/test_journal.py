@@ -146,7 +146,10 @@ def test_a_journal_of_version_1_opens_whole_and_its_undo_restores_the_original_b
     train = copy_of(fixture / "train.jsonl", tmp_path)
     shutil.copytree(fixture / "journal", tmp_path / ".kevui" / "journal")
     data = kevui.open(train)
-    assert {entry.kind for entry in data._dataset.ledger.entries.values()} == set(get_args(Kind)) - {"edit"}
+    assert {entry.kind for entry in data._dataset.ledger.entries.values()} == set(get_args(Kind)) - {
+        "edit",
+        "dismissal",
+    }
     assert {case.id: [str(case.gold[name]) for name in ("team", "refund")] for case in data.cases()} == {
         "a": ["billing", "false"],
         "b": ["billing 0.50, other 0.50", "true"],

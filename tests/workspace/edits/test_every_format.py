@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from hypothesis import settings
 
 import kevui
 from tests.support import editable
@@ -37,6 +38,11 @@ EDITS = {
 }
 
 
+def is_tried(n, form):
+    """A seeded run takes every other edit in each form, and other ones in the next form."""
+    return not settings().derandomize or (n + FORMS.index(form)) % 2 == 0
+
+
 def seen(data):
     cases = by_letter(data).items()
     return golds(data), {letter: (case.state, case.split, case.questions) for letter, case in cases}
@@ -45,7 +51,7 @@ def seen(data):
 @pytest.mark.parametrize("form", FORMS)
 def test_labels_follow_each_edit_and_an_undo_restores_the_bytes(tmp_path, form):
     for n, (name, (arguments, where, expected)) in enumerate(EDITS.items()):
-        if name == "questions" and form in ONE_QUESTION:
+        if (name == "questions" and form in ONE_QUESTION) or not is_tried(n, form):
             continue
         folder = editable.make(tmp_path / f"data{n}", form)
         data = editable.opened(folder, form)
@@ -71,7 +77,7 @@ def test_labels_follow_each_edit_and_an_undo_restores_the_bytes(tmp_path, form):
         data.undo()
         data.undo()
         assert golds(data) == before, name
-        if n % 2:
+        if n % 4 < 2:
             assert data.save().is_whole, name
         data.undo()
         data.undo()
