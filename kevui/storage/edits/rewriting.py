@@ -24,9 +24,7 @@ def places_of(row: Row, format: Format, question: Question) -> list[Place]:
     if isinstance(format, TableFormat):
         return format.places(row, question)
     own = format.question_place(row, question.id)
-    outside = [
-        _entry_of(place, question.id) for place in format.places(row, question) if not own or place[: len(own)] != own
-    ]
+    outside = [_entry_of(place) for place in format.places(row, question) if not own or place[: len(own)] != own]
     return [*([own] if own else [("question",), ("options",)]), *outside]
 
 
@@ -116,7 +114,7 @@ def spliced(state: Json, splices: Sequence[Splice]) -> Json:
     return walk(state)
 
 
-def _entry_of(place: Place, name: str) -> Place:
+def _entry_of(place: Place) -> Place:
     """All that a row keeps under a question's id, such as `supervision.ID`, and not only the gold in it."""
     return place[:-1] if len(place) == 3 and place[0] == "supervision" else place
 

@@ -8,14 +8,13 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 from kevui.decision import as_text
 from kevui.errors import KevuiError
 from kevui.formats.table.cells import is_blank
 from kevui.storage import jsontext
 from kevui.storage.files.delimited import Dialect
-from kevui.storage.files.records import Record, Span, is_spread
+from kevui.storage.files.records import Record, Span, is_spread, read_bytes
 from kevui.storage.files.snapshot import Snapshot
 from kevui.storage.write import whole_rows
 from kevui.storage.write.csv_edits import CsvEdits
@@ -82,7 +81,10 @@ def new_file(like: Snapshot, records: Sequence[Record]) -> bytes:
         head, spread = file.read(2**20), is_spread(file)
         if dialect := like.index.dialect:
             texts = [_cells(record, dialect, like.path.name) for record in records]
-            csv, header = CsvEdits(like, dialect, {}, texts), _read(file, *dialect.header[:2]).removeprefix(BOM_UTF8)
+            csv, header = (
+                CsvEdits(like, dialect, {}, texts),
+                read_bytes(file, *dialect.header[:2]).removeprefix(BOM_UTF8),
+            )
             header = dialect.header_with_missing_columns(header) if csv.added_columns else header
             rows = [header, *_as_csv(records, csv.new_rows, None if csv.added_columns else dialect)]
             return (BOM_UTF8 if head.startswith(BOM_UTF8) else b"") + dialect.newline.encode().join([*rows, b""])
@@ -117,12 +119,7 @@ def start_of_rows(snapshot: Snapshot) -> int:
 
 def read(snapshot: Snapshot, start: int, length: int) -> bytes:
     with snapshot.open() as file:
-        return _read(file, start, length)
-
-
-def _read(file: IO[bytes], start: int, length: int) -> bytes:
-    file.seek(start)
-    return file.read(length)
+        return read_bytes(file, start, length)
 
 
 def _as_json(record: Record, may_spread: bool) -> bytes:

@@ -25,6 +25,11 @@ class Span(NamedTuple):
     line: int
 
 
+def read_bytes(file: IO[bytes], offset: int, length: int) -> bytes:
+    file.seek(offset)
+    return file.read(length)
+
+
 class Record(NamedTuple):
     span: Span
     data: bytes

@@ -20,7 +20,7 @@ from kevui.storage.durable import Stamp
 from kevui.storage.files import search_text
 from kevui.storage.files.index import Index
 from kevui.storage.files.packing import CHUNK, Packing
-from kevui.storage.files.records import Record, Span
+from kevui.storage.files.records import Record, Span, read_bytes
 from kevui.storage.gold_text import RawGold
 from kevui.storage.journal.entry import Entry
 
@@ -166,7 +166,10 @@ class Snapshot:
         """The rows of each case, for work that need not read them all as cases."""
         with self.open() as file:
             for at in positions:
-                yield [Record(its, _read_span(file, its), csv=self.index.dialect) for its in self.index.spans(at)]
+                yield [
+                    Record(its, read_bytes(file, its.offset, its.length), csv=self.index.dialect)
+                    for its in self.index.spans(at)
+                ]
             self._check(file)
 
     def locate(self, finding: Finding) -> Finding:
@@ -208,11 +211,6 @@ def is_true_copy(copy: IO[bytes], packed: Path, packing: Packing) -> bool:
         return all(copy.read(len(chunk)) == chunk for chunk in packing.unpack(packed)) and not copy.read(1)
     except (FileNotFoundError, KevuiError):
         return False
-
-
-def _read_span(file: IO[bytes], span: Span) -> bytes:
-    file.seek(span.offset)
-    return file.read(span.length)
 
 
 def _joined(a: Case, b: Case) -> Case:

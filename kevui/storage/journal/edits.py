@@ -1,6 +1,6 @@
 """Edits as the journal has them: changes to questions, to states, and to which rows a split has."""
 
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
@@ -177,5 +177,3 @@ class AddCases(Base, frozen=True, kw_only=True, tag="add"):
 
 QuestionEdit = RenameOption | MergeOptions | AddOption | RemoveOption | Reword
 Edit = QuestionEdit | RemoveQuestion | AddQuestions | KeepLabels | Replace | EditCase | Drop | Move | AddCases
-
-ACTIONS = tuple(str(kind.__struct_config__.tag) for kind in get_args(Edit))

@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from typing import IO
 
-from kevui.storage.files.records import Span
+from kevui.storage.files.records import Span, read_bytes
 from kevui.storage.files.snapshot import Snapshot
 
 _REACH = 4096
@@ -24,11 +24,11 @@ def splices(snapshot: Snapshot, added: Sequence[bytes], removed: Collection[Span
             array, filler, gap = None, b"\r\n", csv.newline.encode()
         edits: dict[Span, bytes] = {}
         for start, end in _runs(file, sorted(removed), filler):
-            before = _read(file, max(start - _REACH, 0), start)
+            before = read_bytes(file, max(start - _REACH, 0), min(start, _REACH))
             if before.rstrip(filler).lstrip(b"\xef\xbb\xbf \t\r\n[") or start > _REACH:
                 start -= len(before) - len(before.rstrip(filler))
             else:  # The first row, which has its separator after it.
-                after = _read(file, end, end + _REACH)
+                after = read_bytes(file, end, _REACH)
                 end += len(after) - len(after.lstrip(filler))
             edits[Span(start, end - start, 0)] = b""
         if added:
@@ -46,11 +46,7 @@ def _runs(file: IO[bytes], spans: Sequence[Span], filler: bytes) -> list[tuple[i
     """Rows with only a separator between them go as one."""
     runs: list[tuple[int, int]] = []
     for start, length, _ in spans:
-        is_next = runs and start - runs[-1][1] <= _REACH and not _read(file, runs[-1][1], start).strip(filler)
+        end = runs[-1][1] if runs else 0
+        is_next = runs and start - end <= _REACH and not read_bytes(file, end, start - end).strip(filler)
         runs.append((runs.pop()[0] if is_next else start, start + length))
     return runs
-
-
-def _read(file: IO[bytes], start: int, end: int) -> bytes:
-    file.seek(start)
-    return file.read(end - start)
