@@ -35,12 +35,20 @@ def _own_folders(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     names = {"KEVUI_CACHE": "cache", "KEVUI_DATA": "data", "GRADIO_TEMP_DIR": "gradio"}
     os.environ.update({name: str(home / folder) for name, folder in names.items()}, KEVUI_AUTHOR="ada")
+    os.environ["KEVUI_ENCODER"] = "none"  # Otherwise every app with an unlabelled case would load one.
 
 
 @pytest.fixture(autouse=True)
 def _fresh_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("KEVUI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("KEVUI_DATA", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def encoder(_fresh_folders, tmp_path_factory, monkeypatch):
+    """The probe's real default, with embeddings that tests share."""
+    monkeypatch.delenv("KEVUI_ENCODER")
+    monkeypatch.setenv("KEVUI_CACHE", str(tmp_path_factory.getbasetemp() / "probe-cache"))
 
 
 @pytest.fixture

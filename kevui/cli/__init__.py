@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import audit, data, edits, hub, labels, mending, rows, serve, team, tokens
+from kevui.cli import audit, data, edits, hub, labels, learning, mending, rows, serve, team, tokens
 from kevui.cli.options import with_groups
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
@@ -33,6 +33,7 @@ for command in (
     *(data.export, team.users, team.answers, team.agreement),
 ):
     app.command()(with_groups(command))
+app.command("next")(with_groups(learning.next_decisions))
 app.command("eval")(with_groups(audit.evaluate))
 app.command()(with_groups(hub.push))
 app.command()(with_groups(hub.deploy))

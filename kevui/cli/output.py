@@ -83,7 +83,12 @@ class TerminalFeedback(Feedback):
 
     def progress(self, activity: Activity) -> Progress:
         meter = _Meter()
-        return {"downloading": meter.download, "predicting": meter.predictions, "auditing": meter.audit}[activity]
+        return {
+            "downloading": meter.download,
+            "predicting": meter.predictions,
+            "auditing": meter.audit,
+            "embedding": meter.embeddings,
+        }[activity]
 
 
 class _Meter:
@@ -113,6 +118,10 @@ class _Meter:
     def audit(self, done: int, total: int) -> None:
         if self._has_waited(10):
             say(f"Read {done:,} of {plural(total, 'case')}.")
+
+    def embeddings(self, done: int, total: int) -> None:
+        if self._has_waited(10):
+            say(f"The probe has read {done:,} of {plural(total, 'case')}. What it has embedded is kept for next time.")
 
     def _has_waited(self, seconds: float) -> bool:
         if has_waited := time.monotonic() - self._told_at > seconds:

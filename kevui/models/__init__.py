@@ -32,7 +32,9 @@ def find(name: str, examples: probe.Examples | None = None) -> Source:
     from kevui.models.checkpoints.checkpoint import Checkpoint
 
     if probe.is_named(name):
-        return probe.Probe(name, examples)
+        from kevui.models.probe.model import Probe
+
+        return Probe(name, examples)
     if name.startswith(server.PREFIXES):
         return server.Server(name)
     if name.startswith(recorded.PREFIX):

@@ -9,6 +9,7 @@ from kevui import formats, models
 from kevui.decision import Case, Json
 from kevui.errors import Finding, KevuiError
 from kevui.layouts.base import Settings
+from kevui.models import probe
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.process.steps import finished
@@ -31,6 +32,7 @@ from kevui.workspace.tokens.options import ModelOptions, TokenOptions, Tokens
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
+    from kevui.workspace.learning.learner import Learner
 
 
 class Workspace:
@@ -53,6 +55,7 @@ class Workspace:
         dataset = open_dataset(path, format and formats.named(format).name, self._table, self._feedback, read_only=True)
         split = dataset.files.split_named(split) if split else None
         self._selection = Selection(dataset, author or actions.default_author(), split, where, feedback=self._feedback)
+        self._learners: dict[tuple[Dataset, str | None], Learner] = {}
 
     def cases(self) -> Iterator[Case]:
         """In file order, with corrections applied."""
@@ -222,6 +225,12 @@ class Workspace:
         predictors = [(model.info.name, model.predict) for model in loaded]
         return finished(gathering.audit(self._dataset, chosen, predictors, scope), self._feedback.progress("auditing"))
 
+    def next(self, *, question: str | None = None, limit: int = 20, model: str | None = None) -> list[dict[str, Json]]:
+        """The unlabelled decisions that are most worth an answer. A `model` of `probe:ID` names the encoder."""
+        from kevui.workspace.commands import next_decisions
+
+        return next_decisions.most_useful(self._fresh(), self._learner(model), question, limit)
+
     def import_answers(self, file: str | os.PathLike[str]) -> int:
         """Journal the independent answers in a file. Returns how many were new."""
         selection = self._writable()
@@ -255,6 +264,16 @@ class Workspace:
     @property
     def _dataset(self) -> Dataset:
         return self._selection.dataset
+
+    def _learner(self, model: str | None) -> "Learner":
+        """It is kept, so that a program can ask, label and ask again without the data being read each time."""
+        from kevui.workspace.learning.learner import Learner
+
+        if model and not probe.is_named(model):
+            raise KevuiError("This goes by the probe's embeddings. Leave the model out, or name `probe:ENCODER`.")
+        if (key := (self._dataset, probe.encoder_in(model))) not in self._learners:
+            self._learners = {key: Learner(*key, self._feedback.progress("downloading"))}
+        return self._learners[key]
 
     def _fresh(self) -> Selection:
         self._dataset.refresh()

@@ -9,7 +9,7 @@ from kevui.errors import Finding
 from kevui.models import Found
 from kevui.process.progress import Progress, ignore
 
-Activity = Literal["downloading", "predicting", "auditing"]
+Activity = Literal["downloading", "predicting", "auditing", "embedding"]
 
 _LOG = logging.getLogger("kevui")
 _SHOWN = 10

@@ -121,7 +121,7 @@ def test_a_settled_decision_leaves_the_queue_until_its_case_changes(train, start
     assert everything - queue() == {("a", "refund"), ("a", "urgency"), ("c", "team")}
 
 
-def test_the_probe_finds_planted_errors_and_a_duplicate_does_not_vouch_for_its_twin(tmp_path, cli):
+def test_the_probe_finds_planted_errors_and_a_duplicate_does_not_vouch_for_its_twin(tmp_path, cli, encoder):
     rng = random.Random(0)
     topics = {
         "billing": ["my card was charged twice", "the invoice total is wrong", "refund the payment"],

@@ -11,13 +11,15 @@ from kevui.decision import Distribution
 from kevui.layouts.base import Settings
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache
-from kevui.models.probe import Probe
+from kevui.models.probe.model import Probe
 from kevui.storage import sources
 from kevui.workspace.audit.probe_examples import examples
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.sight import FULL
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.usefixtures("encoder")
 
 TOPICS = {"billing": "my card was charged twice", "depot": "the parcel never arrived", "other": "I forgot my password"}
 KEYS = list(TOPICS)
@@ -28,11 +30,6 @@ def rows(count, shift=0, start=0):
     for n in range(start, start + count):
         gold = {"team": {KEYS[(n + shift) % 3]: 1}}
         yield nested_row(f"c-{n}", f"{TOPICS[KEYS[n % 3]]}. Ticket {n} {7 * n}", {"team": QUESTIONS["team"]}, gold)
-
-
-@pytest.fixture(autouse=True)
-def _shared_embeddings(_fresh_folders, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("KEVUI_CACHE", str(tmp_path_factory.getbasetemp() / "probe-cache"))
 
 
 def test_held_out_gold_is_never_learnt_if_a_train_split_has_labels(tmp_path):

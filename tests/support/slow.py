@@ -27,7 +27,7 @@ FILES = [
 ]
 """Files and folders under tests/, those with the longest files first. `--quick` does not even import them."""
 
-FIXTURES = {"start_app", "small_laya", "small_causal", "kev_tokenizer"}
+FIXTURES = {"start_app", "small_laya", "small_causal", "kev_tokenizer", "encoder"}
 """These import Gradio or torch. Any other test is slow if it is marked `slow`."""
 
 

@@ -55,6 +55,11 @@ def is_usual(name: str) -> bool:
     return split_name(name) in USUAL
 
 
+def is_held_out(split: str) -> bool:
+    """Whether models are measured on it, so that none may learn from it or give it gold."""
+    return split_name(split) in ("validation", "test")
+
+
 def split_name(name: str) -> str:
     """The split that a file's name, or a user's word, stands for."""
     bare = _SHARD.sub("", stem(name))

@@ -64,6 +64,13 @@ class CaseStanding:
         row = row_names.name_of(*self.address, self.stored.case, self.index)
         return self.follower.is_outdated(self.live, self.case, row, question)
 
+    def is_filled(self, question: str) -> bool:
+        """Whether its gold is a model's, from a fill."""
+        standing = self.decisions[question]
+        return bool(standing.heads) and all(
+            entry.filled and same_gold(change.gold, standing.gold) for entry, change in standing.heads
+        )
+
     def history(self, question: str) -> list[Entry]:
         """The entries that bear on the decision's gold."""
         return [

@@ -89,6 +89,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """The decision's latest saves, as the author knew them."""
     model: str | None = None
     """The model whose prediction a correction took."""
+    filled: str | None = None
+    """For a correction that no person chose: the id of the spot check under which `model` gave it."""
     format: str | None = None
     """The file's format, if the author named one."""
     flagged: bool | None = None

@@ -7,11 +7,22 @@ from dataclasses import replace
 from kevui.decision import Case, Distribution
 from kevui.models.probe import Example
 from kevui.process.steps import finished
+from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
 from kevui.workspace.audit.checking import in_key_order, sound_gold
 from kevui.workspace.audit.twin_pairs import repeats
 from kevui.workspace.dataset import Dataset
+
+
+def teaching_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
+    """What people have said: gold that is not filled, and where there is no gold, their independent answers."""
+    gold = sound_gold(standing)
+    if not standing.live:
+        return gold
+    votes = {name: standing.votes(name) for name in standing.answers if name not in standing.case.gold}
+    answered = {name: Distribution(its) for name, its in votes.items() if its}
+    return {name: its for name, its in gold.items() if not standing.is_filled(name)} | answered
 
 
 def examples(dataset: Dataset) -> list[Example]:
@@ -20,11 +31,12 @@ def examples(dataset: Dataset) -> list[Example]:
 
     cases, before = dict[Address, Case](), list[Mapping[str, Distribution]]()
     for standing in dataset.standings(query.select(dataset)):
-        gold = sound_gold(standing)
+        gold = teaching_gold(standing)
         cases[standing.address] = replace(standing.case, gold=gold)
         if standing.entries:
             earlier = {name: in_key_order(standing.case.questions[name], standing.before(name)) for name in gold}
-            gold = {name: Distribution(old) for name, old in earlier.items() if old and any(old.values())}
+            answered = {name: its for name, its in gold.items() if name not in standing.case.gold}
+            gold = {name: Distribution(old) for name, old in earlier.items() if old and any(old.values())} | answered
         before.append(gold)
     places = {address: n for n, address in enumerate(cases)}
     groups, firsts = DisjointSet(range(len(cases))), dict[str, int]()

@@ -1,0 +1,20 @@
+"""Commands for labelling less."""
+
+from typing import Annotated
+
+from typer import Option
+
+from kevui.cli import options as o
+from kevui.cli.output import emit
+
+Question = Annotated[str | None, Option(metavar="Q", help="Only this question.")]
+Limit = Annotated[int, Option(metavar="N", min=0, help="Only the first N.")]
+Probe = Annotated[str | None, Option(metavar="M", help="probe:ID, for another encoder than the default.")]
+
+
+def next_decisions(data: o.Data, question: Question = None, limit: Limit = 20, model: Probe = None) -> None:
+    """Print the unlabelled decisions that are most worth an answer. Label them, and ask again.
+
+    Example: kevui next tickets.csv --limit 25
+    """
+    emit(data.next(question=question, limit=limit, model=model))

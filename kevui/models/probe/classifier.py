@@ -1,0 +1,138 @@
+"""The probe's classifier: kernel ridge regression on gold, with each option's own words as one example of it.
+
+One method serves from no labels to all of them, so there is no count at which its answers jump. It has a closed form,
+which also gives each label's prediction as if it had been left out, and those calibrate it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_solve, cholesky, eigh, solve_triangular
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from kevui.models.probe.space import Points, Space, Vectors
+
+Weights = NDArray[np.float64]
+"""A row for each decision, and a column for each key."""
+
+_MOST_LANDMARKS = 1500
+"""With more labels, all are learnt from, but a case is compared with only so many."""
+_MOST_FOR_SETTINGS = 400
+_NOISES = np.geomspace(0.03, 30, 13)
+_USUAL_NOISE = 0.1
+_CASES_FOR_A_CLUSTER = 20
+_SPILL = 0.25
+"""How much of a level's weight counts for each level beside it."""
+_FAINT = 0.14
+_DOUBT = np.array([1, 0.3])
+"""Holds the two numbers of the calibration near their usual values, while there are few labels."""
+_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Classifier:
+    smoothing: float
+    """Which blend of the points' two views it reads."""
+    reach: float
+    """The distance at which a label counts for 1/e."""
+    noise: float
+    landmarks: Vectors
+    coefficients: Vectors
+    sharpness: float
+    leaning: Weights
+    """With `sharpness`, the calibration: a key's own logit is multiplied by that, and this is added."""
+
+    def view(self, points: Points) -> Vectors:
+        return points.blend(self.smoothing)
+
+    def probabilities(self, points: Points) -> Weights:
+        found = np.empty((len(points.plain), len(self.leaning)))
+        for start in range(0, len(found), _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            scores = kernel(self.view(points.at(some)), self.landmarks, self.reach) @ self.coefficients
+            found[some] = softmax(self.sharpness * _logits(scores) + self.leaning, axis=1)
+        return found
+
+
+def kernel(rows: Vectors, columns: Vectors, reach: float) -> Vectors:
+    """1 for the same point, and less with distance."""
+    table: Vectors = rows @ columns.T
+    table -= 1
+    table *= 1 / reach
+    return np.exp(table, out=table)
+
+
+def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_ordered: bool = False) -> Classifier:
+    """Give `labelled` in a random order, as some steps take only the first. A score's levels are `is_ordered`."""
+    keys = len(options.plain)
+    points, targets = options.then(labelled), np.vstack([np.eye(keys), gold])
+    if is_ordered:
+        spill = _SPILL ** np.abs(np.subtract.outer(np.arange(keys), np.arange(keys)))
+        targets = targets @ (spill / spill.sum(1, keepdims=True))
+    targets -= 1 / keys
+    smoothing, reach, noise = _settings(space, points.at(slice(keys + _MOST_FOR_SETTINGS)), targets)
+    vectors = points.blend(smoothing)
+    landmarks = vectors[: keys + _MOST_LANDMARKS].copy()
+    among = kernel(landmarks, landmarks, reach).astype(float)
+    system, pull = noise * (among + 1e-3 * np.eye(len(among))), np.zeros((len(among), keys))
+    for start in range(0, len(vectors), _AT_ONCE):
+        likeness = kernel(vectors[start : start + _AT_ONCE], landmarks, reach).astype(float)
+        system += likeness.T @ likeness
+        pull += likeness.T @ targets[start : start + _AT_ONCE]
+    root = cholesky(system, lower=True, check_finite=False)
+    coefficients = cho_solve((root, True), pull, check_finite=False)
+
+    own = slice(keys, len(among))
+    leverage = (solve_triangular(root, among[:, own], lower=True, check_finite=False) ** 2).sum(0)[:, None]
+    left_out = (among[own] @ coefficients - leverage * targets[own]) / (1 - leverage)
+    sharpness, leaning = _calibration(_logits(left_out), gold[:_MOST_LANDMARKS])
+    return Classifier(smoothing, reach, noise, landmarks, coefficients.astype(np.float32), sharpness, leaning)
+
+
+def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, float, float]:
+    """The smoothing, reach and noise under which the labels so far are likeliest, as those of a Gaussian process.
+
+    Unlike a cross-validated accuracy, a likelihood is not misled by cases having been chosen for being hard.
+    """
+    keys = targets.shape[1]
+    # Smoothing passes on what the unlabelled cases know, so it is worth less as fewer of them are left.
+    most = 1 - 0.6 * min((len(targets) - keys) / len(space.support), 1)
+    expected = most if len(space.support) >= _CASES_FOR_A_CLUSTER * keys else 0
+    targets, tried = targets[: len(points.plain)], []
+    for smoothing in (0, most):
+        vectors = points.blend(smoothing)
+        centre = (1 - smoothing) * space.centres.plain[0] + smoothing * space.centres.smooth[0]
+        reach = max(float(1 - vectors.mean(0) @ centre), 0.05)
+        spectrum, basis = eigh(kernel(vectors, vectors, reach), driver="evd", check_finite=False)
+        variances = np.maximum(spectrum, 0) + _NOISES[:, None]
+        misfit = (((basis.T @ targets) ** 2).sum(1) / variances).mean(1) + 1e-12
+        evidence = -(len(vectors) * np.log(misfit) + np.log(variances).sum(1)) / 2
+        evidence *= 1 - keys / len(vectors)  # The options' own words say nothing about the data.
+        belief = evidence - np.log(_NOISES / _USUAL_NOISE) ** 2 / 8 + 3 * (smoothing == expected)
+        tried.append((belief.max(), (smoothing, reach, float(_NOISES[belief.argmax()]))))
+    return max(tried)[1]
+
+
+def _logits(scores: Weights | Vectors) -> Weights:
+    """A score estimates a probability, less an even share. It can be negative, so below `_FAINT` its log is eased."""
+    return np.asarray(np.arcsinh((scores + 1 / scores.shape[1]) / _FAINT), float)
+
+
+def _calibration(logits: Weights, gold: Weights) -> tuple[float, Weights]:
+    """Two numbers are fitted: how far to trust the logits, and how far the keys' shares so far."""
+    keys = gold.shape[1]
+    usual, counts = 1 + np.log(keys) / 2, gold.sum(0) + 1
+    if not len(gold):
+        return usual, np.zeros(keys)
+    shares = np.log(counts - gold)  # Without the label itself.
+
+    def loss(trust: Weights) -> tuple[float, Weights]:
+        logs = log_softmax(usual * np.exp(trust[0]) * logits + trust[1] * shares, axis=1)
+        error = np.exp(logs) - gold
+        slopes = np.array([usual * np.exp(trust[0]) * (error * logits).sum(), (error * shares).sum()])
+        return -(gold * logs).sum() + _DOUBT @ trust**2, slopes + 2 * _DOUBT * trust
+
+    trust = minimize(loss, np.zeros(2), jac=True, bounds=[(-3, 2), (0, 1)]).x
+    return float(usual * np.exp(trust[0])), trust[1] * np.log(counts)
