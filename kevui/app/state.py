@@ -1,4 +1,4 @@
-"""What a running app has open: datasets, two models and tokenizers."""
+"""What a running app has open: datasets, two models, learners and tokenizers."""
 
 import contextlib
 import json
@@ -15,6 +15,7 @@ from kevui.app import following
 from kevui.app.hub_sync import HubSync
 from kevui.app.jobs import Jobs
 from kevui.app.journal_status import JournalStatus
+from kevui.app.learning.learners import Learners
 from kevui.app.listing import Listings
 from kevui.app.live_audits import LiveAudits
 from kevui.app.models.live_model import LiveModel
@@ -94,7 +95,7 @@ class App:
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenizerWorker(), Jobs()
         self.listings, self.presence = Listings(), Presence()
-        self._probes = Probes(self.models)
+        self._probes, self.learners = Probes(self.models), Learners(self.models)
         self.audits = LiveAudits(self.jobs, self.models_for)
 
     def __enter__(self) -> Self:
@@ -106,6 +107,7 @@ class App:
         for model in self.models:
             model.stop()
         self._probes.stop()
+        self.learners.stop()
         self.tokens.stop()
         self.jobs.stop()
         if self.sandboxes:

@@ -1,0 +1,210 @@
+"""One dataset's learner, as the app sees it. Only `call` and `wait` make their caller wait."""
+
+import time
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar, cast
+
+from kevui.app.learning import hosting
+from kevui.app.learning.hosting import Outcome, Spec, Work
+from kevui.decision import new_id
+from kevui.errors import KevuiError
+from kevui.process.steps import Steps
+from kevui.process.tasks import Scheduler, Task
+from kevui.process.worker import Worker, WorkerDied
+from kevui.workspace.dataset import Dataset
+
+if TYPE_CHECKING:
+    from kevui.workspace.learning.learner import Learner
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Phase = Literal["reading", "downloading", "embedding", "ready", "failed"]
+
+_PATIENCE = 60
+"""Seconds for which a caller waits for the learner to become usable."""
+_RETRY = 120
+"""Seconds after a failure, such as the Hub's being away, at which it is tried again."""
+_DEATHS = 3
+"""After so many of the worker's in a row, it counts as a failure."""
+
+
+@dataclass(frozen=True)
+class Status:
+    phase: Phase = "reading"
+    progress: tuple[int, int] = (0, 0)
+    is_usable: bool = False
+    """True from the first few hundred embeddings on."""
+    error: str | None = None
+
+
+class LiveLearner:
+    def __init__(self, spec: Spec, scheduler: Scheduler, kept: Callable[[], Collection[str]]) -> None:
+        """`kept` gives the ids of all the learners that the worker is to hold."""
+        self.spec, self.scheduler, self.kept = spec, scheduler, kept
+        self.status, self.used_at = Status(), time.monotonic()
+        self.revision = 0
+        """Rises with each change to the data or to the embeddings, which is to say when a result may be another."""
+        self._data: Hashable = None
+        self._retry_at, self._deaths = 0.0, 0
+
+    def follow(self, dataset: Dataset) -> None:
+        """Has the worker take in whatever has changed. It costs the same for a dataset of any size."""
+        self.used_at = time.monotonic()
+        stamps = tuple(snapshot.index.stamp for snapshot in dataset.files.early_snapshots())
+        data = (id(dataset.ledger), len(dataset.ledger.entries), stamps)
+        if self.used_at >= self._retry_at and (data != self._data or self.status.error):
+            self._data, self._retry_at = data, self.used_at + _RETRY if self.status.error else 0
+            self.spec = self.spec._replace(source=dataset.source)
+            self.revision += 1
+            self._prepare()
+
+    def call(self, function: Callable[Concatenate["Learner", P], T], *args: P.args, **_: P.kwargs) -> T:
+        """Run a module-level `function(learner, *args)` in the worker, ahead of all else, and wait for its result.
+
+        The learner has an atlas and every label so far. If it cannot get an atlas, or not soon, this raises why.
+        """
+        while True:
+            self.wait_until_usable()
+            if outcome := self.scheduler.wait(self.scheduler.ask(_Calling(self, Work(function, args)))):
+                return cast(T, outcome.result)
+
+    def ask(self, work: Callable[..., Steps[T]], *args: Hashable, version: Hashable = None) -> "Stepping[T]":
+        """Queue a module-level `work(learner, *args)`, which runs in slices for as long as someone keeps asking.
+
+        Equal work of an equal `version` is done once. Look at the task's `progress` and `result`, or `wait` for it.
+        """
+        if error := self.status.error:
+            raise KevuiError(error)
+        return self.scheduler.ask(Stepping(self, Work(work, args), version))
+
+    def wait(self, task: "Stepping[T]") -> T:
+        return self.scheduler.wait(task)
+
+    def start(self, function: Callable[Concatenate["Learner", P], T], *args: P.args, **_: P.kwargs) -> "Errand[T]":
+        """As `call`, for a caller that looks at the task later. It goes after calls, and before steps."""
+        return self.scheduler.ask(Errand(self, Work(function, args)))
+
+    def wait_until_usable(self) -> None:
+        deadline = time.monotonic() + _PATIENCE
+        while not (status := self.status).is_usable:
+            if status.error:
+                raise KevuiError(status.error)
+            if self.scheduler.worker.is_stopped:
+                raise WorkerDied("kevui is stopping.")
+            if time.monotonic() > deadline:
+                raise KevuiError(f"The probe is still {status.phase}. Try again in a moment.")
+            self.used_at = time.monotonic()
+            time.sleep(0.03)
+
+    def fail(self, error: str) -> None:
+        self.status, self._retry_at = Status("failed", error=error), time.monotonic() + _RETRY
+
+    def start_afresh(self, death: WorkerDied | None = None) -> None:
+        """The worker has lost the learner. What was embedded is in the cache."""
+        self._deaths += death is not None
+        if death and self._deaths >= _DEATHS:
+            self.fail(f"The probe stopped. {death}")
+        elif not self.status.error:
+            self.status = Status()
+            self._prepare()
+
+    def prepare_a_little(self, worker: Worker) -> bool:
+        """Returns whether that was the last."""
+        before = self.status
+        report = worker.call(hosting.prepare, self.spec, set(self.kept()), self._on_download)
+        if report.progress is None and not report.is_usable:
+            raise KevuiError("No case has a question with options for the probe to learn.")
+        phase: Phase = "ready" if report.progress is None else "reading" if report.is_reading else "embedding"
+        self.status = Status(phase, report.progress or (0, 0), report.is_usable)
+        self._retry_at, self._deaths = 0, 0 if phase == "ready" else self._deaths
+        self.revision += (before.phase, before.is_usable) != (phase, report.is_usable)
+        return phase == "ready"
+
+    def _prepare(self) -> None:
+        self.scheduler.drop(task_key := (_Preparing, self.spec.id))  # It may be on its last step.
+        self.scheduler.ask(_Preparing(self, task_key))
+
+    def _on_download(self, done: int, total: int) -> None:
+        self.status = replace(self.status, phase="downloading" if done < total else "embedding", progress=(done, total))
+
+
+class _OfLearner(Task[T]):
+    def __init__(self, learner: LiveLearner, key: Hashable) -> None:
+        super().__init__(key)
+        self.learner = learner
+
+    def outcome_of(self, call: Callable[[], Outcome | None]) -> Outcome | None:
+        """None if the worker has lost the learner, which then starts afresh."""
+        learner = self.learner
+        try:
+            outcome = call()
+        except WorkerDied as death:
+            learner.start_afresh(death)
+            raise
+        if outcome is None:
+            learner.start_afresh()
+        return outcome
+
+
+class _Preparing(_OfLearner[None]):
+    rank = 2
+
+    def step(self, worker: Worker) -> None:
+        learner = self.learner
+        try:
+            if learner.spec.id not in learner.kept() or learner.prepare_a_little(worker):
+                self.finish()
+        except WorkerDied as death:
+            self.finish()
+            learner.start_afresh(death)
+        except KevuiError as error:
+            self.finish()
+            learner.fail(str(error))
+
+
+class _Calling(_OfLearner[Outcome | None]):
+    def __init__(self, learner: LiveLearner, work: Work) -> None:
+        super().__init__(learner, new_id())
+        self._work = work
+
+    def step(self, worker: Worker) -> None:
+        self.finish(self.outcome_of(lambda: worker.call(hosting.call, self.learner.spec, self._work)))
+
+
+class Errand(_OfLearner[T]):
+    """It ends with no result if the worker has lost the learner."""
+
+    rank = 1
+
+    def __init__(self, learner: LiveLearner, work: Work) -> None:
+        super().__init__(learner, new_id())
+        self._work = work
+
+    def step(self, worker: Worker) -> None:
+        outcome = self.outcome_of(lambda: worker.call(hosting.call, self.learner.spec, self._work))
+        self.finish(outcome.result if outcome else None)
+
+
+class Stepping(_OfLearner[T]):
+    rank = 2
+    is_on_demand = True
+
+    def __init__(self, learner: LiveLearner, work: Work, version: Hashable) -> None:
+        super().__init__(learner, (learner.spec.id, work, version))
+        self.id, self._work = new_id(), work
+
+    @property
+    def is_due(self) -> bool:
+        status = self.learner.status
+        return super().is_due and (status.is_usable or status.error is not None)
+
+    def step(self, worker: Worker) -> None:
+        learner = self.learner
+        if error := learner.status.error:
+            raise KevuiError(error)
+        kept = {task.id for task in learner.scheduler.tasks(Stepping)}
+        if outcome := self.outcome_of(lambda: worker.call(hosting.advance, learner.spec, self._work, self.id, kept)):
+            self.progress = outcome.progress
+            if outcome.is_over:
+                self.finish(outcome.result)
