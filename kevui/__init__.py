@@ -10,6 +10,7 @@ Only the names below are public.
 """
 
 import os
+from collections.abc import Sequence
 from typing import Unpack
 
 from kevui.decision import Case, Distribution, Question
@@ -25,9 +26,13 @@ def open(
     *,
     split: str | None = None,
     where: str = "",
+    model: str | Sequence[str] | None = None,
     format: str | None = None,
     author: str | None = None,
     **table: Unpack[TableOptions],
 ) -> Workspace:
-    """Open a table, a split file or a folder of them. A table takes `text_column`, `label_column` and `questions`."""
-    return Workspace(path, split=split, where=where, format=format, author=author, **table)
+    """Open a table, a split file or a folder of them. A table takes `text_column`, `label_column` and `questions`.
+
+    `model` answers the `model.…` terms of `where`. Give a list of two for `second.…`.
+    """
+    return Workspace(path, split=split, where=where, model=model, format=format, author=author, **table)

@@ -21,7 +21,7 @@ def exactly(field: str, value: str) -> str:
 
 
 def of_decisions(decisions: Decisions) -> Any:
-    """A row for each labelled decision. Its columns with a dot are also fields of a query."""
+    """A row for each labelled decision. Its columns with a dot are named as a query's fields are."""
     nothing = np.full(len(decisions.gold), np.nan)
     first, second, *_ = *decisions.predictions, nothing, nothing
     earlier = next(iter(decisions.predictions_before), nothing)
@@ -76,7 +76,7 @@ def _reliability(scored: Any) -> Any:
     bins = tenths.agg(
         confidence=("model.confidence", "mean"), accuracy=("accuracy", "mean"), decisions=("case", "size")
     )
-    return bins.assign(query=[_within("model.confidence", n) for n in bins.index]).reset_index(drop=True)
+    return bins.assign(query=[f"{_within('model.confidence', n)} is:scored" for n in bins.index]).reset_index(drop=True)
 
 
 def _confusion(scored: Any) -> Any:
@@ -95,7 +95,7 @@ def _coverage(scored: Any) -> Any:
     levels = levels.iloc[np.unique(every_2_percent)] if len(levels) else levels
     frame = levels.assign(coverage=levels["size"] / len(scored), accuracy=levels["sum"] / levels["size"]).reset_index()
     frame = frame.rename(columns={"model.confidence": "confidence", "size": "decisions"}).drop(columns="sum")
-    return frame.assign(query=[f"model.confidence>={least!r}" for least in frame["confidence"].tolist()])
+    return frame.assign(query=[f"model.confidence>={least!r} is:scored" for least in frame["confidence"].tolist()])
 
 
 def _balance(frame: Any, decisions: Decisions) -> Any:

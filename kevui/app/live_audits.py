@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from kevui.app import following
@@ -13,7 +14,7 @@ from kevui.models.base import Decision
 from kevui.models.cache import CacheSpec, RunCache
 from kevui.process.steps import Steps
 from kevui.workspace import query
-from kevui.workspace.audit import twin_pairs
+from kevui.workspace.audit import top_answers, twin_pairs
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.sight import Sight, seen_with
 
@@ -71,6 +72,20 @@ class LiveAudits:
             found.keep(sight, job.result, runs)
         return job, runs
 
+    def top_answers(self, dataset: Dataset, sight: Sight, split: str | None) -> tuple[Any, int]:
+        """The table of that name, and how many models it is from. Scoring gets a moment to finish."""
+        everyone, patience = self._models_for(dataset), time.monotonic() + 2
+        while True:
+            for model in everyone:
+                self._score_once(model, dataset, split)
+            if time.monotonic() > patience or not any(model.is_working for model in everyone):
+                break
+            time.sleep(0.05)
+        models = list(takewhile(lambda model: model.status.phase == "ready", everyone))  # Or the second would be first.
+        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
+        caches = tuple(model.cache_spec for model in models)
+        return self._jobs.result(dataset, version, _top_answers, sight, split, caches), len(models)
+
     def _found_in(self, dataset: Dataset) -> _Found:
         found, edits = self._found.get(dataset), following.edits_in(dataset)
         if found is None or found.edits != edits:
@@ -116,6 +131,11 @@ def _name(model: LiveModel) -> str:
 
 def _repeats(dataset: Dataset, sight: Sight) -> Steps[twin_pairs.Repeats]:
     return twin_pairs.repeats(seen_with(sight, dataset))
+
+
+def _top_answers(dataset: Dataset, sight: Sight, split: str | None, caches: Sequence[CacheSpec]) -> Steps[Any]:
+    models = [RunCache(spec).get_all for spec in caches]
+    return top_answers.table(dataset, query.select(dataset, "", split), models, sight)
 
 
 def _audit(

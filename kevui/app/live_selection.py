@@ -1,11 +1,15 @@
 """A selection in the app, whose queries get their facts from background jobs and the live models."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
+from kevui.app import live_meanings
 from kevui.app.state import App
+from kevui.storage.journal.entry import Address
 from kevui.workspace.audit.twin_pairs import Repeats
+from kevui.workspace.query.nearness import Search
 from kevui.workspace.selection import Selection
 from kevui.workspace.tokens.survey import Survey, survey
 
@@ -16,6 +20,29 @@ if TYPE_CHECKING:
 @dataclass(kw_only=True)
 class LiveSelection(Selection):
     app: App
+    notices: dict[str, None] = field(default_factory=dict)
+    """What its queries have had to go without, each once."""
+
+    def __post_init__(self) -> None:
+        self.rank = self._rank
+
+    def _rank(self, search: Search, among: Sequence[Address]) -> list[int]:
+        places, notice = live_meanings.rank(self.app.learners.of(self.dataset), self.dataset, search, among)
+        if notice:
+            self.notices[f"{notice} Press R to search again."] = None
+        return places
+
+    def _check_models(self) -> None:
+        """A model may be loaded at any time, so a search that needs one is no mistake."""
+
+    def _top_answers(self) -> Any:
+        sight = self.app.outlook(self.dataset, self.sight).shared_sight()
+        table, models = self.app.audits.top_answers(self.dataset, sight, self.split)
+        if not models:
+            self.notices["No model is ready, so no decision has a prediction to search by."] = None
+        elif missing := int(table["unasked"].sum()):
+            self.notices[f"{missing:,} decisions have no prediction yet. Score the split in Audit, and press R."] = None
+        return table
 
     def _survey(self) -> Survey:
         while (settings := self.app.token_settings(self.dataset, self.settings)) is None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from kevui.cli import options as o
 from kevui.cli.output import emit
@@ -18,3 +18,11 @@ def next_decisions(data: o.Data, question: Question = None, limit: Limit = 20, m
     Example: kevui next tickets.csv --limit 25
     """
     emit(data.next(question=question, limit=limit, model=model))
+
+
+def similar(data: o.Data, case: Annotated[str, Argument(metavar="CASE", help="Its id.")], limit: Limit = 20) -> None:
+    """Print the cases that are nearest in meaning to one, nearest first.
+
+    Example: kevui similar data/ desk-0012 --where is:unlabelled --limit 50
+    """
+    emit(data.similar(case, limit=limit))

@@ -24,6 +24,9 @@ MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], a URL, probe, recorded
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
 Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]
 Where = Annotated[str, Option(metavar="QUERY", help="Only cases that match, as in 'site:app is:flagged refund'.")]
+QueryModels = Annotated[
+    list[str] | None, Option("--model", metavar="M", help="The model that --where asks about. Twice for `second.…`.")
+]
 Format = Annotated[str | None, Option(metavar="NAME", help=f"Do not detect the format: {', '.join(READ)}.")]
 Author = Annotated[str | None, Option(metavar="NAME", help="Who you are. Else KEVUI_AUTHOR, else your login name.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -51,19 +54,35 @@ Table = Annotated[TableOptions, _table_options]
 
 
 def _to_edit(
-    path: DataPath, table: Table, split: Split = None, where: Where = "", format: Format = None, author: Author = None
+    path: DataPath,
+    table: Table,
+    split: Split = None,
+    where: Where = "",
+    model: QueryModels = None,
+    format: Format = None,
+    author: Author = None,
 ) -> Workspace:
-    return Workspace(path, split=split, where=where, format=format, author=author, feedback=TerminalFeedback(), **table)
+    feedback = TerminalFeedback()
+    return Workspace(
+        path, split=split, where=where, model=model, format=format, author=author, feedback=feedback, **table
+    )
 
 
-def _to_read(path: DataPath, table: Table, split: Split = None, where: Where = "", format: Format = None) -> Workspace:
-    return _to_edit(path, table, split, where, format)
+def _to_read(
+    path: DataPath,
+    table: Table,
+    split: Split = None,
+    where: Where = "",
+    model: QueryModels = None,
+    format: Format = None,
+) -> Workspace:
+    return _to_edit(path, table, split, where, model, format)
 
 
 def _without_query(
     path: DataPath, table: Table, split: Split = None, format: Format = None, author: Author = None
 ) -> Workspace:
-    return _to_edit(path, table, split, "", format, author)
+    return _to_edit(path, table, split, "", None, format, author)
 
 
 def _token_options(
@@ -91,6 +110,9 @@ def with_groups(command: Callable[..., T]) -> Callable[..., T]:
 
     A parameter that is annotated with a function, as `Data` is, stands for that function's parameters on the
     command line, and is given its result. That function may have groups of its own.
+
+    An option that several declare, such as `--model`, is given to them all. The command's own declaration counts
+    first, and then the last group's.
     """
     own = signature(command).parameters
     notes = {name: getattr(its.annotation, "__metadata__", [None])[0] for name, its in own.items()}
@@ -98,14 +120,13 @@ def with_groups(command: Callable[..., T]) -> Callable[..., T]:
 
     @wraps(command)
     def run(**given: object) -> T:
-        made = {
-            name: make(**{its: given.pop(its) for its in signature(make).parameters}) for name, make in groups.items()
-        }
-        return command(**given, **made)
+        made = {name: make(**{its: given[its] for its in signature(make).parameters}) for name, make in groups.items()}
+        return command(**{name: made[name] if name in groups else given[name] for name in own})
 
-    shared = [its for make in reversed(groups.values()) for its in signature(make).parameters.values()]
-    path, options = [its for its in shared if its.name == "path"], [its for its in shared if its.name != "path"]
-    listed = [*path, *(its for name, its in own.items() if name not in groups), *options]
+    declared = {name: its for name, its in own.items() if name not in groups}
+    for make in reversed(groups.values()):
+        declared |= {name: its for name, its in signature(make).parameters.items() if name not in declared}
+    listed = sorted(declared.values(), key=lambda its: its.name != "path")
     run.__signature__ = Signature(listed)  # type: ignore[attr-defined]
     run.__annotations__ = {its.name: its.annotation for its in listed}
     return run

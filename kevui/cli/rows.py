@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kevui.cli.edits import Note, Yes
-from kevui.cli.options import Author, DataPath, EditedData, Format, Table
+from kevui.cli.options import Author, DataPath, EditedData, Format, QueryModels, Table
 from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.workspace.api import Workspace
 
@@ -31,6 +31,7 @@ def add(
     file: Annotated[str, Argument(metavar="FILE", help="Cases in any format, or a table. Text alone will do.")],
     split: Annotated[str | None, Option(metavar="NAME", help="Where they go, which may be new. Else train.")] = None,
     where: Annotated[str, Option(metavar="QUERY", help="They get the questions of the cases that match.")] = "",
+    model: QueryModels = None,
     yes: Yes = False,
     note: Note = None,
     format: Format = None,
@@ -42,7 +43,7 @@ def add(
 
     Example: kevui add data/ this-week.csv --yes
     """
-    data = Workspace(path, where=where, format=format, author=author, feedback=TerminalFeedback(), **table)
+    data = Workspace(path, where=where, model=model, format=format, author=author, feedback=TerminalFeedback(), **table)
     emit([data.add(file, split=split, note=note, preview=not yes)])
 
 

@@ -1,7 +1,9 @@
 """The Python API. Each command that reads or corrects a dataset is one method here."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -13,7 +15,7 @@ from kevui.models import probe
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.process.steps import finished
-from kevui.storage.journal.entry import Entry
+from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
 from kevui.workspace.audit import remedies
@@ -24,6 +26,8 @@ from kevui.workspace.edits import asking_for, describing, editing
 from kevui.workspace.edits.editing import Preview
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.publish import converting
+from kevui.workspace.query.nearness import Search
+from kevui.workspace.query_models import QueryModels
 from kevui.workspace.rows import purging, splitting
 from kevui.workspace.rows.planned import Planned
 from kevui.workspace.selection import Selection, open_dataset
@@ -44,6 +48,7 @@ class Workspace:
         *,
         split: str | None = None,
         where: str = "",
+        model: str | Sequence[str] | None = None,
         format: str | None = None,
         author: str | None = None,
         feedback: Feedback | None = None,
@@ -54,7 +59,9 @@ class Workspace:
         self._opening = remedies.opening(path, format, table)
         dataset = open_dataset(path, format and formats.named(format).name, self._table, self._feedback, read_only=True)
         split = dataset.files.split_named(split) if split else None
-        self._selection = Selection(dataset, author or actions.default_author(), split, where, feedback=self._feedback)
+        asked = QueryModels([model] if isinstance(model, str) else model or ())
+        author, rank = author or actions.default_author(), partial(self._rank, asked.probe)
+        self._selection = Selection(dataset, author, split, where, feedback=self._feedback, models=asked, rank=rank)
         self._learners: dict[tuple[Dataset, str | None], Learner] = {}
 
     def cases(self) -> Iterator[Case]:
@@ -177,11 +184,11 @@ class Workspace:
         return self._tell_of_undo(self._writable().redo())
 
     def encode(self, **options: Unpack[TokenOptions]) -> Iterator[Tokens]:
-        return encode.encode(self._selection, options)
+        return encode.encode(self._asking(options.get("model")), options)
 
     def encode_packed(self, **options: Unpack[TokenOptions]) -> Iterator[dict[str, Json]]:
         """For the kev layout: each case as one sequence, with `ids`, `seg`, `pos` and `opt`, or its `error`."""
-        return encode.encode_packed(self._selection, options)
+        return encode.encode_packed(self._asking(options.get("model")), options)
 
     def predict(
         self,
@@ -196,11 +203,14 @@ class Workspace:
 
         `ray` is the address of a Ray cluster, or `local`.
         """
-        yield from predict.predict(self._selection, model, Settings(**options), exact=exact, cache=cache, ray=ray)
+        chosen, selection = Settings(**options), self._asking(model)
+        if model:
+            selection.models = QueryModels([model], exact=exact, chosen=chosen, cache=cache)
+        yield from predict.predict(selection, model, chosen, exact=exact, cache=cache, ray=ray)
 
     def check(self, **options: Unpack[TokenOptions]) -> list[Finding]:
         """What a trainer would crash on, drop or misread. With any of the options, what its tokens lose too."""
-        return check.check(self._selection, options, self._opening)
+        return check.check(self._asking(options.get("model")), options, self._opening)
 
     def stats(
         self,
@@ -211,13 +221,13 @@ class Workspace:
         **options: Unpack[TokenOptions],
     ) -> dict[str, Json]:
         """What the data holds and what a trainer keeps. The batch plan is for the train split, if there is one."""
-        return stats.stats(self._selection, options, micro_batch, grad_accum, legacy_drop_tail)
+        return stats.stats(self._asking(options.get("model")), options, micro_batch, grad_accum, legacy_drop_tail)
 
     def audit(self, *names: str | None) -> "Audit":
         """Hold models against gold. None is the default model. With no model, the evidence is votes and twins."""
         from kevui.workspace.audit import gathering
 
-        selection = self._fresh()
+        selection = self._asking(*names)
         self._feedback.skipped(self._dataset.skipped())
         chosen = list(selection.addresses())
         scope = " · ".join(filter(None, [self._dataset.scope(selection.split), selection.where]))
@@ -229,7 +239,14 @@ class Workspace:
         """The unlabelled decisions that are most worth an answer. A `model` of `probe:ID` names the encoder."""
         from kevui.workspace.commands import next_decisions
 
-        return next_decisions.most_useful(self._fresh(), self._learner(model), question, limit)
+        return next_decisions.most_useful(self._asking(model), self._learner(model), question, limit)
+
+    def similar(self, case: str, *, limit: int = 20, model: str | None = None) -> list[dict[str, Json]]:
+        """The selected cases that are nearest in meaning to this one, which need not be selected itself."""
+        from kevui.workspace.commands import similar
+
+        selection = self._asking(model)
+        return similar.similar(selection, self._learner(selection.models.probe), case, limit)
 
     def import_answers(self, file: str | os.PathLike[str]) -> int:
         """Journal the independent answers in a file. Returns how many were new."""
@@ -274,6 +291,18 @@ class Workspace:
         if (key := (self._dataset, probe.encoder_in(model))) not in self._learners:
             self._learners = {key: Learner(*key, self._feedback.progress("downloading"))}
         return self._learners[key]
+
+    def _asking(self, *names: str | None) -> Selection:
+        """The selection, for a method that takes models of its own. If it is given any, they are the query's too."""
+        if not any(names):
+            return self._fresh()
+        asked = QueryModels(list(filter(None, names)))
+        return replace(self._fresh(), models=asked, rank=partial(self._rank, asked.probe))
+
+    def _rank(self, model: str | None, search: Search, among: Sequence[Address]) -> list[int]:
+        from kevui.workspace.commands import similar
+
+        return similar.rank(self._learner(model), self._feedback, search, among)
 
     def _fresh(self) -> Selection:
         self._dataset.refresh()

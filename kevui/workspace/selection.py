@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from kevui.storage import sources
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableSettings
-from kevui.workspace.audit import twin_pairs
+from kevui.workspace.audit import top_answers, twin_pairs
 from kevui.workspace.changes import actions, bulk, dismissing, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
@@ -27,9 +27,9 @@ from kevui.workspace.edits.editing import Preview
 from kevui.workspace.edits.scope import Scope
 from kevui.workspace.edits.twin_previews import Twins
 from kevui.workspace.feedback import Feedback
-from kevui.workspace.query import Query, parse
-from kevui.workspace.query.facts import no_facts
+from kevui.workspace.query import Query, nearness, parse, select
 from kevui.workspace.query.fields import Table, tables_for
+from kevui.workspace.query_models import QueryModels
 from kevui.workspace.rows import adding, purging, splitting
 from kevui.workspace.rows.planned import Planned
 from kevui.workspace.tokens.survey import Survey, survey
@@ -66,13 +66,18 @@ class Selection:
     settings: Settings = field(default_factory=Settings)
     """For a query about tokens. What they leave open goes by the format's layout."""
     feedback: Feedback = field(default_factory=Feedback)
+    models: QueryModels = field(default_factory=QueryModels)
+    rank: nearness.Rank = nearness.no_ranking
+    """For a search by meaning."""
+    _last_audit: "tuple[Hashable, Audit] | None" = field(default=None, init=False)
 
     @property
     def sight(self) -> Sight:
         return self.outlook.sight if self.outlook else FULL
 
     def query(self) -> Query:
-        return Query(self.dataset, self.where, self.split, self._facts, self.outlook)
+        self._check_models()
+        return Query(self.dataset, self.where, self.split, self._facts, self.outlook, self.rank)
 
     def addresses(self) -> Iterator[Address]:
         return self.query().addresses()
@@ -191,11 +196,13 @@ class Selection:
             raise KevuiError("That action is about a gold that is now hidden from you. An owner can undo or redo it.")
 
     def _facts(self, table: Table) -> Any:
-        """The app overrides the three methods below, to do their work in the background and remember it."""
+        """The app overrides the methods below, to use its own models, work in the background and remember it."""
         if table == "tokens":
             return self._survey().facts
         if table == "twins":
             return self.repeats().facts
+        if table == "tops":
+            return self._top_answers()
         return self._audit().skips if table == "skips" else self._audit().decisions
 
     def _survey(self) -> Survey:
@@ -207,5 +214,23 @@ class Selection:
     def repeats(self) -> twin_pairs.Repeats:
         return finished(twin_pairs.repeats(self.dataset))
 
+    def _check_models(self) -> None:
+        self.models.check(parse(self.where))
+
+    def _top_answers(self) -> Any:
+        """A model may be slow, so it is asked only about the cases that the plain terms leave."""
+        plain = (its.source[0] for its in parse(self.where) if not (tables_for(its) or nearness.name_of(its)))
+        chosen = list(select(self.dataset, " ".join(plain), self.split))
+        models = [its.predict for its in self.models.loaded(self.dataset, self.feedback)]
+        return finished(top_answers.table(self.dataset, chosen, models), self.feedback.progress("auditing"))
+
     def _audit(self) -> "Audit":
-        no_facts("audit")
+        from kevui.workspace.audit import gathering
+
+        dataset = self.dataset
+        version = dataset, dataset.version(), len(dataset.ledger.entries)
+        if self._last_audit is None or self._last_audit[0] != version:
+            models = [(its.info.name, its.predict) for its in self.models.loaded(dataset, self.feedback)]
+            steps = gathering.audit(dataset, select(dataset, "", self.split), models, dataset.scope(self.split))
+            self._last_audit = version, finished(steps, self.feedback.progress("auditing"))
+        return self._last_audit[1]

@@ -29,12 +29,12 @@ def of_question(frames: dict[str, Any], question: str, model: str | None) -> lis
 
 def _balance(frame: Any, question: str, model: str | None) -> Json:
     common = {"type": "bar", "orientation": "h", "y": list(range(len(frame))), "hovertemplate": "%{y}: %{x:,}"}
-    sides = (("gold", "gold", "gold", "gold.top"), ("predicted", model or "", "model", "model.top"))
+    sides = (("gold", "gold", "gold", "gold.top", ""), ("predicted", model or "", "model", "model.top", " is:scored"))
     bars = [
         common
         | {"name": label(name), "meta": colour, "x": frame[column].tolist()}
-        | {"customdata": [[f"{exactly('question', question)} {exactly(field, key)}"] for key in frame["key"]]}
-        for column, name, colour, field in sides
+        | {"customdata": [[f"{exactly('question', question)} {exactly(field, key)}{scope}"] for key in frame["key"]]}
+        for column, name, colour, field, scope in sides
         if frame[column].any()
     ]
     names = _names(frame)

@@ -287,13 +287,13 @@ def _listing(ask: Ask, view: _View, near: str) -> tuple[Listing, str | None]:
         raise KevuiError(BLIND_SEARCH)
     if sort == "queue":
         return _of(queue.join(ask, split, where, []), 0), None
-    found = ask.selection(split, where).query()
-    listing = Listing(found.runs())
+    found = (selection := ask.selection(split, where)).query()
+    listing = Listing(found.runs()).grow() if found.goes_by_meaning else Listing(found.runs())
     if sort != "suspect":
         listing.grow(0 if dataset.files.indexing() is not None else MOMENT, enough=1, at_most=_PATIENCE)
         if listing.is_growing and found.is_to_have(address_of(near)):
             listing.reach(address_of(near), _PATIENCE)
-        return listing, None
+        return listing, " ".join(selection.notices) or None
     audit = ask.app.audits.result(dataset, ask.sight, view.listed_split, may_score=True)
     matching = {address: listing.questions_at(n) for n, address in enumerate(listing.grow().window(0, len(listing)))}
     ranked = [address for address in audit.queue if address in matching]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kevui.analysis.decisions import Gatherer
@@ -15,11 +15,9 @@ from kevui.workspace import predicting, query
 from kevui.workspace.audit import html_report
 from kevui.workspace.audit.checking import in_key_order, sound_gold
 from kevui.workspace.audit.result import FAULTY_GOLD, NO_GOLD, NOT_PREDICTED, UNREADABLE, AuditResult, Skip
+from kevui.workspace.audit.top_answers import Predict
 from kevui.workspace.audit.twin_pairs import RepeatFinder
 from kevui.workspace.dataset import Dataset
-
-Predict = Callable[[Sequence[Decision]], Sequence[Prediction | None]]
-"""None stands for a prediction that has not been made."""
 
 _WINDOW = 256
 

@@ -93,7 +93,8 @@ def _keys(audit: AuditResult, question: str | None) -> _Table:
         asked = exactly("question", its["question"])
         wanted, given = (f"{asked} {exactly(field, its['key'])}" for field in ("gold.top", "model.top"))
         cells = [its[name] for name in ("question", "name", "decisions", "predicted", "precision", "recall")]
-        queries = [None, None, f"{wanted} is:scored", given, f"{given} is:mispredicted", f"{wanted} is:mispredicted"]
+        queries: list[str | None] = [None, None, f"{wanted} is:scored", f"{given} is:scored"]
+        queries += f"{given} is:mispredicted", f"{wanted} is:mispredicted"
         return Row(cells[start:], queries[2], queries[start:])
 
     start = 0 if question is None else 1

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from kevui.errors import KevuiError
@@ -17,6 +18,7 @@ from kevui.workspace.diff.lines import Line
 from kevui.workspace.diff.of_edits import EditDiff, Pair, Place
 from kevui.workspace.edits import saving_edits
 from kevui.workspace.feedback import Feedback
+from kevui.workspace.query import nearness
 from kevui.workspace.selection import Selection, open_dataset
 
 
@@ -60,7 +62,7 @@ def against(selection: Selection, other: Dataset) -> Iterator[Line]:
     alike = (its for its in splits if are_lone or split_name(its) == split_name(selection.split or ""))
     if (split := selection.split and next(alike, "")) != "":
         with contextlib.suppress(KevuiError):  # The query may name a field that only the first dataset has.
-            theirs = set(Selection(other, selection.author, split, selection.where).addresses())
+            theirs = set(replace(selection, dataset=other, split=split, rank=nearness.no_ranking).addresses())
     return datasets.compare(selection.dataset, other, (set(selection.addresses()), theirs))
 
 

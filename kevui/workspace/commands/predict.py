@@ -9,8 +9,7 @@ from kevui.layouts.base import Settings
 from kevui.models import cluster
 from kevui.models.base import Model, Prediction
 from kevui.models.cache import CachedModel
-from kevui.workspace import predicting
-from kevui.workspace.audit import probe_examples
+from kevui.workspace import predicting, query_models
 from kevui.workspace.dataset import lookup
 from kevui.workspace.selection import Selection
 
@@ -20,14 +19,10 @@ _CLUSTER_WINDOW = 64
 
 
 def load(selection: Selection, name: str | None, exact: bool = False, chosen: Settings | None = None) -> Model:
-    examples = partial(probe_examples.examples, selection.dataset)
-    feedback = selection.feedback
-    model = models.load(
-        name, feedback.model_found, feedback.progress("downloading"), exact=exact, chosen=chosen, examples=examples
+    """If the query has loaded this model, it is not loaded again, nor asked again what it has answered."""
+    return selection.models.at_hand(name) or query_models.load(
+        selection.dataset, selection.feedback, name, exact, chosen
     )
-    place = f"{model.info.device} {model.info.precision}".strip()
-    feedback.tell(f"Predicting with {model.info.name} ({place}).")
-    return model
 
 
 def predict(

@@ -1,7 +1,7 @@
 """The query language of the search box and of `--where`."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
 
 from kevui.storage.files import search_text
@@ -9,9 +9,9 @@ from kevui.storage.files.index import FACETS, Mask, both, mask_of, negated
 from kevui.storage.files.snapshot import Snapshot
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
-from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.outlook import Outlook
-from kevui.workspace.query import fields, syntax, wording
+from kevui.workspace.query import fields, nearness, syntax, wording
 from kevui.workspace.query.facts import Facts, facts_frame, no_facts
 from kevui.workspace.query.matching import Matcher
 from kevui.workspace.query.runs import InFile, Named, Run
@@ -48,25 +48,52 @@ class Query(Matcher):
         split: str | None = None,
         facts: Facts = no_facts,
         outlook: Outlook | None = None,
+        rank: nearness.Rank = nearness.no_ranking,
     ) -> None:
         self._dataset, self._split, terms = dataset, split, parse(query)
         self._outlook = outlook or Outlook(dataset)
         self._sees_all_fields = not self._outlook.hides_anything()
         indexes = [snapshot.index for snapshot in dataset.files.early_snapshots()]
-        known = [*fields.FIELDS, *(name for index in indexes for name in index.fields)]
+        own = [name for index in indexes for name in index.fields]
+        near = [its for its in terms if nearness.name_of(its, own)]
+        terms, known = [its for its in terms if its not in near], [*fields.FIELDS, *own]
+        self._rank, self._search = rank, nearness.search_of(near, dataset, split) if near else None
         knows_fields = self._sees_all_fields and not any(index.is_partial for index in indexes)
         for its in terms if knows_fields else ():
             if its.field and its.field not in known and its.field.removeprefix("meta.").partition(".")[0] not in known:
-                raise its.unknown("field that a case has", its.field, dict.fromkeys(known))
+                raise its.unknown("field that a case has", its.field, dict.fromkeys([*known, *nearness.NAMES]))
         shared = wording.shared(dataset) if any(its.field is None for its in terms) else ()
         super().__init__(terms, facts, self._outlook.sight, shared)
 
     def addresses(self) -> Iterator[Address]:
         """The matching cases, in file order."""
+        if self._search:
+            return iter(self._by_meaning(self._search, in_file_order=True))
         return chain.from_iterable(self.runs())
 
+    @property
+    def goes_by_meaning(self) -> bool:
+        return self._search is not None
+
     def runs(self) -> Iterator[Run]:
-        """The matching cases in runs, some of them empty, so that a caller can show the first ones early, or stop."""
+        """The matching cases in runs, some of them empty, so that a caller can show the first ones early, or stop.
+
+        A search by meaning has one run, nearest first.
+        """
+        yield from [self._by_meaning(self._search)] if self._search else self._plain_runs()
+
+    def _by_meaning(self, search: nearness.Search, *, in_file_order: bool = False) -> Named:
+        runs = list(self._plain_runs())
+        among = list(chain.from_iterable(runs))
+        places = sorted(self._rank(search, among)) if in_file_order else self._rank(search, among)
+        found = [among[n] for n in places]
+        if not self._choosers:
+            return Named(found, lookup.count_decisions(self._dataset, found))
+        questions: list[Sequence[str]] = [its for run in runs for its in run.chosen or [()] * len(run)]
+        chosen = [questions[n] for n in places]
+        return Named(found, sum(map(len, chosen)), chosen)
+
+    def _plain_runs(self) -> Iterator[Run]:
         dataset = self._dataset
         for file in dataset.files.values():
             snapshot = file.early() if dataset.files.is_early else file.snapshot()
@@ -85,11 +112,11 @@ class Query(Matcher):
         if index is None or (index.is_partial and address.anchor not in index.by_anchor):
             return False
         case = self._dataset.standing(address)
-        return case.stored is not None and self._matches(case)
+        return case.stored is not None and not self._search and self._matches(case)
 
     def fits(self, case: CaseStanding) -> bool:
         """For a case that the dataset no longer has. Nothing that takes a pass over the dataset holds for it."""
-        return not self._found and self._matches(case)
+        return not (self._found or self._search) and self._matches(case)
 
     def _matches(self, case: CaseStanding) -> bool:
         return self._split in (None, case.case.split) and self._holds(case)

@@ -17,7 +17,7 @@ _PLACE = ["file", "anchor", "question"]
 
 
 def no_facts(table: fields.Table) -> NoReturn:
-    raise KevuiError("The query asks about predictions, which only the app has at hand. Use `kevui suspects`.")
+    raise KevuiError("This query takes a pass over the whole dataset, which cannot be made here. Change it.")
 
 
 def facts_frame(places: Sequence[tuple[str, str, str]], **columns: Any) -> Any:

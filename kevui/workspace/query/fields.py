@@ -13,7 +13,7 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.workspace.dataset.marks import Marks
 from kevui.workspace.query.syntax import REF, Term
 
-Table = Literal["tokens", "twins", "audit", "skips"]
+Table = Literal["tokens", "twins", "audit", "skips", "tops"]
 """Facts that take a pass over the whole dataset to find."""
 
 MARKS: dict[str, Callable[[Marks], bool]] = {
@@ -38,7 +38,7 @@ _OF_DECISION: dict[str, Callable[[Case, str], list[str]]] = {
     "type": lambda case, question: [case.questions[question].type],
     "gold": lambda case, question: list(case.gold[question].tops) if question in case.gold else [],
 }
-_OF_MODELS = ("model.confidence", "model.support", "model.suspicion", "second.confidence", "second.support")
+_OF_MODELS = ("model.support", "model.suspicion", "second.support")
 _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("tokens", "has", tokens.CODES),
     ("twins", "has", twins.CODES),
@@ -46,9 +46,14 @@ _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("audit", "is", ("suspect", "scored", "mispredicted", "parted", "unscored")),
     ("audit", "is", ("second-scored", "second-mispredicted", "scored-before", "mispredicted-before")),
 ]
-NUMBERS: dict[str, Table] = {"tokens": "tokens", "gold.weight": "audit", **dict.fromkeys(_OF_MODELS, "audit")}
+NUMBERS: dict[str, Table] = {
+    "tokens": "tokens",
+    **dict.fromkeys(("gold.weight", *_OF_MODELS), "audit"),
+    **dict.fromkeys(("model.confidence", "second.confidence"), "tops"),
+}
 NAMES: dict[str, Table] = {
-    **dict.fromkeys(("gold.top", "model.top", "second.top"), "audit"),
+    "gold.top": "audit",
+    **dict.fromkeys(("model.top", "second.top"), "tops"),
     **dict.fromkeys(("model.skipped", "second.skipped"), "skips"),
 }
 FLAGS: dict[tuple[str | None, str], Table] = {(field, v): table for table, field, values in _IN_TABLES for v in values}
@@ -73,6 +78,20 @@ def is_indexed(term: Term) -> bool:
 def tables_for(term: Term) -> set[Table]:
     found = [(NUMBERS | NAMES).get(term.field or ""), *(FLAGS.get((term.field, value)) for value in term.values)]
     return set(filter(None, found))
+
+
+def models_needed(term: Term) -> int:
+    """0, 1 or 2."""
+    if not tables_for(term) & {"audit", "skips", "tops"} or term.field in ("gold.top", "gold.weight"):
+        return 0
+    names = term.values if term.field == "is" else [term.field or ""]
+    return 2 if any(name.startswith("second") or name == "parted" for name in names) else 1
+
+
+def is_about_suspicion(term: Term) -> bool:
+    """Votes and twins can answer such a term, with no model."""
+    of_audit = {value for value in term.values if FLAGS.get((term.field, value)) == "audit"}
+    return term.field == "model.suspicion" or of_audit == {"suspect"}
 
 
 def is_about_decisions(term: Term) -> bool:

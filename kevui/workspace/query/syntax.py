@@ -36,6 +36,8 @@ class Term:
     """Its text, and where that starts in the query."""
     is_exact: bool = False
     """Whether letter case counts."""
+    as_typed: tuple[str, ...] = ()
+    """The values in their own letter case."""
 
     def mistake(self, complaint: str) -> KevuiError:
         return KevuiError(f"`{self.source[0]}`, at character {self.source[1] + 1} of the query, {complaint}")
@@ -63,9 +65,10 @@ def parse(query: str) -> list[Term]:
     for match in filter(lambda match: match[0], _TERM.finditer(query)):
         name, given = match["field"], match["value"]
         is_exact = bool(match["exact"]) or name == REF
-        texts = map(_unquoted, _VALUE.findall(given) if name else [given])
+        texts = tuple(map(_unquoted, _VALUE.findall(given) if name else [given]))
         values = tuple(texts if is_exact else map(str.casefold, texts))
-        term = Term(name, values, bool(match["negated"]), match["comparison"], (match[0], match.start()), is_exact)
+        source = match[0], match.start()
+        term = Term(name, values, bool(match["negated"]), match["comparison"], source, is_exact, texts)
         as_text = "or put the term in quotes to search for it"
         if name and not values:
             raise term.mistake(f"has no value. Add one, {as_text}.")
