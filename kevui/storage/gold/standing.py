@@ -15,6 +15,7 @@ from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, confirms, weig
 from kevui.storage.journal.edits import Saw
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Follower, Ledger
+from kevui.storage.spot_checks import Draw
 
 Addition = Literal["add", "remove", "record"]
 """What a save still owes a new case: its row, the removal of its row, or only a record that the file is right."""
@@ -43,6 +44,8 @@ class CaseStanding:
     index: Index | None = None
     """Of the case's file."""
     follower: Follower | None = None
+    draws: Sequence[Draw] = ()
+    """Its decisions that a spot check has drawn, answered or not."""
 
     def saw(self, question: str | None) -> Saw | None:
         """For an entry about one question, or with None, about all."""
@@ -70,6 +73,24 @@ class CaseStanding:
         return bool(standing.heads) and all(
             entry.filled and same_gold(change.gold, standing.gold) for entry, change in standing.heads
         )
+
+    def is_unanswered(self, question: str) -> bool:
+        """Whether it has no gold, and nobody has said anything that could become one."""
+        standing = self.decisions[question]
+        return standing.gold is None and standing.status not in DISPUTED and question not in self.answers
+
+    def asks(self, question: str, fingerprint: str) -> bool:
+        """Whether the case is still there, with this decision as it was."""
+        is_there = self.stored is not None and self.addition != "remove" and question in self.case.questions
+        return is_there and self.case.fingerprint(question) == fingerprint
+
+    def awaits(self, draw: Draw) -> bool:
+        """A flag since the draw is the way out for a case that nobody can answer."""
+        is_given_up = self.flagged and any(entry.kind == "flag" and entry.seq > draw.seq for entry in self.live)
+        return self.asks(draw.question, draw.fingerprint) and self.is_unanswered(draw.question) and not is_given_up
+
+    def awaits_spot_check(self, question: str) -> bool:
+        return any(draw.question == question and self.awaits(draw) for draw in self.draws)
 
     def history(self, question: str) -> list[Entry]:
         """The entries that bear on the decision's gold."""

@@ -31,6 +31,10 @@ class Ledger:
         self.seq = 0
         self.directions = 0
         """How many requests and reopenings there are."""
+        self.fills: dict[str, list[Entry]] = {}
+        """By spot check: the corrections that were filled under it."""
+        self.fill_changes = 0
+        """Rises when one of those is made, undone or redone."""
         self._blind: Entry | None = None
         self._by_case: defaultdict[Address, list[Entry]] = defaultdict(list)
         self._by_action: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -61,6 +65,9 @@ class Ledger:
             own.append(entry)
             self.directions += entry.kind in ("request", "reopening")
             self._saved.update(entry.saves)
+            if entry.filled:
+                self.fills.setdefault(entry.filled, []).append(entry)
+            self.fill_changes += bool(entry.filled or (entry.undoes and self.fills))
             if entry.undoes:
                 latest = self._reversals.setdefault(entry.undoes, {})
                 if entry.order >= latest.get((address, entry.question), entry).order:

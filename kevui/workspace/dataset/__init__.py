@@ -24,6 +24,7 @@ from kevui.storage.tables.table import Table
 from kevui.workspace.dataset.edited import Edited, as_saved
 from kevui.workspace.dataset.files import SplitFiles
 from kevui.workspace.dataset.live_marks import LiveMarks
+from kevui.workspace.dataset.open_checks import OpenChecks
 
 _BATCH = 64
 _PATIENCE = 20
@@ -42,6 +43,7 @@ class Dataset:
         self.source, self.format, self._is_early = source, format, is_early
         self.journal = Journal(source.folder)
         self.marks = LiveMarks(self)
+        self.spot_checks = OpenChecks(self)
         self.lock = threading.RLock()
         self._unread: list[Entry] = []
         self._saves_of_edits: set[str] | None = None
@@ -144,7 +146,8 @@ class Dataset:
             self.files.table.remember(fitting.in_columns(self._finder, entries))
         was_blind = self.ledger.is_blind
         touched = [address for address in self.ledger.add(entries) if self.files.covers(address.file)]
-        self.marks.outdate(touched, is_news_for_all=self.ledger.is_blind != was_blind)
+        has_drawn = self.spot_checks.refresh()
+        self.marks.outdate(touched, is_news_for_all=has_drawn or self.ledger.is_blind != was_blind)
         self.follow_files()
 
     def scope(self, split: str | None) -> str:
@@ -212,8 +215,7 @@ class Dataset:
                     stored = dict(zip(positions, snapshot.read(positions.values()), strict=True))
                 except FileChanged:
                     continue
-                return [
-                    case_standing(self.ledger, address, stored.get(address), snapshot if snapshot.exists else None)
-                    for address in batch
-                ]
+                file, draws = snapshot if snapshot.exists else None, self.spot_checks.draws
+                cases = (case_standing(self.ledger, address, stored.get(address), file) for address in batch)
+                return [replace(its, draws=draws[its.address]) if its.address in draws else its for its in cases]
         raise FileChanged(self.files[name].path)

@@ -32,6 +32,10 @@ class Sight:
             if question in (None, name)
         )
 
+    def hides_predictions(self, case: CaseStanding, question: str) -> bool:
+        """A spot check is answered unaided, so until then not even an owner sees what a model says."""
+        return self.hides(case, question) or case.awaits_spot_check(question)
+
     def of(self, case: CaseStanding) -> CaseStanding:
         """The case less its hidden decisions' gold, votes and history.
 

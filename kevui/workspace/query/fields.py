@@ -25,6 +25,8 @@ MARKS: dict[str, Callable[[Marks], bool]] = {
 }
 _STATES: dict[str, Callable[[CaseStanding, str], bool]] = {
     "unlabelled": lambda standing, question: question not in standing.case.gold,
+    "filled": lambda standing, question: standing.is_filled(question),
+    "spot-check": lambda standing, question: standing.awaits_spot_check(question),
     "outdated": lambda standing, question: standing.is_outdated(question),
     "unworded": lambda standing, question: any(
         (its.code, its.question) == ("no-instructions", question) for its in standing.case.findings
