@@ -8,7 +8,7 @@ from kevui.decision import Question
 from kevui.models.probe import classifier, texts
 from kevui.models.probe.classifier import Classifier, Weights
 from kevui.models.probe.encoder import Encoder
-from kevui.models.probe.space import Points, Space, Vectors
+from kevui.models.probe.space import Points, Space, Vectors, unit
 
 MOST_LABELS = 30_000
 """More than this many for one question add memory, and no accuracy to speak of."""
@@ -47,6 +47,12 @@ class Atlas:
         rows = [places.setdefault(text, len(places)) for text in labelled[:MOST_LABELS]]
         sums = np.zeros((len(places), len(question.keys)))
         np.add.at(sums, rows, gold[:MOST_LABELS])
-        options, points = self.points(texts.of_options(question, is_worded_alike)), self.points(list(places))
+        options, points = self._options(texts.of_options(question, is_worded_alike)), self.points(list(places))
         means = sums / sums.sum(1, keepdims=True)
         return classifier.fit(self.space, options, points, means, is_ordered=question.type == "score")
+
+    def _options(self, words: Sequence[str | None]) -> Points:
+        points = self.points([text or "" for text in words])
+        for view, centre in zip(points, self.space.centres, strict=True):
+            view[[text is None for text in words]] = unit(centre)
+        return points

@@ -12,7 +12,7 @@ from scipy.linalg import cho_solve, cholesky, eigh, solve_triangular
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from kevui.models.probe.space import Points, Space, Vectors
+from kevui.models.probe.space import Points, Space, Vectors, unit
 
 Weights = NDArray[np.float64]
 """A row for each decision, and a column for each key."""
@@ -40,6 +40,8 @@ class Classifier:
     noise: float
     landmarks: Vectors
     coefficients: Vectors
+    directions: Vectors
+    """That of each key's examples, taken together."""
     sharpness: float
     leaning: Weights
     """With `sharpness`, the calibration: a key's own logit is multiplied by that, and this is added."""
@@ -51,8 +53,10 @@ class Classifier:
         found = np.empty((len(points.plain), len(self.leaning)))
         for start in range(0, len(found), _AT_ONCE):
             some = slice(start, start + _AT_ONCE)
-            scores = kernel(self.view(points.at(some)), self.landmarks, self.reach) @ self.coefficients
-            found[some] = softmax(self.sharpness * _logits(scores) + self.leaning, axis=1)
+            vectors = self.view(points.at(some))
+            scores = kernel(vectors, self.landmarks, self.reach) @ self.coefficients
+            logits = _logits(scores, vectors @ self.directions.T / self.reach)
+            found[some] = softmax(self.sharpness * logits + self.leaning, axis=1)
         return found
 
 
@@ -87,8 +91,11 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     own = slice(keys, len(among))
     leverage = (solve_triangular(root, among[:, own], lower=True, check_finite=False) ** 2).sum(0)[:, None]
     left_out = (among[own] @ coefficients - leverage * targets[own]) / (1 - leverage)
-    sharpness, leaning = _calibration(_logits(left_out), gold[:_MOST_LANDMARKS])
-    return Classifier(smoothing, reach, noise, landmarks, coefficients.astype(np.float32), sharpness, leaning)
+    shares = (targets + 1 / keys).astype(np.float32)
+    sums = shares.T @ vectors
+    logits = _logits(left_out, _likeness_without(landmarks[own], shares[own], sums) / reach)
+    calibration = _calibration(logits, gold[:_MOST_LANDMARKS])
+    return Classifier(smoothing, reach, noise, landmarks, coefficients.astype(np.float32), unit(sums), *calibration)
 
 
 def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, float, float]:
@@ -115,15 +122,25 @@ def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, fl
     return max(tried)[1]
 
 
-def _logits(scores: Weights | Vectors) -> Weights:
-    """A score estimates a probability, less an even share. It can be negative, so below `_FAINT` its log is eased."""
-    return np.asarray(np.arcsinh((scores + 1 / scores.shape[1]) / _FAINT), float)
+def _logits(scores: Weights | Vectors, likeness: Vectors) -> Weights:
+    """A score estimates a probability, less an even share. It can be negative, so below `_FAINT` its log is eased.
+
+    All unlikely keys score about 0. The `likeness` to each key's examples tells a near miss from an absurd one.
+    """
+    return np.asarray(np.arcsinh((scores + 1 / scores.shape[1]) / _FAINT) + likeness, float)
+
+
+def _likeness_without(vectors: Vectors, shares: Vectors, sums: Vectors) -> Vectors:
+    """The cosine between each labelled vector and each key's sum of examples, less its own share of that."""
+    products = vectors @ sums.T
+    likeness: Vectors = (products - shares) / np.sqrt((sums**2).sum(1) - 2 * shares * products + shares**2)
+    return likeness
 
 
 def _calibration(logits: Weights, gold: Weights) -> tuple[float, Weights]:
     """Two numbers are fitted: how far to trust the logits, and how far the keys' shares so far."""
     keys = gold.shape[1]
-    usual, counts = 1 + np.log(keys) / 2, gold.sum(0) + 1
+    usual, counts = 0.8 + np.log(keys) / 2.5, gold.sum(0) + 1
     if not len(gold):
         return usual, np.zeros(keys)
     shares = np.log(counts - gold)  # Without the label itself.

@@ -1,4 +1,4 @@
-"""The probe as a model. It is never trained on the case that it predicts, or on a twin of that."""
+"""The probe as a model. It never predicts a labelled case having learnt from it, or from a twin of it."""
 
 import random
 from collections import defaultdict
@@ -46,7 +46,8 @@ class _Task:
     instructions: set[str] = field(default_factory=set)
     now: list[_Label] = field(default_factory=list)
     before: list[_Label] = field(default_factory=list)
-    labelled_groups: set[int] = field(default_factory=set)
+    labelled: set[tuple[str, str]] = field(default_factory=set)
+    """What each labelled decision is known by, with its case's id and again with none, as the Playground has it."""
     has_train_labels: bool = False
     is_corrected: bool = False
     classifiers: dict[_Lesson, Classifier] = field(default_factory=dict)
@@ -100,7 +101,7 @@ class Probe:
             for labels, gold in ((task.now, case.gold), (task.before, earlier)):
                 if name in gold:
                     labels.append(_Label(Decision(case, name), gold[name], group, is_held))
-                    task.labelled_groups.add(group)
+                    task.labelled |= {(id, _known_by(case, name)) for id in (case.id, "")}
                     task.has_train_labels |= not is_held
             task.is_corrected |= case.gold.get(name) != earlier.get(name)
 
@@ -122,12 +123,11 @@ class Probe:
         return [found[n] for n in range(len(decisions))]
 
     def _lesson(self, task: _Task, case: Case, name: str, is_before: bool) -> _Lesson:
-        """A case of a test or validation split is left out with all its twins, where a train split has labels."""
+        """A labelled decision is left out with all its twins: by its fold, unless its whole split is."""
         known_by = _known_by(case, name)
         is_held = is_held_out(case.split) or (bool(case.id) and known_by in self._held_out)
-        group = self._groups.get(known_by)
-        is_learnt = group in task.labelled_groups and not (is_held and task.has_train_labels)
-        return _Lesson(is_before, is_held, group % _FOLDS if is_learnt and group is not None else None)
+        is_learnt = (case.id, known_by) in task.labelled and not (is_held and task.has_train_labels)
+        return _Lesson(is_before, is_held, self._groups[known_by] % _FOLDS if is_learnt else None)
 
     def _classifier(self, task: _Task, question: Question, lesson: _Lesson) -> Classifier:
         """Each is fitted when it is first needed. With no label, the question's own wording has a say."""

@@ -11,6 +11,7 @@ MOST_SUPPORT = 16_000
 """Neighbours are sought among this many cases at most, so that time and memory grow only in line with the data."""
 _NEIGHBOURS = 8
 _PULL = 0.7
+_ALIKE = 0.5
 _ROUNDS = 3
 _AT_ONCE = 256
 
@@ -71,7 +72,11 @@ def _nearest(vectors: Vectors, support: Vectors) -> NDArray[np.intp]:
 
 
 def _pulled(vectors: Vectors, toward: Vectors, neighbours: NDArray[np.intp]) -> Vectors:
+    """A text that is like nothing in the data, such as an option called "b", stays where it is."""
     pulled = (1 - _PULL) * vectors
     for start in range(0, len(vectors) if neighbours.shape[1] else 0, _AT_ONCE):
-        pulled[start : start + _AT_ONCE] += _PULL * toward[neighbours[start : start + _AT_ONCE]].mean(1)
+        some = slice(start, start + _AT_ONCE)
+        around = toward[neighbours[some]].mean(1)
+        likeness = (vectors[some] * unit(around)).sum(1, keepdims=True)
+        pulled[some] += _PULL * np.clip(likeness / _ALIKE, 0, 1) ** 2 * around
     return unit(pulled)

@@ -14,11 +14,13 @@ def of_decision(state: str, instructions: str | None) -> str:
     return state if instructions is None else f"{instructions}\n{state}"
 
 
-def of_options(question: Question, is_worded_alike: bool) -> list[str]:
-    """Each stands for a case that has this answer. A yes with no description of its own reads as the question."""
-    texts, plain = [], {"true": "Yes.", "false": "No."}
-    if is_worded_alike:
-        plain = {"true": indented(question.instructions), "false": "Something else."}
+def of_options(question: Question, is_worded_alike: bool) -> list[str | None]:
+    """Each stands for a case that has this answer, and None for an average case.
+
+    With no descriptions, a yes reads as the question and a no as the average, so that a rare yes is found early.
+    """
+    texts: list[str | None] = []
+    plain = {"true": indented(question.instructions) if is_worded_alike else None, "false": None}
     for option in question.options:
         description, name = indented(option.description), option.key.replace("_", " ")
         if question.type == "noul":

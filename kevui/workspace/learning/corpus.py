@@ -73,6 +73,10 @@ class Task:
         mask[[self.places[its] for its in addresses if its in self.places]] = True
         return mask
 
+    def labelled(self) -> Places:
+        """Those of `teaching` that have a label."""
+        return self.teaching.compress(self.among(self.labels)[self.teaching])
+
     def is_open(self) -> NDArray[np.bool_]:
         return ~self.among([*self.labels, *self.filled])
 

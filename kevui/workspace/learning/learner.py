@@ -71,8 +71,7 @@ class Learner:
 
     def learnt(self, task: Task) -> Places:
         """The labels that `classifier` learns from, oldest first."""
-        places = task.teaching[len(sample.set_aside(task)) :]
-        places = places[task.among(task.labels)[places]][:MOST_LABELS]
+        places = np.setdiff1d(task.labelled(), sample.set_aside(task), assume_unique=True)[:MOST_LABELS]
         places = places[np.argsort([task.label_at(place).seq for place in places], kind="stable")]
         is_at_hand = np.array([text in self.ready_atlas for text in task.texts(places)], bool)
         is_at_hand[-_LATEST:] = True
@@ -116,8 +115,7 @@ class Learner:
         self.atlas, self._fits = Atlas.around(encoder, support), {}
 
     def _place_labels(self, task: Task) -> Steps[None]:
-        places = task.teaching
-        texts = task.texts(places[task.among(task.labels)[places]][:MOST_LABELS])
+        texts = task.texts(task.labelled()[:MOST_LABELS])
         new = [text for text in texts if text not in self.ready_atlas]
         for start in range(0, len(new), _AT_ONCE):
             self.ready_atlas.points(new[start : start + _AT_ONCE])

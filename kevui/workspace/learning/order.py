@@ -114,7 +114,7 @@ def _ranked(learner: Learner, task: Task, places: Places) -> Iterator[Pick]:
     weighed = first[is_at_hand]
     classifier, points = learner.classifier(task), atlas.points(task.texts(weighed))
     doubts = choosing.doubt(classifier.probabilities(points))
-    ranked = weighed[choosing.most_useful(classifier, points, doubts, seed=len(task.labels))]
+    ranked = weighed[choosing.most_useful(classifier, points, doubts, seed=len(task.labelled()))]
     rest = np.setdiff1d(others, weighed, assume_unique=True)
     order = sample.dealt_into(np.concatenate([ranked, rest]), task, places[is_aside])
     whys: dict[int, Why] = dict.fromkeys(ranked.tolist(), "doubt")

@@ -30,6 +30,6 @@ def answered(task: Task) -> Places:
 def dealt_into(order: Places, task: Task, wanted: Places) -> Places:
     """Puts the `wanted` part of the sample into an order. If it is behind, it has every second place."""
     numbers = np.searchsorted(set_aside(task), wanted)
-    due = _ONE_IN * numbers + _ONE_IN // 2 - len(task.labels)
+    due = _ONE_IN * numbers + _ONE_IN // 2 - len(task.labelled())
     earlier = np.arange(len(wanted))
     return np.insert(order, np.clip(due - earlier, earlier + 1, None).clip(None, len(order)), wanted)
