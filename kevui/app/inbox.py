@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from kevui.decision import Distribution, same_gold
@@ -28,25 +29,45 @@ class Action:
     model: str | None = None
     shown: Mapping[str, Distribution | None] | None = None
     """For a confirmation of the whole case: each question's gold, as the screen showed it."""
+    group: str | None = None
+    """Shared by the corrections that one key gave to several unlabelled cases. They are journalled as one action."""
 
 
 def deliver(
     dataset: Dataset, author: str, batch: Sequence[Action], *, may_settle: bool = True, sight: Sight = FULL
 ) -> None:
-    """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict."""
+    """Returns once every action is on disk. One whose case has changed or gone is kept too, as a conflict.
+
+    Only one of a group is left out, if someone has labelled its decision meanwhile.
+    """
     with dataset.lock:
         dataset.refresh(hurry=True)
-        waiting: dict[Address, Entry] = {}
-        for sent in batch:
+        waiting: dict[Address, tuple[str, Entry]] = {}
+
+        def record() -> None:
+            groups = groupby(waiting.values(), key=lambda its: its[0])
+            dataset.record(author, ([entry for _, entry in group] for _, group in groups))
+            waiting.clear()
+
+        for n, sent in enumerate(batch):
+            if waiting and sent.group and sent.group != batch[n - 1].group:  # So that no group is recorded in parts.
+                record()
             action = _caught_up(dataset, sent)
             if action.address in waiting:  # This action builds on one that is still to be recorded.
-                dataset.record(author, ([entry] for entry in waiting.values()))
-                waiting = {}
-            if action.id not in dataset.ledger.entries:
+                record()
+            if action.id not in dataset.ledger.entries and not _is_forestalled(dataset, action, sight):
                 entry = _entry(dataset, author, action, may_settle, sight)
-                waiting[action.address] = entry.but(**sent.address._asdict()) if action.seen.saw else entry
+                entry = entry.but(**sent.address._asdict()) if action.seen.saw else entry
+                waiting[action.address] = action.group or action.id, entry
         # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
-        dataset.record(author, ([entry] for entry in waiting.values()))
+        record()
+
+
+def _is_forestalled(dataset: Dataset, action: Action, sight: Sight) -> bool:
+    if action.group is None or action.question is None:
+        return False
+    case = sight.of(dataset.standing(action.address))
+    return case.asks(action.question, action.seen.fingerprint) and not case.is_unanswered(action.question)
 
 
 def _caught_up(dataset: Dataset, action: Action) -> Action:

@@ -17,6 +17,7 @@ from kevui.workspace import query
 from kevui.workspace.audit import top_answers, twin_pairs
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.sight import Sight, seen_with
+from kevui.workspace.learning import spot_checks
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
@@ -82,7 +83,8 @@ class LiveAudits:
                 break
             time.sleep(0.05)
         models = list(takewhile(lambda model: model.status.phase == "ready", everyone))  # Or the second would be first.
-        version = (dataset.version(), len(dataset.ledger.entries), tuple(model.milestone for model in models))
+        milestones, hidden = tuple(model.milestone for model in models), tuple(spot_checks.awaited(dataset))
+        version = (dataset.version(), len(dataset.ledger.entries), milestones, hidden)
         caches = tuple(model.cache_spec for model in models)
         return self._jobs.result(dataset, version, _top_answers, sight, split, caches), len(models)
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from weakref import WeakSet
 
 from kevui.app.learning.live_learner import LiveLearner, Stepping
+from kevui.decision import Question
 from kevui.errors import KevuiError
 from kevui.process.steps import Steps, finished
 from kevui.storage.journal.entry import Address
 from kevui.workspace.dataset import Dataset
-from kevui.workspace.query.nearness import NEEDS_ENCODER, Search
+from kevui.workspace.query.nearness import NEEDS_ENCODER, Search, Sought
 
 if TYPE_CHECKING:
     from kevui.workspace.learning.learner import Learner
@@ -42,6 +43,13 @@ def rank(
     return _asked(learner, dataset, _rank, search, list(map(tuple, among)))  # Plain tuples are pickled far sooner.
 
 
+def open_near(
+    learner: LiveLearner, dataset: Dataset, own: Address, question: Question, barred: Sequence[Address], most: int
+) -> tuple[dict[Address, float], str | None]:
+    """The other cases of its split that have no label for this question, nearest first, each with its likeness."""
+    return _asked(learner, dataset, _open_near, own, question, list(map(tuple, barred)), most)
+
+
 def _asked(
     learner: LiveLearner, dataset: Dataset, work: Callable[..., tuple[T, Coverage]], *arguments: Any
 ) -> tuple[T, str | None]:
@@ -69,6 +77,22 @@ def _rank(learner: "Learner", search: Search, among: Sequence[Address]) -> tuple
     known = _meanings(learner)
     coverage = _take_in(learner, known, rows := known.rows(among))
     return known.matching(search, rows), coverage
+
+
+def _open_near(
+    learner: "Learner", own: Address, question: Question, barred: Sequence[Address], most: int
+) -> tuple[dict[Address, float], Coverage]:
+    from kevui.workspace.learning import meanings, sample
+
+    task, known = learner.corpus.task_of(question), _meanings(learner)
+    if task is None or own not in task.places:
+        raise KevuiError("The probe has not read this question of this case. Press R, and try again.")
+    is_free = task.is_open() & ~task.among([own, *barred])
+    is_free[sample.set_aside(task)] = False  # The curve needs answers to those that were given one at a time.
+    split, free = task.members[task.places[own]].split, (task.members[n] for n in is_free.nonzero()[0].tolist())
+    coverage = _take_in(learner, known, rows := known.rows(its.address for its in free if its.split == split))
+    likeness = known.likeness(Sought((own,)), rows)
+    return {known.cases[rows[n]].address: float(likeness[n]) for n in meanings.nearest(likeness, most)}, coverage
 
 
 def _embed_all(learner: "Learner") -> Steps[None]:

@@ -163,7 +163,7 @@ class World:
             ask("list", split="train", where=where, sort="")
             ask("bulk", split="train", where=where, question="team", value="billing")
         ask("list", split="train", sort="suspect"), ask("list", split="train", sort="queue")
-        ask("claim", holding=REFS[:1])
+        ask("claim", holding=REFS[:1]), ask("alike", ref=REFS[0], question="team")
         about = {"refs": REFS[:1], "question": "team", "questions": ["team"], "other": {}}
         for name in ("tokens", "packed", "compare", "compare_answers", "salience", "order", "python"):
             ask(name, **about)

@@ -79,12 +79,13 @@ function drawOffers(parts) {
   parts["take-model"].hidden = isBlind;
   fill(
     parts.keys,
-    KEY_HELP.filter(([keys]) => !(isBlind && keys === "A") && (role === "owner" || keys !== "Q  X")).flatMap((
-      [keys, does],
-    ) => [
-      el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
-      el("dd", "", does),
-    ]),
+    KEY_HELP.filter(([keys]) => !(isBlind && ["A", "M", "L"].includes(keys)) && (role === "owner" || keys !== "Q  X"))
+      .flatMap((
+        [keys, does],
+      ) => [
+        el("dt", "", ...keys.split("  ").map((key) => el("kbd", "", key))),
+        el("dd", "", does),
+      ]),
   );
 }
 

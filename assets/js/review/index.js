@@ -12,6 +12,7 @@ import { goTo } from "../core/work/list.js";
 import { watchTab } from "../core/work/tabs.js";
 import { feed } from "../core/work/token-feed.js";
 import { setupDialog } from "../setup/index.js";
+import { mountAlike } from "./alike.js";
 import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
 import { mountCorrectAll } from "./correct-all.js";
@@ -36,6 +37,7 @@ export function mount(root) {
   mountPrompts(parts, (n) => focusedCard()?.typeWeight(n));
   mountCaseList(parts);
   mountCorrectAll(parts);
+  mountAlike(parts);
   mountEditButtons(parts);
   mountTableNotes(parts);
   guardKeys();

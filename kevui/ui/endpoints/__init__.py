@@ -11,6 +11,7 @@ from kevui.errors import KevuiError, first_line
 
 # Importing a module enters its endpoints in the table.
 from kevui.ui.endpoints import (  # noqa: F401
+    alike,
     audit,
     bulk,
     edits,

@@ -1,5 +1,6 @@
 """Writing: actions, undo and saving."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -35,6 +36,8 @@ class Action(Message):
     model: str | None = None
     note: str | None = None
     flagged: bool = False
+    group: str | None = None
+    """Shared by corrections of unlabelled decisions that are one action."""
 
     def __post_init__(self) -> None:
         if self.kind in ("correction", "answer") and (self.question is None or not self.gold):
@@ -45,13 +48,24 @@ class Act(Context):
     actions: list[Action]
 
 
+class Group(Message):
+    kept: int
+    left_alone: int
+
+
+class Acted(Changed):
+    groups: list[Group]
+
+
 @endpoint("act", "labeler", blind=True, writes=True)
-def act(ask: Ask, request: Act) -> Changed:
+def act(ask: Ask, request: Act) -> Acted:
     batch, viewer = list(map(_for_inbox, request.actions)), ask.viewer
     if any(sent.author not in (None, viewer.author) for sent in request.actions):
         raise KevuiError(f"These were made under another name than {viewer.author}. Sign in again as yourself.")
     inbox.deliver(ask.dataset, viewer.author, batch, may_settle=viewer.can("owner"), sight=viewer.sight)
-    return Changed(*ask.after(action.address for action in batch))
+    counts = Counter((its.group, its.id in ask.dataset.ledger.entries) for its in batch if its.group)
+    groups = [Group(counts[name, True], counts[name, False]) for name in dict.fromkeys(name for name, _ in counts)]
+    return Acted(*ask.after(action.address for action in batch), groups)
 
 
 class Undo(Context):
@@ -151,7 +165,7 @@ def _for_inbox(sent: Action) -> inbox.Action:
     seen = Seen.of(sent.fingerprint, sent.heads, _gold(sent.base))
     flagged = sent.flagged if sent.kind == "flag" else None
     shown = {name: _gold(weights) for name, weights in sent.shown}
-    about = (sent.question, _gold(sent.gold), sent.note, flagged, sent.model, shown)
+    about = (sent.question, _gold(sent.gold), sent.note, flagged, sent.model, shown, sent.group)
     return inbox.Action(sent.id, sent.kind, address_of(sent.ref), seen, *about)
 
 

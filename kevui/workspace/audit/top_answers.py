@@ -25,7 +25,7 @@ def table(dataset: Dataset, chosen: Iterable[Address], models: Sequence[Predict]
     tops: dict[str, list[tuple[str | None, float]]] = {"model": [], "second": []}
     for done in range(0, len(addresses), _WINDOW):
         cases = islice(standings, _WINDOW)
-        shown = [(its, name) for its in cases for name in its.case.questions if not sight.hides(its, name)]
+        shown = [(its, name) for its in cases for name in its.case.questions if not sight.hides_predictions(its, name)]
         answers = [predict([Decision(its.case, name) for its, name in shown]) for predict in models[:2]]
         places += ((*its.address, name) for its, name in shown)
         unasked += (any(its[n] is None for its in answers) for n in range(len(shown)))

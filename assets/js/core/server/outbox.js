@@ -2,7 +2,7 @@
  * Actions on their way to the journal. One leaves only when the server says that it is on disk. Until then it is
  * also stored in the browser, by `unsent.js`.
  */
-/** @import {Changed} from "messages" */
+/** @import {Changed, Group} from "messages" */
 /** @import {Unsent} from "./unsent.js" */
 import { afterPaint } from "../base/dom.js";
 import { changed, dataHandle, store } from "../base/store.js";
@@ -23,6 +23,8 @@ export const outbox = {
   ofOthers: [],
   /** @type {(reply: Changed) => void} */
   onDelivered: () => {},
+  /** @type {(group: Group) => void} */
+  onGroupKept: () => {},
 };
 
 /** @type {Promise<void> | null} */
@@ -74,12 +76,15 @@ async function sendAll() {
   }
   for (let next; (next = outbox.waiting.find((action) => !failures.has(action.data)));) {
     const { data } = next;
-    const actions = outbox.waiting.filter((action) => action.data === data).slice(0, BATCH);
+    const own = outbox.waiting.filter((action) => action.data === data);
+    const lastGroup = own[BATCH - 1]?.group; // A group is one action, so it travels whole.
+    const actions = own.filter((action, n) => n < BATCH || (lastGroup && action.group === lastGroup));
     try {
       const reply = await call("act", { data, actions });
       outbox.waiting = outbox.waiting.filter((action) => !actions.includes(action));
       actions.forEach(forget);
       if (data === dataHandle()) outbox.onDelivered(reply);
+      reply.groups.forEach(outbox.onGroupKept);
     } catch (error) {
       failures.set(data, messageOf(error));
     }

@@ -14,6 +14,8 @@ export const KEY_HELP = [
   ["H", "Harden: give gold's top option all the weight"],
   ["A", "Take the model's distribution"],
   [".", "Find an option by typing. There, Enter answers with it, and Shift+Enter goes to its weight"],
+  ["M", "Many at once: list the nearest unlabelled cases, strike the strays, and answer the rest"],
+  ["L", "List the cases that are most like this one"],
   ["↑  ↓", "Previous or next question"],
   ["←  →", "Previous or next case"],
   ["Enter", "Mark the case reviewed, and go to the next"],
@@ -172,13 +174,13 @@ function reviewCommand(event, name) {
 }
 
 /** @param {KeyboardEvent} event */
-function digitOf(event) {
+export function digitOf(event) {
   const match = /^(Digit|Numpad)([1-9])$/.exec(event.code);
   return match && (match[1] === "Digit" || event.key === match[2]) ? Number(match[2]) : null;
 }
 
 /** A letter is named by its label if that is Latin, else by its place. Caps Lock changes nothing. @param {KeyboardEvent} event */
-function nameOf({ key = "", code, shiftKey }) {
+export function nameOf({ key = "", code, shiftKey }) {
   if (key === " ") return shiftKey ? "Shift+ " : " ";
   const letter = /^[a-z]$/i.test(key) ? key : /^\p{L}$/u.test(key) && /^Key([A-Z])$/.exec(code)?.[1];
   if (!letter) return key;

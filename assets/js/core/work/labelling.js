@@ -8,15 +8,16 @@ import { call } from "../server/api.js";
 import { flush, outbox, post } from "../server/outbox.js";
 import { acceptChange, caseAt, current } from "./cases.js";
 import { focusOn, goTo, jumpTo, show, showAgain } from "./list.js";
+import { pastThoseAnswered } from "./together.js";
 
 /** The even split being built. It lasts while its correction is the case's latest entry. */
 let split = { entry: "", question: "", chosen: /** @type {number[]} */ ([]) };
 
 export const focused = () => current()?.questions[store.focus];
 
-/** @param {Question} question @param {number[]} gold @param {string} [model] */
-export function correct(question, gold, model, ref = store.members[store.cursor]) {
-  return send({ kind: question.isAnswering ? "answer" : "correction", ref, model, ...asSeen(question, gold) });
+/** @param {Question} question @param {number[]} gold @param {string} [model] @param {string} [group] */
+export function correct(question, gold, model, ref = store.members[store.cursor], group = undefined) {
+  return send({ kind: question.isAnswering ? "answer" : "correction", ref, model, group, ...asSeen(question, gold) });
 }
 
 /** The screen may be older than the journal, so an action says what it was made on. @param {Question} question @param {number[]} gold */
@@ -98,14 +99,20 @@ export function reviewAndGoOn() {
       heads: questions.flatMap(({ heads }) => heads),
     });
   }
-  if (store.cursor === store.members.length - 1 && !store.list.isSearching) {
+  return goOn();
+}
+
+/** To the next case, past any that have been answered along with another. */
+export function goOn() {
+  const next = pastThoseAnswered(store.cursor + 1);
+  if (next === store.members.length && !store.list.isSearching) {
     toast(
       store.sort === "queue"
         ? "No other case is free for you now. Press R to look again."
         : "That was the last case in this list.",
     );
   }
-  return goTo(store.cursor + 1);
+  return goTo(next);
 }
 
 export const toggleFlag = () => mark("flag", { flagged: !current()?.flagged });
