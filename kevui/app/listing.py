@@ -24,6 +24,8 @@ class Listing:
         self.error: KevuiError | None = None
         self.edits = ""
         """For a page's list: the edits in force when it was begun. Its addresses hold only under those."""
+        self.is_ranked = False
+        """Whether its search gives it an order, as one by meaning does."""
         self._runs: list[Run] = []
         self._ends = [0]
         self._source, self._asked_at, self._grown = runs, 0.0, threading.Condition()
@@ -40,6 +42,10 @@ class Listing:
         """Those that a member was selected for. None if it was selected whole."""
         n = bisect_right(self._ends, position) - 1
         return chosen[position - self._ends[n]] if (chosen := self._runs[n].chosen) else None
+
+    @property
+    def runs(self) -> Sequence[Run]:
+        return self._runs[:]
 
     def window(self, start: int, count: int) -> list[Address]:
         return [self[position] for position in range(max(start, 0), min(start + count, len(self)))]

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kevui.app.listing import Listing
@@ -32,6 +32,9 @@ class _Seat:
     """Whether the labeler has narrowed the queue. If not, it takes in the requested cases of every split."""
     asked: list[Address] = field(default_factory=list)
     """The cases that answers are wanted for, which come before the rest."""
+    first: Sequence[Address] = ()
+    """The most useful of the rest, which come before the others."""
+    is_reordered: bool = False
     directions: int = -1
     """The value of `Ledger.directions` for which `asked` and `finished` were worked out."""
     finished: int = 0
@@ -63,6 +66,7 @@ class Pool:
         *,
         is_searching: bool = False,
         holding: Sequence[Address] = (),
+        first: Sequence[Address] = (),
     ) -> list[Address]:
         """Start a queue over these cases, after those that answers are wanted for."""
         with self._lock:
@@ -71,8 +75,24 @@ class Pool:
                 del self._seats[old], self._held[old]
             for other in [name for name, seat in self._seats.items() if seat.author == author]:  # As after a reload.
                 self._hold(other, [], 0)
-            self._seats[page] = _Seat(author, is_blind, candidates, is_searching)
+            self._seats[page] = _Seat(author, is_blind, candidates, is_searching, first=first)
         return self.claim(page, holding) or []
+
+    def prefer(self, page: str, first: Sequence[Address]) -> None:
+        """At the page's next claim, the cases that it has lined up give way to these. Those that it has shown stay."""
+        with self._lock:
+            if (seat := self._seats.get(page)) and first != seat.first:
+                seat.first, seat.is_reordered = first, True
+
+    def finished_among(self, page: str, addresses: Iterable[Address]) -> list[Address]:
+        """Those that need nothing more from this page's labeler."""
+        seat = self._seats.get(page)
+        return [its for its in addresses if its in seat.seen or self._places(its, seat) <= 0] if seat else []
+
+    def count_held_by_others(self, page: str) -> int:
+        with self._lock:
+            active = (name for name, its in self._seats.items() if time.monotonic() - its.asked_at < _LEASE)
+            return sum(len(self._held[name]) for name in active if name != page)
 
     def visit(self, page: str, address: Address) -> list[Address]:
         """Put a case at the front of a page's queue, whoever has it and whether or not it is finished."""
@@ -99,7 +119,8 @@ class Pool:
             if holding and now - seat.moved_at > _IDLE and not seat.has_lost:
                 self._hold(page, [holding[0]] if self._has_begun(holding[0], seat) else [], 0)
                 return [holding[0]]
-            kept = [*holding[:1], *(a for a in holding[1:] if a in seat.seen or self._is_free(a, seat))]
+            ahead = [a for a in holding[1:] if a in seat.seen or (not seat.is_reordered and self._is_free(a, seat))]
+            kept, seat.is_reordered = [*holding[:1], *ahead], False
             for address in self._unseen(seat) if len(kept) <= AHEAD else ():
                 if address not in kept and self._is_free(address, seat):
                     kept.append(address)
@@ -159,7 +180,10 @@ class Pool:
             seat.asked, seat.finished, seat.directions = asked, 0, directions
 
     def _unseen(self, seat: _Seat) -> Iterator[Address]:
+        first = (address for address in seat.first if address not in seat.seen and self._places(address, seat))
         for n in range(seat.finished, len(seat.asked) + len(seat.rest.grow(enough=0))):
+            if n >= len(seat.asked):
+                yield from first
             address = seat.asked[n] if n < len(seat.asked) else seat.rest[n - len(seat.asked)]
             if address not in seat.seen and self._places(address, seat):
                 yield address

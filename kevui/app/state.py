@@ -15,6 +15,7 @@ from kevui.app import following
 from kevui.app.hub_sync import HubSync
 from kevui.app.jobs import Jobs
 from kevui.app.journal_status import JournalStatus
+from kevui.app.learning.guide import Guides
 from kevui.app.learning.learners import Learners
 from kevui.app.listing import Listings
 from kevui.app.live_audits import LiveAudits
@@ -94,7 +95,7 @@ class App:
         self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenizerWorker(), Jobs()
-        self.listings, self.presence = Listings(), Presence()
+        self.listings, self.guides, self.presence = Listings(), Guides(), Presence()
         self._probes, self.learners = Probes(self.models), Learners(self.models)
         self.audits = LiveAudits(self.jobs, self.models_for)
 

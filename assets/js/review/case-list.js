@@ -46,9 +46,11 @@ export function mountCaseList(parts) {
     setText(parts.counts, store.isListing ? "Searching…" : place);
     if (!store.isListing) parts.sort.value = store.sort;
     /** @type {HTMLElement} */ (parts.sort.querySelector('[value="suspect"]')).hidden = store.you.isBlind;
+    /** @type {HTMLElement} */ (parts.sort.querySelector('[value="useful"]')).hidden = Boolean(withheldWords());
     parts["correct-all"].hidden = !members.length || store.you.role === "viewer" || store.you.isBlind;
     const [corrected, reviewed] = counts.recent;
-    showText(parts.recent, reviewed ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
+    const isChecking = reviewed && store.sort !== "useful"; // Any first label counts as a correction.
+    showText(parts.recent, isChecking ? `You corrected ${corrected} of your last ${plural(reviewed, "case")}.` : "");
     const { decisions, reviewed: done, indexing, isSearching } = store.list;
     Object.assign(
       parts.progress,

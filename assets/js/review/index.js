@@ -5,7 +5,9 @@ import { afterPaint, button, el, fill, partsOf, setText, showText, whenChanged }
 import { changed, dataHandle, onChange, store } from "../core/base/store.js";
 import { modelName, number, phaseWords } from "../core/base/words.js";
 import { clearTokens, drawTokens, markerWeights } from "../core/widgets/token-spans.js";
+import { hintFor, isOutdatedProbe } from "../core/work/advice.js";
 import { current } from "../core/work/cases.js";
+import { digitsOf } from "../core/work/digits.js";
 import { reviewKeys, run, screen } from "../core/work/keys.js";
 import { reviewAndGoOn } from "../core/work/labelling.js";
 import { goTo } from "../core/work/list.js";
@@ -17,6 +19,7 @@ import { mountCaseList } from "./case-list.js";
 import { mountCasePanel } from "./case-panel.js";
 import { mountCorrectAll } from "./correct-all.js";
 import { mountEditButtons } from "./edit-buttons.js";
+import { mountLearningNote } from "./learning-note.js";
 import { mountPrompts } from "./prompts.js";
 import { QuestionCard } from "./question-card.js";
 import { mountSearch } from "./search.js";
@@ -36,6 +39,7 @@ export function mount(root) {
   mountSearch(parts);
   mountPrompts(parts, (n) => focusedCard()?.typeWeight(n));
   mountCaseList(parts);
+  mountLearningNote(parts);
   mountCorrectAll(parts);
   mountAlike(parts);
   mountEditButtons(parts);
@@ -66,7 +70,7 @@ function mountQuestions(parts) {
       fill(parts.cards, []);
     });
     for (const question of shown?.questions.slice(cards.length, Math.max(wanted, focus + FIRST_CARDS)) ?? []) {
-      cards.push(new QuestionCard(question, cards.length));
+      cards.push(new QuestionCard(question, cards.length, shown ? digitsOf(shown, question) : null));
       parts.cards.append(cards[cards.length - 1].element);
     }
     shown?.questions.slice(0, cards.length).forEach((question, n) => {
@@ -92,7 +96,9 @@ function mountQuestions(parts) {
     parts.cards.classList.toggle("no-model", model.phase === "off");
     parts.cards.classList.toggle("no-second", second.phase === "off");
     const name = second.phase !== "off" ? modelName(model) : model.standIn ? "stand-in model" : "model";
-    showText(parts["model-legend"], isAnswering ? "" : legend(name, model));
+    const hasOnlyHints = shown?.questions.length && shown.questions.every((its) => isOutdatedProbe(0, shown.ref, its));
+    showText(parts["model-legend"], isAnswering || hasOnlyHints ? "" : legend(name, model));
+    parts["probe-legend"].hidden = !shown?.questions.some((its) => hintFor(shown.ref, its));
     showText(parts["second-legend"], legend(modelName(second), second));
     showText(parts["model-note"], isAnswering ? "" : model.error ?? second.error ?? model.standIn);
     parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));

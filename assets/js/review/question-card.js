@@ -7,6 +7,7 @@ import { mean, tops, withWeights } from "../core/base/weights.js";
 import { modelName, number, optionWords, plural } from "../core/base/words.js";
 import { FIRST_OPTIONS, OptionList } from "../core/widgets/option-list.js";
 import { WeightEditor } from "../core/widgets/weight-editor.js";
+import { hintFor, isOutdatedProbe, reasonFor } from "../core/work/advice.js";
 import { current } from "../core/work/cases.js";
 import { reviewKeys, run } from "../core/work/keys.js";
 import { addToSplit, answer, choose, correct, endSplit } from "../core/work/labelling.js";
@@ -24,24 +25,27 @@ export class QuestionCard {
   #badges = el("span", "row badges");
   #unfold = button("plain more", () => (this.#list.isUnfolded = true, changed()));
   #doubt = prose("notice doubt", "");
+  #reason = prose("reason quiet small", "");
   #recorded = el("p", "quiet small");
   #foot = el("div");
   #redraw = whenChanged();
   #renotice = whenChanged();
-  #ref = current()?.ref;
+  #ref = current()?.ref ?? "";
+  #digits;
   #question;
   #position;
   #weights;
   /** @type {OptionList<OptionRow>} */
   #list;
 
-  /** @param {Question} question @param {number} position */
-  constructor(question, position) {
+  /** @param {Question} question @param {number} position @param {number[] | null} digits As `digitsOf` gives them. */
+  constructor(question, position, digits) {
+    this.#digits = digits;
     this.#question = question;
     this.#position = position;
     const count = question.keys.length;
     this.#weights = new WeightEditor(count, (gold) => this.#act(() => choose(this.#question, gold)));
-    this.#list = new OptionList(question.type, count, (n) => this.#row(n));
+    this.#list = new OptionList(question.type, count, (n) => this.#row(n), digits);
     const find = this.#list.isLong &&
       button(
         "plain more find",
@@ -63,6 +67,7 @@ export class QuestionCard {
       this.#list.isLong ? "panel card long-names" : "panel card",
       el("div", "card-head", title, this.#badges),
       question.guidelines && prose("guidelines", question.guidelines),
+      this.#reason,
       find,
       this.#list.element,
       this.#weights.notice,
@@ -83,8 +88,15 @@ export class QuestionCard {
   /** @param {Question} question @param {boolean} holdsSoftGold @param {string} [doubt] Why it is suspect. */
   update(question, holdsSoftGold, doubt) {
     showText(this.#doubt, question.corrected ? "" : doubt);
-    const [live, second] = store.predictions.map((known) => known.get(question.input));
-    const prediction = live ?? question.recorded ?? undefined;
+    showText(this.#reason, reasonFor(this.#ref, question));
+    const hint = hintFor(this.#ref, question);
+    const isOutdated = store.models.map((_, slot) => isOutdatedProbe(slot, this.#ref, question));
+    const [live, second] = store.predictions.map((known, slot) =>
+      isOutdated[slot] ? undefined : known.get(question.input)
+    );
+    const prediction = live ?? (isOutdated[0] ? null : question.recorded) ?? undefined;
+    this.element.classList.toggle("hinted", Boolean(hint));
+    this.element.classList.toggle("only-hinted", isOutdated[0]);
     showText(
       this.#recorded,
       prediction && !live ? `Recorded earlier with ${store.recordedBy}, until the live model answers.` : "",
@@ -95,9 +107,9 @@ export class QuestionCard {
     if (this.#wasFocused && !isFocused && !this.#weights.isUnkept) this.#weights.forget();
     this.#wasFocused = isFocused;
     const [gold, predicted] = [this.#dragged ?? question.gold, prediction?.p ?? null];
-    const sides = [predicted, second?.p, ...question.rivals.map((rival) => rival.gold), question.votes];
+    const sides = [predicted, second?.p, hint, ...question.rivals.map((rival) => rival.gold), question.votes];
     if (!this.#dragged) this.#list.show(gold, sides);
-    this.#redraw([question, prediction, second, isFocused, this.#dragged, this.#list.listed], () => {
+    this.#redraw([question, prediction, second, hint, isFocused, this.#dragged, this.#list.listed], () => {
       this.element.ariaCurrent = isFocused ? "true" : null;
       this.#weights.show(gold);
       showText(this.#unfold, this.#list.folded ? `Show ${plural(this.#list.folded, "more option")}` : "");
@@ -105,7 +117,7 @@ export class QuestionCard {
       for (const [n, row] of this.#list.rows) {
         row.element.classList.toggle("top", best.includes(n));
         drawBar(row.gold, gold?.[n]);
-        for (const [slot, weights] of [predicted, second?.p].entries()) {
+        for (const [slot, weights] of [predicted, second?.p, hint].entries()) {
           drawBar(row.bars[slot], weights?.[n]);
           setText(row.numbers[slot], weights?.[n].toFixed(2) ?? "");
         }
@@ -143,7 +155,8 @@ export class QuestionCard {
   /** @param {number} n @returns {OptionRow} */
   #row(n) {
     const [name, description] = optionWords(this.#question, n);
-    const key = this.#question.type === "noul" ? "NY"[n] : n < FIRST_OPTIONS ? String(n + 1) : "";
+    const digit = (this.#digits?.indexOf(n) ?? n) + 1;
+    const key = this.#question.type === "noul" ? "NY"[n] : digit && digit <= FIRST_OPTIONS ? String(digit) : "";
     const count = this.#question.votes?.[n];
     const votes = Boolean(count) && el("span", "quiet small votes", ` · ${plural(count ?? 0, "vote")}`);
     const label = el(
@@ -154,8 +167,8 @@ export class QuestionCard {
     );
     label.tabIndex = -1; // It has keys of its own, and Tab must lead from one weight to the next.
     label.onclick = (event) => this.#act(() => event.shiftKey ? addToSplit(n) : answer(n));
-    const [gold, ...bars] = ["gold", "model", "second"].map((name) => el("div", `fill ${name}`));
-    const numbers = [el("span", "model"), el("span", "second")];
+    const [gold, ...bars] = ["gold", "model", "second", "probe"].map((name) => el("div", `fill ${name}`));
+    const numbers = [el("span", "model"), el("span", "second"), el("span", "probe")];
     const track = el("div", "bars", gold, ...bars);
     track.onpointerdown = (event) => this.#drag(event, track, n);
     const typed = this.#weights.box(n, `Gold for ${name}`);

@@ -4,16 +4,13 @@ import math
 import os
 import time
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from kevui.process.garbage import few_collections
 from kevui.process.progress import Progress, ignore
 from kevui.process.steps import Steps
 from kevui.storage.sources import Source
 from kevui.workspace.dataset import Dataset
-
-if TYPE_CHECKING:
-    from kevui.workspace.learning.learner import Learner
 
 _SLICE = 0.2
 
@@ -36,7 +33,8 @@ class Work(NamedTuple):
 
 
 class Report(NamedTuple):
-    is_usable: bool
+    atlas: int
+    """How many texts it was made from, or 0 while there is none."""
     is_reading: bool = False
     progress: tuple[int, int] | None = None
     """None once nothing is left to read or embed."""
@@ -52,13 +50,17 @@ class _Hosted:
     def __init__(self, spec: Spec) -> None:
         if spec.is_on_cpu:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
-        from kevui.app.learning.sharing import SharingLearner
+        from kevui.app.learning.hosted_learner import HostedLearner
 
-        self.learner: Learner = SharingLearner(Dataset(spec.source, spec.format), spec.encoder, _report_download)
+        self.learner = HostedLearner(Dataset(spec.source, spec.format), spec.encoder, _report_download)
         self.under_way: dict[str, Steps[Any]] = {}
         self._reading: Steps[None] | None = None
         self._preparing: Steps[None] | None = None
         self._tasks = self.learner.corpus.tasks
+
+    @property
+    def _atlas(self) -> int:
+        return len(self.learner.atlas.space.support) if self.learner.atlas else 0
 
     def read(self, seconds: float = math.inf) -> Outcome:
         """Goes on with the same reading, since after a save that is of the whole dataset."""
@@ -71,11 +73,11 @@ class _Hosted:
 
     def prepare(self) -> Report:
         if not (outcome := self.read(_SLICE)).is_over:
-            return Report(self.learner.atlas is not None, True, outcome.progress)
+            return Report(self._atlas, True, outcome.progress)
         steps, self._preparing = self._preparing or self.learner.prepare(), None
         outcome = _run(steps, _SLICE)
         self._preparing = None if outcome.is_over else steps
-        return Report(self.learner.atlas is not None, False, None if outcome.is_over else outcome.progress)
+        return Report(self._atlas, False, None if outcome.is_over else outcome.progress)
 
 
 _hosted: dict[str, _Hosted] = {}

@@ -50,10 +50,6 @@ class Learners:
             learner.follow(dataset)
         return learner
 
-    def running(self, dataset: Dataset) -> LiveLearner | None:
-        """As `of`, but it starts none."""
-        return self.of(dataset) if dataset in self._learners else None
-
     def stop(self) -> None:
         self._stopped.set()
         if scheduler := self._scheduler:

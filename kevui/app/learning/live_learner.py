@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, cast
 
 from kevui.app.learning import hosting
 from kevui.app.learning.hosting import Outcome, Spec, Work
@@ -15,7 +15,7 @@ from kevui.process.worker import Worker, WorkerDied
 from kevui.workspace.dataset import Dataset
 
 if TYPE_CHECKING:
-    from kevui.workspace.learning.learner import Learner
+    from kevui.app.learning.hosted_learner import HostedLearner
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,6 +27,12 @@ _RETRY = 120
 """Seconds after a failure, such as the Hub's being away, at which it is tried again."""
 _DEATHS = 3
 """After so many of the worker's in a row, it counts as a failure."""
+
+
+class Call(Protocol):
+    def __call__(
+        self, function: Callable[Concatenate["HostedLearner", P], T], /, *args: P.args, **_: P.kwargs
+    ) -> T: ...
 
 
 @dataclass(frozen=True)
@@ -45,21 +51,25 @@ class LiveLearner:
         self.status, self.used_at = Status(), time.monotonic()
         self.revision = 0
         """Rises with each change to the data or to the embeddings, which is to say when a result may be another."""
+        self.entries = 0
+        """How many the journal has."""
         self._data: Hashable = None
+        self._atlas = 0
         self._retry_at, self._deaths = 0.0, 0
 
     def follow(self, dataset: Dataset) -> None:
         """Has the worker take in whatever has changed. It costs the same for a dataset of any size."""
         self.used_at = time.monotonic()
         stamps = tuple(snapshot.index.stamp for snapshot in dataset.files.early_snapshots())
-        data = (id(dataset.ledger), len(dataset.ledger.entries), stamps)
+        self.entries = len(dataset.ledger.entries)
+        data = (id(dataset.ledger), self.entries, stamps)
         if self.used_at >= self._retry_at and (data != self._data or self.status.error):
             self._data, self._retry_at = data, self.used_at + _RETRY if self.status.error else 0
             self.spec = self.spec._replace(source=dataset.source)
             self.revision += 1
             self._prepare()
 
-    def call(self, function: Callable[Concatenate["Learner", P], T], *args: P.args, **_: P.kwargs) -> T:
+    def call(self, function: Callable[Concatenate["HostedLearner", P], T], *args: P.args, **_: P.kwargs) -> T:
         """Run a module-level `function(learner, *args)` in the worker, ahead of all else, and wait for its result.
 
         The learner has an atlas and every label so far. If it cannot get an atlas, or not soon, this raises why.
@@ -81,21 +91,22 @@ class LiveLearner:
     def wait(self, task: "Stepping[T]") -> T:
         return self.scheduler.wait(task)
 
-    def start(self, function: Callable[Concatenate["Learner", P], T], *args: P.args, **_: P.kwargs) -> "Errand[T]":
-        """As `call`, for a caller that looks at the task later. It goes after calls, and before steps."""
-        return self.scheduler.ask(Errand(self, Work(function, args)))
+    def start(self, deed: Callable[[Call], T]) -> "Errand[T]":
+        """Run `deed` in the background, after calls and before steps. It reaches the learner through its argument."""
+        return self.scheduler.ask(Errand(self, deed))
 
     def wait_until_usable(self) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while not (status := self.status).is_usable:
-            if status.error:
-                raise KevuiError(status.error)
+        if not self.becomes_usable(_PATIENCE):
+            raise KevuiError(self.status.error or f"The probe is still {self.status.phase}. Try again in a moment.")
+
+    def becomes_usable(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not (self.status.is_usable or self.status.error) and time.monotonic() < deadline:
             if self.scheduler.worker.is_stopped:
                 raise WorkerDied("kevui is stopping.")
-            if time.monotonic() > deadline:
-                raise KevuiError(f"The probe is still {status.phase}. Try again in a moment.")
             self.used_at = time.monotonic()
             time.sleep(0.03)
+        return self.status.is_usable
 
     def fail(self, error: str) -> None:
         self.status, self._retry_at = Status("failed", error=error), time.monotonic() + _RETRY
@@ -106,19 +117,20 @@ class LiveLearner:
         if death and self._deaths >= _DEATHS:
             self.fail(f"The probe stopped. {death}")
         elif not self.status.error:
-            self.status = Status()
+            self.status, self._atlas = Status(), 0
             self._prepare()
 
     def prepare_a_little(self, worker: Worker) -> bool:
         """Returns whether that was the last."""
         before = self.status
         report = worker.call(hosting.prepare, self.spec, set(self.kept()), self._on_download)
-        if report.progress is None and not report.is_usable:
+        if report.progress is None and not report.atlas:
             raise KevuiError("No case has a question with options for the probe to learn.")
         phase: Phase = "ready" if report.progress is None else "reading" if report.is_reading else "embedding"
-        self.status = Status(phase, report.progress or (0, 0), report.is_usable)
+        self.status = Status(phase, report.progress or (0, 0), report.atlas > 0)
         self._retry_at, self._deaths = 0, 0 if phase == "ready" else self._deaths
-        self.revision += (before.phase, before.is_usable) != (phase, report.is_usable)
+        self.revision += self._atlas != report.atlas or (phase == "ready" and before.phase != phase)
+        self._atlas = report.atlas
         return phase == "ready"
 
     def _prepare(self) -> None:
@@ -173,17 +185,20 @@ class _Calling(_OfLearner[Outcome | None]):
 
 
 class Errand(_OfLearner[T]):
-    """It ends with no result if the worker has lost the learner."""
-
     rank = 1
 
-    def __init__(self, learner: LiveLearner, work: Work) -> None:
+    def __init__(self, learner: LiveLearner, deed: Callable[[Call], T]) -> None:
         super().__init__(learner, new_id())
-        self._work = work
+        self._deed = deed
 
     def step(self, worker: Worker) -> None:
-        outcome = self.outcome_of(lambda: worker.call(hosting.call, self.learner.spec, self._work))
-        self.finish(outcome.result if outcome else None)
+        def call(function: Callable[..., Any], /, *args: Any, **_: Any) -> Any:
+            outcome = self.outcome_of(lambda: worker.call(hosting.call, self.learner.spec, Work(function, args)))
+            if outcome is None:
+                raise KevuiError("The probe is starting again.")
+            return outcome.result
+
+        self.finish(self._deed(call))
 
 
 class Stepping(_OfLearner[T]):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from kevui.app import following
+from kevui.app.learning import unlabelled
 from kevui.app.live_selection import LiveSelection
 from kevui.app.models.live_model import LiveModel
 from kevui.app.state import App
@@ -191,6 +192,8 @@ class Ask:
     def cases(self, standings: Iterable[CaseStanding]) -> list[CaseView]:
         standings, (audit, repeats) = list(standings), self.app.audits.latest(self.dataset, self.sight)
         repeats = repeats and repeats.corrected(self.dataset, self.sight, (its.address for its in standings))
+        if any(map(unlabelled.is_in, standings)) and self.sight == FULL:
+            self.app.guides.of(self.page).needs_learner = True
         known = Known(audit, repeats, self.app.recorded)
         return [case_view(self.viewer, standing, known) for standing in standings]
 

@@ -12,15 +12,17 @@ from kevui.app.journal_status import JournalStatus
 from kevui.app.listing import MOMENT, Listing
 from kevui.errors import KevuiError
 from kevui.storage.journal.entry import Address
-from kevui.ui.endpoints import queue
+from kevui.ui.endpoints import learning, queue
 from kevui.ui.endpoints.base import BLIND_SEARCH, Ask, endpoint
 from kevui.ui.message import Context, Message, address_of, ref_of
 from kevui.ui.viewer import You
 from kevui.ui.views.cases import CaseView
 from kevui.ui.views.dataset import DatasetView, NewsView
+from kevui.ui.views.learning import LearningView
 from kevui.ui.views.models import ModelView
 from kevui.workspace import query
 from kevui.workspace.dataset import lookup
+from kevui.workspace.dataset.sight import FULL
 from kevui.workspace.query.runs import Chosen, Named
 from kevui.workspace.selection import asks_about_tokens
 
@@ -37,7 +39,7 @@ class _View(NamedTuple):
     split: str | None
     where: str
     sort: str
-    """`suspect`, `queue`, or empty for file order."""
+    """`useful`, `suspect`, `queue`, or empty for file order."""
 
     @property
     def listed_split(self) -> str | None:
@@ -94,6 +96,8 @@ class Listed(Size):
     start: int
     """The position of the first of `members`."""
     cursor: int
+    front: list[tuple[str, int]]
+    """For the most useful first: the cases to start with, and their positions. The page moves them to the top."""
     is_same_case: bool
     """Whether the cursor is on the first of `around`."""
     edits: str
@@ -111,6 +115,7 @@ class Listed(Size):
     news: NewsView
     cases: list[CaseView]
     models: list[ModelView]
+    learning: LearningView | None
 
 
 @endpoint("list", "viewer", blind=True)
@@ -140,6 +145,10 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         cursor = _nearest(listing, around.values(), request.at)
     if cursor and view.sort == "suspect" and request.case:
         notice = notice or f"This case is number {cursor + 1:,} in the order now. Press R to start from the top."
+    view, front = _with_front(ask, request, view, listing, wanted or address_of(request.near), cursor)
+    cursor = 0 if front else cursor
+    shown = list(dict.fromkeys([*front, *listing.window(cursor, _AHEAD)]))[:_AHEAD]
+    cases = ask.cases(dataset.standings(shown))
     size, start = _size(ask, listing), max(cursor - _WINDOW // 2, 0)
     spans_splits = view.listed_split is None and len(dataset.files.splits(early=True)) > 1
     recorded_by = viewer.name(app.shipped.model) if app.shipped else None
@@ -149,7 +158,8 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         **asdict(_window(ask, listing, start, min(_WINDOW, size.count - start), spans_splits)),
         start=start,
         cursor=cursor,
-        is_same_case=listing.window(cursor, 1) == [own],
+        front=[(ref_of(its), listing.place_of(its) or 0) for its in front],
+        is_same_case=shown[:1] == [own],
         edits=edits,
         split=view.split or "",
         where=view.where,
@@ -163,8 +173,9 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         recorded_by=f"{recorded_by} (stand-in)" if app.shipped and app.shipped.stand_in else recorded_by,
         journal=app.journal_status(dataset),
         news=ask.news(),
-        cases=ask.cases(dataset.standings(listing.window(cursor, _AHEAD))),
+        cases=cases,
         models=ask.models(),
+        learning=learning.view(ask, learning.Wish(ahead=list(map(ref_of, shown))), None, is_queue=view.sort == "queue"),
     )
 
 
@@ -234,6 +245,22 @@ def _view_of(ask: Ask, request: ListRequest) -> _View:
     return _View(files.split_named(split) if split else None, where, sort)
 
 
+def _with_front(
+    ask: Ask, request: ListRequest, view: _View, listing: Listing, kept: Address, cursor: int
+) -> tuple[_View, list[Address]]:
+    """Settles whether the most useful come first. Such a list has every case, like any other, and in file order."""
+    if view.sort == "queue":
+        return view, []
+    is_open = request.sort is None and not (request.case or request.ref)  # A link to a case shows it in its place.
+    is_possible = not listing.is_ranked and ask.sight == FULL
+    if not (is_possible and (view.sort == "useful" or (is_open and learning.is_default(ask, listing)))):
+        learning.leave(ask)
+        return view._replace(sort="" if view.sort == "useful" else view.sort), []
+    stays = listing.window(cursor, 1) if request.at is not None or listing.window(cursor, 1) == [kept] else []
+    first = learning.begin(ask, listing, view.listed_split, view.where)
+    return view._replace(sort="useful"), list(dict.fromkeys([*stays, *first]))[:_AHEAD]
+
+
 def _window(ask: Ask, listing: Listing, start: int, count: int, with_splits: bool) -> Members:
     addresses = listing.window(start, count)
     indexes = {snapshot.path.name: snapshot.index for snapshot in ask.dataset.files.early_snapshots()}
@@ -289,6 +316,7 @@ def _listing(ask: Ask, view: _View, near: str) -> tuple[Listing, str | None]:
         return _of(queue.join(ask, split, where, []), 0), None
     found = (selection := ask.selection(split, where)).query()
     listing = Listing(found.runs()).grow() if found.goes_by_meaning else Listing(found.runs())
+    listing.is_ranked = found.goes_by_meaning
     if sort != "suspect":
         listing.grow(0 if dataset.files.indexing() is not None else MOMENT, enough=1, at_most=_PATIENCE)
         if listing.is_growing and found.is_to_have(address_of(near)):

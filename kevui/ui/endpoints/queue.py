@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kevui.app.listing import MOMENT, Listing
 from kevui.storage.journal.entry import Address
+from kevui.ui.endpoints import learning
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.message import Context, Message, address_of, ref_of
 
@@ -30,6 +31,7 @@ def claim(ask: Ask, request: Claim) -> Queue:
         pool.leave(ask.page)
         return Queue([], False)
     holding = list(map(address_of, request.holding[:200]))
+    pool.prefer(ask.page, learning.for_queue(ask))
     kept = pool.claim(ask.page, holding)
     if kept is None:  # The server has restarted. The page goes on from the case that it shows.
         kept = join(ask, request.split, request.where, holding)
@@ -37,8 +39,12 @@ def claim(ask: Ask, request: Claim) -> Queue:
 
 
 def join(ask: Ask, split: str | None, where: str, holding: list[Address]) -> list[Address]:
-    candidates, viewer = Listing(ask.selection(split, where).query().runs()), ask.viewer
+    found, viewer = (selection := ask.selection(split, where)).query(), ask.viewer
+    candidates = Listing(found.runs())
     candidates.grow(MOMENT, enough=None if ask.dataset.ledger.entries else 1)
     is_searching = where.strip() not in ("", ask.app.where)
-    pool = ask.app.pool(ask.dataset)
-    return pool.join(ask.page, viewer.author, viewer.is_blind, candidates, is_searching=is_searching, holding=holding)
+    candidates.is_ranked = found.goes_by_meaning
+    first = learning.begin(ask, candidates, selection.split, where, is_queue=True)
+    return ask.app.pool(ask.dataset).join(
+        ask.page, viewer.author, viewer.is_blind, candidates, is_searching=is_searching, holding=holding, first=first
+    )

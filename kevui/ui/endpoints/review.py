@@ -6,13 +6,14 @@ from itertools import islice
 from kevui.app.journal_status import JournalStatus
 from kevui.app.presence import Place
 from kevui.models.base import Decision
-from kevui.ui.endpoints import lists, queue
+from kevui.ui.endpoints import learning, lists, queue
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.message import Message, OfCases, OfSplit
 from kevui.ui.viewer import You
 from kevui.ui.views import state
 from kevui.ui.views.cases import CaseRow, CaseView, case_row
 from kevui.ui.views.dataset import DatasetView, NewsView, TableView, table_view
+from kevui.ui.views.learning import LearningView
 from kevui.ui.views.models import ModelView, PredictionView, model_view, prediction_view
 
 _PREDICTED = 48
@@ -51,6 +52,7 @@ class Poll(queue.Claim):
     is_queue: bool = False
     listing: str = ""
     """The page's list, while that is growing."""
+    learn: learning.Wish | None = None
 
 
 class Polled(Message):
@@ -66,6 +68,9 @@ class Polled(Message):
     listing: lists.Growth | None
     fetched: tuple[int, int] | None
     is_busy: bool
+    learning: LearningView | None
+    has_lost_order: bool
+    """Whether the server no longer orders the page's list, as after a restart."""
 
 
 @endpoint("poll", "viewer", blind=True)
@@ -80,6 +85,10 @@ def poll(ask: Ask, request: Poll) -> Polled:
     wanted = list(islice((Decision(its.case, name) for its, name in in_turn if not sight.hides(its, name)), _PREDICTED))
     models = ask.live_models
     answers = [model.answers(ask.page, wanted) for model in models]
+    focused = next((its.case.questions[name] for its, name in in_turn[:1]), None)
+    has_lost_order = bool(request.learn and learning.has_lost_order(ask, request.learn))
+    if wish := None if has_lost_order else request.learn:
+        learning.note(ask, wish)
     return Polled(
         news=news,
         table=table_view(ask.dataset),
@@ -92,4 +101,6 @@ def poll(ask: Ask, request: Poll) -> Polled:
         listing=lists.growth(ask, request.listing, request.split or None) if request.listing else None,
         fetched=ask.site.fetched,
         is_busy=any(model.status.phase == "ready" and model.owes(ask.page) for model in models),
+        learning=learning.view(ask, wish, focused, is_queue=request.is_queue) if wish else None,
+        has_lost_order=has_lost_order,
     )

@@ -1,5 +1,5 @@
 /** What the page knows. Whoever changes it calls `changed`, and each part redraws what it must. */
-/** @import {DatasetView, JournalStatus, ModelView, PredictionView, Revision} from "messages" */
+/** @import {DatasetView, JournalStatus, LearningView, ModelView, PredictionView, Revision} from "messages" */
 
 export const store = {
   /** @type {DatasetView | null} */
@@ -11,7 +11,7 @@ export const store = {
   /** Empty for all splits. */
   split: "",
   where: "",
-  /** `suspect`, `queue`, or empty for file order. */
+  /** `useful`, `suspect`, `queue`, or empty for file order. */
   sort: "",
   isListing: false,
   /** The list keeps its order and members until it is asked for again. A long one has holes. @type {string[]} */
@@ -49,6 +49,8 @@ export const store = {
   models: [{ run: "", phase: "finding", name: "model" }, { run: "", phase: "off", name: "none" }],
   /** For each of those, by a question's `input`. @type {Map<string, PredictionView>[]} */
   predictions: [new Map(), new Map()],
+  /** How the probe that learns from the labels is doing, where there is one. @type {LearningView | null} */
+  learning: null,
   /** The model whose predictions came with a Space. @type {string | null} */
   recordedBy: null,
   /** Why the dataset cannot be opened, or the server reached. */

@@ -22,11 +22,16 @@ export class OptionList {
   /** Rows must not move while someone types in them. */
   #isTyping = false;
   #layout = "";
+  #leading;
   #count;
   #makeRow;
 
-  /** @param {string} type @param {number} count @param {(n: number) => Row} makeRow */
-  constructor(type, count, makeRow) {
+  /**
+   * @param {string} type @param {number} count @param {(n: number) => Row} makeRow
+   * @param {number[] | null} leading Of a long list: those that have the digits in place of the first, and so stay on top.
+   */
+  constructor(type, count, makeRow, leading = null) {
+    this.#leading = leading?.filter((n) => n >= 0);
     this.isLong = count > (type === "score" ? MOST_LEVELS : FIRST_OPTIONS);
     this.#count = count;
     this.#makeRow = makeRow;
@@ -73,8 +78,9 @@ export class OptionList {
   }
 
   #arrangeAsUsual() {
-    const rest = [...Array(this.isUnfolded ? this.#count : FIRST_OPTIONS).keys()];
-    this.#arrange(this.#lifted, rest.filter((n) => !this.#lifted.includes(n)));
+    const top = [...new Set([...this.#leading ?? [], ...this.#lifted])];
+    const rest = [...Array(this.isUnfolded ? this.#count : this.#leading ? 0 : FIRST_OPTIONS).keys()];
+    this.#arrange(top, rest.filter((n) => !top.includes(n)));
   }
 
   /** @param {number[]} lifted @param {number[]} rest */

@@ -2,13 +2,18 @@
 import { blur } from "../base/dom.js";
 import { store, toast } from "../base/store.js";
 import { messageOf, Refused } from "../server/api.js";
+import { current } from "./cases.js";
+import { digitsOf, wasUnknownAt } from "./digits.js";
 import * as label from "./labelling.js";
 import { focusOn, goTo, refresh } from "./list.js";
 
 /** @typedef {() => unknown} Command */
 
 export const KEY_HELP = [
-  ["1–9", "Answer with the n-th option, and go to the next question. Choosing gold's top option confirms it"],
+  [
+    "1–9",
+    "Answer with the option beside that digit, and go to the next question. Choosing gold's top option confirms it",
+  ],
   ["Y  N", "The same, for a yes-or-no question"],
   ["Shift + digit", "Build an even split"],
   ["H", "Harden: give gold's top option all the weight"],
@@ -170,7 +175,23 @@ function reviewCommand(event, name) {
   const digit = digitOf(event);
   // Some layouts type `/` as Shift+7. That is a search, unless there is a seventh option to mean.
   if (digit === null || (name === "/" && digit > (label.focused()?.keys.length ?? 0))) return reviewKeys[name];
-  return event.shiftKey ? () => label.addToSplit(digit - 1) : () => label.answer(digit - 1);
+  const pressedAt = performance.now();
+  return () => useDigit(digit, event.shiftKey ? label.addToSplit : label.answer, pressedAt);
+}
+
+/** @param {number} digit @param {(n: number) => void} deed @param {number} pressedAt */
+function useDigit(digit, deed, pressedAt) {
+  const [shown, question] = [current(), label.focused()];
+  if (!shown || !question) return;
+  if (wasUnknownAt(shown, question, pressedAt)) {
+    ignoreKeysFor(0);
+    return toast(
+      "Digits follow the probe here, so the keys that were typed before this case showed were not used.",
+      true,
+    );
+  }
+  const n = digitsOf(shown, question)?.[digit - 1] ?? digit - 1;
+  if (n >= 0) deed(n);
 }
 
 /** @param {KeyboardEvent} event */

@@ -6,6 +6,7 @@ import { even, keyed, same, tops } from "../base/weights.js";
 import { withQuotes } from "../base/words.js";
 import { call } from "../server/api.js";
 import { flush, outbox, post } from "../server/outbox.js";
+import { hintFor, isOutdatedProbe } from "./advice.js";
 import { acceptChange, caseAt, current } from "./cases.js";
 import { focusOn, goTo, jumpTo, show, showAgain } from "./list.js";
 import { pastThoseAnswered } from "./together.js";
@@ -76,10 +77,12 @@ export function endSplit() {
 
 export function takeModel() {
   const question = focused();
-  const predicted = question && store.predictions[0].get(question.input)?.p;
+  const [ref, [model]] = [store.members[store.cursor], store.models];
+  const isProbes = question && (model.phase === "off" || isOutdatedProbe(0, ref, question));
+  const predicted = isProbes ? hintFor(ref, question) : question && store.predictions[0].get(question.input)?.p;
   if (question?.isAnswering) return toast("Your own answer is wanted here, so the model's is hidden.");
-  if (store.models[0].standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
-  if (question && predicted) correct(question, predicted, store.models[0].name);
+  if (model.standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
+  if (question && predicted) correct(question, predicted, model.phase === "off" ? "probe" : model.name);
   else if (question) toast("There is no prediction here to take.");
 }
 

@@ -4,13 +4,16 @@ import { given, keepInAddress } from "../base/address.js";
 import { acceptModels, changed, store, toast } from "../base/store.js";
 import { call, messageOf, Refused } from "../server/api.js";
 import { flush } from "../server/outbox.js";
+import { picks, startAdvice, visit } from "./advice.js";
 import * as cases from "./cases.js";
-import { acceptSize, fetchMembers, listedAs, places, startList } from "./members.js";
+import { acceptSize, bringTo, fetchMembers, listedAs, places, startList } from "./members.js";
 import { feed } from "./token-feed.js";
 
 let latest = 0;
 /** The token settings that the list was made with, if its search asks about tokens. @type {string | null} */
 let tokensListed = null;
+/** The order that was last asked for. Until there is one, the server picks what suits the cases. @type {string | undefined} */
+let chosenSort;
 
 const tokenSettings = (chosen = feed.chosen) => JSON.stringify([chosen, store.models[0].run]);
 
@@ -20,7 +23,10 @@ export async function show(wish) {
   const near = store.members[store.cursor];
   const asOf = latest = cases.now();
   const settings = feed.chosen;
-  const kept = dataset && wish.data === undefined ? { split, where, sort, near } : {};
+  if (wish.sort !== undefined || wish.data !== undefined) chosenSort = wish.sort ?? undefined;
+  const hasOtherCases = wish.split !== undefined || wish.where !== undefined || dataset?.table?.needs;
+  const order = hasOtherCases && [undefined, "useful"].includes(chosenSort) ? chosenSort : sort;
+  const kept = dataset && wish.data === undefined ? { split, where, sort: order, near } : {};
   store.isListing = true;
   changed();
   const reply = await call("list", { ...kept, ...wish, settings, revision: null }).finally(() => {
@@ -33,7 +39,8 @@ export async function show(wish) {
     store.toast = null;
   }
   if (reply.edits !== store.listedEdits) cases.forgetCases();
-  const isSameCase = reply.isSameCase || store.members[store.cursor] === reply.members[reply.cursor - reply.start];
+  const first = reply.front[0]?.[0] ?? reply.members[reply.cursor - reply.start];
+  const isSameCase = reply.isSameCase || store.members[store.cursor] === first;
   const { you, journal, recordedBy, spansSplits, cursor } = reply;
   Object.assign(store, { dataset: reply.dataset, split: reply.split, where: reply.where, sort: reply.sort });
   Object.assign(store, { you, journal, recordedBy, spansSplits, cursor, listedEdits: reply.edits });
@@ -41,6 +48,8 @@ export async function show(wish) {
   cases.acceptNews(reply.news);
   startList(reply, reply.start, reply.count);
   acceptSize(reply);
+  reply.front.forEach(([ref, position], slot) => bringTo(slot, ref, position));
+  startAdvice(reply.learning, first);
   cases.outdate(asOf);
   cases.accept(reply.cases, asOf);
   if (!wish.ref && !wish.around) cases.stopAnswering();
@@ -120,13 +129,15 @@ export function goTo(position) {
   if (position < 0 || position >= members.length || position === store.cursor) return;
   const filling = fetchMembers(position, position + 1);
   if (filling) return filling.then((isKnown) => isKnown ? goTo(position) : refresh());
+  const ref = members[position];
   const arrive = () => {
-    if (store.members[position] === members[position]) Object.assign(store, { cursor: position }).focus = firstFocus();
+    // A queue may have brought another case meanwhile. To stay put would give the next keys to the case that was left.
+    if (store.members[position] !== ref) return goTo(position);
+    Object.assign(store, { cursor: position }).focus = firstFocus();
+    visit(ref);
     changed();
   };
-  return cases.caseAt(members[position])
-    ? arrive()
-    : cases.load(members.slice(position, position + 4).flat()).then(arrive);
+  return cases.caseAt(ref) ? arrive() : cases.load(members.slice(position, position + 4).flat()).then(arrive);
 }
 
 /** Gives a list that is still growing a few seconds to reach a position. @param {number} position */
@@ -144,7 +155,9 @@ function firstFocus(otherwise = 0) {
   const chosen = listedAs.get(shown.ref)?.chosen;
   const listed = shown.questions.filter(({ id }) => !chosen || chosen.includes(id));
   const doubted = store.sort === "suspect" && shown.doubts.find(([id]) => !chosen || chosen.includes(id))?.[0];
-  const first = listed.find((its) => its.isAnswering || its.id === doubted) ?? (chosen && listed[0]);
+  const picked = listed.find(({ id }) => id === picks.get(shown.ref)?.question) ??
+    (store.sort === "useful" ? listed.find(({ gold }) => !gold) : undefined);
+  const first = listed.find((its) => its.isAnswering || its.id === doubted) ?? picked ?? (chosen && listed[0]);
   return first ? shown.questions.indexOf(first) : otherwise;
 }
 

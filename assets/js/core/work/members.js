@@ -53,12 +53,21 @@ export function fetchMembers(from, to) {
   }).finally(() => fetching = null);
 }
 
+/** Trades a case's place with the one at `slot`. @param {number} slot @param {string} ref @param {number} position Where the server has it. */
+export function bringTo(slot, ref, position) {
+  const [{ members }, from] = [store, places.get(ref) ?? position];
+  const displaced = members[slot];
+  if (!displaced || from >= members.length) return;
+  places.set(members[from] = displaced, from).set(members[slot] = ref, slot);
+  changed();
+}
+
 /** @param {Members} window */
 function note({ members, chosen, splits }) {
   for (const [n, ref] of members.entries()) listedAs.set(ref, { chosen: chosen[n], split: splits[n] });
 }
 
-/** @param {string[]} refs @param {number} start */
+/** Only into holes, since the cases at hand may have traded places. @param {string[]} refs @param {number} start */
 function put(refs, start) {
-  for (const [n, ref] of refs.entries()) places.set(store.members[start + n] = ref, start + n);
+  for (const [n, ref] of refs.entries()) places.set(store.members[start + n] ??= ref, start + n);
 }

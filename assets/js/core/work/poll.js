@@ -4,11 +4,13 @@ import { isStarting } from "../base/words.js";
 import { call, messageOf } from "../server/api.js";
 import { askForGpu } from "../server/gpu.js";
 import { adopt } from "../server/outbox.js";
-import { acceptNews, isBehindAnEdit } from "./cases.js";
+import { wishForAdvice } from "./advice.js";
+import { acceptNews, current, isBehindAnEdit } from "./cases.js";
 import { run as inTurn } from "./keys.js";
-import { refresh, showAgain } from "./list.js";
+import { refresh, show, showAgain } from "./list.js";
 import { acceptSize } from "./members.js";
 import { acceptQueue } from "./queue.js";
+import { followAdvice } from "./useful.js";
 
 const PREDICTED_CASES = 4;
 const WAIT_MS = { moved: 80, busy: 200, starting: 400, idle: 1500 };
@@ -42,10 +44,12 @@ async function poll() {
     const reply = await call("poll", {
       ...wish(),
       ...growing,
+      learn: wishForAdvice(current()),
       isQueue,
       ...isQueue && { holding: members.slice(at), split: store.split, where: store.where },
     });
-    if (reply.queue && members === store.members) acceptQueue(reply.queue, at);
+    const isOfThisList = members === store.members;
+    if (reply.queue && isOfThisList) acceptQueue(reply.queue, at);
     if (sightOf(reply.you) !== sightOf(store.you)) return location.reload(); // What the page holds is not for it now.
     Object.assign(store, { you: reply.you, journal: reply.journal });
     if (data === dataHandle()) acceptNews(reply.news);
@@ -57,7 +61,10 @@ async function poll() {
       acceptSize(reply.listing);
       store.dataset = reply.listing.dataset ?? store.dataset;
     }
-    if (growing && !reply.listing && members === store.members && !isBehindAnEdit()) inTurn(refresh);
+    if ((reply.hasLostOrder || (growing && !reply.listing)) && members === store.members && !isBehindAnEdit()) {
+      if (store.sort !== "useful") inTurn(refresh);
+      else if (!store.isListing) inTurn(() => show({})); // The case on screen stays.
+    }
     if (run === runs()) {
       acceptModels(reply.models);
       for (const [slot, known] of store.predictions.entries()) {
@@ -66,7 +73,10 @@ async function poll() {
     }
     Object.assign(store, { trouble: "", fetched: reply.fetched });
     askForGpu(reply.wantsGpu);
-    const isWorking = reply.fetched || store.isOpening || store.list.isGrowing || store.models.some(isStarting);
+    if (isOfThisList && !reply.hasLostOrder && !isBehindAnEdit()) await followAdvice(reply.learning);
+    const isLearning = reply.learning && (reply.learning.isBusy || !["ready", "failed"].includes(reply.learning.phase));
+    const isWorking = reply.fetched || store.isOpening || store.list.isGrowing || store.models.some(isStarting) ||
+      isLearning;
     if (isWorking) wait = WAIT_MS.starting;
     if (reply.isBusy || (store.list.isSearching && store.list.indexing === null)) wait = WAIT_MS.busy;
     if (wait === WAIT_MS.idle) adopt(ABANDONED_MS);
