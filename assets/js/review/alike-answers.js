@@ -35,10 +35,10 @@ export class AlikeAnswers {
     };
   }
 
-  /** @param {Question} question */
-  show(question) {
+  /** @param {Question} question @param {number[] | null} digits As `digitsOf` gives them. */
+  show(question, digits) {
     this.#question = question;
-    this.#digits = [...question.keys.keys()].slice(0, FIRST_OPTIONS);
+    this.#digits = digits ?? [...question.keys.keys()].slice(0, FIRST_OPTIONS);
     this.#drawKeys();
   }
 
@@ -55,7 +55,7 @@ export class AlikeAnswers {
 
   /** @param {number | undefined} n */
   #answer(n) {
-    if (this.#question && n !== undefined) this.#give(even(this.#question.keys.length, [n]));
+    if (this.#question && n !== undefined && n >= 0) this.#give(even(this.#question.keys.length, [n]));
   }
 
   #drawKeys() {
@@ -66,6 +66,7 @@ export class AlikeAnswers {
     fill(this.#element, [
       gold && chip("Enter", goldWords(question, gold), () => this.#give(gold), true),
       ...this.#digits.map((n, place) =>
+        n >= 0 &&
         chip(type === "noul" ? "NY"[n] : String(place + 1), optionWords(question, n)[0], () => this.#answer(n))
       ),
       keys.length > this.#digits.length && chip(".", "find another", () => this.#openBox()),

@@ -8,6 +8,7 @@ import { plural, term } from "../core/base/words.js";
 import { call, messageOf, newId } from "../core/server/api.js";
 import { flush, outbox } from "../core/server/outbox.js";
 import { accept, current, now } from "../core/work/cases.js";
+import { digitsOf } from "../core/work/digits.js";
 import { ignoreKeysFor, nameOf, reviewKeys, run } from "../core/work/keys.js";
 import { correct, focused, goOn } from "../core/work/labelling.js";
 import { focusOn, show } from "../core/work/list.js";
@@ -32,7 +33,7 @@ export function mountAlike(parts) {
     ignoreKeysFor(0); // Those typed after this one were meant for the list, and must not answer the case behind it.
     setText(parts["alike-title"], question.text || question.id);
     list.show([], "");
-    answers.show(question);
+    answers.show(question, digitsOf(shown, question));
     tell("Finding the nearest cases…");
     dialog.showModal();
     list.focus();
@@ -114,5 +115,6 @@ function carryOn() {
 function listAlike() {
   const shown = current();
   if (!shown || store.you.isBlind) return;
-  return show({ where: term("case.like", store.spansSplits ? shown.ref : shown.id), sort: "" });
+  const order = store.sort === "useful" ? {} : { sort: "" }; // That one gives way by itself, and returns after the search.
+  return show({ where: term("case.like", store.spansSplits ? shown.ref : shown.id), ...order });
 }

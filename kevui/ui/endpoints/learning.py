@@ -125,7 +125,8 @@ def _count(ask: Ask) -> int:
 
 def _advice(ask: Ask, guide: Guide, known: str) -> Advice | None:
     dataset, cases = ask.dataset, guide.next_cases(ask.dataset)
-    if (id := digest(guide.version, dataset.ledger.directions)) == known:
+    drawn = [(its.id, len(its.drawn)) for its in dataset.spot_checks.by_subject.values()]
+    if (id := digest(guide.version, dataset.ledger.directions, drawn)) == known:
         return None
 
     def is_unaided(address: Address, question: str) -> bool:
