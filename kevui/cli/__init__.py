@@ -35,6 +35,7 @@ for command in (
     app.command()(with_groups(command))
 app.command("next")(with_groups(learning.next_decisions))
 app.command()(with_groups(learning.similar))
+app.command()(with_groups(learning.fill))
 app.command("eval")(with_groups(audit.evaluate))
 app.command()(with_groups(hub.push))
 app.command()(with_groups(hub.deploy))

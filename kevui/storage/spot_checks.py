@@ -83,6 +83,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     seed: str
     labels: dict[str, dict[str, float]]
     """By question and key: the weight of people's labels, at its start."""
+    turned_down: int = 0
+    """How many decisions the model gave no answer to. They are not in the pool."""
     accuracy: float
     """The last that was asked for."""
     first: dict[str, int] = {}

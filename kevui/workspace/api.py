@@ -20,7 +20,7 @@ from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
 from kevui.workspace.audit import remedies
 from kevui.workspace.changes import actions, bulk, downloads, saving, undo
-from kevui.workspace.commands import check, diff, dismiss, encode, predict, stats
+from kevui.workspace.commands import check, diff, dismiss, encode, fill, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.edits import asking_for, describing, editing
 from kevui.workspace.edits.editing import Preview
@@ -247,6 +247,29 @@ class Workspace:
 
         selection = self._asking(model)
         return similar.similar(selection, self._learner(selection.models.probe), case, limit)
+
+    def fill(
+        self,
+        accuracy: float = 0.95,
+        *,
+        question: str | None = None,
+        model: str | None = None,
+        restart: bool = False,
+        cancel: bool = False,
+        preview: bool = True,
+    ) -> dict[str, Json]:
+        """Give a model's answers to as many unlabelled decisions as a spot check can vouch for.
+
+        Label what `spot_check` lists and call again, until that is empty. Then `preview=False` fills.
+        """
+        if cancel:
+            return {"cancelled": fill.cancel(self._dataset)}
+        subject = fill.subject_of(self._selection, accuracy, question, model)
+        report = fill.fill(self._writable(), subject, accuracy, preview=preview, restart=restart)
+        go_on = " Label them, and ask again." if report.spot_check else " Add --yes." * bool(report.filled and preview)
+        for line in (report.sentence + go_on, *report.doubts()):
+            self._feedback.tell(line)
+        return report.to_json()
 
     def import_answers(self, file: str | os.PathLike[str]) -> int:
         """Journal the independent answers in a file. Returns how many were new."""
