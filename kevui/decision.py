@@ -256,6 +256,8 @@ class Case:
     """False when the row's format stores gold as one key, and so cannot store weights."""
     evidence: Mapping[str, Mapping[str, Json]] = field(default_factory=dict)
     """By question: the row's fields about a gold that cannot be computed from it, such as `votes` and `note`."""
+    filled: tuple[str, ...] = ()
+    """The questions whose gold a model gave, in a fill. Only the journal knows that."""
 
     def fingerprint(self, question: str | None = None) -> str:
         """What the journal knows a decision or a case by. If this changes, a correction may no longer fit."""

@@ -1,4 +1,4 @@
-"""How many of a model's surest answers a random check can vouch for. `docs/learning.md` has the argument.
+"""How many of a model's surest answers a random check can vouch for. `docs/filling.md` has the argument.
 
 Decisions are known by their rank, the surest first. A *set* is the surest so many. Ever larger sets are tested in a
 fixed order, up to the first that fails, so the chance of passing any that is not good enough is that of one test.

@@ -42,11 +42,11 @@ def deliver(
     """
     with dataset.lock:
         dataset.refresh(hurry=True)
-        waiting: dict[Address, tuple[str, Entry]] = {}
+        waiting: dict[Address, tuple[str, list[Entry]]] = {}
 
         def record() -> None:
             groups = groupby(waiting.values(), key=lambda its: its[0])
-            dataset.record(author, ([entry for _, entry in group] for _, group in groups))
+            dataset.record(author, ([entry for _, its in group for entry in its] for _, group in groups))
             waiting.clear()
 
         for n, sent in enumerate(batch):
@@ -58,7 +58,7 @@ def deliver(
             if action.id not in dataset.ledger.entries and not _is_forestalled(dataset, action, sight):
                 entry = _entry(dataset, author, action, may_settle, sight)
                 entry = entry.but(**sent.address._asdict()) if action.seen.saw else entry
-                waiting[action.address] = action.group or action.id, entry
+                waiting[action.address] = action.group or action.id, [entry, *_adopted(dataset, entry, action, sight)]
         # Even with nothing new: an earlier attempt may have written the entries and failed to sync them.
         record()
 
@@ -108,6 +108,8 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sigh
     if _is_only_an_answer(case, action, sight):
         note = " ".join(filter(None, [action.note, _KEPT_AS_ANSWER.format(action.kind)]))
         action = replace(action, kind="answer", note=note)
+    if action.kind == "confirmation" and action.question in case.filled:  # It is then this person's own gold.
+        action = replace(action, kind="correction", gold=action.gold or case.case.gold[action.question])
     if action.question is not None and (action.kind == "correction" or _confirms_a_former_gold(case, action)):
         seen, standing = action.seen, case.decisions.get(action.question)
         if standing and standing.status == "conflict" and not may_settle:  # So that it adds a side to the conflict.
@@ -125,6 +127,20 @@ def _entry(dataset: Dataset, author: str, action: Action, may_settle: bool, sigh
     is_as_now = entry.fingerprint == action.seen.fingerprint and not action.seen.saw and case.stored
     saw = case.saw(action.question) if is_as_now and entry.saw else action.seen.saw
     return entry.but(id=action.id, fingerprint=action.seen.fingerprint, saw=saw, **given)
+
+
+def _adopted(dataset: Dataset, entry: Entry, action: Action, sight: Sight) -> list[Entry]:
+    """To confirm a whole case is to make its filled gold one's own, as far as the screen showed that gold."""
+    if entry.kind != "confirmation" or entry.question is not None or not dataset.ledger.fills:
+        return []
+    case = sight.of(dataset.standing(action.address))
+    gold, shown = case.case.gold, action.shown or case.case.gold
+    filled = case.filled if action.seen.fingerprint == case.case.fingerprint() else ()
+    return [  # The page foresees these ids, so that its next correction can replace them.
+        actions.correction(entry.author, case, name, gold[name], id=f"{action.id}-{n}")
+        for n, name in enumerate(case.case.questions)
+        if name in filled and same_gold(shown.get(name), gold[name])
+    ]
 
 
 def _is_only_an_answer(case: CaseStanding, action: Action, sight: Sight) -> bool:

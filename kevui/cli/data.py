@@ -23,6 +23,7 @@ def cases(data: Data) -> None:
             "state": case.state,
             "questions": {name: question.typed() for name, question in case.questions.items()},
             "gold": case.gold,
+            **({"filled": case.filled} if case.filled else {}),
         }
         for case in data.cases()
     )

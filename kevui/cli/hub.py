@@ -10,6 +10,7 @@ from kevui.cli.output import TerminalFeedback, emit, plural, say
 from kevui.errors import KevuiError
 from kevui.models.shipped import RECORDED_CASES
 from kevui.storage.tables.settings import TableSettings
+from kevui.workspace.audit import checking
 from kevui.workspace.publish.spacefile import Mode
 from kevui.workspace.selection import open_dataset
 
@@ -107,7 +108,7 @@ def push(
     pushed = pushing.push(dataset, repo, pr=pr, message=message, over=over)
     emit([{"repo": pushed.repo, "url": pushed.url, "title": pushed.title, "files": pushed.files}])
     say(f"{pushed.title}: {pushed.url}" if pushed.url else f"{pushed.title}.")
-    for conflict in pushed.conflicts:
-        say(str(conflict))
+    for told in (*checking.filled_notes(dataset, dataset.files), *pushed.conflicts):
+        say(str(told))
     if pushed.conflicts:
         raise Exit(1)

@@ -13,6 +13,7 @@ LOSSES = {
     "duplicate-key": "An object had a key more than once, and the last was kept. Run `kevui check` on the source.",
     "duplicate-id": "The id is already in the new file. Its trainer reads both rows.",
     "new-id": "The id is already in the new file, and only the first row would count, so this one ends in a number.",
+    "filled": "A model filled the gold. Only the journal says so, and in the copy it looks like a person's.",
     "no-gold": "The decision has no gold. It was written without, and the trainer may refuse it.",
     "gold-evidence": "The notes and votes beside a gold have no place in the format.",
     "structure": "A state, instructions or description that was JSON became text.",

@@ -18,7 +18,7 @@ from kevui.process.steps import finished
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
-from kevui.workspace.audit import remedies
+from kevui.workspace.audit import checking, remedies
 from kevui.workspace.changes import actions, bulk, downloads, saving, undo
 from kevui.workspace.commands import check, diff, dismiss, encode, fill, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
@@ -297,7 +297,7 @@ class Workspace:
             raise KevuiError("An export has whole files. Leave the query out, or use `kevui convert`.")
         chosen = [name for name, its in files.items() if split in (None, its.split, *its.snapshot().index.splits)]
         exported = downloads.export(self._dataset, chosen, Path(out).expanduser(), force=force)
-        for note in exported.notes:
+        for note in (*exported.notes, *checking.filled_notes(self._dataset, chosen)):
             self._feedback.warn(note)
         return exported
 

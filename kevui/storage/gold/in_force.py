@@ -141,7 +141,8 @@ class _Corrections:
         # Rule 1.
         live = [Head(e, e.change) for e in history if e.kind == "correction" and e.change and e.id not in undone]
         replaced = {id for head in live for id in self.replaces[head.entry.id]}
-        self.heads = tuple(head for head in live if head.entry.id not in replaced)
+        heads = tuple(head for head in live if head.entry.id not in replaced)
+        self.heads = tuple(head for head in heads if not head.entry.filled) or heads  # A fill is no rival to a person.
         self.ids = tuple(head.entry.id for head in self.heads)
         self.gold = self.heads[-1].change.gold if self.heads else None
         self.gold_as_held = row_gold_of(case, self.heads[-1].change) if self.heads else None

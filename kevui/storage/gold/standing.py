@@ -10,6 +10,7 @@ from kevui.formats.values import number
 from kevui.storage.files import row_names
 from kevui.storage.files.anchors import parts_of
 from kevui.storage.files.index import Index
+from kevui.storage.files.names import is_held_out
 from kevui.storage.files.snapshot import Snapshot, StoredCase
 from kevui.storage.gold.in_force import DISPUTED, Slot, Standing, confirms, weigh
 from kevui.storage.journal.edits import Saw
@@ -70,9 +71,21 @@ class CaseStanding:
     def is_filled(self, question: str) -> bool:
         """Whether its gold is a model's, from a fill."""
         standing = self.decisions[question]
-        return bool(standing.heads) and all(
+        return bool(standing.heads and standing.gold) and all(
             entry.filled and same_gold(change.gold, standing.gold) for entry, change in standing.heads
         )
+
+    @property
+    def filled(self) -> tuple[str, ...]:
+        return self.case.filled
+
+    @property
+    def unfilled(self) -> Case:
+        """The case with only the gold that people gave."""
+        case = self.case
+        if not case.filled:
+            return case
+        return replace(case, gold={name: its for name, its in case.gold.items() if name not in case.filled}, filled=())
 
     def is_unanswered(self, question: str) -> bool:
         """Whether it has no gold, and nobody has said anything that could become one."""
@@ -137,7 +150,8 @@ class CaseStanding:
             last = self.entries[-1] if self.entries else None
             return Case(last.case if last else self.address.anchor, None, {}, split=last.split if last else "")
         golds = {name: self.decisions[name].gold for name in self.stored.case.questions}
-        return replace(self.stored.case, gold={name: gold for name, gold in golds.items() if gold})
+        filled = tuple(filter(self.is_filled, golds))
+        return replace(self.stored.case, gold={name: gold for name, gold in golds.items() if gold}, filled=filled)
 
     @property
     def has_id(self) -> bool:
@@ -155,6 +169,7 @@ class CaseStanding:
             entry.question
             for entry in self.this_round
             if entry.kind in ("confirmation", "correction")
+            and not entry.filled
             and entry.question in (None, *self.case.questions)
             and entry.fingerprint == self.case.fingerprint(entry.question)
             and (
@@ -203,7 +218,8 @@ class CaseStanding:
     def awaits_ruling(self, question: str) -> bool:
         """Whether the decision has an answer that is later than its last correction or confirmation."""
         answers = self.answers.get(question, {}).values()
-        rulings = (e for e in self.live if e.kind in ("correction", "confirmation") and e.question == question)
+        own = (entry for entry in self.live if entry.question == question and not entry.filled)
+        rulings = (entry for entry in own if entry.kind in ("correction", "confirmation"))
         return bool(answers) and max(entry.seq for entry in answers) >= max((entry.seq for entry in rulings), default=0)
 
     def is_settled(self, question: str) -> bool:
@@ -278,6 +294,8 @@ def case_standing(ledger: Ledger, address: Address, stored: StoredCase | None, f
     gold = stored.case.gold if stored else {}
     decisions = {name: Standing("untouched", gold.get(name)) for name in (stored.case.questions if stored else ())}
     undone = {entry.id for entry in entries if ledger.is_undone(entry)}
+    if (filled := [entry.id for entry in entries if entry.filled]) and stored and is_held_out(stored.case.split):
+        undone.update(filled)  # An undo or a merge can bring a fill to a case that has been moved there.
     if entries and stored and file and ledger.follower:
         entries = ledger.follower.fitted(entries, stored.case, copies_mark(stored.case, address, file.index))
     live = [entry for entry in entries if entry.id not in undone]

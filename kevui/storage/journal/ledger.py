@@ -117,7 +117,9 @@ class Ledger:
         return entries
 
     def is_bulk(self, entry: Entry) -> bool:
-        return len(self._by_action.get(entry.action, ())) > 1
+        """A confirmation of one case is not, though it brings a correction for each filled gold."""
+        action = self._by_action.get(entry.action, ())
+        return len(action) > 1 and (action[0].kind, action[0].question) != ("confirmation", None)
 
     def in_order(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry.order)

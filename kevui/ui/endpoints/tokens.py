@@ -104,7 +104,7 @@ class Answers(Trials):
 def compare_answers(ask: Ask, request: Compare) -> Answers | None:
     standing, question = _standing(ask, request), request.question
     sides, model = [ask.settings(), ask.settings(request.other)], ask.live_models[0].status
-    can_answer = model.phase != "cancelled" and not ask.viewer.sight.hides(standing, question)
+    can_answer = model.phase != "cancelled" and not ask.viewer.sight.hides_predictions(standing, question)
     if not can_answer or not all(experiments.can_read(model.settings, s) for s in sides):
         return Answers(False, (0, 0), False, [])
     run = _run(
@@ -208,7 +208,7 @@ def _run(
 ) -> Experiment:
     """The model reads the tokens that are on the screen, if it can. Otherwise it reads its own."""
     model, settings = ask.live_models[0], ask.settings()
-    if ask.viewer.sight.hides(standing, request.question):
+    if ask.viewer.sight.hides_predictions(standing, request.question):
         raise KevuiError("This would show the model's answer. Give your own independent answer first, in Review.")
     shown = settings if experiments.can_read(model.status.settings, settings) else None
     key = digest(kind, input_key(standing.case, request.question), repr(shown))

@@ -1,7 +1,7 @@
 """Everything that is wrong with a dataset, gathered from where each kind of fault shows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from kevui.analysis.lengths import Lengths
@@ -48,6 +48,14 @@ def count_unsaved(dataset: Dataset, split: str | None) -> int:
     return sum(pending[case.address] for case in dataset.standings(sorted(pending)) if case.case.split == split)
 
 
+def filled_notes(dataset: Dataset, files: Collection[str]) -> list[str]:
+    """For whoever sends these files somewhere without their journal."""
+    marks = dataset.marks.all() if dataset.ledger.fills else {}
+    count = sum(its.filled for address, its in marks.items() if address.file in files)
+    told = f"A model filled gold in {count:,} of these cases. Only the journal says so, and the files go without it."
+    return [told] if count else []
+
+
 def readers(dataset: Dataset, split: str | None) -> Iterator[str]:
     """Which programs can read the files, where that depends on the style of their rows."""
     files: defaultdict[str, list[str]] = defaultdict(list)
@@ -67,6 +75,12 @@ def sound_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
     faulty = {finding.question for finding in faults}
     decisions = standing.decisions
     return {name: gold for name, gold in case.gold.items() if name not in faulty or decisions[name].is_corrected}
+
+
+def peoples_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
+    """The sound gold, less what a model filled in, which is no evidence for or against anything."""
+    gold, filled = sound_gold(standing), standing.filled
+    return {name: its for name, its in gold.items() if name not in filled} if filled else gold
 
 
 class CaseCheck:

@@ -13,8 +13,8 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
 from kevui.workspace import predicting, query
 from kevui.workspace.audit import html_report
-from kevui.workspace.audit.checking import in_key_order, sound_gold
-from kevui.workspace.audit.result import FAULTY_GOLD, NO_GOLD, NOT_PREDICTED, UNREADABLE, AuditResult, Skip
+from kevui.workspace.audit.checking import in_key_order, peoples_gold
+from kevui.workspace.audit.result import FAULTY_GOLD, FILLED, NO_GOLD, NOT_PREDICTED, UNREADABLE, AuditResult, Skip
 from kevui.workspace.audit.top_answers import Predict
 from kevui.workspace.audit.twin_pairs import RepeatFinder
 from kevui.workspace.dataset import Dataset
@@ -47,7 +47,7 @@ def audit(
     window: list[CaseStanding] = []
 
     def gather() -> None:
-        labelled = [Decision(its.case, name) for its in window for name in sound_gold(its)]
+        labelled = [Decision(its.case, name) for its in window for name in peoples_gold(its)]
         answers = [iter(predict(labelled)) for _, predict in models]
         for standing in window:
             _gather(gatherer, standing, answers, skipped)
@@ -70,7 +70,7 @@ def _gather(
     gatherer: Gatherer, standing: CaseStanding, answers: list[Iterator[Prediction | None]], skipped: list[list[Skip]]
 ) -> None:
     """Add one case. For each model, `answers` yields its next answer, and `skipped` takes what its metrics omit."""
-    case, sound = standing.case, sound_gold(standing)
+    case, sound = standing.case, peoples_gold(standing)
     facets = facets_of(case, standing.has_id)
     slices = (case.split, facets.get("site", ""), facets.get("workflow", ""), facets["build"])
     for name, gold in sound.items():
@@ -85,7 +85,7 @@ def _gather(
                 skips.append(((*standing.address, name), why))
         row = (*standing.address, case.id, *slices, name, question.type, standing.is_settled(name))
         gatherer.add(row, question, *weights)
-    unasked = [(name, FAULTY_GOLD) for name in case.gold if name not in sound]
+    unasked = [(name, FILLED if standing.is_filled(name) else FAULTY_GOLD) for name in case.gold if name not in sound]
     unasked += [(name, NO_GOLD) for name in case.questions if name not in case.gold]
     unasked += [(name, UNREADABLE) for name, _ in predicting.malformed(case)]
     for skips in skipped:

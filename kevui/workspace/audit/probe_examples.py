@@ -10,19 +10,19 @@ from kevui.process.steps import finished
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
-from kevui.workspace.audit.checking import in_key_order, sound_gold
+from kevui.workspace.audit.checking import in_key_order, peoples_gold
 from kevui.workspace.audit.twin_pairs import repeats
 from kevui.workspace.dataset import Dataset
 
 
 def teaching_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
     """What people have said: gold that is not filled, and where there is no gold, their independent answers."""
-    gold = sound_gold(standing)
+    gold = peoples_gold(standing)
     if not standing.live:
         return gold
     votes = {name: standing.votes(name) for name in standing.answers if name not in standing.case.gold}
     answered = {name: Distribution(its) for name, its in votes.items() if its}
-    return {name: its for name, its in gold.items() if not standing.is_filled(name)} | answered
+    return {**gold, **answered}
 
 
 def examples(dataset: Dataset) -> list[Example]:

@@ -23,12 +23,13 @@ Skip = tuple[tuple[str, str, str], str]
 
 NO_GOLD = "no gold"
 FAULTY_GOLD = "the gold is faulty: see `kevui check`"
+FILLED = "the gold was filled by a model"
 UNREADABLE = "the question cannot be read"
 NOT_PREDICTED = "not predicted yet"
 TRAINED_ON_GOLD = (
     "A model agrees with the mistakes that it was trained on. If it has seen these cases, the model `probe` is safer."
 )
-_NO_REFUSALS = (NO_GOLD, FAULTY_GOLD, UNREADABLE, NOT_PREDICTED)
+_NO_REFUSALS = (NO_GOLD, FAULTY_GOLD, FILLED, UNREADABLE, NOT_PREDICTED)
 _GRAVEST_FIRST = ("leak", "conflicting-gold", "duplicate", "near-duplicate")
 
 

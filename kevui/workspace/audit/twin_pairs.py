@@ -75,7 +75,7 @@ class Repeats:
         for pair in pairs.values():
             code: str | None = pair.finding.code
             if code in ("duplicate", "conflicting-gold") and any(map(dataset.ledger.of_case, pair[:2])):
-                code = twins.code_for(*(sight.of(its).case for its in dataset.standings(pair[:2])))
+                code = twins.code_for(*(sight.of(its).unfilled for its in dataset.standings(pair[:2])))
             if code and not _is_dismissed(dataset, pair):
                 found.append(pair._replace(finding=replace(pair.finding, code=code)))
         return Repeats(found)
@@ -106,14 +106,14 @@ class RepeatFinder:
         self._splits: list[str] = []
 
     def add(self, standing: CaseStanding) -> None:
-        self._finder.add(standing.case)
+        self._finder.add(standing.unfilled)
         self._addresses.append(standing.address)
         self._splits.append(standing.case.split)
 
     def finish(self) -> Steps[Repeats]:
         addresses, pairs = self._addresses, []
         read = lru_cache(maxsize=256)(lambda place: self._dataset.standing(addresses[place]))
-        for found in self._finder.found(lambda place: read(place).case):
+        for found in self._finder.found(lambda place: read(place).unfilled):
             if found and (stored := read(found.later).stored):
                 row = stored.rows.get(found.finding.question or "") or next(iter(stored.rows.values()), None)
                 place = str(self._dataset.files[addresses[found.later].file].path)

@@ -71,9 +71,9 @@ def entry(kind: Kind, author: str, case: CaseStanding, question: str | None = No
 
 
 def only_confirms(case: CaseStanding, question: str, gold: Distribution) -> bool:
-    """Choosing the gold in force is a confirmation, unless that gold is disputed: only a correction settles that."""
+    """Choosing the gold in force is a confirmation, unless it is disputed or filled: a correction settles that."""
     standing = case.decisions[question]
-    return same_gold(gold, standing.gold) and standing.status not in DISPUTED
+    return same_gold(gold, standing.gold) and standing.status not in DISPUTED and not case.is_filled(question)
 
 
 def confirmation(

@@ -114,7 +114,8 @@ def plan_reapplying(dataset: Dataset, author: str, is_chosen: saving.Choice) -> 
                 continue
             entry, change = standing.heads[-1]
             if Subject.of(entry).matches(slot.subject):
-                made.entries.append(actions.correction(author, case, name, change.gold).but(model=entry.model))
+                again = actions.correction(author, case, name, change.gold)
+                made.entries.append(again.but(model=entry.model, filled=entry.filled))
                 made.changes.append(about | {"question": name, "old": standing.gold, "new": change.gold})
                 made.questions.append(case.case.questions[name])
             else:

@@ -25,6 +25,7 @@ class Marks:
     """Who has answered, corrected or confirmed something."""
     round_workers: frozenset[str] = frozenset()
     """The same, since the case was last sent round."""
+    filled: bool = False
 
     @property
     def is_disputed(self) -> bool:
@@ -33,7 +34,8 @@ class Marks:
     @classmethod
     def of(cls, case: CaseStanding) -> "Marks":
         decisions = case.decisions.values()
-        corrected = any(standing.is_corrected for standing in decisions)
+        filled = case.filled
+        corrected = any(its.is_corrected and name not in filled for name, its in case.decisions.items())
         statuses = [standing.status for standing in decisions]
         statuses += ["pending" for standing in decisions if standing.is_unsaved and standing.status in DISPUTED]
         statuses += ["conflict" for _ in case.displaced]
@@ -49,11 +51,12 @@ class Marks:
             tuple(case.demands.values()),
             _workers(case.live),
             _workers(case.this_round),
+            bool(filled),
         )
 
 
 def _workers(entries: Iterable[Entry]) -> frozenset[str]:
-    return frozenset(entry.author for entry in entries if entry.kind in ("answer", "correction", "confirmation"))
+    return frozenset(e.author for e in entries if e.kind in ("answer", "correction", "confirmation") and not e.filled)
 
 
 class Revision(NamedTuple):

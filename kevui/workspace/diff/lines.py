@@ -40,6 +40,7 @@ class Line:
 
     def by(self, entry: Entry, **more: Json) -> "Line":
         more |= {"undo": True} if entry.kind == "undo" else {}
+        more |= {"filled": entry.model} if entry.filled else {}
         return replace(self, author=entry.author, note=entry.note, entry=entry.id, more={**self.more, **more})
 
     def to_json(self) -> dict[str, Json]:

@@ -104,6 +104,7 @@ def move(dataset: Dataset, moves: Mapping[str, Scope]) -> Preview:
     found, targets, examples = list[tuple[StoredCase, RowName]](), list[edits.Target](), list[dict[str, Json]]()
     for split, scope in moves.items():
         if own := [(stored, name) for stored, name in scope.cases() if stored.case.split != split]:
+            _check_unfilled(dataset, scope, split)
             sources = [scope.snapshots[name] for name in _files([name for _, name in own])]
             file = file_for(dataset, split, sources[0])
             for source in sources:
@@ -151,6 +152,16 @@ def file_for(dataset: Dataset, split: str, like: Snapshot) -> str:
     ):
         raise KevuiError(f"{stage.path_of(other)} is not among the open files. Open its folder, or name another split.")
     return name
+
+
+def _check_unfilled(dataset: Dataset, scope: Scope, split: str) -> None:
+    if not (dataset.ledger.fills and names.is_held_out(split)):
+        return
+    if count := sum(bool(case.filled) for case in dataset.standings(filter(scope.has, dataset.named()))):
+        raise KevuiError(
+            f"A model filled the gold of {count:,} of these cases, so they cannot go to {split}, where models are"
+            " measured. Add -is:filled to the query, or label them yourself."
+        )
 
 
 def _check_fit(dataset: Dataset, source: Snapshot, name: str, cases: Sequence[StoredCase]) -> None:

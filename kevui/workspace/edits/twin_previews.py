@@ -108,7 +108,7 @@ def _each_label(case: CaseStanding) -> Iterator[object]:
     is_an_annotators_row = isinstance(format, TableFormat) and format.shape.keeps_answers
     for name, question in case.case.questions.items():
         asked = twins.asked(question)
-        if gold := case.case.gold.get(name):
+        if gold := case.unfilled.gold.get(name):
             yield asked, frozenset((key, round(p, 5)) for key, p in gold.items() if p)
         yield from ((asked, who, str(entry.answer)) for who, entry in case.answers.get(name, {}).items())
         if case.decisions[name].status in DISPUTED or (is_an_annotators_row and case.stated_votes(name)):
@@ -121,7 +121,9 @@ def _remarks(case: CaseStanding) -> set[object]:
 
 
 def _work(case: CaseStanding) -> int:
-    return sum(entry.kind in ("correction", "confirmation", "answer", "note", "flag") for entry in case.live)
+    return sum(
+        its.kind in ("correction", "confirmation", "answer", "note", "flag") and not its.filled for its in case.live
+    )
 
 
 def _said(what: str, cases: Sequence[str], remedy: str) -> list[str]:

@@ -47,7 +47,8 @@ def rows(check: Check, pool: Pool, judged: Judged, vouched: int) -> list[OptionR
 
 
 def _doubt(row: OptionRow, accuracy: float) -> Doubt | None:
-    if lower_bound(row.checked - row.right, row.checked) > 1 - accuracy:
+    misses = row.checked - row.right
+    if misses > 1 and lower_bound(misses, row.checked) > 1 - accuracy:  # Among many options, one miss is mere chance.
         return "often wrong"
     if not row.filled or row.filled_share < (row.label_share or 0) / 2:
         return "under-filled"

@@ -62,7 +62,7 @@ def percent(share: float) -> str:
 
 def asking(awaited: int, answered: int) -> str:
     so_far = f", after {answered:,} so far" if answered else ""
-    return f"The spot check needs {awaited:,} {'answer' if awaited == 1 else 'answers'}{so_far}, given without a model's help."
+    return f"The spot check needs {awaited:,} unaided {'answer' if awaited == 1 else 'answers'}{so_far}."
 
 
 def promise(filled: int, bound: float, remaining: int, *, is_made: bool) -> str:

@@ -137,6 +137,7 @@ def _carried(standing: CaseStanding, lost: dict[str, str]) -> Case:
         "conflict": any(decision.status == "conflict" for decision in standing.decisions.values()),
         "unreadable": any(finding.question not in (None, *case.questions) for finding in case.findings),
         "faulty-gold": any(name in faulty and name not in gold for name in case.questions),
+        "filled": bool(standing.filled),
         "no-gold": len(gold) < len(case.questions),
     } | {finding.code: True for finding in case.findings if finding.code in _CARRIED_AS_READ}
     lost |= {code: LOSSES[code] for code in filter(applies.get, applies)}

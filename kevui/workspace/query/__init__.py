@@ -137,6 +137,8 @@ class Query(Matcher):
         for its in self._terms:
             if (hits := self._hits(its, snapshot)) is None:
                 unsettled.append(its)
+                if (few := self._candidates(its)) is not None:
+                    mask = both(mask, self._mask_of(few, snapshot))
             else:
                 mask = both(mask, negated(hits) if its.negated else hits)
         words = [its for its in unsettled if its.field is None]
@@ -198,6 +200,14 @@ class Query(Matcher):
         name = its.field if its.field in FACETS or (self._sees_all_fields and its.field not in fields.FIELDS) else None
         column = index.columns.get((name or "").removeprefix("meta.")) if name else None
         return column.mask(lambda value: (value or name in FACETS) and its.admits(value)) if column else None
+
+    def _candidates(self, its: Term) -> Iterable[Address] | None:
+        """The only cases for which a term can hold, where that is known without reading any."""
+        if its.field != "is" or its.negated or len(its.values) > 1:
+            return None
+        if its.values[0] == "filled":
+            return self._dataset.named()
+        return self._dataset.spot_checks.draws if its.values[0] == "spot-check" else None
 
     def _mask_of(self, addresses: Iterable[Address], snapshot: Snapshot) -> Mask:
         index, name = snapshot.index, snapshot.path.name

@@ -20,7 +20,7 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal import edits
 from kevui.storage.journal.entry import Address
 from kevui.workspace import query
-from kevui.workspace.audit.checking import sound_gold
+from kevui.workspace.audit.checking import peoples_gold, sound_gold
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import row_previews
 from kevui.workspace.edits.editing import Preview
@@ -32,6 +32,7 @@ from kevui.workspace.rows.reasking import Reasker
 
 _MOST_NOTES = 12
 _OTHER_LABEL = "A case that is there already has a label in the file that the dataset lacks. It is not taken over."
+_FILLED = "Gold that a model filled is left out, because models are measured on this split."
 _LEAK = "The state is in another split, with other questions, so the case is a leak. `kevui check` will list it."
 _NO_QUESTIONS = (
     "The dataset's cases ask different questions, and this table has none of its own."
@@ -141,6 +142,10 @@ class _Adding:
         faulty = {finding.question for finding in own.findings if finding.severity == "error"} | own.gold.keys()
         if any(name in faulty and name not in case.gold for name in own.questions):
             remarks[LOSSES["faulty-gold"]] = None
+        if standing.filled and names.is_held_out(self._split):
+            case, remarks[_FILLED] = replace(case, gold=peoples_gold(standing)), None
+        elif standing.filled:
+            remarks[LOSSES["filled"]] = None
         if is_reasked := self._asks_all_alike or isinstance(stored.format, TableFormat):
             if self._reasker is None:
                 raise KevuiError(_NO_QUESTIONS)

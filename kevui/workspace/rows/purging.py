@@ -102,6 +102,8 @@ def _elsewhere(dataset: Dataset) -> Iterator[str]:
         yield f"The earlier working copy {folder}. Delete it once you need no work that is in it."
     for file in sorted(own.glob("*.outside")):
         yield f"{file}, which a save set aside."
+    if any(check.subject.where for check in dataset.spot_checks.files.checks):
+        yield f"The queries of the spot checks in {dataset.spot_checks.files.folder}, which hold no other text."
     if noted := [entry.id for entry in old_text.noted_before(dataset, dataset.ledger.in_order())]:
         more = f" and {len(noted) - 10:,} more" if noted[10:] else ""
         yield f"Notes in the journal that may quote it: those of the entries {', '.join(noted[:10])}{more}."

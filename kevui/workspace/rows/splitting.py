@@ -23,6 +23,10 @@ from kevui.workspace.rows.dealing import STAY, Group
 from kevui.workspace.rows.planned import Planned
 
 USUAL_SHARE = 0.1
+_FILLED = (
+    "{:,} cases stay where they are, because a model filled their gold. The shares are of the rest, which are mostly"
+    " the harder cases. For a fair sample, undo the fill and split first."
+)
 
 
 class _Seen(NamedTuple):
@@ -31,6 +35,8 @@ class _Seen(NamedTuple):
     split: str
     id: str
     gold: str
+    is_filled: bool = False
+    """Whether it could move, but for its filled gold."""
 
 
 def plan(
@@ -45,6 +51,9 @@ def plan(
     shares = _shares(dataset, validation, test)
     seen, twins = _survey(dataset, None if chosen is None else set(chosen), _sources(dataset, shares), shares, by)
     sizes, count = Counter(its.split for its in seen), sum(its.address is not None for its in seen)
+    filled = sum(its.is_filled for its in seen)
+    if filled and not count:
+        raise KevuiError("All of these cases have gold that a model filled, so none may move. Undo the fill first.")
     if not count:
         raise KevuiError(f"There are no cases to split, outside {' and '.join(shares)}. Choose some with --split.")
     total = count + sum(sizes[split] for split in shares)
@@ -62,7 +71,7 @@ def plan(
                 moves[split].append(its.address)
                 sizes.update({its.split: -1, split: 1})
     summary: dict[str, Json] = {"splits": {name: sizes[name] for name in sorted(sizes, key=_rank)}}
-    notes = _remarks(wanted, moves, leaks)
+    notes = _remarks(wanted, moves, leaks) + [_FILLED.format(filled)] * bool(filled)
     if not moves:
         if any(wanted.values()):
             raise KevuiError("No case can move without leaving a twin behind. `kevui check` lists the twins.")
@@ -112,7 +121,8 @@ def _survey(
         case, address = standing.case, standing.address
         may_move = case.split not in shares and (case.split in from_splits if chosen is None else address in chosen)
         id = case.id if address.anchor == case.id else ""
-        seen.append(_Seen(address if may_move else None, case.split, id, _gold(case, by)))
+        is_filled = may_move and bool(standing.filled)
+        seen.append(_Seen(address if may_move and not is_filled else None, case.split, id, _gold(case, by), is_filled))
         addresses.append(address)
         finder.add(case)
         asked |= dict.fromkeys(case.questions)

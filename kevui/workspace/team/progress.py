@@ -46,7 +46,11 @@ def measure(dataset: Dataset, split: str | None, chosen: Iterable[Address] | Non
                 if (urgency := urgency_of(case, name)) is not None:
                     disputes.append((-urgency, case.address, name))
             for entry in case.live:
-                if entry.kind in _WORK and (entry.kind == "answer" or not dataset.ledger.is_bulk(entry)):
+                if (
+                    entry.kind in _WORK
+                    and not entry.filled
+                    and (entry.kind == "answer" or not dataset.ledger.is_bulk(entry))
+                ):
                     work[entry.author].append(entry)
         yield done, len(named)
     everything = [unit for its in units.values() for unit in its]
@@ -102,7 +106,7 @@ def urgency_of(case: CaseStanding, name: str) -> float | None:
         case.case.questions[name],
         [entry.answer.top for entry in case.answers[name].values() if entry.answer],
     )
-    gold = case.case.gold.get(name)
+    gold = case.unfilled.gold.get(name)
     # Of unanimous answers, those that differ from the gold come first.
     against_gold = 1e-6 if gold is None or keys[0] not in gold.tops else 0.0
     return agreement.dispute(keys, len(question.keys) if question.type == "score" else None) or against_gold

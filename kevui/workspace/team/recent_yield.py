@@ -14,7 +14,7 @@ def recent_yield(dataset: Dataset, author: str) -> tuple[int, int]:
             if (
                 entry.kind in ("correction", "confirmation")
                 and not ledger.is_undone(entry)
-                and not ledger.is_bulk(entry)
+                and not (ledger.is_bulk(entry) or entry.filled)
             ):
                 address = ledger.address_of(entry)
                 if len(corrected) == _RECENT and address not in corrected:
