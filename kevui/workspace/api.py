@@ -265,7 +265,8 @@ class Workspace:
         if cancel:
             return {"cancelled": fill.cancel(self._dataset)}
         subject = fill.subject_of(self._selection, accuracy, question, model)
-        report = fill.fill(self._writable(), subject, accuracy, preview=preview, restart=restart)
+        self._writable()
+        report = fill.fill(self._asking(model), subject, accuracy, preview=preview, restart=restart)
         go_on = " Label them, and ask again." if report.spot_check else " Add --yes." * bool(report.filled and preview)
         for line in (report.sentence + go_on, *report.doubts()):
             self._feedback.tell(line)

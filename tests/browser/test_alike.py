@@ -1,5 +1,7 @@
 """Many at once, and search by meaning in the app. One app serves both, since it takes seconds to load the encoder."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -11,6 +13,7 @@ from kevui.workspace.learning import sample
 from kevui.workspace.learning.corpus import Corpus
 from kevui.workspace.query import Query
 from kevui.workspace.team import directing
+from tests.support.fillable import Fillable
 from tests.support.processes import App
 from tests.support.rows import QUESTIONS, nested_row, write
 from tests.support.tickets import tickets
@@ -48,7 +51,7 @@ def test_strays_are_struck_and_the_rest_are_one_action_even_while_the_server_is_
     kevui.open(path, author="bo").label(ids[2], "team", "other")
     screen.reload()
     screen.page.unroute("**/run/act")
-    expect(screen.part("toast")).to_contain_text("Kept 4 answers. Left alone: 1 case")
+    expect(screen.part("toast")).to_contain_text("Kept 4 answers, as one action. Left alone: 1 case")
     assert labelled(path) == {ids[2]: "other"} | dict.fromkeys([ids[0], *ids[3:6]], "billing")
     screen.press("u")
     expect(screen.part("toast")).to_contain_text("Undid 4 corrections")
@@ -57,12 +60,13 @@ def test_strays_are_struck_and_the_rest_are_one_action_even_while_the_server_is_
     screen.shows("bill-0")
     screen.press("l")
     expect(screen.part("search")).to_have_value("case.like:bill-0")
+    expect(screen.part("sort").locator("option:checked")).to_have_text("nearest first")
     screen.press(".", *"depot", "Enter")
     screen.kept()
     screen.press("m")
     expect(rows.first).to_contain_text("stays depot")
     screen.press(*["ArrowDown"] * 2, "x", "Enter")
-    expect(screen.part("toast")).to_contain_text("Kept 2 answers.")
+    expect(screen.part("toast")).to_contain_text("Kept 2 answers")
     assert labelled(path) == {ids[2]: "other"} | dict.fromkeys([ids[0], ids[1], ids[3]], "depot")
     screen.shows(ids[2])
 
@@ -85,6 +89,27 @@ def test_what_is_never_listed(tmp_path, plain_app):
     first, *rest = (row["case"]["id"] for row in alike(own)["value"]["rows"])
     assert first == own and sorted(rest) == sorted(others)
     assert "Independent answers" in alike(asked)["error"]
+
+
+def test_a_spot_check_is_neither_listed_nor_found_by_its_prediction(tmp_path, plain_app):
+    table = Fillable(tmp_path, count=60)
+    drawn = {its["case"] for its in table.fill()["spot_check"]}
+    data = plain_app.call("open", path=str(table.folder))["value"]
+    plain_app.call("model", data=data, name=table.model)
+
+    def found(where):
+        listed = plain_app.call("list", data=data, where=where, sort="")["value"]
+        return not listed["notice"] and {re.search(r"/(c\d+)", ref)[1]: ref for ref in listed["members"]}
+
+    def alike(id):
+        return plain_app.call("alike", data=data, ref=found("")[id], question="team")
+
+    sure = {f"c{n}" for n in range(48)}
+    assert sure & drawn and set(eventually(lambda: found("model.confidence>0.9"))) == sure - drawn
+    rows = alike(min(sure - drawn))["value"]["rows"]
+    assert len(rows) > 10 and drawn.isdisjoint(row["case"]["id"] for row in rows)
+    assert "spot check" in alike(min(drawn))["error"]
+    plain_app.call("model", data=data, name="none")
 
 
 def test_a_search_is_nearest_first_and_does_not_wait_for_every_embedding(tmp_path, plain_app):

@@ -45,6 +45,7 @@ export function mountCaseList(parts) {
     }`;
     setText(parts.counts, store.isListing ? "Searching…" : place);
     if (!store.isListing) parts.sort.value = store.sort;
+    setText(parts.sort.children[0], store.isNearestFirst ? "nearest first" : "file order");
     /** @type {HTMLElement} */ (parts.sort.querySelector('[value="suspect"]')).hidden = store.you.isBlind;
     /** @type {HTMLElement} */ (parts.sort.querySelector('[value="useful"]')).hidden = Boolean(withheldWords());
     parts["correct-all"].hidden = !members.length || store.you.role === "viewer" || store.you.isBlind;

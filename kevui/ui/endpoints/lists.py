@@ -106,6 +106,7 @@ class Listed(Size):
     sort: str
     spans_splits: bool
     goes_by_tokens: bool
+    is_nearest_first: bool
     notice: str | None
     mistake: str | None
     is_first: bool
@@ -166,6 +167,7 @@ def list_cases(ask: Ask, request: ListRequest) -> Listed:
         sort=view.sort,
         spans_splits=spans_splits,
         goes_by_tokens=asks_about_tokens(view.where),
+        is_nearest_first=listing.is_ranked,
         notice=notice,
         mistake=mistake,
         is_first=ask.handle == app.first,
@@ -316,7 +318,7 @@ def _listing(ask: Ask, view: _View, near: str) -> tuple[Listing, str | None]:
         return _of(queue.join(ask, split, where, []), 0), None
     found = (selection := ask.selection(split, where)).query()
     listing = Listing(found.runs()).grow() if found.goes_by_meaning else Listing(found.runs())
-    listing.is_ranked = found.goes_by_meaning
+    listing.is_ranked = found.is_ranked
     if sort != "suspect":
         listing.grow(0 if dataset.files.indexing() is not None else MOMENT, enough=1, at_most=_PATIENCE)
         if listing.is_growing and found.is_to_have(address_of(near)):

@@ -88,7 +88,9 @@ class Meanings:
     def _merit(self, sought: Sought, rows: Rows) -> Likeness:
         """A case that is named comes before its copies."""
         self._take(self.lacking(own := self.rows(sought.cases)))
-        return self.likeness(sought, rows) + np.isin(rows, own) * np.float32(1e-3)
+        merit = self.likeness(sought, rows)
+        merit[np.isin(rows, own)] += 1e-3
+        return merit
 
     def _texts(self, rows: Rows) -> list[str]:
         return [self.cases[row].text for row in rows.tolist()]

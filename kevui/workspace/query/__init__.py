@@ -75,6 +75,11 @@ class Query(Matcher):
     def goes_by_meaning(self) -> bool:
         return self._search is not None
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether `runs` has the nearest first."""
+        return self._search is not None and self._search.is_ranked
+
     def runs(self) -> Iterator[Run]:
         """The matching cases in runs, some of them empty, so that a caller can show the first ones early, or stop.
 

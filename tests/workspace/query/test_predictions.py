@@ -6,6 +6,7 @@ import typer.main
 import kevui
 from kevui.cli import app
 from kevui.models.recorded import Recorded
+from tests.support.fillable import Fillable
 from tests.support.rows import GOLD, QUESTIONS, nested_row, write
 
 SURE, UNSURE, DEPOT = [0.95, 0.05, 0], [0.5, 0.4, 0.1], [0.1, 0.9, 0]
@@ -69,6 +70,20 @@ def test_a_commands_own_model_is_the_querys_and_is_asked_once(path, models, aske
     done = cli("eval", path, "--where", "is:parted", "--model", models[0], "--model", models[1], "--json")
     assert done.lines[0]["overall"]["decisions"] == 1
     assert kevui.open(path, where="model.top:depot").audit(models[0]).metrics["overall"]["accuracy"] == 1
+
+
+def test_the_audits_charts_find_no_unlabelled_decision(path, models):
+    frames = kevui.open(path).audit(models[0]).frames
+    for query, count in (
+        row for name in ("reliability", "coverage") for row in frames[name][["query", "decisions"]].to_numpy()
+    ):
+        assert len(list(kevui.open(path, where=query, model=models[0]).cases())) == count, query
+
+
+def test_a_fill_can_go_by_its_own_model(tmp_path):
+    table = Fillable(tmp_path)
+    drawn = table.open(where="model.top:depot").fill(0.8, model=table.model)["spot_check"]
+    assert {table.answers[its["case"]] for its in drawn} == {"depot"}
 
 
 def test_a_missing_model_is_asked_for(path, models, cli):

@@ -13,6 +13,8 @@ export const store = {
   where: "",
   /** `useful`, `suspect`, `queue`, or empty for file order. */
   sort: "",
+  /** Whether a search by meaning has put the list in its own order, in place of the file's. */
+  isNearestFirst: false,
   isListing: false,
   /** The list keeps its order and members until it is asked for again. A long one has holes. @type {string[]} */
   members: [],

@@ -45,6 +45,7 @@ export async function show(wish) {
   Object.assign(store, { dataset: reply.dataset, split: reply.split, where: reply.where, sort: reply.sort });
   Object.assign(store, { you, journal, recordedBy, spansSplits, cursor, listedEdits: reply.edits });
   Object.assign(store, { isFirstDataset: reply.isFirst, trouble: "", focus: isSameCase ? store.focus : 0 });
+  store.isNearestFirst = reply.isNearestFirst;
   cases.acceptNews(reply.news);
   startList(reply, reply.start, reply.count);
   acceptSize(reply);

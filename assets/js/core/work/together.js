@@ -16,5 +16,5 @@ export function pastThoseAnswered(position) {
 
 outbox.onGroupKept = ({ kept, leftAlone }) => {
   const others = leftAlone ? ` Left alone: ${plural(leftAlone, "case")} that someone had labelled meanwhile.` : "";
-  toast(`Kept ${plural(kept, "answer")}.${others}${kept ? " U takes them back." : ""}`, leftAlone > 0);
+  toast(`Kept ${plural(kept, "answer")}${kept > 1 ? ", as one action" : ""}.${others}`, leftAlone > 0);
 };
