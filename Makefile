@@ -2,18 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 # A file's tests share an app, so they go to one worker. tests/support/slow.py puts the files in order.
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# On two cores, the third worker runs while another waits for a page, a process or the file system's clock.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 # Where Linux has no NVIDIA GPU, torch's usual build would bring gigabytes of CUDA libraries for nothing.
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 TORCH_TESTED := torch==2.13.0
 
-.PHONY: run test quick quick-tests browser lint format
+.PHONY: run test all-tests quick quick-tests browser lint format
 
 run: .venv/installed
 	$(BIN)/python app.py $(ARGS)
 
 test: .venv/installed-test
-	$(MAKE) --no-print-directory --jobs 2 lint browser
+	$(MAKE) --no-print-directory --jobs 2 lint all-tests
+
+# The first line compiles what each of the test processes would otherwise compile for itself, all at the same time.
+all-tests: browser
+	$(BIN)/python -c 'from tests.support.forking.server import preload; preload()'
 	$(PYTEST) $(ARGS)
 
 quick: .venv/installed-test

@@ -14,6 +14,8 @@ THRIFTY = [
     "--disable-software-rasterizer",
     "--js-flags=--no-opt --no-maglev --single-threaded-gc",
     "--process-per-site",
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
 ]
 """For tests, and not for benchmarks. A test's page is gone before optimised code or a process of its own would pay."""
 WHOLE = ["chromium", "chromium-browser", "google-chrome"]

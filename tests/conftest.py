@@ -9,6 +9,7 @@ from hypothesis.internal.conjecture import providers
 from kevui.cli import main
 from kevui.storage import accounts
 from tests.support import checkpoints, forking, rows
+from tests.support.forking.server import BETWEEN_COLLECTIONS
 from tests.support.hub import Hub
 from tests.support.people import PASSWORD, PEOPLE
 from tests.support.processes import App, Result
@@ -24,6 +25,7 @@ providers.is_local_module_file = lambda _: False
 
 # Tests run side by side. One's threads must not spin while they wait.
 os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
+gc.set_threshold(BETWEEN_COLLECTIONS)
 
 
 def pytest_collection_finish():

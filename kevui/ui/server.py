@@ -24,7 +24,7 @@ from kevui.app.sandboxes import UPLOAD_BYTES
 from kevui.app.state import App
 from kevui.errors import KevuiError
 from kevui.storage.folders import assets_folder
-from kevui.ui import endpoints, page, ports
+from kevui.ui import endpoints, idling, page, ports
 from kevui.ui.auth.choosing import Access
 from kevui.ui.auth.guard import VIEWER, Guard
 from kevui.ui.auth.space import DemoAuth, HuggingFaceAuth
@@ -38,6 +38,7 @@ def serve(app: App, title: str, access: Access, port: int | None, *, open_browse
     with tempfile.TemporaryDirectory(prefix="kevui-downloads-") as downloads:
         site = endpoints.Site(app, Path(get_upload_folder()), Path(downloads))
         blocks = page.build(site, title, has_hub_sign_in=isinstance(access.auth, HuggingFaceAuth))
+        idling.slow_the_queue(blocks)
         url = _launch(
             blocks, site, access, port if on_space or port is not None else ports.last_of(app.first, access.host)
         )
@@ -74,7 +75,7 @@ def _launch(blocks: gr.Blocks, site: endpoints.Site, access: Access, port: int |
             favicon_path=assets_folder() / "html" / "icon.svg",
             max_file_size=upload_limit,
             app_kwargs={
-                "routes": [_endpoint_route(site), *_file_routes(site), *_static_routes()],
+                "routes": [_endpoint_route(site), *_file_routes(site), *_static_routes(), *idling.routes()],
                 "middleware": [guard],
             },
         )

@@ -6,10 +6,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import chromium
+from tests.browser.tabs import Tabs
 from tests.support.processes import App
 
 PATIENCE_MS = int(os.environ.get("KEVUI_TEST_PATIENCE_MS", 45_000))
 expect.set_options(timeout=PATIENCE_MS)
+VIEWPORT = {"width": 1440, "height": 900}
 
 
 class Screen:
@@ -67,8 +69,9 @@ class Screen:
         self.page.get_by_role("tab", name=name).click()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
+    """Not for the whole session, because Playwright's event loop holds the main thread while it runs."""
     with sync_playwright() as playwright:
         browser = chromium.launch(playwright, options=chromium.THRIFTY)
         yield browser
@@ -76,7 +79,7 @@ def browser():
 
 
 def new_profile(browser, **options):
-    profile = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+    profile = browser.new_context(**{"viewport": VIEWPORT, **options})
     profile.set_default_timeout(PATIENCE_MS)
     return profile
 
@@ -110,35 +113,23 @@ def stranger(browser):
         yield stranger
 
 
-@pytest.fixture(scope="module")
-def shared_profile(browser):
-    """Its cache of scripts saves a third of the work of opening a page."""
+@pytest.fixture(scope="package")
+def shared_tabs(browser):
     with new_profile(browser, permissions=["clipboard-read", "clipboard-write"]) as profile:
-        yield profile
-
-
-@pytest.fixture(scope="module")
-def keeper(shared_profile):
-    """A page with no script. Once it is on loopback, it keeps that site's process, and so its compiled scripts."""
-    return shared_profile.new_page()
+        yield Tabs(profile)
 
 
 @pytest.fixture
-def visit(shared_profile, keeper):
+def visit(shared_tabs):
     def visit(app, **query):
-        if keeper.url == "about:blank":
-            keeper.goto(f"{app.url}kevui/css/base.css")
-        screen = Screen(shared_profile.new_page())
+        screen = Screen(shared_tabs.blank_for(app))
         screen.page.goto(f"{app.url}?{urlencode(query)}")
         screen.page.wait_for_selector("[data-case-id]", state="attached" if "tab" in query else "visible")
         return screen
 
-    with watched(shared_profile):
+    with watched(shared_tabs.profile):
         yield visit
-        for page in set(shared_profile.pages) - {keeper}:
-            with page:
-                page.evaluate("localStorage.clear()")  # Or the next test would deliver this one's unsent actions.
-        shared_profile.clear_cookies()
+        shared_tabs.clear()
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+import weakref
 from typing import NamedTuple
 
 import httpx
@@ -15,6 +16,7 @@ from tests.support import forking
 
 KEVUI = [sys.executable, "-m", "kevui"]
 _WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_LEFT_PORTS = []
 
 
 class Result(NamedTuple):
@@ -39,16 +41,25 @@ def run_forked(*arguments, **options):
     return run(*arguments, command=forking.kevui(), **options)
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+def free_port(wanted=0):
+    with socket.create_server(("127.0.0.1", wanted)) as probe:
         return probe.getsockname()[1]
+
+
+def _port_for(app):
+    """That of an app that is gone for good, if possible, because the browser has cached that address's scripts."""
+    try:
+        port = free_port(_LEFT_PORTS.pop())
+    except (IndexError, OSError):
+        port = free_port()
+    weakref.finalize(app, _LEFT_PORTS.append, port)
+    return port
 
 
 class App:
     def __init__(self, *arguments, env=None, command=None, cwd=None):
         command = command or [*forking.kevui(), "open"]
-        self.port = free_port()
+        self.port = _port_for(self)
         self.url = f"http://127.0.0.1:{self.port}/"
         self._command = [*command, *map(str, arguments), "--no-browser", "--port", str(self.port)]
         self._options = {"env": os.environ | (env or {}), "cwd": cwd}

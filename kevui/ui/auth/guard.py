@@ -27,6 +27,8 @@ _SIGN_IN_SCRIPTS = tuple(
 )
 _UPLOADS = ("/gradio_api/upload", "/upload")
 VIEWER = "kevui.viewer"
+CACHING = {"/kevui/": "no-cache", "/assets/": "private, max-age=86400"}
+"""After an upgrade, the browser must not run our old scripts. Gradio's have names that change with their content."""
 
 
 def is_loopback(host: str) -> bool:
@@ -51,8 +53,9 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.setdefault("Content-Security-Policy", self._policy)
-                if scope["path"].startswith("/kevui/"):  # After an upgrade, the browser must not run the old scripts.
-                    headers["Cache-Control"] = "no-cache"
+                for folder, caching in CACHING.items():
+                    if scope["path"].startswith(folder) and message["status"] in (200, 304):
+                        headers["Cache-Control"] = caching
             await send(message)
 
         if scope["type"] != "http":  # Nothing here needs a web socket.

@@ -15,6 +15,8 @@ import threading
 import traceback
 
 PRELOADED = [
+    "anyio._backends._asyncio",
+    "gradio.http_server",
     "kevui.cli",
     "kevui.ui.server",
     "laya.agent",
@@ -28,6 +30,8 @@ PRELOADED = [
     "transformers.models.modernbert.modeling_modernbert",
     "uvicorn",
 ]
+BETWEEN_COLLECTIONS = 50_000
+"""New objects. At Python's 700, searching for cycles is much of the time that a tokenizer or a library takes to load."""
 
 
 def preload():
@@ -35,11 +39,20 @@ def preload():
         importlib.import_module(name)
 
 
+def let_browsers_keep_scripts():
+    """No upgrade comes during a run, and to ask after a hundred scripts is a third of the work of opening a page."""
+    from kevui.ui.auth import guard
+
+    guard.CACHING["/kevui/"] = "max-age=3600"
+
+
 def serve(listener):
     gc.disable()
     preload()
     gc.freeze()  # Otherwise each fork's first collection would copy all of this memory.
+    gc.set_threshold(BETWEEN_COLLECTIONS)
     gc.enable()
+    let_browsers_keep_scripts()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So that nobody need wait for the children.
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client:
