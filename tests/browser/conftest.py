@@ -120,16 +120,18 @@ def shared_tabs(browser):
 
 
 @pytest.fixture
-def visit(shared_tabs):
+def visit(shared_tabs, request):
     def visit(app, **query):
         screen = Screen(shared_tabs.blank_for(app))
         screen.page.goto(f"{app.url}?{urlencode(query)}")
         screen.page.wait_for_selector("[data-case-id]", state="attached" if "tab" in query else "visible")
         return screen
 
+    request.addfinalizer(shared_tabs.clear)
     with watched(shared_tabs.profile):
         yield visit
-        shared_tabs.clear()
+        for page in shared_tabs.in_use():
+            page.evaluate("0")  # Its last errors arrive before this returns.
 
 
 @pytest.fixture(scope="module")

@@ -20,9 +20,12 @@ class Tabs:
         self._origins.add(app.url.rstrip("/"))
         return self._spare.pop() if self._spare else self._new()
 
+    def in_use(self):
+        return [page for page in self.profile.pages if page not in (self._keeper, *self._spare)]
+
     def clear(self):
         """Leaves nothing of a test but cached scripts. The next would otherwise deliver this one's unsent actions."""
-        for page in [its for its in self.profile.pages if its not in (self._keeper, *self._spare)]:
+        for page in self.in_use():
             page.evaluate(_FORGET)
             if page in self._spent or self._spare:
                 page.close()

@@ -1,7 +1,7 @@
 """Small checkpoints of the real shapes, with seeded random weights and real tokenizers."""
 
 import json
-from functools import partial
+from functools import cache, partial
 
 MODERNBERT = "answerdotai/ModernBERT-base"
 BERT = "google-bert/bert-base-uncased"
@@ -18,6 +18,15 @@ def tokenizer(name):
     return load(name).inner
 
 
+@cache
+def _to_save(name, *added):
+    """Loaded once, since the checkpoints below only write it out."""
+    words = tokenizer(name)
+    if added:
+        words.add_special_tokens({"additional_special_tokens": list(added)})
+    return words
+
+
 def small_modernbert(vocabulary, hidden=64, **changes):
     from transformers import ModernBertConfig
 
@@ -31,7 +40,7 @@ def laya(folder, seed=0, rope=None, **settings):
     from laya.train import save_checkpoint
 
     torch.manual_seed(seed)
-    words = tokenizer(MODERNBERT)
+    words = _to_save(MODERNBERT)
     small_modernbert(len(words), rope_scaling=rope).save_pretrained(folder / "encoder")
     config = {
         "encoder": MODERNBERT,
@@ -58,15 +67,13 @@ def causal(folder):
     torch.manual_seed(0)
     config = GPT2Config(n_embd=32, n_layer=2, n_head=2, n_positions=400, initializer_range=0.2)
     GPT2LMHeadModel(config).save_pretrained(folder)
-    tokenizer(GPT2).save_pretrained(folder)
+    _to_save(GPT2).save_pretrained(folder)
     return folder
 
 
 def kev_tokenizer(folder):
     """As the kev vectors were made: GPT-2's, with Qwen's five delimiters appended."""
-    words = tokenizer(GPT2)
-    words.add_special_tokens({"additional_special_tokens": DELIMITERS})
-    words.save_pretrained(folder)
+    _to_save(GPT2, *DELIMITERS).save_pretrained(folder)
     return folder
 
 
@@ -158,7 +165,7 @@ def decision1(folder, rope=YARN, on_file=None, **changes):
     from transformers import ModernBertModel
 
     torch.manual_seed(0)
-    native, words = folder / "native", tokenizer(MODERNBERT)
+    native, words = folder / "native", _to_save(MODERNBERT)
     by_layer = {kind: rope | {"rope_theta": 160000.0} for kind in ("full_attention", "sliding_attention")}
     config = small_modernbert(len(words), 48, rope_parameters=by_layer, **changes)
     encoders = {kind: ModernBertModel(config).eval() for kind in ("choice", "noul", "score")}
@@ -205,5 +212,5 @@ def nli(folder, kind="bert"):
         shape = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
         config = transformers.BartConfig(d_model=32, init_std=0.3, **shape, **labels)
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
-    tokenizer(BERT if kind == "bert" else ROBERTA).save_pretrained(folder)
+    _to_save(BERT if kind == "bert" else ROBERTA).save_pretrained(folder)
     return folder

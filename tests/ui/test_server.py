@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -188,3 +189,14 @@ def test_a_port_in_use_is_a_clear_refusal(train):
             "open", train, "--model", "none", "--no-browser", "--port", taken.getsockname()[1]
         )
     assert result.code == 2 and "--port" in result.err and "Traceback" not in result.err
+
+
+def test_a_browser_asks_again_for_our_scripts_and_keeps_those_of_gradio(space):
+    """`space` is no fork. Forks let the browser keep everything."""
+
+    def caching(path):
+        return httpx.get(space.url + path, trust_env=False).headers.get("cache-control")
+
+    gradios = re.search(rb"assets/index-[^.]+\.js", space.get("")[1])[0].decode()
+    paths = ("kevui/js/review/index.js", gradios, "assets/missing.js")
+    assert [caching(path) for path in paths] == ["no-cache", "private, max-age=86400", None]

@@ -31,7 +31,7 @@ PRELOADED = [
     "uvicorn",
 ]
 BETWEEN_COLLECTIONS = 50_000
-"""New objects. At Python's 700, searching for cycles is much of the time that a tokenizer or a library takes to load."""
+"""New objects. At Python's 700, searching for cycles is much of the work of loading a tokenizer or a library."""
 
 
 def preload():
