@@ -14,8 +14,6 @@ from playwright.sync_api import Page, sync_playwright
 
 from tests import chromium
 
-PUBLIC = Path(__file__).resolve().parents[2] / "shared" / "data"
-
 
 def own_folders(folder: Path | str) -> dict[str, str]:
     return {"KEVUI_CACHE": f"{folder}/.cache", "KEVUI_DATA": f"{folder}/.data"}

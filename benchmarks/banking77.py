@@ -4,10 +4,12 @@ import csv
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import kevui
-from benchmarks.app import PUBLIC
+from benchmarks import PUBLIC
 
 QUESTION = "intent"
 
@@ -36,3 +38,10 @@ def write(folder: Path, intents: Sequence[str], prefix: str = "", **splits: Sequ
 
 def place_of(id: str) -> int:
     return int(id.rpartition("-")[2])
+
+
+def nearest_intents(vectors: Any, labels: Any) -> Any:
+    """For each intent, the other whose cases' mean embedding is most like its own."""
+    means = np.array([vectors[labels == key].mean(0) for key in range(labels.max() + 1)])
+    means /= np.linalg.norm(means, axis=1, keepdims=True)
+    return (means @ means.T - 2 * np.eye(len(means))).argmax(1)

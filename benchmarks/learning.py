@@ -16,8 +16,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import kevui
-from benchmarks import banking77, learning_speed, machine
-from benchmarks.app import PUBLIC
+from benchmarks import PUBLIC, banking77, learning_speed, machine
 from benchmarks.banking77 import QUESTION, Row, place_of
 from kevui.analysis import vouching
 from kevui.formats.text import script

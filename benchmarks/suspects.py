@@ -14,10 +14,12 @@ from cleanlab.rank import get_label_quality_scores
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 
 import kevui
-from benchmarks.app import PUBLIC, own_folders
+from benchmarks import PUBLIC, banking77
+from benchmarks.app import own_folders
+from kevui.models.probe.encoder import ENGLISH, Encoder
 
 SEEDS = 5
 
@@ -42,6 +44,33 @@ def varierr(folder: Path) -> None:
         wrong = [errors[line["case"], line["option"]] for line in ranked]
         precision = 100 * average_precision_score(wrong, [line["score"] for line in ranked])
         print(f"VariErr {name}: average precision {precision:.1f}; {sum(wrong[:50])} of the first 50 are errors")
+
+
+def probe(folder: Path, share: float, is_to_nearest: bool) -> None:
+    """Banking77 with changed labels: the probe, beside a logistic regression out of fold on the same embeddings."""
+    train, random = banking77.read("train"), np.random.default_rng(0)
+    intents, vectors = sorted({row.intent for row in train}), Encoder(ENGLISH).vectors([row.text for row in train])
+    labels, is_wrong = np.array([intents.index(row.intent) for row in train]), random.random(len(train)) < share
+    others = (
+        banking77.nearest_intents(vectors, labels)[labels]
+        if is_to_nearest
+        else (labels + random.integers(1, 77, len(labels))) % 77
+    )
+    given, path = np.where(is_wrong, others, labels), folder / f"banking-{share}"
+    banking77.write(
+        path, intents, train=[row._replace(intent=intents[key]) for row, key in zip(train, given, strict=True)]
+    )
+    folds = KFold(5, shuffle=True, random_state=0)
+    predicted = cross_val_predict(
+        LogisticRegression(C=10, max_iter=500), vectors, given, cv=folds, method="predict_proba"
+    )
+    lines = ({"case": f"train-{n}", "question": banking77.QUESTION, "p": p} for n, p in enumerate(predicted.tolist()))
+    ours, theirs = (
+        100 * average_precision_score(is_wrong, kevui.open(path).audit(model).decisions["model.suspicion"])
+        for model in ("probe", f"recorded:{write(folder / 'p.jsonl', lines)}")
+    )
+    slips = "to the nearest intent" if is_to_nearest else "to any intent"
+    print(f"Banking77, {share:.0%} slip {slips}: the probe {ours:.1f}, logistic regression {theirs:.1f}")
 
 
 def planted(folder: Path, name: str, features: Any, labels: Any, one_way: bool) -> None:
@@ -76,6 +105,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= own_folders(folder)
         varierr(Path(folder))
+        probe(Path(folder), 0.1, is_to_nearest=False)
+        probe(Path(folder), 0.2, is_to_nearest=True)
         random, (pixels, digits) = np.random.default_rng(0), load_digits(return_X_y=True)
         classes = random.integers(4, size=3000)
         clouds = 2.5 * np.eye(4, 12)[classes] + random.normal(size=(3000, 12))

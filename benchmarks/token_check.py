@@ -12,8 +12,8 @@ from pathlib import Path
 from laya import agent, common
 
 import kevui
-from benchmarks import machine
-from benchmarks.app import PUBLIC, own_folders
+from benchmarks import PUBLIC, machine
+from benchmarks.app import own_folders
 from kevui.layouts import Encoder
 from kevui.layouts import tokenizer as tokenizers
 from kevui.layouts.base import Settings

@@ -6,8 +6,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import machine
-from benchmarks.app import PUBLIC, browser_page, running
+from benchmarks import PUBLIC, machine
+from benchmarks.app import browser_page, running
 
 CASES = 21
 TIMER = """([first, count]) => new Promise((resolve) => addEventListener("keydown", ({timeStamp}) => {
