@@ -25,8 +25,8 @@ _PATIENCE = 60
 """Seconds for which a caller waits for the learner to become usable."""
 _RETRY = 120
 """Seconds after a failure, such as the Hub's being away, at which it is tried again."""
-_DEATHS = 3
-"""After so many of the worker's in a row, it counts as a failure."""
+_DEATHS, _LATELY = 3, 600
+"""If the worker dies so often within so many seconds, that counts as a failure."""
 
 
 class Call(Protocol):
@@ -55,7 +55,7 @@ class LiveLearner:
         """How many the journal has."""
         self._data: Hashable = None
         self._atlas = 0
-        self._retry_at, self._deaths = 0.0, 0
+        self._retry_at, self._deaths = 0.0, list[float]()
 
     def follow(self, dataset: Dataset) -> None:
         """Has the worker take in whatever has changed. It costs the same for a dataset of any size."""
@@ -109,12 +109,13 @@ class LiveLearner:
         return self.status.is_usable
 
     def fail(self, error: str) -> None:
-        self.status, self._retry_at = Status("failed", error=error), time.monotonic() + _RETRY
+        self.status, self._atlas, self._retry_at = Status("failed", error=error), 0, time.monotonic() + _RETRY
 
     def start_afresh(self, death: WorkerDied | None = None) -> None:
         """The worker has lost the learner. What was embedded is in the cache."""
-        self._deaths += death is not None
-        if death and self._deaths >= _DEATHS:
+        if death:
+            self._deaths = [when for when in (*self._deaths, time.monotonic()) if time.monotonic() - when < _LATELY]
+        if death and len(self._deaths) >= _DEATHS:
             self.fail(f"The probe stopped. {death}")
         elif not self.status.error:
             self.status, self._atlas = Status(), 0
@@ -128,9 +129,8 @@ class LiveLearner:
             raise KevuiError("No case has a question with options for the probe to learn.")
         phase: Phase = "ready" if report.progress is None else "reading" if report.is_reading else "embedding"
         self.status = Status(phase, report.progress or (0, 0), report.atlas > 0)
-        self._retry_at, self._deaths = 0, 0 if phase == "ready" else self._deaths
         self.revision += self._atlas != report.atlas or (phase == "ready" and before.phase != phase)
-        self._atlas = report.atlas
+        self._atlas, self._retry_at = report.atlas, 0
         return phase == "ready"
 
     def _prepare(self) -> None:

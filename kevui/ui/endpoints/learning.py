@@ -101,7 +101,8 @@ def view(ask: Ask, wish: Wish, focused: Question | None, *, is_queue: bool) -> L
         if focused:
             guide.renew_estimate(learner, focused)
     parts, placed, estimate = (guide.order, guide.hints, guide.estimate), guide.order.value, guide.estimate.value
-    error = status.error or next((its.error for its in parts if its.error and status.is_usable), None)
+    lasting = (its.error for its in parts if its.error and status.is_usable and not its.is_behind)
+    error = status.error or next(lasting, None)
     points = [CurvePoint(*its) for its in estimate.points] if estimate else []
     return LearningView(
         phase=status.phase,
