@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import os
 import random
 import statistics
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from playwright.sync_api import Page
 
@@ -30,6 +32,20 @@ def write_cases(path: Path, count: int) -> None:
             }
             gold = {name: {"probabilities": dict(weights)} for name, weights in case.gold.items()}
             print(json.dumps({"id": f"case-{n}", "state": case.state, "questions": questions, "gold": gold}), file=file)
+
+
+def write_unlabelled(path: Path, count: int) -> None:
+    """Short texts of the demo's words, each unlike the others, and one question with as many options as Banking77."""
+    demo = kevui.open(Path(__file__).parents[1] / "assets" / "demo").cases()
+    words, chance = (
+        sorted({word for its in demo for word in str(its.state).split() if word.isalpha()}),
+        random.Random(0),
+    )
+    question = {"type": "choice", "instructions": "What is it about?", "criteria": chance.sample(words, 77)}
+    with path.open("w", encoding="utf-8") as file:
+        for n in range(count):
+            state = " ".join(chance.choices(words, k=14))
+            print(json.dumps({"id": f"case-{n}", "state": state, "questions": {"about": question}}), file=file)
 
 
 def press_times(page: Page, presses: int = PRESSES) -> list[float]:
@@ -57,21 +73,49 @@ def measure(page: Page, model: str, cases: int) -> list[float]:
             return times
 
 
+def measure_learning(page: Page, cases: int) -> dict[str, list[float]]:
+    """The cache starts empty, so the probe embeds every text."""
+    results, work = {}, page.locator('[data-part="learning-work"]')
+    for encoder in ("none", os.environ.get("KEVUI_ENCODER", "")):
+        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, KEVUI_ENCODER=encoder):
+            write_unlabelled(Path(folder, "train.jsonl"), cases)
+            with running(folder, "--model", "none") as (url, _):
+                page.goto(url)
+                page.wait_for_selector(".strip .marker")
+                if encoder == "none":
+                    results["kevui, no encoder"] = press_times(page)
+                else:
+                    page.wait_for_selector(".card.hinted", timeout=600_000)
+                    times = press_times(page)
+                    is_embedding = "embedded" in (work.text_content() or "")
+                    results["kevui, embedding and refitting" + " (ended early)" * (not is_embedding)] = times
+                    work.filter(has_text="come first").wait_for(timeout=3_600_000)
+                    page.evaluate("keyTimes.length = 0")
+                    results["kevui, refitting"] = press_times(page)
+                page.goto("about:blank")
+    return results
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="google/flan-t5-base")
-    parser.add_argument("--cases", type=int, default=2000)
+    parser.add_argument("--cases", type=int, help="2,000, or 10,000 with --learning")
+    parser.add_argument("--learning", action="store_true", help="on unlabelled cases, with the probe and without")
     options = parser.parse_args()
+    options.cases = options.cases or (10_000 if options.learning else 2000)
     with browser_page() as page:
         page.add_init_script(path=Path(__file__).with_suffix(".js"))
         page.goto(FLOOR)
         results = {"a one-line page": press_times(page)}
-        results |= {f"kevui, model {name}": measure(page, name, options.cases) for name in ("none", options.model)}
+        if options.learning:
+            results |= measure_learning(page, options.cases)
+        else:
+            results |= {f"kevui, model {name}": measure(page, name, options.cases) for name in ("none", options.model)}
     floor = statistics.median(results["a one-line page"])
     print(f"{machine.describe()}; {options.cases:,} cases; {PRESSES} presses; the target is a median of {TARGET_MS} ms")
     for name, times in results.items():
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        print(f"{name:40} median {median:5.1f} ms   95th percentile {slow:5.1f} ms   {median / floor:4.1f} x the floor")
+        print(f"{name:45} median {median:5.1f} ms   95th percentile {slow:5.1f} ms   {median / floor:4.1f} x the floor")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Labelling data that has no gold, with the probe beside it."""
 
-import kevui
 from playwright.sync_api import expect
 
+import kevui
 from tests.support.rows import nested_row, write
 
 SUBJECTS = "apples bicycles cats drums engines flowers glaciers hats islands jazz kites lamps".split()  # noqa: SIM905
@@ -13,7 +13,9 @@ QUESTION = {"about": {"type": "choice", "instructions": "What is it about?", "cr
 def test_the_cases_ahead_and_their_digits_follow_the_probe_and_what_has_been_shown_stays(
     encoder, start_app, visit, tmp_path
 ):
-    rows = [nested_row(f"{its}-{n}", form.format(its), QUESTION, {}) for its in SUBJECTS for n, form in enumerate(FORMS)]
+    rows = [
+        nested_row(f"{its}-{n}", form.format(its), QUESTION, {}) for its in SUBJECTS for n, form in enumerate(FORMS)
+    ]
     path = write(tmp_path / "data" / "train.jsonl", rows[::-1])
     screen = visit(start_app(path, "--model", "none"))
     listed, options = screen.page.locator(".case-row .id"), screen.card(0).locator("button.option")
@@ -59,3 +61,10 @@ def test_the_cases_ahead_and_their_digits_follow_the_probe_and_what_has_been_sho
     assert digits()[0] == f"1{given[passed[-1]]} "
     screen.kept()
     assert {its.id: its.gold["about"].tops[0] for its in kevui.open(path).cases() if its.id in given} == given
+
+    # The digit waits behind the undo, and so was typed before its case was on screen.
+    keys = [{"key": "u", "code": "KeyU"}, {"key": "3", "code": "Digit3"}]
+    screen.page.evaluate("(keys) => keys.forEach((its) => dispatchEvent(new KeyboardEvent('keydown', its)))", keys)
+    expect(screen.part("toast")).to_contain_text("were not used")
+    screen.shows(here)
+    assert not any(screen.gold(0))

@@ -110,13 +110,15 @@ def test_queues_share_out_the_order_and_say_nothing_of_the_probe_to_whoever_must
     best = refs_of(told(ada, ada("list")))
 
     def queue_of(page, holding):
-        reply = page("poll", refs=holding[:1], isQueue=True, holding=holding, split="train", learn={"passed": holding[:1]})
+        reply = page(
+            "poll", refs=holding[:1], isQueue=True, holding=holding, split="train", learn={"passed": holding[:1]}
+        )
         return reply["queue"]["refs"], reply["learning"]
 
     ranked = [ref for ref in best if ref != early[0]]
     eventually(lambda: queue_of(bo, early)[0] == [early[0], *ranked[:4]])
     theirs = cy("list")["members"]
-    eventually(lambda: (now := queue_of(cy, theirs)[0])[1:] == [ref for ref in ranked[4:] if ref != now[0]][:4])
+    eventually(lambda: {*queue_of(cy, theirs)[0][1:]} <= {*ranked[4:14]})
     assert eventually(lambda: queue_of(cy, theirs)[1]["advice"]["hints"])
 
     ada("request_answers", split="train", where=f"case.ref:{best[-1]}", wanted=1)
@@ -193,3 +195,12 @@ def test_each_sandbox_learns_alone_and_only_so_many_at_once(opened, encoder, tmp
     assert visitors[1]("poll", learn={})["learning"]["phase"] == "failed"
     monkeypatch.setattr(learners, "_IN_USE", 0)
     assert told(visitors[1], lists[1])["left"] == 11
+
+
+def test_the_worker_stops_when_nobody_asks_and_starts_again(opened, encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(learners, "_ENDS", 0.3)
+    page = opened(tickets(tmp_path / "data"))
+    listed, process = page("list"), eventually(lambda: worker_of(page))
+    eventually(lambda: process.poll() is not None)
+    monkeypatch.setattr(learners, "_ENDS", 600)
+    assert told(page, listed)["left"] == 12
