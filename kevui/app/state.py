@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from kevui import formats, layouts
 from kevui.app import following
+from kevui.app.filling import Fills
 from kevui.app.hub_sync import HubSync
 from kevui.app.jobs import Jobs
 from kevui.app.journal_status import JournalStatus
@@ -97,6 +98,7 @@ class App:
         self.tokens, self.jobs = TokenizerWorker(), Jobs()
         self.listings, self.guides, self.presence = Listings(), Guides(), Presence()
         self._probes, self.learners = Probes(self.models), Learners(self.models)
+        self.fills = Fills(self.jobs)
         self.audits = LiveAudits(self.jobs, self.models_for)
 
     def __enter__(self) -> Self:
@@ -109,6 +111,7 @@ class App:
             model.stop()
         self._probes.stop()
         self.learners.stop()
+        self.fills.stop()
         self.tokens.stop()
         self.jobs.stop()
         if self.sandboxes:

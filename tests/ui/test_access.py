@@ -21,6 +21,7 @@ WHO_MAY = {
     "labeler": "act undo claim keep bulk alike",
     "owner": "save open upload model score push team request_answers send_again blind adjudicate reapply rule"
     " split_cases receive add_cases purge"
+    " spot_check fill cancel_fill"
     " changes dismiss"
     " table pick_columns write_questions try_questions try_tokens"
     " edit add_question edit_case",

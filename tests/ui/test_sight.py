@@ -20,11 +20,13 @@ from tests.support.styles import STYLES
 TWO = {name: QUESTIONS[name] for name in ("team", "refund")}
 REFS = [f"train.jsonl/{id}" for id in ("a", "b", "c", "twin", "open")]
 SEARCHES = """gold:billing -gold:depot is:unlabelled is:disputed is:answered is:asked is:corrected is:pending
+    is:filled is:spot-check
     is:conflict is:outdated is:flagged is:reviewed -is:reviewed by:cy hush -hush remark:hush extra:1 has:unknown-key
     has:conflicting-gold has:duplicate is:suspect is:mispredicted is:unscored model.top:billing
     model.confidence>0.8 gold.weight>0.7 site:desk parcel""".split()  # noqa: SIM905
 FOR_OWNERS = """save open upload model score push team request_answers send_again blind adjudicate reapply rule
     split_cases receive add_cases purge
+    spot_check fill cancel_fill
     changes dismiss
     table pick_columns write_questions try_questions try_tokens
     edit add_question edit_case""".split()  # noqa: SIM905

@@ -79,7 +79,9 @@ function drawOffers(parts) {
   parts["take-model"].hidden = isBlind;
   fill(
     parts.keys,
-    KEY_HELP.filter(([keys]) => !(isBlind && ["A", "M", "L"].includes(keys)) && (role === "owner" || keys !== "Q  X"))
+    KEY_HELP.filter(([keys]) =>
+      !(isBlind && ["A", "M", "L"].includes(keys)) && (role === "owner" || !["Q  X", "S"].includes(keys))
+    )
       .flatMap((
         [keys, does],
       ) => [

@@ -16,7 +16,8 @@ import { datasetDialog } from "../frame/dataset-dialog.js";
 const ROW_HEIGHT = 50;
 const MAX_HEIGHT = 8_000_000; // Browsers cannot make an element much taller.
 const MARGIN = 12;
-const SIGNS = /** @type {Record<string, string>} */ ({ conflict: "⚠", flagged: "⚑", corrected: "✎", reviewed: "✓" });
+const SIGNS =
+  /** @type {Record<string, string>} */ ({ conflict: "⚠", flagged: "⚑", filled: "≈", corrected: "✎", reviewed: "✓" });
 
 /** @param {Parts} parts */
 export function mountCaseList(parts) {

@@ -162,8 +162,9 @@ function metadata(shown) {
 /** @param {Entry} entry */
 function historyLine(entry) {
   const { id, kind, question, change, note, model, flagged, answer, wanted, author, time, undone, isBulk } = entry;
+  const source = entry.isFilled ? "filled by" : "from";
   const deed = {
-    correction: `${change?.join(" → ") ?? "corrected"}${model ? `, from ${model}` : ""}`,
+    correction: `${change?.join(" → ") ?? "corrected"}${model ? `, ${source} ${model}` : ""}`,
     confirmation: question ? "confirmed" : "reviewed",
     flag: flagged ? "flagged" : "unflagged",
     note: "note",

@@ -13,6 +13,7 @@ import { reviewAndGoOn } from "../core/work/labelling.js";
 import { goTo } from "../core/work/list.js";
 import { watchTab } from "../core/work/tabs.js";
 import { feed } from "../core/work/token-feed.js";
+import { mountFilling } from "../filling/index.js";
 import { setupDialog } from "../setup/index.js";
 import { mountAlike } from "./alike.js";
 import { mountCaseList } from "./case-list.js";
@@ -43,6 +44,7 @@ export function mount(root) {
   mountCorrectAll(parts);
   mountAlike(parts);
   mountEditButtons(parts);
+  mountFilling(root);
   mountTableNotes(parts);
   guardKeys();
   parts.previous.onclick = () => run(() => goTo(store.cursor - 1));

@@ -102,6 +102,7 @@ export class QuestionCard {
       prediction && !live ? `Recorded earlier with ${store.recordedBy}, until the live model answers.` : "",
     );
     this.element.classList.toggle("recorded", Boolean(prediction && !live));
+    this.element.classList.toggle("filled", Boolean(question.filledBy));
     const isFocused = store.focus === this.#position;
     this.#question = question;
     if (this.#wasFocused && !isFocused && !this.#weights.isUnkept) this.#weights.forget();
@@ -235,7 +236,12 @@ function drawBar(bar, p) {
 }
 
 /** @param {Question} question @param {number[] | null} gold @param {number[] | null} predicted @param {number[] | null} [second] */
-function badges({ type, values, status, corrected, reviewed, isAnswering }, gold, predicted, second) {
+function badges(
+  { type, values, status, corrected, reviewed, isAnswering, isSpotCheck, filledBy },
+  gold,
+  predicted,
+  second,
+) {
   const meanOf = (/** @type {string} */ name, /** @type {number[] | null} */ weights) =>
     el("span", name, weights ? mean(weights, values).toFixed(2) : "–");
   const disagrees = gold && predicted && !tops(gold).includes(tops(predicted)[0]);
@@ -247,6 +253,9 @@ function badges({ type, values, status, corrected, reviewed, isAnswering }, gold
     [isAnswering, "good", "answered"],
     [status === "conflict", "bad", "conflict"],
     [status === "outside", "bad", "changed outside"],
+    [filledBy, "filled", `filled by ${filledBy}`],
+    [isSpotCheck && !gold, "", "spot check"],
+    [isSpotCheck, "good", "answered"],
     [corrected, "good", "corrected"],
     [reviewed, "good", "confirmed"],
     [!gold, "", "no gold"],

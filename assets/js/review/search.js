@@ -9,7 +9,17 @@ import { reviewKeys, run } from "../core/work/keys.js";
 import { show } from "../core/work/list.js";
 
 const TYPING_MS = 350;
-const STATES = ["reviewed", "corrected", "flagged", "pending", "conflict", "unlabelled", "disputed", "outdated"];
+const STATES = [
+  "reviewed",
+  "corrected",
+  "filled",
+  "flagged",
+  "pending",
+  "conflict",
+  "unlabelled",
+  "disputed",
+  "outdated",
+];
 const TERM = /(?:"[^"]*"|[^\s"])+/g;
 const VALUE = /(?:"[^"]*"|[^,"])+/g;
 

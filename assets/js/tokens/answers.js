@@ -10,7 +10,7 @@ export const answerOf = (slot, question) => store.predictions[slot].get(question
 /** Stands where the model's answer would. @param {number} slot @param {Question | undefined} question */
 export function whyNoAnswer(slot, question) {
   const [model, answer] = [store.models[slot], answerOf(slot, question)];
-  if (!question || question.isHidden || answer?.p) return null;
+  if (!question || question.isHidden || question.isSpotCheck || answer?.p) return null;
   const error = answer?.error ?? model.error;
   if (error) return el("p", "notice bad", `No answer from ${modelName(model)}. ${error}`);
   if (model.phase === "off") {

@@ -179,6 +179,8 @@ class CaseStanding:
 
     @property
     def reviewed(self) -> bool:
+        if self.filled:  # Whoever reviewed it had not seen that gold.
+            return False
         return None in self.reviewed_questions or (
             bool(self.reviewed_questions) and self.reviewed_questions >= self.case.questions.keys()
         )

@@ -15,6 +15,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     audit,
     bulk,
     edits,
+    filling,
     labels,
     lists,
     mending,

@@ -14,6 +14,7 @@ from kevui.storage.tables.parquet_rows import DoesNotFit
 from kevui.ui.endpoints.base import Ask, Changed, endpoint
 from kevui.ui.message import Context, KeyedWeights, Message, address_of, ref_of
 from kevui.ui.views.dataset import gets_only_the_sheet
+from kevui.workspace.audit import checking
 from kevui.workspace.changes import downloads, saving, undo
 from kevui.workspace.changes.actions import Seen
 from kevui.workspace.publish import pushing
@@ -132,7 +133,8 @@ def download(ask: Ask, request: OfFile) -> Download:
     except DoesNotFit as error:
         path, report = downloads.write(ask.dataset, request.file, folder, as_copy=True)
         told.append(f"{error} So this is the working copy, with all of the corrections.")
-    return Download(str(path), " ".join([*told, *_not_written(report), *report.remarks()]), report.is_whole)
+    told += [*_not_written(report), *report.remarks(), *checking.filled_notes(ask.dataset, [request.file])]
+    return Download(str(path), " ".join(told), report.is_whole)
 
 
 class Push(Context):
@@ -144,6 +146,7 @@ class Pushed(Message):
     url: str | None
     title: str
     conflicts: int
+    notes: list[str]
 
 
 @endpoint("push", "owner")
@@ -151,7 +154,7 @@ def push(ask: Ask, request: Push) -> Pushed:
     """It uses the server's own token, so a demo's visitor may not."""
     ask.require_trust("push to the Hub")
     pushed = pushing.push(ask.dataset, request.repo or None, pr=request.pr)
-    return Pushed(pushed.url, pushed.title, len(pushed.conflicts))
+    return Pushed(pushed.url, pushed.title, len(pushed.conflicts), checking.filled_notes(ask.dataset, ask.dataset.files))
 
 
 def _not_written(report: saving.SaveReport) -> list[str]:

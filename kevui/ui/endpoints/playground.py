@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from kevui.app.models.live_model import PLAYING
+from kevui.decision import Case
 from kevui.errors import KevuiError
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key, input_key
@@ -17,6 +18,7 @@ from kevui.ui.views.models import PredictionView, TokensView, prediction_view, t
 from kevui.workspace import playground
 from kevui.workspace.changes import new_cases
 from kevui.workspace.dataset.sight import FULL
+from kevui.workspace.learning import spot_checks
 from kevui.workspace.playground import Form
 from kevui.workspace.tokens import views
 
@@ -24,6 +26,7 @@ _PREDICTED = 32
 _SHARED = "A table's cases share their questions, so your changes to those are not kept. Edit them in Review."
 _WITHHELD = "Predictions show here once no request for independent answers hides anything from you."
 """All are withheld, since a hidden decision with one letter changed would give its prediction away."""
+_CHECKED = "This case is in a spot check, so predictions show once it has been answered in Review."
 
 
 @endpoint("examples", "viewer")
@@ -83,11 +86,12 @@ def play(ask: Ask, request: PlayRequest) -> Play:
     now = {name: before[name] if name in same else Decision(draft.case, name) for name in names}
     model, viewer = ask.live_models[0], ask.page + PLAYING
     wanted = [side[name] for name in names for side in (now, before) if name in side]
-    if ask.sight == FULL:
+    withheld = _WITHHELD if ask.sight != FULL else _CHECKED if _is_being_checked(ask, draft.case, original) else None
+    if withheld is None:
         answers = model.answers(viewer, wanted)
     else:
         answers = model.answers(viewer, [])
-        answers |= {answer_key(its): Prediction(its.case.id, its.question, error=_WITHHELD) for its in wanted}
+        answers |= {answer_key(its): Prediction(its.case.id, its.question, error=withheld) for its in wanted}
 
     def side(decisions: dict[str, Decision], name: str | None) -> Side | None:
         if name not in decisions:
@@ -103,6 +107,12 @@ def play(ask: Ask, request: PlayRequest) -> Play:
         for name, problems in zip(draft.names, draft.problems, strict=True)
     ]
     return Play(draft.state_problem, questions, draft.request(), model.owes(viewer))
+
+
+def _is_being_checked(ask: Ask, *cases: Case) -> bool:
+    states = {case.state_digest for case in cases}
+    awaited = ask.dataset.standings(address for address, _ in spot_checks.awaited(ask.dataset))
+    return any(its.case.state_digest in states for its in awaited)
 
 
 @endpoint("play_tokens", "viewer")

@@ -82,7 +82,8 @@ def poll(ask: Ask, request: Poll) -> Polled:
     own = len(near[0][0].case.questions) if near else 0
     focus = min(request.focus, own)
     in_turn = [*near[focus:own], *reversed(near[:focus]), *near[own:]]
-    wanted = list(islice((Decision(its.case, name) for its, name in in_turn if not sight.hides(its, name)), _PREDICTED))
+    shown = (Decision(its.case, name) for its, name in in_turn if not sight.hides_predictions(its, name))
+    wanted = list(islice(shown, _PREDICTED))
     models = ask.live_models
     answers = [model.answers(ask.page, wanted) for model in models]
     focused = next((its.case.questions[name] for its, name in in_turn[:1]), None)

@@ -209,7 +209,7 @@ def _run(
     """The model reads the tokens that are on the screen, if it can. Otherwise it reads its own."""
     model, settings = ask.live_models[0], ask.settings()
     if ask.viewer.sight.hides_predictions(standing, request.question):
-        raise KevuiError("This would show the model's answer. Give your own independent answer first, in Review.")
+        raise KevuiError("This would show the model's answer. Give your own answer first, in Review.")
     shown = settings if experiments.can_read(model.status.settings, settings) else None
     key = digest(kind, input_key(standing.case, request.question), repr(shown))
 

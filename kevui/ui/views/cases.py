@@ -8,6 +8,7 @@ from kevui.decision import Case, Distribution, Json, Question, QuestionType, as_
 from kevui.errors import Finding
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import answer_key
+from kevui.models.names import short_name
 from kevui.storage.files.index import facets_of
 from kevui.storage.gold.in_force import DISPUTED, Head, Status
 from kevui.storage.gold.standing import CaseStanding
@@ -77,6 +78,10 @@ class QuestionView(Message):
     is_mine_current: bool
     """False if the case has been sent round again since the viewer's answer."""
     answers: list[tuple[str, Weights]]
+    is_spot_check: bool
+    """Whether a spot check awaits its answer, so that nobody is shown a prediction."""
+    filled_by: str | None
+    """The model that gave its gold, in a fill."""
     corrected: bool
     reviewed: bool
 
@@ -95,6 +100,7 @@ class EntryView(Message):
     answer: str | None
     undone: bool
     is_bulk: bool
+    is_filled: bool
 
 
 class CaseRow(Message):
@@ -179,7 +185,8 @@ def content_of(case: Case) -> str:
 def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Known) -> QuestionView:
     standing, answers = case.decisions[question.id], case.answers.get(question.id, {})
     is_hidden, mine = viewer.sight.hides(case, question.id), answers.get(viewer.author)
-    recorded = None if is_hidden else known.recorded(Decision(case.case, question.id))
+    decision, is_filled = Decision(case.case, question.id), case.is_filled(question.id)
+    recorded = None if viewer.sight.hides_predictions(case, question.id) else known.recorded(decision)
     return QuestionView(
         id=question.id,
         type=question.type,
@@ -197,7 +204,7 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         base=_aligned(question, case.stored.case.gold.get(question.id) if case.stored else None),
         heads=standing.head_ids,
         fingerprint=token_of(case, question.id),
-        input=answer_key(Decision(case.case, question.id)),
+        input=answer_key(decision),
         recorded=prediction_view(recorded) if recorded else None,
         status=standing.status,
         reason=standing.reason,
@@ -209,7 +216,9 @@ def _question(viewer: Viewer, case: CaseStanding, question: Question, known: Kno
         mine=_aligned(question, mine.answer if mine else None),
         is_mine_current=mine is not None and viewer.author in case.answerers(question.id),
         answers=[(who, _aligned(question, entry.answer)) for who, entry in islice(answers.items(), MOST)],
-        corrected=standing.is_corrected,
+        is_spot_check=not is_hidden and case.awaits_spot_check(question.id),
+        filled_by=short_name(standing.heads[-1].entry.model or "a model") if is_filled else None,
+        corrected=standing.is_corrected and not is_filled,
         reviewed=question.id in case.reviewed_questions,
     )
 
@@ -231,13 +240,15 @@ def _entry(viewer: Viewer, case: CaseStanding, entry: Entry) -> EntryView:
     before = change.base if change else None
     if change and change.prior and not change.settles:
         before = next((e.change.gold for e in case.entries if e.id == change.prior[-1] and e.change), before)
+    model = entry.model and (short_name(entry.model) if entry.filled else entry.model)
     return EntryView(
-        *(entry.id, entry.kind, entry.question, entry.note, entry.time, entry.flagged, entry.model, entry.wanted),
+        *(entry.id, entry.kind, entry.question, entry.note, entry.time, entry.flagged, model, entry.wanted),
         author="you" if entry.author == viewer.author else entry.author,
         change=(spoken(question, before), spoken(question, change.gold)) if change else None,
         answer=spoken(question, entry.answer) if entry.answer else None,
         undone=entry not in case.live,
         is_bulk=entry.id != entry.action or entry.until is not None,
+        is_filled=entry.filled is not None,
     )
 
 

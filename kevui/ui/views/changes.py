@@ -1,6 +1,7 @@
 """A change that awaits a save, in words."""
 
 from kevui.decision import as_text, shortened
+from kevui.models.names import short_name
 from kevui.storage.journal.entry import Address
 from kevui.ui.message import Message, ref_of
 from kevui.ui.viewer import Viewer
@@ -49,7 +50,7 @@ def change_view(viewer: Viewer, line: Line, address: Address | None) -> ChangeVi
         text=text if line.change in ("gold", "moved", "question") else "",
         old=sides[0],
         new=sides[1],
-        author="you" if line.author == viewer.author else line.author or "",
+        author=_author(viewer, line),
         note=line.note,
         entry=line.entry or "",
         is_undo="undo" in line.more,
@@ -74,3 +75,8 @@ def _around_the_difference(old: str, new: str) -> tuple[str, str]:
 
 def _common_start(one: str, other: str) -> int:
     return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def _author(viewer: Viewer, line: Line) -> str:
+    person = "you" if line.author == viewer.author else line.author or ""
+    return f"{short_name(model)}, filled for {person}" if (model := line.more.get("filled")) else person

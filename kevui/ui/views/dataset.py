@@ -179,6 +179,7 @@ def _mark_names(viewer: Viewer, marks: Marks) -> list[str]:
     named = {
         "conflict": marks.is_disputed,
         "flagged": marks.flagged,
+        "filled": marks.filled,
         "corrected": marks.corrected,
         "reviewed": viewer.counts_as_reviewed(marks),
     }

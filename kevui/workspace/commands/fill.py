@@ -33,13 +33,13 @@ def subject_of(selection: Selection, accuracy: float, question: str | None, mode
     return Subject(model or probe.NAME, question, selection.split, selection.where.strip())
 
 
-def fill(
-    selection: Selection, subject: Subject, accuracy: float, *, preview: bool, restart: bool, shown: str | None = None
-) -> "Report":
+def fill(selection: Selection, subject: Subject, accuracy: float, *, preview: bool, restart: bool) -> "Report":
     from kevui.workspace.filling.rounds import Filling
 
-    filling = Filling(selection, subject, float(accuracy), preview, shown)
-    return filling.run(lambda: CachedModel(predict.load(selection, subject.model)), restart=restart)
+    selection.dataset.refresh()
+    filling = Filling(selection, subject, float(accuracy), preview)
+    report = None if restart else filling.go_on()
+    return report or filling.start(lambda: CachedModel(predict.load(selection, subject.model)))
 
 
 def cancel(dataset: Dataset) -> int:

@@ -32,24 +32,29 @@ class Filling:
     shown: str | None = None
     """The digest of a preview. If it is given, nothing else is filled."""
 
-    def run(self, load: Callable[[], Model], *, restart: bool = False) -> Report:
-        checks = self.selection.dataset.spot_checks
-        with checks.files.locked(), few_collections():
-            old = self._current()
-            if old and not restart and (made := self._go_on(old, checks.files.pool(old))):
-                return made
-        if self.shown is not None:
+    def go_on(self) -> Report | None:
+        """It loads no model. None if a new check has to start."""
+        files = self.selection.dataset.spot_checks.files
+        with files.locked(), few_collections():
+            made = self._step(check, files.pool(check)) if (check := self._current()) else None
+        if made is None and self.shown is not None:
             raise KevuiError(_CHANGED)
+        return made
+
+    def start(self, load: Callable[[], Model]) -> Report:
+        """In place of any check of the same subject."""
+        checks = self.selection.dataset.spot_checks
+        old = checks.by_subject.get(self.subject)
         check, pool = freezing.start(self.selection, self.subject, self.accuracy, load)  # Too slow for the lock.
         with checks.files.locked(), few_collections():
-            if (other := self._current()) and other.id != (old and old.id) and not restart:  # Another process's.
+            if (other := self._current()) and other.id != (old and old.id):  # Another process's.
                 check, pool = other, checks.files.pool(other)
             for its in checks.own():
                 if its.subject == self.subject and its.id != check.id and not checks.is_used(its):
                     if checks.is_outdated(its):
                         self.selection.feedback.warn(_OUTDATED)
                     checks.files.remove(its)
-            made = self._go_on(check.but(failed={}), pool)
+            made = self._step(check.but(failed={}), pool)
             assert made is not None
             return made
 
@@ -60,7 +65,7 @@ class Filling:
             raise KevuiError(checks.files.faults[0])
         return checks.by_subject.get(self.subject)
 
-    def _go_on(self, before: Check, pool: Pool) -> Report | None:
+    def _step(self, before: Check, pool: Pool) -> Report | None:
         """None if it filled nothing earlier, and people have worked since, so that a new check is due."""
         dataset, accuracy, name = self.selection.dataset, self.accuracy, str(self.accuracy)
         judged = judging.judge(dataset, before, pool)
@@ -75,7 +80,7 @@ class Filling:
             draws = (Draw(rank, *pool[rank][:4], dataset.ledger.seq) for rank in verdict.wanted)
             check = check.but(drawn=(*check.drawn, *draws), failed={})
             self._keep(check, before, pool)
-            return _awaiting(dataset, check, judged) or self._go_on(check, pool)
+            return _awaiting(dataset, check, judged) or self._step(check, pool)
         if verdict.vouched:
             self._keep(check, before, pool)
             return self._vouch(check, pool, judged, verdict)

@@ -83,4 +83,4 @@ export function isOutdatedProbe(slot, ref, question) {
 }
 
 /** @param {Question} question */
-const isUnaided = (question) => question.isAsked;
+const isUnaided = (question) => question.isAsked || question.isSpotCheck;

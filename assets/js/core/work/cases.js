@@ -23,6 +23,8 @@ const revised = new Map();
 let unconfirmed = new Set();
 /** Cases that came with a hidden decision. Answering reveals its gold, but further keys must still change the answer. */
 const beingAnswered = new Set();
+/** Decisions that came awaiting a spot check. While the list lasts, no prediction may tempt a change of their answer. */
+const beingChecked = new Set();
 let [clock, staleAsOf, isPrefetching] = [0, 0, false];
 
 export const now = () => ++clock;
@@ -32,6 +34,11 @@ export function accept(cases, asOf) {
   for (const value of cases) {
     if ((held.get(value.ref)?.asOf ?? 0) > asOf) continue;
     if (value.questions.some((question) => question.isHidden)) beingAnswered.add(value.ref);
+    for (const question of value.questions) {
+      const key = `${question.id} ${value.ref}`;
+      if (question.isSpotCheck) beingChecked.add(key);
+      if (beingChecked.has(key)) Object.assign(question, { isSpotCheck: true, input: "", recorded: null });
+    }
     held.delete(value.ref);
     held.set(value.ref, { value, asOf, isStale: asOf < Math.max(staleAsOf, revised.get(value.ref) ?? 0) });
   }
@@ -103,6 +110,9 @@ export const forgetCases = () => held.clear();
 
 outbox.onDelivered = acceptChange;
 
+/** With a new list, and before its cases are accepted. */
+export const stopChecking = () => beingChecked.clear();
+
 /** With a new list, what has been answered shows its gold. */
 export function stopAnswering() {
   for (const ref of beingAnswered) {
@@ -113,6 +123,7 @@ export function stopAnswering() {
 export function forgetAll() {
   held.clear();
   beingAnswered.clear();
+  beingChecked.clear();
   Object.assign(store, { revision: null, marks: new Map() });
 }
 
@@ -135,6 +146,7 @@ function forAnswering(value) {
       rivals: [],
       votes: null,
       corrected: false,
+      filledBy: null,
       status: /** @type {const} */ ("untouched"),
       isAnswering: true,
     };
@@ -182,6 +194,7 @@ export function marksOf(ref) {
   const holds = {
     conflict: shown.questions.some((question) => question.rivals.length),
     flagged: shown.flagged,
+    filled: shown.questions.some((question) => question.filledBy),
     corrected: shown.questions.some((question) => question.corrected),
     reviewed: shown.reviewed,
   };
@@ -194,7 +207,10 @@ function applied(before, action) {
   /** @type {[string, string] | null} */
   let change = null;
   let answer = "";
-  const questions = before.questions.map((question) => {
+  const questions = before.questions.map((question, n) => {
+    if (question.filledBy && action.shown) { // Reviewing the case makes this gold the reviewer's own.
+      return { ...question, filledBy: null, heads: [`${action.id}-${n}`], corrected: true, reviewed: true };
+    }
     if (question.id !== action.question || question.fingerprint !== action.fingerprint) return question;
     if (action.kind === "confirmation" || !action.gold) return { ...question, reviewed: true };
     const given = new Map(action.gold); // A table's options may have changed since.
@@ -206,7 +222,7 @@ function applied(before, action) {
     change = [goldWords(question, question.gold), goldWords(question, gold)];
     const corrected = question.status === "saved" || !same(gold, question.base);
     const status = /** @type {const} */ ("pending");
-    return { ...question, gold, status, heads: [action.id], rivals: [], corrected, reviewed: true };
+    return { ...question, gold, status, heads: [action.id], rivals: [], filledBy: null, corrected, reviewed: true };
   });
   const isReviewed = action.kind === "confirmation" && action.question === undefined;
   return {

@@ -21,6 +21,7 @@ export const KEY_HELP = [
   [".", "Find an option by typing. There, Enter answers with it, and Shift+Enter goes to its weight"],
   ["M", "Many at once: list the nearest unlabelled cases, strike the strays, and answer the rest"],
   ["L", "List the cases that are most like this one"],
+  ["S", "Fill the rest with a model's answers, or go to the spot check for that"],
   ["↑  ↓", "Previous or next question"],
   ["←  →", "Previous or next case"],
   ["Enter", "Mark the case reviewed, and go to the next"],

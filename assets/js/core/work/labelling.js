@@ -26,9 +26,9 @@ function asSeen({ id, keys, fingerprint, heads, base }, gold) {
   return { question: id, fingerprint, gold: keyed(keys, gold), heads, base: base && keyed(keys, base) };
 }
 
-/** Keeping the gold that shows is a confirmation, unless it settles a dispute. @param {Question} question @param {number[]} gold */
+/** Keeping the gold that shows is a confirmation, unless it is disputed or a model's. @param {Question} question @param {number[]} gold */
 export function choose(question, gold, ref = store.members[store.cursor]) {
-  if (!same(gold, question.gold) || question.rivals.length || question.isAnswering) {
+  if (!same(gold, question.gold) || question.rivals.length || question.isAnswering || question.filledBy) {
     return correct(question, gold, undefined, ref);
   }
   return send({ kind: "confirmation", ref, ...asSeen(question, gold) });
@@ -80,7 +80,9 @@ export function takeModel() {
   const [ref, [model]] = [store.members[store.cursor], store.models];
   const isProbes = question && (model.phase === "off" || isOutdatedProbe(0, ref, question));
   const predicted = isProbes ? hintFor(ref, question) : question && store.predictions[0].get(question.input)?.p;
-  if (question?.isAnswering) return toast("Your own answer is wanted here, so the model's is hidden.");
+  if (question?.isAnswering || question?.isSpotCheck) {
+    return toast("Your own answer is wanted here, so the model's is hidden.");
+  }
   if (model.standIn) return toast("This model is only a stand-in, so its answers cannot be taken as gold.");
   if (question && predicted) correct(question, predicted, model.phase === "off" ? "probe" : model.name);
   else if (question) toast("There is no prediction here to take.");

@@ -52,6 +52,7 @@ export async function show(wish) {
   reply.front.forEach(([ref, position], slot) => bringTo(slot, ref, position));
   startAdvice(reply.learning, first);
   cases.outdate(asOf);
+  if (!wish.ref && !wish.around) cases.stopChecking();
   cases.accept(reply.cases, asOf);
   if (!wish.ref && !wish.around) cases.stopAnswering();
   if (!isSameCase || wish.near === "" || reply.where !== where) store.focus = firstFocus(store.focus);
