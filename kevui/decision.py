@@ -141,7 +141,8 @@ def same_gold(a: Mapping[str, float] | None, b: Mapping[str, float] | None) -> b
         return a is b
     if a.items() == b.items():
         return True
-    return all(abs(a.get(key, 0) - b.get(key, 0)) < TIE for key in {*a, *b})
+    one, other = ({key: weight for key, weight in its.items() if weight} for its in (a, b))
+    return all(abs(one.get(key, 0) - other.get(key, 0)) < TIE for key in {*one, *other})
 
 
 @dataclass(frozen=True)

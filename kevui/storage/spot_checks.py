@@ -152,7 +152,7 @@ class CheckFiles:
         return self.folder / f"{check.id}.jsonl"
 
     def _look(self) -> dict[str, Stamp]:
-        stamps = {}
+        stamps: dict[str, Stamp] = {}
         with contextlib.suppress(OSError):
             for name in os.listdir(self.folder):  # noqa: PTH208
                 with contextlib.suppress(FileNotFoundError):

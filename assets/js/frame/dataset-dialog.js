@@ -100,9 +100,12 @@ export function mountDatasetDialog(parts) {
     const { repo, pr } = parts["push-form"];
     attempt(async () => {
       await delivered();
-      const { url, title, conflicts } = await call("push", { repo: repo.value.trim(), pr: pr.checked });
+      const { url, title, conflicts, notes } = await call("push", { repo: repo.value.trim(), pr: pr.checked });
       const left = conflicts ? ` Left out: ${plural(conflicts, "conflict")}.` : "";
-      toast((url ? `${title}: ${url}` : "The Hub has all of this already.") + left, conflicts > 0);
+      toast(
+        [(url ? `${title}: ${url}` : "The Hub has all of this already.") + left, ...notes].join(" "),
+        conflicts > 0,
+      );
     });
   };
   parts.upload.onchange = () => {

@@ -70,10 +70,10 @@ class CaseStanding:
 
     def is_filled(self, question: str) -> bool:
         """Whether its gold is a model's, from a fill."""
-        standing = self.decisions[question]
-        return bool(standing.heads and standing.gold) and all(
-            entry.filled and same_gold(change.gold, standing.gold) for entry, change in standing.heads
-        )
+        heads, gold = self.decisions[question].heads, self.decisions[question].gold
+        if not heads or gold is None:
+            return False
+        return all(entry.filled and change.gold and gold.get(change.gold.top) == 1 for entry, change in heads)
 
     @property
     def filled(self) -> tuple[str, ...]:

@@ -99,7 +99,8 @@ def fill_on(ask: Ask, request: Fill) -> Busy | FillView:
     dataset.refresh()
     options = [OptionView(*row) for row in report.options[:_OPTIONS]]
     told = report.sentence, len(report.spot_check), report.filled, report.digest, options, len(report.options)
-    return FillView(*ask.after(), *told, spot_check(ask, request))
+    news, cases = ask.after()
+    return FillView(news, cases, *told, spot_check(ask, request))
 
 
 @endpoint("cancel_fill", "owner", writes=True)

@@ -154,7 +154,9 @@ def push(ask: Ask, request: Push) -> Pushed:
     """It uses the server's own token, so a demo's visitor may not."""
     ask.require_trust("push to the Hub")
     pushed = pushing.push(ask.dataset, request.repo or None, pr=request.pr)
-    return Pushed(pushed.url, pushed.title, len(pushed.conflicts), checking.filled_notes(ask.dataset, ask.dataset.files))
+    return Pushed(
+        pushed.url, pushed.title, len(pushed.conflicts), checking.filled_notes(ask.dataset, ask.dataset.files)
+    )
 
 
 def _not_written(report: saving.SaveReport) -> list[str]:

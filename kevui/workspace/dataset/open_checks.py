@@ -1,6 +1,6 @@
 """Which of a dataset's spot checks are going on, and what they have drawn."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from kevui.storage.journal.edits import OfQuestion
@@ -20,7 +20,7 @@ class OpenChecks:
         """The oldest that is still good, so that undoing a fill brings its check back."""
         self.draws: dict[Address, list[Draw]] = {}
         self._dataset = dataset
-        self._version: Hashable = None
+        self._version: object = None
 
     def refresh(self) -> bool:
         """Returns whether other decisions are drawn now."""

@@ -158,3 +158,10 @@ def test_refusals(table):
         assert len(list(table.open().cases())) == 210
         with pytest.raises(KevuiError, match=told):
             table.fill()
+
+
+def test_data_that_cannot_be_written_keeps_its_check_in_a_working_copy(table):
+    table.folder.chmod(0o555)
+    table.data = table.open()
+    report = table.fill()
+    assert table.open().fill(0.8, model=table.model) == report and not (table.folder / ".kevui").exists()
