@@ -25,7 +25,7 @@ def test_a_spot_check_is_answered_unaided_and_then_the_rest_is_filled(tmp_path, 
     for case in (first, *others):
         screen.press(str(KEYS.index(truth(case)) + 1), "Enter")
     expect(dialog).to_contain_text("with 90% confidence", timeout=30_000)
-    expect(dialog.locator("tr", has_text="rare")).to_contain_text("under-filled")
+    expect(dialog.locator("tr", has_text="rare")).to_contain_text("unused")
     dialog.locator("button.primary").click()
     expect(screen.part("toast")).to_contain_text("Filled", timeout=30_000)
 

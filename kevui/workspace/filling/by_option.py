@@ -7,8 +7,8 @@ from kevui.analysis.vouching import RIGHT, UNKNOWN, WRONG, lower_bound
 from kevui.storage.spot_checks import Check, Pool
 from kevui.workspace.filling.judging import Judged
 
-Doubt = Literal["often wrong", "under-filled", "unchecked"]
-_DOUBTS = ("often wrong", "under-filled", "unchecked", None)
+Doubt = Literal["often wrong", "under-filled", "unchecked", "unused"]
+_DOUBTS = ("often wrong", "under-filled", "unchecked", None, "unused")
 
 
 class OptionRow(NamedTuple):
@@ -25,7 +25,7 @@ class OptionRow(NamedTuple):
 
 
 def rows(check: Check, pool: Pool, judged: Judged, vouched: int) -> list[OptionRow]:
-    """The doubtful come first."""
+    """The doubtful come first, but for those that nobody uses: there may be so many as to hide the rest."""
     outcomes = judged.outcomes[:vouched].tolist()
     options = [(its.question, its.key) for its in pool[:vouched]]
     filled = Counter(option for option, its in zip(options, outcomes, strict=True) if its == UNKNOWN)
@@ -50,6 +50,8 @@ def _doubt(row: OptionRow, accuracy: float) -> Doubt | None:
     misses = row.checked - row.right
     if misses > 1 and lower_bound(misses, row.checked) > 1 - accuracy:  # Among many options, one miss is mere chance.
         return "often wrong"
-    if not row.filled or row.filled_share < (row.label_share or 0) / 2:
+    if not (row.filled or row.label_share):
+        return "unused"
+    if row.filled_share < (row.label_share or 0) / 2:
         return "under-filled"
     return None if row.checked else "unchecked"

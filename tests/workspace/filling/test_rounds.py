@@ -35,11 +35,17 @@ def test_the_command_asks_until_it_can_vouch_and_then_fills_just_that(table, cli
     assert report["spot_check"][0] == {"case": asked(report)[0], "split": "train", "question": "team"}
     table.recording.unlink()  # Its answers are frozen.
     assert fill()[0] == report and sorted(table.ids("is:spot-check")) == sorted(asked(report))
+    table.data.label("c99", "team", "rare")
     table.checked()
     labels, (report, told) = len(table.data.history()), fill()
-    assert report["filled"] > 40 and report["filled"] + report["remaining"] + labels == 200 and report["bound"] >= 0.8
+    assert (
+        report["filled"] > 40
+        and report["filled"] + report["remaining"] == len(table.ids("is:unlabelled split:train"))
+        and report["bound"] >= 0.8
+    )
     assert "with 90% confidence" in told and "Under-filled:" in told and len(table.data.history()) == labels
     options = report["options"]
+    assert {its["key"]: its["doubt"] for its in options}["rare"] == "under-filled"
     assert options[0]["doubt"] and sum(its["filled"] for its in options) == report["filled"]
     assert 0 < sum(its["right"] for its in options) <= sum(its["checked"] for its in options) <= labels
 
