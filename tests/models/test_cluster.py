@@ -22,6 +22,12 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+@pytest.fixture(autouse=True)
+def _usual_priority(monkeypatch):
+    """Ray's workers have a niceness of 15, and would hardly run beside other tests."""
+    monkeypatch.setenv("RAY_worker_niceness", "0")
+
+
 def test_ray_gives_the_plain_paths_answers(small_laya, cli):
     options = ["predict", DEMO, "--model", small_laya, "--no-cache"]
     on_ray, plain = processes.run(*options, "--ray", command=ISOLATED), cli(*options)
