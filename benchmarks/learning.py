@@ -8,6 +8,7 @@ for its test split: use that while changing the probe. Embeddings stay in kevui'
 import json
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -139,6 +140,8 @@ def simulated_check(confidences: Any, right: Any) -> tuple[float, bool]:
 def small_text(_: Path) -> None:
     """Its strategies, with logistic regression on the same embeddings. It gets each option's name as an example too."""
     import small_text as theirs
+
+    warnings.simplefilter("ignore", UserWarning)  # At the start there are as many intents as labels.
 
     train, test, intents = splits()
     encoder, names = Encoder(ENGLISH), [Row(intent.replace("_", " "), intent) for intent in intents]

@@ -26,7 +26,7 @@ _CASES_FOR_A_CLUSTER = 20
 _SPILL = 0.25
 """How much of a level's weight counts for each level beside it."""
 _FAINT = 0.14
-_DOUBT = np.array([1, 0.3])
+_DOUBT = np.array([0.2, 0.05])
 """Holds the two numbers of the calibration near their usual values, while there are few labels."""
 _AT_ONCE = 2048
 
@@ -40,6 +40,8 @@ class Classifier:
     noise: float
     landmarks: Vectors
     coefficients: Vectors
+    usual: Weights
+    """Each key's share of the examples, which is its score far from all of them."""
     directions: Vectors
     """That of each key's examples, taken together."""
     sharpness: float
@@ -54,7 +56,7 @@ class Classifier:
         for start in range(0, len(found), _AT_ONCE):
             some = slice(start, start + _AT_ONCE)
             vectors = self.view(points.at(some))
-            scores = kernel(vectors, self.landmarks, self.reach) @ self.coefficients
+            scores = kernel(vectors, self.landmarks, self.reach) @ self.coefficients + self.usual
             logits = _logits(scores, vectors @ self.directions.T / self.reach)
             found[some] = softmax(self.sharpness * logits + self.leaning, axis=1)
         return found
@@ -75,7 +77,8 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     if is_ordered:
         spill = _SPILL ** np.abs(np.subtract.outer(np.arange(keys), np.arange(keys)))
         targets = targets @ (spill / spill.sum(1, keepdims=True))
-    targets -= 1 / keys
+    shares, usual = targets.astype(np.float32), targets.mean(0)
+    targets -= usual
     smoothing, reach, noise = _settings(space, points.at(slice(keys + _MOST_FOR_SETTINGS)), targets)
     vectors = points.blend(smoothing)
     landmarks = vectors[: keys + _MOST_LANDMARKS].copy()
@@ -90,12 +93,13 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
 
     own = slice(keys, len(among))
     leverage = (solve_triangular(root, among[:, own], lower=True, check_finite=False) ** 2).sum(0)[:, None]
-    left_out = (among[own] @ coefficients - leverage * targets[own]) / (1 - leverage)
-    shares = (targets + 1 / keys).astype(np.float32)
+    left_out = (among[own] @ coefficients - leverage * targets[own]) / (1 - leverage) + usual
     sums = shares.T @ vectors
     logits = _logits(left_out, _likeness_without(landmarks[own], shares[own], sums) / reach)
     calibration = _calibration(logits, gold[:_MOST_LANDMARKS])
-    return Classifier(smoothing, reach, noise, landmarks, coefficients.astype(np.float32), unit(sums), *calibration)
+    return Classifier(
+        smoothing, reach, noise, landmarks, coefficients.astype(np.float32), usual, unit(sums), *calibration
+    )
 
 
 def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, float, float]:
@@ -122,12 +126,12 @@ def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, fl
     return max(tried)[1]
 
 
-def _logits(scores: Weights | Vectors, likeness: Vectors) -> Weights:
-    """A score estimates a probability, less an even share. It can be negative, so below `_FAINT` its log is eased.
+def _logits(scores: Weights, likeness: Vectors) -> Weights:
+    """A score estimates a probability, but can be negative. So below `_FAINT` its log is eased.
 
     All unlikely keys score about 0. The `likeness` to each key's examples tells a near miss from an absurd one.
     """
-    return np.asarray(np.arcsinh((scores + 1 / scores.shape[1]) / _FAINT) + likeness, float)
+    return np.asarray(np.arcsinh(scores / _FAINT) + likeness, float)
 
 
 def _likeness_without(vectors: Vectors, shares: Vectors, sums: Vectors) -> Vectors:
