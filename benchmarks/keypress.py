@@ -14,6 +14,7 @@ from playwright.sync_api import Page
 import kevui
 from benchmarks import machine
 from benchmarks.app import browser_page, running
+from kevui.models.probe.encoder import ENGLISH
 
 PRESSES = 120
 TARGET_MS = 35
@@ -38,7 +39,7 @@ def write_unlabelled(path: Path, count: int) -> None:
     """Short texts of the demo's words, each unlike the others, and one question with as many options as Banking77."""
     demo = kevui.open(Path(__file__).parents[1] / "assets" / "demo").cases()
     words, chance = (
-        sorted({word for its in demo for word in str(its.state).split() if word.isalpha()}),
+        sorted({word for its in demo for word in str(its.state).split() if word.isalpha() and word.isascii()}),
         random.Random(0),
     )
     question = {"type": "choice", "instructions": "What is it about?", "criteria": chance.sample(words, 77)}
@@ -76,7 +77,7 @@ def measure(page: Page, model: str, cases: int) -> list[float]:
 def measure_learning(page: Page, cases: int) -> dict[str, list[float]]:
     """The cache starts empty, so the probe embeds every text."""
     results, work = {}, page.locator('[data-part="learning-work"]')
-    for encoder in ("none", os.environ.get("KEVUI_ENCODER", "")):
+    for encoder in ("none", ENGLISH):
         with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, KEVUI_ENCODER=encoder):
             write_unlabelled(Path(folder, "train.jsonl"), cases)
             with running(folder, "--model", "none") as (url, _):
@@ -87,7 +88,7 @@ def measure_learning(page: Page, cases: int) -> dict[str, list[float]]:
                 else:
                     page.wait_for_selector(".card.hinted", timeout=600_000)
                     times = press_times(page)
-                    is_embedding = "embedded" in (work.text_content() or "")
+                    is_embedding = "Embedded" in (work.text_content() or "")
                     results["kevui, embedding and refitting" + " (ended early)" * (not is_embedding)] = times
                     work.filter(has_text="come first").wait_for(timeout=3_600_000)
                     page.evaluate("keyTimes.length = 0")

@@ -204,3 +204,14 @@ def test_the_worker_stops_when_nobody_asks_and_starts_again(opened, encoder, tmp
     eventually(lambda: process.poll() is not None)
     monkeypatch.setattr(learners, "_ENDS", 600)
     assert told(page, listed)["left"] == 12
+
+
+def test_an_encoder_that_cannot_be_had_leaves_file_order_until_it_can(opened, encoder, tmp_path, monkeypatch):
+    page = opened(tickets(tmp_path / "data"))
+    monkeypatch.setattr(page.site.app.models[0], "asked_for", f"probe:{tmp_path / 'no-such-encoder'}")
+    listed = page("list")
+    failed = eventually(lambda: (its := page("poll", learn={})["learning"])["phase"] == "failed" and its)
+    assert "no-such-encoder" in failed["error"] and not failed["advice"]["cases"]
+    assert [its["ref"] for its in listed["cases"]] == listed["members"]
+    monkeypatch.setattr(page.site.app.models[0], "asked_for", "probe")
+    assert told(page, listed)["left"] == 12

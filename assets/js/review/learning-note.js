@@ -31,7 +31,7 @@ function workWords({ phase, progress: [done, total], error, left }) {
   const share = total ? `, ${Math.floor(100 * done / total)}%` : "";
   if (phase === "reading") return `The probe is reading the cases${share}…`;
   if (phase === "downloading") return `Downloading the probe's encoder${share}…`;
-  if (phase === "embedding") return `The probe has embedded ${number(done)} of ${plural(total, "text")}…`;
+  if (phase === "embedding") return `Embedded ${number(done)} of ${plural(total, "text")}…`;
   if (left === null) return "";
   if (!left) return "Every decision here has a label.";
   return `${plural(left, "unlabelled decision")} ${left === 1 ? "comes" : "come"} first.`;
@@ -45,10 +45,8 @@ function accuracyWords({ answers, needed, points }) {
     return `The probe is about ${accuracy}% right (${low} to ${high}), on ${plural(answers, "random case")}.`;
   }
   if (needed === null) return "Too few cases have this question to estimate the probe's accuracy.";
-  const where = ["useful", "queue"].includes(store.sort)
-    ? "They come up among the others"
-    : "Most useful first asks them";
-  return `The probe's accuracy shows after ${needed} random cases, ${answers} so far. ${where}.`;
+  const how = ["useful", "queue"].includes(store.sort) ? "" : " The order “most useful first” brings them.";
+  return `The probe's accuracy shows after ${needed} random cases, ${answers} so far.${how}`;
 }
 
 /** Accuracy from 0 to 100% against labels, inside its interval. @param {CurveView} curve */

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-from kevui.app.learning import advice
+from kevui.app.learning import asking
 from kevui.app.learning.advice import Estimate, Hint, Next, Ranking, Scope
 from kevui.app.learning.checks_ahead import ChecksAhead
 from kevui.app.learning.live_learner import Call, Errand, LiveLearner
@@ -113,9 +113,9 @@ class Guide:
 
         def rank(call: Call) -> Placed:
             passed = self.passed.copy()
-            ranking = call(advice.rank, scope, None, passed, count)
+            ranking = call(asking.rank, scope, None, passed, count)
             while ranking is None:
-                ranking = call(advice.rank, scope, [(list(run), run.chosen) for run in listing.runs], passed, count)
+                ranking = call(asking.rank, scope, [(list(run), run.chosen) for run in listing.runs], passed, count)
             places = {its.address: listing.place_of(its.address) for its in ranking.cases}
             return Placed(ranking, {address: place for address, place in places.items() if place is not None})
 
@@ -126,10 +126,10 @@ class Guide:
         wanted = tuple(its for its in ahead[:AHEAD] if its not in ranked)
         if any(its not in ranked and its not in self._hinted for its in ahead[:_NEAR]):
             self._hinted, self._round = wanted, self._round + 1
-        self.hints.renew(learner, self._round, lambda call: call(advice.hints, wanted) if wanted else [])
+        self.hints.renew(learner, self._round, lambda call: call(asking.hints, wanted) if wanted else [])
 
     def renew_estimate(self, learner: LiveLearner, question: Question) -> None:
-        self.estimate.renew(learner, (question.id, question.keys), lambda call: call(advice.estimate, question))
+        self.estimate.renew(learner, (question.id, question.keys), lambda call: call(asking.estimate, question))
 
 
 class Guides:
