@@ -120,10 +120,9 @@ def fill(path: Path, train: Sequence[Row]) -> tuple[int, float, float, list[tupl
         for its in wanted:
             data.label(its["case"], QUESTION, train[place_of(its["case"])].intent)
     data.fill(accuracy=ACCURACY, model=PROBE, preview=False)
-    filled = [
-        its.gold[QUESTION].top == train[place_of(its.id)].intent for its in kevui.open(path, where="is:filled").cases()
-    ]
-    return asked, len(filled) / (len(right) - asked), float(np.mean(filled or [np.nan])), simulated
+    cases = kevui.open(path, where="is:filled").cases()
+    filled = [its.gold[QUESTION].top == train[place_of(its.id)].intent for its in cases]
+    return asked, len(filled) / (len(right) - asked), sum(filled) / max(len(filled), 1), simulated
 
 
 def simulated_check(confidences: Any, right: Any) -> tuple[float, bool]:
