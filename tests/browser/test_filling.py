@@ -34,5 +34,5 @@ def test_a_spot_check_is_answered_unaided_and_then_the_rest_is_filled(tmp_path, 
     expect(screen.card(0).locator(".badge")).to_have_text("filled by model.jsonl")
     expect(screen.part("history")).to_contain_text("filled by model.jsonl")
     screen.press("u")
-    expect(screen.part("toast")).to_contain_text(f"Undid {len(filled)} corrections")
+    expect(screen.part("toast")).to_contain_text(f"Undid the fill of {len(filled)} decisions")
     assert table.ids("is:filled") == []

@@ -26,8 +26,8 @@ export function mountFilling(root) {
   async function nextRound(check, accuracy) {
     const report = await advance({ check, accuracy });
     if (!isAmongItsCases() || !screen.isReviewing() || document.querySelector("dialog[open]")) return;
-    ignoreKeysFor(SURPRISE_MS);
     if (!report.awaited) return dialog.open(report);
+    ignoreKeysFor(SURPRISE_MS);
     run(goToItsCases);
     toast(report.sentence);
   }

@@ -140,6 +140,8 @@ def describe(dataset: Dataset, entries: list[Entry]) -> str:
     first, verb = done[0], "Undid" if entries[0].kind == "undo" else "Redid"
     if first.edit:
         return f"{verb} an edit: {describing.edit(first.edit)}"
+    if len(done) > 1 and all(entry.filled for entry in done):
+        return f"{verb} the fill of {len(done):,} decisions."
     if len(done) > 1:
         counts = Counter(entry.kind.replace("-", " ") for entry in done)
         return f"{verb} {' and '.join(f'{n:,} {kind}' if n == 1 else f'{n:,} {kind}s' for kind, n in counts.items())}."

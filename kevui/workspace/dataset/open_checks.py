@@ -21,6 +21,7 @@ class OpenChecks:
         self.draws: dict[Address, list[Draw]] = {}
         self._dataset = dataset
         self._version: object = None
+        self._answered: tuple[object, dict[Draw, int]] = None, {}
 
     def refresh(self) -> bool:
         """Returns whether other decisions are drawn now."""
@@ -36,6 +37,12 @@ class OpenChecks:
             draws.setdefault(draw.address, []).append(draw)
         self.by_subject, self.draws, self._version = by_subject, draws, version
         return draws != before
+
+    def answered_as_of(self, version: object) -> dict[Draw, int]:
+        """A cache of the draws that await nothing, each with how many entries its case then had."""
+        if self._answered[0] != version:
+            self._answered = version, {}
+        return self._answered[1]
 
     def own(self) -> list[Check]:
         """A folder may have checks of files that are not open."""

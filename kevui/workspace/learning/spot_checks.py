@@ -3,16 +3,10 @@
 For a case that is at hand, ask `CaseStanding.awaits_spot_check`, or `Sight.hides_predictions` before showing any.
 """
 
-from collections.abc import Hashable
-from weakref import WeakKeyDictionary
-
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
-from kevui.storage.spot_checks import Check, Draw
+from kevui.storage.spot_checks import Check
 from kevui.workspace.dataset import Dataset
-
-_answered: WeakKeyDictionary[Dataset, tuple[Hashable, dict[Draw, int]]] = WeakKeyDictionary()
-"""The draws that await nothing, each with how many entries its case then had. They need not be read again."""
 
 
 def awaited(dataset: Dataset) -> list[tuple[Address, str]]:
@@ -24,13 +18,8 @@ def awaited(dataset: Dataset) -> list[tuple[Address, str]]:
 def awaited_by(dataset: Dataset, check: Check) -> list[tuple[CaseStanding, str]]:
     files = dataset.version()
     with dataset.lock:
-        version, counts = (
-            (files, dataset.ledger),
-            {its: len(dataset.ledger.of_case(its.address)) for its in check.drawn},
-        )
-        if dataset not in _answered or _answered[dataset][0] != version:
-            _answered[dataset] = version, {}
-        answered = _answered[dataset][1]
+        answered = dataset.spot_checks.answered_as_of((files, dataset.ledger))
+        counts = {its: len(dataset.ledger.of_case(its.address)) for its in check.drawn}
     draws, found = [its for its in check.drawn if answered.get(its) != counts[its]], []
     for draw, case in zip(draws, dataset.standings(its.address for its in draws), strict=True):
         if case.awaits(draw):

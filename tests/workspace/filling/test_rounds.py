@@ -171,3 +171,11 @@ def test_data_that_cannot_be_written_keeps_its_check_in_a_working_copy(table):
     table.data = table.open()
     report = table.fill()
     assert table.open().fill(0.8, model=table.model) == report and not (table.folder / ".kevui").exists()
+
+
+def test_an_answer_that_is_undone_is_awaited_again(table):
+    first, *others = asked(table.fill())
+    table.data.label(first, "team", "depot")
+    assert asked(table.fill()) == others
+    table.data.undo()
+    assert asked(table.fill()) == [first, *others]
