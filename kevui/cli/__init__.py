@@ -25,7 +25,8 @@ app = typer.Typer(
 )
 app.command("open")(with_groups(serve.open_app))
 for command in (
-    *(data.cases, labels.label, labels.relabel, labels.save, labels.reapply, labels.history, labels.undo, labels.redo),
+    *(data.cases, labels.label, labels.flag, labels.relabel, labels.save, labels.reapply),
+    *(labels.history, labels.undo, labels.redo),
     edits.edit,
     *(rows.split, rows.add, rows.purge),
     *(mending.diff, mending.dismiss),

@@ -27,6 +27,20 @@ def label(
     say("Kept in the journal. `kevui save` writes it into the file.")
 
 
+def flag(
+    data: EditedData,
+    case: Annotated[str, Argument(help="The case's id.")],
+    clear: Annotated[bool, Option("--clear", help="Take the flag away.")] = False,
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why.")] = None,
+) -> None:
+    """Flag a case, as F does in Review. A spot check then stops waiting for it, and counts it as a miss.
+
+    Example: kevui flag data/ app-0012 --note "Two requests in one"
+    """
+    data.flag(case, clear=clear, note=note)
+    say("The flag is cleared." if clear else "Flagged. `is:flagged` finds it.")
+
+
 def relabel(
     data: EditedData,
     question: Annotated[str, Argument(help="The question's id.")],

@@ -15,6 +15,7 @@ from kevui.models import probe
 from kevui.models.base import Prediction
 from kevui.models.cache import CachedModel
 from kevui.process.steps import finished
+from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
@@ -74,17 +75,22 @@ class Workspace:
     def label(self, case: str, question: str, value: actions.Value, *, note: str | None = None) -> dict[str, Json]:
         """Journal a correction, and return its entry. `value` is a key, or weights by key."""
         selection = self._writable()
-        dataset, author, where = selection.dataset, selection.author, selection.where
+        dataset, author = selection.dataset, selection.author
         with dataset.lock:
-            dataset.refresh()
-            standing = lookup.only(dataset, case, selection.split)
-            if where and standing.address not in selection.addresses():
-                raise KevuiError(f"The case `{case}` does not match `{where}`. Leave the query out, or change it.")
+            standing = self._selected(case)
             gold = actions.gold_from(actions.question_named(standing, question), value)
             if not gold.is_hard and not standing.case.holds_soft_gold:
                 saved = "writes the top option" if len(gold.tops) == 1 else "leaves it as it is for a tie"
                 self._feedback.warn(f"This row holds one label. A save {saved}; the journal keeps the rest.")
             entry = actions.correction(author, standing, question, gold).but(note=note or None)
+            return dataset.record(author, [[entry]])[0].to_json()
+
+    def flag(self, case: str, *, clear: bool = False, note: str | None = None) -> dict[str, Json]:
+        """Flag a case, or `clear` its flag, and return the entry. A spot check stops waiting for a flagged case."""
+        selection = self._writable()
+        dataset, author = selection.dataset, selection.author
+        with dataset.lock:
+            entry = actions.entry("flag", author, self._selected(case), note=note or None).but(flagged=not clear)
             return dataset.record(author, [[entry]])[0].to_json()
 
     def relabel(
@@ -267,7 +273,9 @@ class Workspace:
         subject = fill.subject_of(self._selection, accuracy, question, model)
         self._writable()
         report = fill.fill(self._asking(model), subject, accuracy, preview=preview, restart=restart)
-        go_on = " Label them, and ask again." if report.spot_check else " Add --yes." * bool(report.filled and preview)
+        go_on = " Add --yes." * bool(report.filled and preview)
+        if report.spot_check:
+            go_on = " Label them, flag any that nobody can answer, and ask again."
         for line in (report.sentence + go_on, *report.doubts()):
             self._feedback.tell(line)
         return report.to_json()
@@ -339,6 +347,13 @@ class Workspace:
                 self._path, self._dataset.format, self._table, self._feedback, read_only=False
             )
         return self._selection
+
+    def _selected(self, case: str) -> CaseStanding:
+        selection = self._fresh()
+        standing = lookup.only(selection.dataset, case, selection.split)
+        if (where := selection.where) and standing.address not in selection.addresses():
+            raise KevuiError(f"The case `{case}` does not match `{where}`. Leave the query out, or change it.")
+        return standing
 
     def _edit(self, planned: Preview, note: str | None, preview: bool) -> Preview:
         for its in planned.notes:

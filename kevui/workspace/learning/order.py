@@ -1,5 +1,6 @@
 """The order "most useful first", over all the questions of a dataset."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -81,8 +82,13 @@ def reason(learner: Learner, pick: Pick) -> str:
     if pick.why != "doubt" or len(pick.task.question.keys) < 2:
         return REASONS[pick.why]
     weights, names = learner.probabilities(pick.task, [pick.place])[0], option_names(pick.task.question)
-    first, second = (f"{shortened(names[key], 60)} ({weights[key]:.0%})" for key in np.argsort(-weights)[:2])
+    first, second = (f"{_isolated(shortened(names[key], 60))} ({weights[key]:.0%})" for key in np.argsort(-weights)[:2])
     return f"The probe has {first}, then {second}."
+
+
+def _isolated(name: str) -> str:
+    """A right-to-left name would otherwise pull the number that follows it to its left."""
+    return f"\u2068{name}\u2069" if any(unicodedata.bidirectional(its) in ("R", "AL") for its in name) else name
 
 
 def _in_turn(queues: Iterable[Iterator[Pick]]) -> Iterator[Pick]:

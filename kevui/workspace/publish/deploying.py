@@ -17,6 +17,7 @@ from kevui.storage.hub import dataset_files, remote_journal
 from kevui.storage.hub.remote import Content, Remote
 from kevui.storage.journal.entry import Entry
 from kevui.storage.tables.settings import TableSettings
+from kevui.workspace.audit import checking
 from kevui.workspace.changes import saving
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import old_text
@@ -158,6 +159,8 @@ class _Plan:
         for case in self.dataset.standings(self.dataset.named()):
             for finding in saving.disputes(self.dataset, case):
                 self.feedback.warn(f"The demo gets what the file holds. {finding}")
+        for note in checking.filled_notes(self.dataset, self.dataset.files):
+            self.feedback.warn(note)
         return space_data.for_demo(self.dataset, scratch)
 
     def _check_hub_questions(self) -> None:

@@ -1,6 +1,7 @@
 """Filled gold stays marked as the model's, and never passes for a person's."""
 
 import json
+import shutil
 
 import pytest
 
@@ -81,6 +82,22 @@ def test_confirming_it_is_a_correction_that_stays_when_the_fill_is_undone(table,
     assert f"Ticket {one[1:]},{table.answers[one]}" in table.file.read_text()
 
 
+@pytest.mark.parametrize("is_fill_later", [False, True])
+def test_a_correction_from_another_clone_wins_over_it_with_no_conflict(table, tmp_path, is_fill_later):
+    table.checked()
+    clone = shutil.copytree(table.folder, tmp_path / "clone")
+    case = table.ids("is:unlabelled")[0]
+    if not is_fill_later:
+        table.filled()
+    kevui.open(clone, author="bo").label(case, "team", "rare")
+    if is_fill_later:
+        table.filled()
+    assert case in table.ids("is:filled")
+    shutil.copy(*(clone / ".kevui" / "journal").glob("bo*.jsonl"), table.folder / ".kevui" / "journal")
+    assert table.ids("gold:rare by:bo -is:filled") == [case] and table.ids("is:conflict") == []
+    assert table.open().save().is_whole and f"Ticket {case[1:]},rare" in table.file.read_text()
+
+
 def test_it_never_reaches_validation_or_test(table, tmp_path, caplog):
     filled = table.filled()
     with pytest.raises(KevuiError, match="-is:filled"):
@@ -103,8 +120,11 @@ def test_it_never_reaches_validation_or_test(table, tmp_path, caplog):
     )
 
 
-def test_a_copy_says_that_it_loses_the_mark(table, tmp_path, caplog):
+def test_a_copy_says_that_it_loses_the_mark(table, tmp_path, caplog, cli):
     count = len(table.filled())
     assert {its.code: its.cases for its in table.data.convert(tmp_path / "out", "kev").losses}["filled"] == count
     table.data.export(tmp_path / "out.csv")
     assert f"filled gold in {count} of" in caplog.text
+    table.data.save()
+    deployed = cli("deploy", "acme/labels", "--data", table.folder, "--model", "none", "--dry-run", tmp_path / "space")
+    assert f"filled gold in {count} of" in deployed.err

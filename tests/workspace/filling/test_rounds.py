@@ -179,3 +179,11 @@ def test_an_answer_that_is_undone_is_awaited_again(table):
     assert asked(table.fill()) == others
     table.data.undo()
     assert asked(table.fill()) == [first, *others]
+
+
+def test_a_flag_on_the_command_line_passes_over_a_case_that_nobody_can_answer(table, cli):
+    first, *rest = asked(table.fill())
+    assert cli("flag", table.folder, first, "--note", "Two requests in one").code == 0
+    assert asked(table.fill()) == rest and table.ids("is:flagged") == [first]
+    cli("flag", table.folder, first, "--clear")
+    assert asked(table.fill()) == [first, *rest]

@@ -108,3 +108,9 @@ def test_with_no_encoder_the_order_is_the_files_and_it_says_why(tmp_path, cli):
     result = cli("next", write(tmp_path / "train.jsonl", rows(gold=lambda id: id == "c-1" and "b")), "--limit", 3)
     assert [json.loads(line)["case"] for line in result.out.splitlines()] == ["c-0", "c-2", "c-3"]
     assert "file order" in result.err and "KEVUI_ENCODER" in result.err
+
+
+def test_a_reason_keeps_a_right_to_left_name_apart_from_its_number(encoder, tmp_path):
+    question = {"team": TEAM["team"] | {"criteria": ["כרטיס", "refund"]}}
+    (first,) = kevui.open(write(tmp_path / "train.jsonl", rows(12, questions=question))).next(limit=1)
+    assert " \u2068כרטיס\u2069 (" in first["reason"] and " refund (" in first["reason"]
