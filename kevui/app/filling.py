@@ -92,7 +92,7 @@ class _Reporting(Feedback):
 
     def progress(self, activity: Activity) -> Progress:
         def now_and_then(done: int, total: int) -> None:
-            if done % (total // 200 + 1) == 0:
+            if (total - done) % (total // 200 + 1) == 0:
                 self._report(done, total)
 
         return now_and_then if activity == "predicting" else ignore

@@ -32,7 +32,13 @@ def test_the_cases_ahead_and_their_digits_follow_the_probe_and_what_has_been_sho
     expect(screen.part("learning-work")).to_have_text("60 unlabelled decisions come first.")
     expect(screen.part("accuracy")).to_contain_text("after 5 random cases, 0 so far")
     assert on_screen() == "lamps-4" and sorted(digits()) == [f"{n + 1}{its} " for n, its in enumerate(SUBJECTS[:9])]
+    first = sorted(digits())
     screen.press("2", "Enter")
+    expect(screen.card(0).locator(".reason")).to_be_visible()
+    screen.press("ArrowLeft")
+    screen.shows("lamps-4")
+    assert sorted(digits()) == first
+    screen.press("ArrowRight")
     expect(screen.card(0).locator(".reason")).to_be_visible()
 
     passed, given = ["lamps-4"], {"lamps-4": "bicycles"}

@@ -23,6 +23,11 @@ export class AlikeList {
     return this.#rows.filter((row) => !row.isAnswered && !row.isStruck).map((row) => row.near);
   }
 
+  /** While the nearest are being found, and if they cannot be. */
+  get isEmpty() {
+    return !this.#rows.length;
+  }
+
   focus() {
     this.#element.focus();
   }

@@ -52,6 +52,7 @@ export function mountAlike(parts) {
 
   function drawCount() {
     setText(parts["alike-count"], `Answer ${plural(list.chosen.length, "case")} with`);
+    parts["alike-count"].hidden = parts["alike-answers"].hidden = list.isEmpty;
   }
 
   /** @param {number[]} gold In the order of the options of the case on screen. */

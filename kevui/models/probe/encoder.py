@@ -58,7 +58,13 @@ class Encoder:
         if name == "none":
             raise KevuiError("The probe's encoder is set to `none`. Unset KEVUI_ENCODER, or name an encoder there.")
         self.name, self._progress = name, downloading_progress
-        self._repo = downloading.open_repo(name)
+        try:
+            self._repo = downloading.open_repo(name)
+        except downloading.Unavailable as error:
+            if name not in (ENGLISH, MULTILINGUAL):
+                raise
+            # Nobody named this one, so they cannot know where another is named.
+            raise type(error)(name, error.cause, f"{error.remedy} KEVUI_ENCODER names the encoder.") from None
         self.identity = self._repo.identity()
         self._store = Store(cache_folder() / "embeddings" / f"{digest(_VERSION, self.identity)}.sqlite")
 

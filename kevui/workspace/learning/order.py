@@ -24,7 +24,7 @@ REASONS: dict[Why, str] = {
     "sample": "A random case, on which the probe's accuracy is estimated.",
     "held-out": "A random case. A test or validation split that was labelled by difficulty would mislead.",
     "unweighed": "A random case, from those that the probe has not weighed.",
-    "rare": "A random case. Too few cases share its question for the probe to learn it.",
+    "rare": "A random case. Too few cases share its question for the probe to rank them.",
 }
 
 _FEWEST = 10

@@ -111,6 +111,7 @@ def test_with_no_encoder_the_order_is_the_files_and_it_says_why(tmp_path, cli):
 
 
 def test_a_reason_keeps_a_right_to_left_name_apart_from_its_number(encoder, tmp_path):
-    question = {"team": TEAM["team"] | {"criteria": ["כרטיס", "refund"]}}
+    name = "כרטיס"
+    question = {"team": TEAM["team"] | {"criteria": [name, "refund"]}}
     (first,) = kevui.open(write(tmp_path / "train.jsonl", rows(12, questions=question))).next(limit=1)
-    assert " \u2068כרטיס\u2069 (" in first["reason"] and " refund (" in first["reason"]
+    assert f" \u2068{name}\u2069 (" in first["reason"] and " refund (" in first["reason"]

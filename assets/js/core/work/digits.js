@@ -4,10 +4,13 @@ import { dataHandle } from "../base/store.js";
 import { hintFor } from "./advice.js";
 
 const DIGITS = 9;
+const RECENT = 3;
 
 /** @typedef {{keys: string[], options: number[], since: number}} Dealt `options` are places in `keys`. */
 
 let onScreen = { data: dataHandle(), ref: "", id: "", dealt: /** @type {Map<string, Dealt | null>} */ (new Map()) };
+/** @type {(typeof onScreen)[]} */
+let recent = [];
 
 /**
  * The options that the digits stand for, if those are not simply the first nine. One that has gone is -1.
@@ -27,8 +30,15 @@ export const wasUnknownAt = (shown, question, time) => time < (dealtFor(shown, q
 /** @param {Case} shown @param {Question} question */
 function dealtFor({ ref, id }, question) {
   // An edit can change a case's ref or its id while it stays on screen.
-  const isSame = onScreen.data === dataHandle() && (onScreen.ref === ref || onScreen.id === id);
-  const { dealt } = onScreen = { data: dataHandle(), ref, id, dealt: isSame ? onScreen.dealt : new Map() };
+  const isSame = (/** @type {typeof onScreen} */ its) =>
+    its.data === dataHandle() && (its.ref === ref || its.id === id);
+  let { dealt } = onScreen;
+  if (!isSame(onScreen)) {
+    recent = [...recent, onScreen].slice(-RECENT);
+    // Whoever goes back to mend a slip expects the digits as they were, though a hint may have come since.
+    dealt = new Map([...recent.findLast(isSame)?.dealt ?? []].filter(([, its]) => !its));
+  }
+  onScreen = { data: dataHandle(), ref, id, dealt };
   if (!dealt.has(question.id)) {
     const hint = question.type === "choice" && question.keys.length > DIGITS && hintFor(ref, question);
     const options = hint && [...hint.keys()].sort((a, b) => hint[b] - hint[a]).slice(0, DIGITS);
