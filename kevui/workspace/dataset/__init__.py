@@ -19,6 +19,7 @@ from kevui.storage.gold.standing import CaseStanding, case_standing
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.journal.ledger import Ledger
 from kevui.storage.journal.log import Journal
+from kevui.storage.runs import Runs
 from kevui.storage.sources import Source
 from kevui.storage.tables.table import Table
 from kevui.workspace.dataset.edited import Edited, as_saved
@@ -54,6 +55,10 @@ class Dataset:
     def table(self) -> Table | None:
         """With the pending edits, which `source.table` lacks."""
         return self.edited.drafted.stage.table
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.source.folder, self.files.covers)
 
     def refresh(self, *, hurry: bool = False) -> None:
         """Take in what other processes, or git, have added to the journal. In a `hurry`, that may be a moment old."""
