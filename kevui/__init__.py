@@ -11,14 +11,17 @@ Only the names below are public.
 
 import os
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from kevui.decision import Case, Distribution, Question
-from kevui.errors import Finding, KevuiError
+from kevui.errors import Finding, KevuiError, RunEnded
 from kevui.storage.tables.settings import TableOptions
 from kevui.workspace.api import Workspace
 
-__all__ = ["Case", "Distribution", "Finding", "KevuiError", "Question", "Workspace", "open"]
+if TYPE_CHECKING:
+    from kevui.models.probe.saved import SavedProbe
+
+__all__ = ["Case", "Distribution", "Finding", "KevuiError", "Question", "RunEnded", "Workspace", "load_probe", "open"]
 
 
 def open(
@@ -36,3 +39,10 @@ def open(
     `model` answers the `model.…` terms of `where`. Give a list of two for `second.…`.
     """
     return Workspace(path, split=split, where=where, model=model, format=format, author=author, **table)
+
+
+def load_probe(checkpoint: str | os.PathLike[str]) -> "SavedProbe":
+    """The probe that a run has saved. Its `answer(state)` gives a `Distribution` for each question."""
+    from kevui.models.probe.saved import SavedProbe
+
+    return SavedProbe(os.fspath(checkpoint)).load()

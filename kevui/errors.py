@@ -1,7 +1,7 @@
 """Errors and findings meant for users: what happened, where, and what to do."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["error", "warning"]
 
@@ -24,6 +24,14 @@ class KevuiError(Exception):
 
 class Refusal(KevuiError):
     """A layout or a model turns down one decision. The other decisions go on."""
+
+
+class RunEnded(KevuiError):
+    """A run started, and then failed or was stopped. `result` is what `kevui runs` prints of it."""
+
+    def __init__(self, message: str, result: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.result = result or {}
 
 
 class Unreadable(KevuiError):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from kevui.cli import audit, data, edits, hub, labels, learning, mending, rows, serve, team, tokens
+from kevui.cli import audit, data, edits, hub, labels, learning, mending, rows, serve, team, tokens, training
 from kevui.cli.options import with_groups
 from kevui.cli.output import say
 from kevui.errors import KevuiError, first_line
@@ -37,6 +37,8 @@ for command in (
 app.command("next")(with_groups(learning.next_decisions))
 app.command()(with_groups(learning.similar))
 app.command()(with_groups(learning.fill))
+app.command()(with_groups(training.train))
+app.command()(with_groups(training.runs))
 app.command("eval")(with_groups(audit.evaluate))
 app.command()(with_groups(hub.push))
 app.command()(with_groups(hub.deploy))

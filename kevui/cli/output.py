@@ -88,6 +88,7 @@ class TerminalFeedback(Feedback):
             "predicting": meter.predictions,
             "auditing": meter.audit,
             "embedding": meter.embeddings,
+            "training": meter.steps,
         }[activity]
 
 
@@ -111,6 +112,17 @@ class _Meter:
         self._pace.note(done)
         if done == total or self._has_waited(0.5 if is_live else 10):
             line = f"Predicted {done:,} of {plural(total, 'decision')}"
+            if done != total and (seconds := self._pace.seconds_left(total)) is not None:
+                line += f", about {timedelta(seconds=round(seconds))} left"
+            say(line.ljust(70) if is_live else line, "\r" if is_live and done != total else "\n")
+
+    def steps(self, done: int, total: int) -> None:
+        is_live = sys.stderr.isatty()
+        if done == 1:  # Loading the base is no part of the pace.
+            self._pace = Pace()
+        self._pace.note(done, was_cached=done == 1)
+        if done == total or self._has_waited(0.5 if is_live else 10):
+            line = f"Trained {done:,} of {plural(total, 'step')}"
             if done != total and (seconds := self._pace.seconds_left(total)) is not None:
                 line += f", about {timedelta(seconds=round(seconds))} left"
             say(line.ljust(70) if is_live else line, "\r" if is_live and done != total else "\n")

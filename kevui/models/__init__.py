@@ -1,7 +1,9 @@
 """Models: from a name to something that predicts."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
@@ -41,6 +43,10 @@ def find(name: str, examples: probe.Examples | None = None) -> Source:
         return recorded.Recorded(name, examples)
     if name.startswith(python_function.PREFIX):
         return python_function.PythonFunction(name)
+    if os.path.isfile(Path(name, probe.CONFIG).expanduser()):  # noqa: PTH113 (a name may be too long for a path)
+        from kevui.models.probe.saved import SavedProbe
+
+        return SavedProbe(name)
     return Checkpoint.find(name)
 
 

@@ -20,16 +20,17 @@ _replies: IO[bytes]
 _sending = threading.Lock()
 
 
-def start() -> "subprocess.Popen[bytes]":
-    """In the parent. The child gets a session of its own, so that Ctrl+C reaches only the parent."""
+def start(module: str = __name__, stderr: int | None = None) -> "subprocess.Popen[bytes]":
+    """In the parent. The child runs the module's `serve` in a session of its own, which Ctrl+C does not reach."""
     home = Path(__file__).resolve().parents[2]
     search = [str(home), *filter(None, [os.environ.get("PYTHONPATH")])]
     # Windows has no sessions. Either flag keeps Ctrl+C away; without a console to share, the child must not open one.
     windows_flag = "CREATE_NEW_PROCESS_GROUP" if os.isatty(2) else "CREATE_NO_WINDOW"
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        [sys.executable, "-P", "-c", f"from {module} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        stderr=stderr,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
         start_new_session=True,
         creationflags=getattr(subprocess, windows_flag, 0),

@@ -59,7 +59,9 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     kind: Kind = "laya"
     before: bool = False
     seed: int = 0
+    epochs_asked: int | None = None
     settings: dict[str, Json] = {}
+    """Each is a flag of `laya-train`. The probe has none."""
     versions: dict[str, str] = {}
     device: str = ""
     files: list[str] = []
@@ -84,6 +86,11 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     def name(self) -> str:
         """As a model."""
         return PREFIX + self.id
+
+    def pairs_with(self, other: "Run") -> bool:
+        """Whether they were asked for in the same way, but for `before`."""
+        names = ["base", "kind", "splits", "where", *(() if self.kind == "probe" else ("seed", "epochs_asked"))]
+        return self.before != other.before and all(getattr(self, name) == getattr(other, name) for name in names)
 
 
 class Loss(msgspec.Struct, frozen=True):

@@ -280,6 +280,35 @@ class Workspace:
             self._feedback.tell(line)
         return report.to_json()
 
+    def train(
+        self,
+        model: str | None = None,
+        *,
+        epochs: int | None = None,
+        seed: int = 0,
+        before: bool = False,
+        detach: bool = False,
+        dry_run: bool = False,
+    ) -> dict[str, Json]:
+        """Train from the base `model`, and return the run. One that fails or is stopped raises `RunEnded`.
+
+        With `detach`, it returns once the run has started. A `dry_run` only says what it would do.
+        """
+        from kevui.training.material import Request
+        from kevui.workspace.commands import train
+
+        request = Request(model and os.fspath(model), epochs, seed, before)
+        if dry_run:
+            return train.dry_run(self._fresh(), request)
+        self._writable()
+        return train.train(self._fresh(), request, detach=detach)
+
+    def runs(self, *, stop: str | None = None, delete: str | None = None) -> list[dict[str, Json]]:
+        """All runs, oldest first, or only the one that is stopped or deleted."""
+        from kevui.workspace.commands import train
+
+        return train.runs(self._fresh(), stop, delete)
+
     def import_answers(self, file: str | os.PathLike[str]) -> int:
         """Journal the independent answers in a file. Returns how many were new."""
         selection = self._writable()

@@ -9,7 +9,7 @@ from kevui.errors import Finding
 from kevui.models import Found
 from kevui.process.progress import Progress, ignore
 
-Activity = Literal["downloading", "predicting", "auditing", "embedding"]
+Activity = Literal["downloading", "predicting", "auditing", "embedding", "training"]
 
 _LOG = logging.getLogger("kevui")
 _SHOWN = 10

@@ -63,7 +63,7 @@ class TokenModel:
         except Exception as error:
             if len(batch) == 1:
                 return [replace(batch[0][0], error=_failure(error, rows[0]))]
-            if _is_out_of_memory(error):
+            if is_out_of_memory(error):
                 self.budget = min(self.budget, len(rows) * max(len(row.encoding.ids) for row in rows) // 2)
         # Retried outside `except`, where the error's traceback no longer keeps the failed pass's tensors in memory.
         return self._answers(batch[: len(batch) // 2]) + self._answers(batch[len(batch) // 2 :])
@@ -87,12 +87,12 @@ def _answer(blank: Prediction, row: Row, logits: list[float]) -> Prediction:
     return replace(blank, probabilities=Distribution(weights), fed=row.encoding.digest)
 
 
-def _is_out_of_memory(error: Exception) -> bool:
+def is_out_of_memory(error: Exception) -> bool:
     """torch raises a plain `RuntimeError` on a CPU and on MPS, so only its message shows the cause."""
     return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
 def _failure(error: Exception, row: Row) -> str:
-    if _is_out_of_memory(error):
+    if is_out_of_memory(error):
         return f"There is not enough memory for {len(row.encoding.ids):,} tokens. Free some, or shorten it."
     return f"The model failed on this decision with {type(error).__name__}: {first_line(error)}."

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from kevui.decision import Case, Distribution
 
 NAME = "probe"
+CONFIG = "probe.json"
+"""A folder that has this file is a probe that a run has saved."""
 
 
 class Example(NamedTuple):

@@ -57,7 +57,7 @@ class Encoder:
     def __init__(self, name: str, downloading_progress: Progress | None = None) -> None:
         if name == "none":
             raise KevuiError("The probe's encoder is set to `none`. Unset KEVUI_ENCODER, or name an encoder there.")
-        self.name, self._progress = name, downloading_progress
+        self.name, self.downloading = name, downloading_progress
         try:
             self._repo = downloading.open_repo(name)
         except downloading.Unavailable as error:
@@ -67,6 +67,11 @@ class Encoder:
             raise type(error)(name, error.cause, f"{error.remedy} KEVUI_ENCODER names the encoder.") from None
         self.identity = self._repo.identity()
         self._store = Store(cache_folder() / "embeddings" / f"{digest(_VERSION, self.identity)}.sqlite")
+
+    @property
+    def pinned(self) -> str:
+        """A name that will still mean these weights when the Hub has newer ones."""
+        return f"{self.name.partition('@')[0]}@{self._repo.commit}" if self._repo.commit else self.name
 
     def count_new(self, texts: Sequence[str]) -> int:
         return self._store.get_all(list(map(digest, texts))).count(None)
@@ -108,7 +113,7 @@ class Encoder:
         precision = best_precision(device, exact=False, low_on_cpu=True)
         with explained(self.name):
             tokenizer = tokenizers.load(self.name).inner
-            model = pretrained.load("AutoModel", fetch_weights(repo, self._progress), precision, unused="pooler")
+            model = pretrained.load("AutoModel", fetch_weights(repo, self.downloading), precision, unused="pooler")
             stated = {
                 key: value
                 for name in repo.matching(_POOLING, _LENGTH)

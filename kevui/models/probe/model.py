@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from kevui.models.probe import Example, Examples, encoder_in, texts
 from kevui.models.probe.atlas import MOST_LABELS, Atlas
 from kevui.models.probe.classifier import Classifier
 from kevui.models.probe.encoder import Encoder, chosen_for
+from kevui.models.probe.saved import Fitted
 from kevui.models.probe.space import MOST_SUPPORT
 from kevui.process.progress import Progress
 from kevui.storage.files.names import is_held_out
@@ -39,6 +40,9 @@ class _Lesson(NamedTuple):
     is_for_held_out: bool
     left_out: int | None
     """A fold."""
+
+
+_FOR_HELD_OUT = _Lesson(is_before=False, is_for_held_out=True, left_out=None)
 
 
 @dataclass
@@ -71,16 +75,36 @@ class Probe:
     def load(self, chosen: Settings, exact: bool, progress: Progress | None) -> Model:
         if self._examples is None:
             raise KevuiError("The probe learns from a whole dataset, so it cannot run here. Leave out --ray.")
-        examples = list(self._examples())
+        support = self.study(self._examples())
+        self._atlas = Atlas.around(Encoder(encoder_in(self.info.name) or chosen_for(support), progress), support)
+        return self
+
+    def study(self, given: Iterable[Example]) -> list[str]:
+        """Take in a dataset's cases, with no encoder yet. Returns the texts that are to be the space's support."""
+        examples = list(given)
         random.Random(0).shuffle(examples)
         numbers: dict[int, int] = {}
         for example in examples:
             self._take_in(example._replace(group=numbers.setdefault(example.group, len(numbers))))
         cases = [its.case for its in examples if not is_held_out(its.case.split)] or [its.case for its in examples]
-        read = (self._task_of(case, name).text(case, name) for case in cases for name in case.questions)
-        support = list(dict.fromkeys(read))[:MOST_SUPPORT] or [""]
-        self._atlas = Atlas.around(Encoder(encoder_in(self.info.name) or chosen_for(support), progress), support)
-        return self
+        read = self.read(Decision(case, name) for case in cases for name in case.questions)
+        return list(dict.fromkeys(read))[:MOST_SUPPORT] or [""]
+
+    def read(self, decisions: Iterable[Decision]) -> Iterator[str]:
+        return (self._task_of(*its).text(*its) for its in decisions)
+
+    def taught(self) -> list[Decision]:
+        """Those that it learns from, to answer a held-out case."""
+        return [its.decision for task in self._tasks.values() for its in self._labels(task, _FOR_HELD_OUT)]
+
+    def fitted(self, atlas: Atlas) -> Iterator[Fitted]:
+        """What answers held-out cases, for each task that has labels."""
+        self._atlas = atlas
+        for task in self._tasks.values():
+            if labels := self._labels(task, _FOR_HELD_OUT):
+                case, name = labels[0].decision
+                question = case.questions[name]
+                yield Fitted(question, len(task.instructions) <= 1, self._classifier(task, question, _FOR_HELD_OUT))
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
         now = self._answers(decisions, is_before=False)
@@ -133,18 +157,21 @@ class Probe:
         """Each is fitted when it is first needed. With no label, the question's own wording has a say."""
         if lesson in task.classifiers:
             return task.classifiers[lesson]
+        labels = self._labels(task, lesson)
+        gold = np.array([list(its.gold.values()) for its in labels]).reshape(-1, len(question.keys))
+        fitted = self._atlas.fit(
+            question, len(task.instructions) <= 1, [task.text(*its.decision) for its in labels], gold
+        )
+        return task.classifiers.setdefault(lesson, fitted) if labels else fitted
+
+    def _labels(self, task: _Task, lesson: _Lesson) -> list[_Label]:
         labels = [
             its for its in (task.before if lesson.is_before else task.now) if its.group % _FOLDS != lesson.left_out
         ]
         if task.has_train_labels:
             barred = self._held_out_groups if lesson.is_for_held_out else ()
             labels = [its for its in labels if not its.is_held_out and its.group not in barred]
-        labels = labels[:MOST_LABELS]
-        gold = np.array([list(its.gold.values()) for its in labels]).reshape(-1, len(question.keys))
-        fitted = self._atlas.fit(
-            question, len(task.instructions) <= 1, [task.text(*its.decision) for its in labels], gold
-        )
-        return task.classifiers.setdefault(lesson, fitted) if labels else fitted
+        return labels[:MOST_LABELS]
 
 
 def _known_by(case: Case, name: str) -> str:

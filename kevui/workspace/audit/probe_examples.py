@@ -26,6 +26,10 @@ def teaching_gold(standing: CaseStanding) -> Mapping[str, Distribution]:
 
 
 def examples(dataset: Dataset) -> list[Example]:
+    return list(by_address(dataset).values())
+
+
+def by_address(dataset: Dataset) -> dict[Address, Example]:
     """Every case, with a group number that it shares with its twins, their twins, and so on."""
     from scipy.cluster.hierarchy import DisjointSet
 
@@ -46,4 +50,4 @@ def examples(dataset: Dataset) -> list[Example]:
     found = finished(repeats(dataset))
     for pair in (*found.pairs, *found.dismissed):
         groups.merge(places[pair.earlier], places[pair.later])
-    return [Example(case, groups[n], before[n]) for n, case in enumerate(cases.values())]
+    return {address: Example(case, groups[n], before[n]) for n, (address, case) in enumerate(cases.items())}

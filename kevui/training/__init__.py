@@ -1,0 +1,1 @@
+"""Runs, and the thin skin on `laya.train`. Start at `running.py`."""
