@@ -19,6 +19,7 @@ from kevui.process.steps import finished
 from kevui.storage import sources
 from kevui.workspace import query
 from kevui.workspace.audit import gathering, tables
+from kevui.workspace.audit.contenders import Contender
 from kevui.workspace.dataset import Dataset
 
 CASES = 18_200
@@ -39,7 +40,7 @@ def audit_once(path: Path, info: ModelInfo) -> tuple[int, float, float]:
     sum(1 for _ in kevui.open(path).cases())
     read = time.perf_counter()
     dataset, cache = Dataset(sources.locate(path)), RunCache(CacheSpec(info, path.with_name("scratch")))
-    audit = finished(gathering.audit(dataset, query.select(dataset), [("model", cache.get_all)], ""))
+    audit = finished(gathering.audit(dataset, query.select(dataset), [Contender("model", cache.get_all)], ""))
     assert tables.of(audit, 50) and audit.queue and not audit.unpredicted
     return audit.metrics["overall"]["decisions"], read - start, time.perf_counter() - read
 

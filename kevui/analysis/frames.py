@@ -36,12 +36,15 @@ def of_decisions(decisions: Decisions) -> Any:
     for name, gold, predicted in (("second-{}", decisions.gold, second), ("{}-before", decisions.before, earlier)):
         accuracy = metrics.scores(decisions, gold, predicted)["accuracy"].reindex(frame.index)
         frame[name.format("scored")], frame[name.format("mispredicted")] = accuracy.notna(), accuracy == 0
+    frame["second.gold"] = decisions.keys[decisions.top_of_gold(second)]
     has_both = frame["model.top"].notna() & frame["second.top"].notna()
     return frame.assign(
         scored=frame["accuracy"].notna(),
         mispredicted=frame["accuracy"] == 0,
         unscored=frame["accuracy"].isna(),
         parted=has_both & (frame["model.top"] != frame["second.top"]),
+        mended=has_both & (frame["accuracy"] == 0) & ~frame["second-mispredicted"],
+        broken=has_both & (frame["accuracy"] == 1) & frame["second-mispredicted"],
     )
 
 
@@ -134,7 +137,8 @@ def _slices(by: dict[str, Json]) -> Any:
         for name, groups in by.items()
         for value, its in groups.items()
     ]
-    frame = pd.DataFrame(rows, columns=["by", "value", "decisions", *metrics.NAMES, "accuracy_before", "query"])
+    learnt = ["learnt"] if any(row.get("learnt") for row in rows) else []
+    frame = pd.DataFrame(rows, columns=["by", "value", "decisions", *metrics.NAMES, "accuracy_before", *learnt, "query"])
     return frame.iloc[np.lexsort([frame["accuracy"], frame["decisions"] < _FEWEST])].reset_index(drop=True)
 
 

@@ -10,17 +10,21 @@ from weakref import WeakKeyDictionary
 from kevui.app import following
 from kevui.app.jobs import Job, Jobs
 from kevui.app.models.live_model import LiveModel
+from kevui.errors import KevuiError
 from kevui.models.base import Decision
 from kevui.models.cache import CacheSpec, RunCache
 from kevui.process.steps import Steps
+from kevui.storage.files.names import is_held_out, split_name
 from kevui.workspace import query
 from kevui.workspace.audit import top_answers, twin_pairs
+from kevui.workspace.audit.contenders import Contender
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.sight import Sight, seen_with
 from kevui.workspace.learning import spot_checks
 
 if TYPE_CHECKING:
     from kevui.workspace.audit.gathering import Audit
+    from kevui.workspace.audit.held_out import HeldOut
 
 _SMALL_SPLIT = 2000
 """Up to this many decisions are scored as soon as they are audited. Recorded predictions cost nothing, so all are."""
@@ -88,6 +92,17 @@ class LiveAudits:
         caches = tuple(model.cache_spec for model in models)
         return self._jobs.result(dataset, version, _top_answers, sight, split, caches), len(models)
 
+    def held_out(self, dataset: Dataset, sight: Sight) -> "Job[HeldOut | str] | None":
+        """The first model's answers on validation and test, or why they give no threshold. None while it is scoring."""
+        model, splits = self._models_for(dataset)[0], dataset.files.splits()
+        if "validation" in map(split_name, splits):
+            for split in filter(is_held_out, splits):
+                self._score_once(model, dataset, split)
+            if model.scoring and model.scoring.is_due:
+                return None
+        version = (dataset.version(), len(dataset.ledger.entries), model.milestone)
+        return self._jobs.ask(dataset, version, _held_out, sight, model.short_name, model.cache_spec)
+
     def _found_in(self, dataset: Dataset) -> _Found:
         found, edits = self._found.get(dataset), following.edits_in(dataset)
         if found is None or found.edits != edits:
@@ -140,6 +155,20 @@ def _top_answers(dataset: Dataset, sight: Sight, split: str | None, caches: Sequ
     return top_answers.table(dataset, query.select(dataset, "", split), models, sight)
 
 
+def _held_out(dataset: Dataset, sight: Sight, name: str, spec: CacheSpec) -> Steps["HeldOut | str"]:
+    from kevui.models.checkpoints.abstention import Abstention
+    from kevui.workspace.audit import held_out
+
+    dataset = seen_with(sight, dataset)
+    chosen = [address for split in held_out.splits_of(dataset) for address in query.select(dataset, "", split)]
+    try:
+        held_out.require_gold(dataset, chosen)
+        model = Contender.of(spec.info, RunCache(spec).get_all, name)
+        return (yield from held_out.gather(dataset, chosen, model, Abstention.of(spec.info.folder)))
+    except KevuiError as error:  # It is how things stand, and no failure to try again.
+        return str(error)
+
+
 def _audit(
     dataset: Dataset,
     sight: Sight,
@@ -150,7 +179,7 @@ def _audit(
     from kevui.workspace.audit import gathering
 
     dataset = seen_with(sight, dataset)
-    models = [(name, RunCache(spec).get_all) for name, spec in caches]
+    models = [Contender.of(spec.info, RunCache(spec).get_all, name) for name, spec in caches]
     audit = yield from gathering.audit(dataset, query.select(dataset, "", split), models, dataset.scope(split), failed)
     audit.frames, audit.queue, audit.pairs  # noqa: B018  Worked out here, where it cannot slow a key press.
     return audit

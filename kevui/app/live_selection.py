@@ -9,6 +9,11 @@ from kevui.app import live_meanings
 from kevui.app.state import App
 from kevui.storage.journal.entry import Address
 from kevui.workspace.audit.twin_pairs import Repeats
+from kevui.process.steps import Steps
+from kevui.workspace.dataset import Dataset
+from kevui.workspace.dataset.sight import Sight
+from kevui.workspace.learning import spot_checks
+from kevui.workspace.query.fields import Table
 from kevui.workspace.query.nearness import Search
 from kevui.workspace.selection import Selection
 from kevui.workspace.tokens.survey import Survey, survey
@@ -44,6 +49,11 @@ class LiveSelection(Selection):
             self.notices[f"{missing:,} decisions have no prediction yet. Score the split in Audit, and press R."] = None
         return table
 
+    def _facts_of_runs(self, ids: tuple[str, ...], table: Table) -> Any:
+        dataset, sight = self.dataset, self.app.outlook(self.dataset, self.sight).shared_sight()
+        version = dataset.version(), len(dataset.ledger.entries), tuple(spot_checks.awaited(dataset))
+        return self.app.jobs.result(dataset, version, _facts_of_runs, sight, ids, self.split, table)
+
     def _survey(self) -> Survey:
         while (settings := self.app.token_settings(self.dataset, self.settings)) is None:
             time.sleep(0.1)
@@ -55,3 +65,9 @@ class LiveSelection(Selection):
     def _audit(self) -> "Audit":
         sight = self.app.outlook(self.dataset, self.sight).shared_sight()
         return self.app.audits.result(self.dataset, sight, self.split)
+
+
+def _facts_of_runs(dataset: Dataset, sight: Sight, ids: Sequence[str], split: str | None, table: Table) -> Steps[Any]:
+    from kevui.workspace.audit import comparing
+
+    return comparing.facts(dataset, sight, ids, split, table)

@@ -30,7 +30,7 @@ from kevui.app.tokenizer_worker import TokenizerWorker
 from kevui.decision import digest
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import NONE, check_name, python_function, recorded
+from kevui.models import NONE, check_name, python_function, recorded, trained
 from kevui.models.base import Decision, Prediction
 from kevui.models.shipped import Shipped
 from kevui.process.progress import Progress
@@ -74,6 +74,7 @@ class App:
         if isinstance(first := self.dataset(self.first), opening.Provisional) and (sandboxed or journal):
             raise first.undecided  # What someone picked here would not last.
         self.split = self.dataset(self.first).files.split_named(split) if split else None
+        models = [name and trained.resolve(name, first.runs).name for name in models]
         self.shipped = Shipped.read(predictions) if predictions else None
         self._sync = HubSync(journal, self.dataset(self.first)) if journal and not sandboxed else None
         if self._sync:
@@ -85,8 +86,8 @@ class App:
         models = [
             _logged(self.dataset(self.first)) if slot and name == "" else name for slot, name in enumerate(models)
         ]
-        self.models = [
-            (_first_kind() if slot == 0 else LiveModel)(name, self.dataset(self.first))
+        self.models = [  # What sandboxes share is a copy, which has no runs.
+            (_first_kind() if slot == 0 else LiveModel)(name, first if trained.is_named(name) else self.dataset(self.first))
             for slot, name in enumerate(models)
         ]
         for model in self.models:
@@ -253,6 +254,7 @@ class App:
         if not self.models[0].works_unasked:
             raise KevuiError("On ZeroGPU a model is loaded at the start. Name it in the Spacefile.")
         check_name(name)
+        name = name and trained.resolve(name, dataset.runs).name
 
         def install(model: LiveModel) -> None:
             model.peers = self.models

@@ -40,6 +40,7 @@ app.command()(with_groups(learning.fill))
 app.command()(with_groups(training.train))
 app.command()(with_groups(training.runs))
 app.command("eval")(with_groups(audit.evaluate))
+app.command()(with_groups(audit.threshold))
 app.command()(with_groups(hub.push))
 app.command()(with_groups(hub.deploy))
 

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
-from kevui.models import probe
+from kevui.models import probe, trained
 from kevui.models.base import Model, Source
 from kevui.process.garbage import few_collections
 from kevui.process.progress import Progress, ignore
 from kevui.storage.hub.downloading import Unavailable
+from kevui.storage.runs import Runs
 
 DEFAULT = "convaiinnovations/laya-typed-decisions"
 STAND_IN = "google/flan-t5-base"
@@ -66,14 +67,19 @@ def load(
     exact: bool = False,
     chosen: Settings | None = None,
     examples: probe.Examples | None = None,
+    runs: Runs | None = None,
 ) -> Model:
     """With no name, the default or else its stand-in. A model that was named never falls back."""
 
     @few_collections()  # Importing torch and transformers is most of a small model's loading.
     def attempt(name: str, stand_in: str | None = None) -> Model:
-        source = find(name, examples)
+        name, place = trained.resolve(name, runs)
+        source = find(place, examples)
         on_found(Found(name, source.settings, stand_in))
-        return source.load(chosen or Settings(), exact, on_download)
+        model = source.load(chosen or Settings(), exact, on_download)
+        if not probe.is_named(place) and os.path.isdir(folder := os.path.expanduser(place)):
+            model.info = replace(model.info, name=name, folder=Path(folder).absolute())
+        return model
 
     if name == NONE:
         raise KevuiError("The model `none` predicts nothing. Name a checkpoint's folder or Hub id.")

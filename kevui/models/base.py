@@ -43,11 +43,12 @@ class ModelInfo:
     precision: str = ""
     at_once: int = 1
     """The batch size: this many decisions together take little longer than one."""
+    folder: Path | None = None
+    """Where its files are, if it has any."""
 
 
 class Model(Protocol):
-    @property
-    def info(self) -> ModelInfo: ...
+    info: ModelInfo
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:
         """One for each decision, in order. A fault that is not particular to a decision raises `KevuiError`."""

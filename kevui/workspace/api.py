@@ -19,7 +19,8 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableOptions, TableSettings
 from kevui.workspace import query
-from kevui.workspace.audit import checking, remedies
+from kevui.workspace.audit import checking, gate, remedies
+from kevui.workspace.audit.contenders import Contender
 from kevui.workspace.changes import actions, bulk, downloads, saving, undo
 from kevui.workspace.commands import check, diff, dismiss, encode, fill, predict, stats
 from kevui.workspace.dataset import Dataset, lookup
@@ -238,8 +239,26 @@ class Workspace:
         chosen = list(selection.addresses())
         scope = " · ".join(filter(None, [self._dataset.scope(selection.split), selection.where]))
         loaded = [CachedModel(predict.load(selection, name)) for name in names if name != models.NONE]
-        predictors = [(model.info.name, model.predict) for model in loaded]
+        predictors = [Contender.of(model.info, model.predict) for model in loaded]
         return finished(gathering.audit(self._dataset, chosen, predictors, scope), self._feedback.progress("auditing"))
+
+    def eval(
+        self, model: str | Sequence[str] | None = None, *, min: gate.Limits = None, max: gate.Limits = None
+    ) -> dict[str, Json]:
+        """An audit's metrics, with `passed`, and the `misses` of limits such as `min={"accuracy": 0.9}`."""
+        limits, names = gate.limits(min, max), [model] if isinstance(model, str) else model
+        audit = self.audit(*(names or self._selection.models.names or [None]))
+        misses = list(gate.misses(audit, limits))
+        for warning in (*audit.cautions, *misses):
+            self._feedback.warn(warning)
+        return audit.metrics | {"passed": not misses, "misses": misses}
+
+    def threshold(self, model: str | None = None, accuracy: float = 0.95) -> dict[str, Json]:
+        """For each question, the confidence from which the model is that accurate: chosen on validation, tried on test."""
+        from kevui.workspace.commands import threshold
+
+        model = model or (self._selection.models.names or [None])[0]
+        return threshold.threshold(self._asking(model), model, accuracy)
 
     def next(self, *, question: str | None = None, limit: int = 20, model: str | None = None) -> list[dict[str, Json]]:
         """The unlabelled decisions that are most worth an answer. A `model` of `probe:ID` names the encoder."""

@@ -17,16 +17,15 @@ from kevui.workspace.audit import probe_examples
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import fields
-from kevui.workspace.query.syntax import Term
+from kevui.workspace.query.syntax import Term, runs_in
 
 
 def load(
     dataset: Dataset, feedback: Feedback, name: str | None, exact: bool = False, chosen: Settings | None = None
 ) -> Model:
     examples = partial(probe_examples.examples, dataset)
-    model = models.load(
-        name, feedback.model_found, feedback.progress("downloading"), exact=exact, chosen=chosen, examples=examples
-    )
+    told = feedback.model_found, feedback.progress("downloading")
+    model = models.load(name, *told, exact=exact, chosen=chosen, examples=examples, runs=dataset.runs)
     place = f"{model.info.device} {model.info.precision}".strip()
     feedback.tell(f"Predicting with {model.info.name} ({place}).")
     return model
@@ -49,6 +48,8 @@ class QueryModels:
         return next(filter(is_named, self.names), None)
 
     def check(self, terms: Sequence[Term]) -> None:
+        if runs_in(terms):
+            return
         for its in terms:
             needed = fields.models_needed(its)
             if needed == 2 and len(self.names) < 2:

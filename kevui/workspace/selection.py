@@ -18,6 +18,7 @@ from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address, Entry
 from kevui.storage.tables.settings import TableSettings
 from kevui.workspace.audit import top_answers, twin_pairs
+from kevui.workspace.audit.contenders import Contender
 from kevui.workspace.changes import actions, bulk, dismissing, saving, undo
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.outlook import Outlook
@@ -29,6 +30,7 @@ from kevui.workspace.edits.twin_previews import Twins
 from kevui.workspace.feedback import Feedback
 from kevui.workspace.query import Query, nearness, parse, select
 from kevui.workspace.query.fields import Table, tables_for
+from kevui.workspace.query.syntax import runs_in
 from kevui.workspace.query_models import QueryModels
 from kevui.workspace.rows import adding, purging, splitting
 from kevui.workspace.rows.planned import Planned
@@ -201,9 +203,16 @@ class Selection:
             return self._survey().facts
         if table == "twins":
             return self.repeats().facts
+        if runs := runs_in(parse(self.where)):
+            return self._facts_of_runs(tuple(self.dataset.runs.read(name).id for name in runs), table)
         if table == "tops":
             return self._top_answers()
         return self._audit().skips if table == "skips" else self._audit().decisions
+
+    def _facts_of_runs(self, ids: tuple[str, ...], table: Table) -> Any:
+        from kevui.workspace.audit import comparing
+
+        return finished(comparing.facts(self.dataset, self.sight, ids, self.split, table))
 
     def _survey(self) -> Survey:
         settings = self.settings
@@ -230,7 +239,7 @@ class Selection:
         dataset = self.dataset
         version = dataset, dataset.version(), len(dataset.ledger.entries)
         if self._last_audit is None or self._last_audit[0] != version:
-            models = [(its.info.name, its.predict) for its in self.models.loaded(dataset, self.feedback)]
+            models = [Contender.of(its.info, its.predict) for its in self.models.loaded(dataset, self.feedback)]
             steps = gathering.audit(dataset, select(dataset, "", self.split), models, dataset.scope(self.split))
             self._last_audit = version, finished(steps, self.feedback.progress("auditing"))
         return self._last_audit[1]

@@ -12,6 +12,7 @@ import { runAside } from "../core/work/keys.js";
 import { openCases, watchTab } from "../core/work/tabs.js";
 import { dropDuplicates, dropLeaks } from "../frame/remedies.js";
 import { twinsDialog } from "../frame/twins-dialog.js";
+import { mountTrust } from "./trust.js";
 
 const FIRST = ["suspects", "metrics"];
 
@@ -19,7 +20,7 @@ const FIRST = ["suspects", "metrics"];
 export function mount(root) {
   const parts = partsOf(root);
   const asker = new Asker("audit");
-  const [drawAudit, drawQuestion] = [mountAudit(parts), mountQuestion(parts)];
+  const [drawAudit, drawTrust, drawQuestion] = [mountAudit(parts), mountTrust(parts), mountQuestion(parts)];
   const [onScope, onNotices] = [whenChanged(), whenChanged()];
   /** The latest, which stays on screen while the next is worked out. @type {AuditView | undefined} */
   let audit;
@@ -56,6 +57,7 @@ export function mount(root) {
       () => fill(parts["audit-notices"], [asker.failure(), ...notices(audit)]),
     );
     drawAudit(audit);
+    drawTrust(Boolean(audit) && !isScoring);
     drawQuestion(audit);
   });
 }

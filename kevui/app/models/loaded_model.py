@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from kevui import models
 from kevui.layouts.base import Settings
+from kevui.models import trained
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.checkpoints.token_model import TokenModel
 from kevui.process.progress import Progress
+from kevui.storage.runs import Runs
 from kevui.storage.sources import Source
 from kevui.workspace.audit import probe_examples
 from kevui.workspace.dataset import Dataset
@@ -32,7 +34,8 @@ def load(
     exact: bool = False,
 ) -> ModelInfo:
     examples = data and (lambda: probe_examples.examples(Dataset(*data)))
-    _loaded.append(models.load(name, on_found, on_download, exact=exact, examples=examples))
+    runs = Runs(data[0].folder) if data else None
+    _loaded.append(models.load(name, on_found, on_download, exact=exact, examples=examples, runs=runs))
     return _loaded[0].info
 
 
@@ -43,7 +46,8 @@ def predict(decisions: list[Decision]) -> list[Prediction]:
 def try_out(trials: Sequence[Trial]) -> list[Prediction]:
     """A model that runs in fewer bits is loaded a second time, in fp32."""
     if _loaded[-1].info.precision in ("bf16", "fp16"):
-        _loaded.append(models.load(_loaded[0].info.name, exact=True))
+        info = _loaded[0].info
+        _loaded.append(models.load(str(info.folder) if trained.is_named(info.name) else info.name, exact=True))
     model = _loaded[-1]
     if trials[0].settings and isinstance(model, TokenModel):
         runs = groupby(trials, lambda trial: trial.settings or Settings())

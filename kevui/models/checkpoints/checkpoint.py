@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kevui.decision import digest
 from kevui.errors import KevuiError, first_line
@@ -52,7 +52,9 @@ class Checkpoint:
             encoder = Encoder(chosen.over(self.settings))
             network = KINDS[self.kind](self.repo, exact, progress)
         identity = digest(self.repo.identity(), getattr(network, "base_identity", None), repr(encoder.settings))
-        return TokenModel(self.repo.name, identity, encoder, network)
+        model = TokenModel(self.repo.name, identity, encoder, network)
+        model.info = replace(model.info, folder=self.repo.folder)
+        return model
 
 
 @contextlib.contextmanager

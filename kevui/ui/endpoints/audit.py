@@ -53,7 +53,7 @@ def audit(ask: Ask, request: AuditRequest) -> AuditView | Busy:
         id=job.id,
         headlines=list(headlines.of(result)),
         failures=headlines.failures(result),
-        warnings=result.warnings if sight == FULL else [_PARTIAL, *result.warnings],
+        warnings=result.notices if sight == FULL else [_PARTIAL, *result.notices],
         unpredicted=result.unpredicted,
         pairs=[(ref_of(pair.later), ref_of(pair.earlier)) for pair in result.pairs[:_ROWS]],
         questions=result.frames["balance"]["question"].unique().tolist()[:_QUESTIONS],

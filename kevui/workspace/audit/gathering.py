@@ -14,9 +14,9 @@ from kevui.storage.journal.entry import Address
 from kevui.workspace import predicting, query
 from kevui.workspace.audit import html_report
 from kevui.workspace.audit.checking import in_key_order, peoples_gold
+from kevui.workspace.audit.contenders import Contender
 from kevui.workspace.audit.result import FAULTY_GOLD, FILLED, NO_GOLD, NOT_PREDICTED, UNREADABLE, AuditResult, Skip
-from kevui.workspace.audit.top_answers import Predict
-from kevui.workspace.audit.twin_pairs import RepeatFinder
+from kevui.workspace.audit.twin_pairs import RepeatFinder, Repeats
 from kevui.workspace.dataset import Dataset
 
 _WINDOW = 256
@@ -33,37 +33,46 @@ class Audit(AuditResult):
 def audit(
     dataset: Dataset,
     chosen: Iterable[Address],
-    models: Sequence[tuple[str, Predict]],
+    models: Sequence[Contender],
     scope: str,
     failed: Sequence[tuple[str, str]] = (),
+    *,
+    seeks_twins: bool = True,
 ) -> Steps[Audit]:
     """Twins are sought in the whole dataset, and all else in the `chosen` cases.
 
     `failed` are the models that should have been among `models`, each with the cause.
     """
-    wanted, total = set(chosen), dataset.files.count_cases()
+    listed = list(chosen)
+    wanted, total = set(listed), dataset.files.count_cases() if seeks_twins else len(listed)
     finder, gatherer = RepeatFinder(dataset), Gatherer(len(models))
     skipped: list[list[Skip]] = [[] for _ in models]
+    learnt = [None if model.learnt is None else list[bool]() for model in models]
     window: list[CaseStanding] = []
 
     def gather() -> None:
         labelled = [Decision(its.case, name) for its in window for name in peoples_gold(its)]
-        answers = [iter(predict(labelled)) for _, predict in models]
+        answers = [iter(model.predict(labelled)) for model in models]
+        for model, marks in zip(models, learnt, strict=True):
+            if marks is not None:
+                marks += map(model.has_learnt, labelled)
         for standing in window:
             _gather(gatherer, standing, answers, skipped)
         window.clear()
 
-    for done, standing in enumerate(dataset.standings(query.select(dataset))):
-        finder.add(standing)
+    for done, standing in enumerate(dataset.standings(query.select(dataset) if seeks_twins else listed)):
+        if seeks_twins:
+            finder.add(standing)
         if standing.address in wanted:
             window.append(standing)
         if len(window) >= _WINDOW:
             gather()
         yield done, total
     gather()
-    found = (yield from finder.finish()).touching(wanted)
+    found = (yield from finder.finish()).touching(wanted) if seeks_twins else Repeats([])
     twinned = wanted & {*found.by_case}.union(*found.leaks)
-    return Audit(scope, tuple(name for name, _ in models), gatherer.finish(), skipped, found, twinned, failed)
+    names = tuple(model.name for model in models)
+    return Audit(scope, names, gatherer.finish(), skipped, learnt, found, twinned, failed)
 
 
 def _gather(

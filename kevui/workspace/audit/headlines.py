@@ -23,12 +23,7 @@ def of(audit: "AuditResult") -> Iterator[Headline]:
     frame = audit.decisions
     yield Headline(f"labelled {_noun(len(frame), 'decision')}", shown(len(frame)), "gold.weight>0")
     yield from (Headline("no accuracy", "failed", None, name) for name, _ in audit.failures)
-    sides = zip(audit.names, ("", "second-"), (audit.metrics, audit.metrics.get("second", {})), strict=False)
-    for name, side, metrics in sides:
-        if count := metrics["overall"]["decisions"]:
-            among = f" on {count:,} of them" if count < len(frame) else ""
-            words = f"accuracy{among} · {frame[f'{side}mispredicted'].sum():,} missed"
-            yield Headline(words, shown(metrics["overall"]["accuracy"]), f"is:{side}mispredicted", name)
+    yield from of_comparison(audit)
     doubted = int(frame["suspect"].sum())
     if doubted or audit.answering:  # With no predictions, a 0 here would wrongly suggest that the gold is fine.
         yield Headline("more likely wrong than right", shown(doubted), "is:suspect", audit.evidence)
@@ -38,6 +33,19 @@ def of(audit: "AuditResult") -> Iterator[Headline]:
     yield _twins(audit, "case", "in a leak", "leak")
     yield _twins(audit, "decision", "with conflicting gold", "conflicting-gold")
     yield _twins(audit, "case", "with a duplicate", "duplicate", "near-duplicate")
+
+
+def of_comparison(audit: "AuditResult") -> Iterator[Headline]:
+    """Each model's accuracy, and with two, what the second does better and worse."""
+    frame = audit.decisions
+    sides = zip(audit.names, ("", "second-"), (audit.metrics, audit.metrics.get("second", {})), strict=False)
+    for name, side, metrics in sides:
+        if count := metrics["overall"]["decisions"]:
+            among = f" on {count:,} of them" if count < len(frame) else ""
+            words = f"accuracy{among} · {frame[f'{side}mispredicted'].sum():,} missed"
+            yield Headline(words, shown(metrics["overall"]["accuracy"]), f"is:{side}mispredicted", name)
+    if (paired := audit.metrics.get("paired", {})).get("decisions"):
+        yield from (Headline(name, shown(paired[name]), f"is:{name}", audit.names[1]) for name in ("mended", "broken"))
 
 
 def failures(audit: "AuditResult") -> list[str]:

@@ -56,9 +56,9 @@ def _page(audit: AuditResult) -> Iterator[str]:
     yield from (f'<p class="wide notice bad">{escape(failure)}</p>' for failure in headlines.failures(audit))
     yield '<div class="wide tiles">'
     for name, value, _, source in headlines.of(audit):
-        yield f'<div class="panel"><b>{value}</b><span>{name}</span><small>{escape(source or "")}</small></div>'
+        yield f'<div class="panel"><b>{value}</b><span>{escape(name)}</span><small>{escape(source or "")}</small></div>'
     yield "</div>"
-    yield from (f'<p class="wide notice">{escape(warning.replace("`", ""))}</p>' for warning in audit.warnings)
+    yield from (f'<p class="wide notice">{escape(warning.replace("`", ""))}</p>' for warning in audit.notices)
     yield from _charts(figures.overall(audit.frames, audit.model))
     yield from map(_table, tables.of(audit, None))
     questions = audit.frames["balance"]["question"].unique().tolist()

@@ -15,6 +15,7 @@ from kevui.errors import Finding
 from kevui.models import probe
 from kevui.models.names import short_name
 from kevui.storage.journal.entry import Address
+from kevui.workspace.audit.learnt import Seen, mixing
 from kevui.workspace.audit.twin_pairs import Pair, Repeats
 from kevui.workspace.query import facts_frame
 
@@ -40,22 +41,33 @@ class AuditResult:
         models: tuple[str, ...],
         decisions: Decisions,
         skipped: Sequence[Sequence[Skip]],
+        learnt: Sequence[Sequence[bool] | None],
         repeats: Repeats,
         twinned: Collection[Address],
         failed: Sequence[tuple[str, str]],
     ) -> None:
-        """`twinned` are the audited cases that have a twin, which may itself lie outside the scope."""
+        """`twinned` are the audited cases that have a twin, which may itself lie outside the scope.
+
+        `learnt` says for each model whether it was trained on each decision, or is None where that is unknown.
+        """
         self.scope, self.models, self.repeats = scope, models, repeats
         self._decisions, self._skipped, self._twinned = decisions, skipped, twinned
         self._reasons = [Counter(why for _, why in skips) for skips in skipped]
         everyone = [*models, *(name for name, _ in failed)]
         self._failed = [(short_name(name, everyone), cause) for name, cause in failed]
-        self.names = tuple(
+        self._plain_names = tuple(
             short_name(name, everyone) + (f" ({n + 1})" if models.count(name) > 1 else "")
             for n, name in enumerate(models)
         )
-        """What its figures call the models."""
-        self._in_reasons = ("The model",) if len(everyone) == len(models) == 1 else self.names
+        self._learnt = learnt
+        self._seen = [
+            None if marks is None else Seen(decisions.frame, marks, ~np.isnan(predicted[decisions.starts]))
+            for marks, predicted in zip(learnt, decisions.predictions, strict=True)
+        ]
+        named = zip(self._plain_names, self._seen, strict=True)
+        self.names = tuple(seen.marked(name) if seen else name for name, seen in named)
+        """What its figures call the models. One that was trained on any of these decisions is marked so."""
+        self._in_reasons = ("The model",) if len(everyone) == len(models) == 1 else self._plain_names
 
     @property
     def model(self) -> str | None:
@@ -77,17 +89,23 @@ class AuditResult:
     def failures(self) -> list[tuple[str, str]]:
         """The models that failed, or refused all that they were asked, each with the cause."""
         failures, answering = list(self._failed), self.answering
-        for name, reasons in zip(self.names, self._reasons, strict=True):
-            refusals = [why for why, _ in reasons.most_common() if why not in _NO_REFUSALS]
+        for name, refusals in zip(self.names, self.refusals, strict=True):
             if refusals and name not in answering:
-                failures.append((name, refusals[0]))
+                failures.append((name, refusals.most_common(1)[0][0]))
         return failures
+
+    @property
+    def refusals(self) -> list[Counter[str]]:
+        """For each model, why it gave no answer to decisions that have gold."""
+        return [Counter({why: n for why, n in its.items() if why not in _NO_REFUSALS}) for its in self._reasons]
 
     @cached_property
     def decisions(self) -> Any:
         """A frame with a row for each labelled decision."""
         ranking = self._suspects
         frame = frames.of_decisions(self._decisions).assign(**{"model.suspicion": ranking.scores})
+        for column, marks in zip(("learnt", "second-learnt"), (*self._learnt, None, None), strict=False):
+            frame[column] = np.array(marks, bool) if marks else False
         return frame.assign(suspect=(ranking.scores > 0) & ~frame["settled"])
 
     @cached_property
@@ -96,13 +114,16 @@ class AuditResult:
         if not self.models:
             return {"overall": {"decisions": 0}, "by": {}}
         result, decisions = self._of_model(0), self._decisions
-        result |= {"keys": _records(self._of_keys["keys"]), "confused": _records(self.confused)}
+        result |= {"keys": _records(self._of_keys["keys"]), "confused": _records(self.confused), "cautions": self.cautions}
         if len(self.models) > 1:
             scores = (metrics.scores(decisions, decisions.gold, predicted) for predicted in decisions.predictions[:2])
             tops = {"gold.top": "gold", "model.top": "first", "second.top": "second"}
-            parted = self.decisions.loc[self.decisions["parted"], ["case", "split", "question", *tops]]
             result |= {"second": self._of_model(1), "paired": metrics.paired(*scores)}
-            result["parted"] = parted.rename(columns=tops).to_dict("records")
+            result["second"]["keys"] = _records(self._keys_of_second())
+            for name in ("parted", "mended", "broken"):
+                listed = self.decisions.loc[self.decisions[name], ["case", "split", "question", *tops]]
+                result[name] = listed.rename(columns=tops).to_dict("records")
+            result["paired"] |= {name: len(result[name]) for name in ("mended", "broken")}
         return result
 
     @cached_property
@@ -146,7 +167,7 @@ class AuditResult:
         for place, score in zip(*self._suspects.ranked(by_option), strict=True):
             file, anchor, case, split, question = names[decisions.owner[place]]
             about = {"case": case, "split": split, "question": question, "option": decisions.keys[place]}
-            reason = self._suspects.reason(place, self._in_reasons)
+            reason = self._reason(place)
             yield Address(file, anchor), about | {"score": float(score), "reason": reason}
 
     def twinned(self, *codes: str) -> set[tuple[Address, str]]:
@@ -167,7 +188,21 @@ class AuditResult:
 
     @property
     def warnings(self) -> list[str]:
-        return [] if all(map(probe.is_named, self.models)) else [TRAINED_ON_GOLD]
+        """For whoever goes by the suspects."""
+        pairs = zip(self.models, self._seen, strict=True)
+        is_safe = all(not seen.by_split if seen else probe.is_named(name) for name, seen in pairs)
+        return [*self._trained_on(), *([] if is_safe else [TRAINED_ON_GOLD])]
+
+    @property
+    def cautions(self) -> list[str]:
+        """For whoever goes by the metrics: why they may not be held out."""
+        frame = self.decisions
+        return [*self._trained_on(), *mixing(frame.loc[frame["scored"] | frame["second-scored"], "split"].unique())]
+
+    @property
+    def notices(self) -> list[str]:
+        """For where both show."""
+        return [*dict.fromkeys([*self.cautions, *self.warnings])]
 
     @property
     def unpredicted(self) -> int:
@@ -188,8 +223,22 @@ class AuditResult:
         for place in self.queue.get(address, ()):
             row = decisions.owner[place]
             if not found or ranking.scores[row] > 0:
-                found.append((decisions.frame["question"].iat[row], ranking.reason(place, self._in_reasons)))
+                found.append((decisions.frame["question"].iat[row], self._reason(place)))
         return found
+
+    def _trained_on(self) -> list[str]:
+        named = zip(self._plain_names, self._seen, strict=True)
+        return [seen.caution(name) for name, seen in named if seen and seen.by_split]
+
+    def _reason(self, place: int) -> str:
+        row, named = self._decisions.owner[place], zip(self._in_reasons, self._learnt, strict=False)
+        marks = (f"{name} was trained on this decision." for name, learnt in named if learnt and learnt[row])
+        return " ".join([self._suspects.reason(place, self._in_reasons), *marks])
+
+    def _keys_of_second(self) -> Any:
+        frame = self.decisions
+        own = {"gold.top": frame["second.gold"], "model.top": frame["second.top"], "scored": frame["second-scored"]}
+        return frames.of_keys(frame.assign(**own), self._decisions)["keys"]
 
     @cached_property
     def _of_keys(self) -> dict[str, Any]:
@@ -212,6 +261,8 @@ class AuditResult:
     def _of_model(self, n: int) -> dict[str, Json]:
         decisions, reasons = self._decisions, self._reasons[n]
         after = metrics.summary(decisions, decisions.gold, decisions.predictions[n])
+        if seen := self._seen[n]:
+            seen.count_into(after)
         corrected = int((~(decisions.total(np.abs(decisions.gold - decisions.before)) < 1e-9)).sum())
         before = metrics.summary(decisions, decisions.before, decisions.predictions_before[n]) if corrected else after
         skipped = {"decisions": reasons.total(), "reasons": dict(reasons.most_common())}

@@ -40,8 +40,13 @@ class _Side(NamedTuple):
 def of(audit: AuditResult, most: int | None, *, by_key: bool = True) -> list[Sheet]:
     """The tables that are not empty, each cut to `most` rows."""
     keys = [_keys(audit, None), _confused(audit, None)] if by_key else []
-    tables = [_metrics(audit), _suspects(audit), _twins(audit), *keys, _slices(audit), _parted(audit), _skipped(audit)]
+    compared = [*_compared(audit), _listed(audit, "parted", "Where the models part")]
+    tables = [_metrics(audit), _suspects(audit), _twins(audit), *keys, _slices(audit), *compared, _skipped(audit)]
     return _sheets(tables, most)
+
+
+def of_comparison(audit: AuditResult, most: int) -> list[Sheet]:
+    return _sheets([_metrics(audit), *_compared(audit)], most)
 
 
 def of_question(audit: AuditResult, question: str, most: int) -> list[Sheet]:
@@ -121,15 +126,53 @@ def _slices(audit: AuditResult) -> _Table:
     return _Table("slices", f"Slices, worst first · {audit.model}", list(slices)[:-1], rows, len(slices))
 
 
-def _parted(audit: AuditResult) -> _Table:
+def _compared(audit: AuditResult) -> list[_Table]:
+    if not audit.metrics.get("paired", {}).get("decisions"):
+        return []
+    first, second = audit.names[:2]
+    mended = _listed(audit, "mended", f"Mended: {first} is wrong, and {second} is right")
+    return [_compared_keys(audit), mended, _listed(audit, "broken", f"Broken: {first} is right, and {second} is wrong")]
+
+
+def _compared_keys(audit: AuditResult) -> _Table:
+    """A click on a precision or a recall lists that model's misses that lower it."""
+    sides = [
+        {(its["question"], its["key"]): its for its in metrics["keys"]}
+        for metrics in (audit.metrics, audit.metrics["second"])
+    ]
+    known = sides[1] | sides[0]
+
+    def both(place: tuple[str, str], figure: str) -> list[Json]:
+        return [side.get(place, {}).get(figure) for side in sides]
+
+    def gain(place: tuple[str, str]) -> float:
+        first, second = both(place, "recall")
+        return float((second or 0) - (first or 0))
+
+    def row(place: tuple[str, str]) -> Row:
+        (question, key), its = place, known[place]
+        terms = [("gold.top", "scored"), ("model.top", "mispredicted"), ("second.top", "second-mispredicted")]
+        terms += ("gold.top", "mispredicted"), ("second.gold", "second-mispredicted")
+        queries = [f"{exactly('question', question)} {exactly(field, key)} is:{state}" for field, state in terms]
+        cells = [question, its["name"], its["decisions"], *both(place, "precision"), *both(place, "recall")]
+        return Row(cells, queries[0], [None, None, *queries])
+
+    figures = (f"{figure} · {name}" for figure in ("precision", "recall") for name in audit.names[:2])
+    columns, title = ("question", "key", "decisions", *figures), "Keys side by side, the most recall lost first"
+    return _Table("compared-keys", title, columns, map(row, sorted(known, key=gain)), len(known))
+
+
+def _listed(audit: AuditResult, name: str, title: str) -> _Table:
+    """The decisions that `is:` finds by this name, with both models' answers."""
+
     def row(address: Sequence[str], its: dict[str, Json]) -> Row:
         keys = (audit.key_name(its["question"], its[side]) for side in ("gold", "first", "second"))
         return Row([its["case"], its["split"], its["question"], *keys], _decision(address, its["question"]))
 
-    parted = audit.metrics.get("parted", ())
-    places = audit.decisions.loc[audit.decisions["parted"], ["file", "anchor"]].to_numpy().tolist()
+    listed = audit.metrics.get(name, ())
+    places = audit.decisions.loc[audit.decisions[name], ["file", "anchor"]].to_numpy().tolist()
     columns = ("case", "split", "question", "gold", *audit.names[:2])
-    return _Table("parted", "Where the models part", columns, map(row, places, parted), len(parted), "is:parted")
+    return _Table(name, title, columns, map(row, places, listed), len(listed), f"is:{name}")
 
 
 def _skipped(audit: AuditResult) -> _Table:

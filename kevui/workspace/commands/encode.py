@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.layouts import Encoder, kev
+from kevui.models import trained
 from kevui.workspace.predicting import malformed
 from kevui.workspace.selection import Selection
 from kevui.workspace.tokens.options import TokenOptions, Tokens, encoder_for
@@ -12,6 +13,8 @@ from kevui.workspace.tokens.options import TokenOptions, Tokens, encoder_for
 
 def choose_encoder(selection: Selection, options: TokenOptions) -> Encoder:
     """From now on, a query about tokens goes by the same settings."""
+    if model := options.get("model"):
+        options = options | {"model": trained.resolve(model, selection.dataset.runs).place}
     encoder = encoder_for(options, selection.dataset.files.layout(), selection.feedback)
     selection.settings = encoder.settings
     return encoder

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from kevui import models
 from kevui.errors import KevuiError
-from kevui.models import probe
+from kevui.models import probe, trained
 from kevui.models.cache import CachedModel
 from kevui.storage.files.names import is_held_out
 from kevui.storage.spot_checks import Subject
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 _LEAST, _MOST = 0.5, 0.999
 
 
-def subject_of(selection: Selection, accuracy: float, question: str | None, model: str | None) -> Subject:
-    """Refuses what cannot be filled, before anything is made."""
+def check_accuracy(accuracy: float) -> None:
     if not _LEAST <= accuracy <= _MOST:
         meant = accuracy / 100 if _LEAST <= round(accuracy / 100, 9) <= _MOST else 0.95
         raise KevuiError(f"The accuracy is {accuracy:g}. Give a share from {_LEAST} to {_MOST}, such as {meant:g}.")
+
+
+def subject_of(selection: Selection, accuracy: float, question: str | None, model: str | None) -> Subject:
+    """Refuses what cannot be filled, before anything is made."""
+    check_accuracy(accuracy)
     if selection.split and is_held_out(selection.split):
         raise KevuiError(
             f"Models are measured on {selection.split}, so none may fill it. Label it, or fill another split."
@@ -30,7 +34,8 @@ def subject_of(selection: Selection, accuracy: float, question: str | None, mode
     if model == models.STAND_IN:
         raise KevuiError(f"{model} is only a stand-in, and may not fill. Leave the model out, to use the probe.")
     models.check_name(model)
-    return Subject(model or probe.NAME, question, selection.split, selection.where.strip())
+    name = trained.resolve(model or probe.NAME, selection.dataset.runs).name
+    return Subject(name, question, selection.split, selection.where.strip())
 
 
 def fill(selection: Selection, subject: Subject, accuracy: float, *, preview: bool, restart: bool) -> "Report":

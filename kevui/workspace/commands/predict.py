@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kevui import models
 from kevui.layouts.base import Settings
-from kevui.models import cluster
+from kevui.models import cluster, trained
 from kevui.models.base import Model, Prediction
 from kevui.models.cache import CachedModel
 from kevui.workspace import predicting, query_models
@@ -32,7 +32,7 @@ def predict(
     addresses = list(selection.addresses())
     cases = (standing.case for standing in selection.standings(addresses))
     if ray:
-        name = model or models.DEFAULT
+        name = trained.resolve(model or models.DEFAULT, selection.dataset.runs).place
         name = str(Path(name).absolute()) if Path(name).is_dir() else name
         answers = predicting.stream(cases, _CLUSTER_WINDOW, partial(cluster.predict, ray, name, chosen, exact, cache))
     else:

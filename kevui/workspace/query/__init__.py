@@ -15,7 +15,7 @@ from kevui.workspace.query import fields, nearness, syntax, wording
 from kevui.workspace.query.facts import Facts, facts_frame, no_facts
 from kevui.workspace.query.matching import Matcher
 from kevui.workspace.query.runs import InFile, Named, Run
-from kevui.workspace.query.syntax import REF, Term
+from kevui.workspace.query.syntax import REF, RUNS, Term
 
 __all__ = ["Facts", "Query", "Run", "facts_frame", "names_rows", "parse", "select"]
 
@@ -26,12 +26,13 @@ def parse(query: str) -> list[Term]:
     terms = syntax.parse(query)
     for its in terms:
         fields.check(its)
+    syntax.runs_in(terms)
     return terms
 
 
 def names_rows(query: str) -> bool:
-    """Whether the query names rows by `case.ref`. If so, it is not limited to the split that the app has open."""
-    return any(its.field == REF and not its.negated for its in syntax.parse(query))
+    """Whether the query names rows by `case.ref`, or runs. If so, it is not limited to the app's open split."""
+    return any(its.field in (REF, RUNS) and not its.negated for its in syntax.parse(query))
 
 
 def select(dataset: Dataset, query: str = "", split: str | None = None, facts: Facts = no_facts) -> Iterator[Address]:
@@ -50,7 +51,7 @@ class Query(Matcher):
         outlook: Outlook | None = None,
         rank: nearness.Rank = nearness.no_ranking,
     ) -> None:
-        self._dataset, self._split, terms = dataset, split, parse(query)
+        self._dataset, self._split, terms = dataset, split, [its for its in parse(query) if its.field != RUNS]
         self._outlook = outlook or Outlook(dataset)
         self._sees_all_fields = not self._outlook.hides_anything()
         indexes = [snapshot.index for snapshot in dataset.files.early_snapshots()]

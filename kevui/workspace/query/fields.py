@@ -11,7 +11,7 @@ from kevui.storage.files.index import FACETS, facets_of
 from kevui.storage.files.search_text import folded, rows_with, searched, texts_in, wording_of
 from kevui.storage.gold.standing import CaseStanding
 from kevui.workspace.dataset.marks import Marks
-from kevui.workspace.query.syntax import REF, Term
+from kevui.workspace.query.syntax import REF, RUNS, Term
 
 Table = Literal["tokens", "twins", "audit", "skips", "tops"]
 """Facts that take a pass over the whole dataset to find."""
@@ -47,6 +47,7 @@ _IN_TABLES: list[tuple[Table, str, tuple[str, ...]]] = [
     ("twins", "is", ("copy",)),
     ("audit", "is", ("suspect", "scored", "mispredicted", "parted", "unscored")),
     ("audit", "is", ("second-scored", "second-mispredicted", "scored-before", "mispredicted-before")),
+    ("audit", "is", ("mended", "broken", "learnt", "second-learnt")),
 ]
 NUMBERS: dict[str, Table] = {
     "tokens": "tokens",
@@ -54,13 +55,13 @@ NUMBERS: dict[str, Table] = {
     **dict.fromkeys(("model.confidence", "second.confidence"), "tops"),
 }
 NAMES: dict[str, Table] = {
-    "gold.top": "audit",
+    **dict.fromkeys(("gold.top", "second.gold"), "audit"),
     **dict.fromkeys(("model.top", "second.top"), "tops"),
     **dict.fromkeys(("model.skipped", "second.skipped"), "skips"),
 }
 FLAGS: dict[tuple[str | None, str], Table] = {(field, v): table for table, field, values in _IN_TABLES for v in values}
 
-FIELDS = (*FACETS, "id", REF, "is", "has", "by", "wording", *_OF_DECISION, *NUMBERS, *NAMES)
+FIELDS = (*FACETS, "id", REF, RUNS, "is", "has", "by", "wording", *_OF_DECISION, *NUMBERS, *NAMES)
 
 
 def check(term: Term) -> None:
@@ -87,7 +88,7 @@ def models_needed(term: Term) -> int:
     if not tables_for(term) & {"audit", "skips", "tops"} or term.field in ("gold.top", "gold.weight"):
         return 0
     names = term.values if term.field == "is" else [term.field or ""]
-    return 2 if any(name.startswith("second") or name == "parted" for name in names) else 1
+    return 2 if any(name.startswith("second") or name in ("parted", "mended", "broken") for name in names) else 1
 
 
 def is_about_suspicion(term: Term) -> bool:

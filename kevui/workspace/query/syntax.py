@@ -14,6 +14,8 @@ COMPARISONS: dict[str, Callable[[Json, Json], Json]] = {"<=": le, ">=": ge, "<":
 
 REF = "case.ref"
 """The field that names one row, as `file/anchor`, where an id may repeat or be missing."""
+RUNS = "model.runs"
+"""The field that names one run or two, whose stored predictions then answer the query's terms about models."""
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _TERM = re.compile(
@@ -77,6 +79,14 @@ def parse(query: str) -> list[Term]:
         if name or values[0]:
             terms.append(term)
     return terms
+
+
+def runs_in(terms: Iterable[Term]) -> tuple[str, ...]:
+    named = [its for its in terms if its.field == RUNS]
+    for its in named:
+        if its.negated or its.comparison or len(its.values) > 2 or len(named) > 1:
+            raise its.mistake(f"names the runs that the other terms ask about. Give it once, as in {RUNS}:ID,ID.")
+    return named[0].as_typed if named else ()
 
 
 def _unquoted(value: str) -> str:

@@ -5,9 +5,9 @@ import { dataHandle, store } from "../base/store.js";
 import { number } from "../base/words.js";
 
 /** Names a column or a row of counts. JSON does not tell those from a share of exactly 1. */
-const COUNTS = /decisions|answers|^cases|^corrections|^predicted|labelers/;
+const COUNTS = /decisions|answers|^cases|^corrections|^predicted|^learnt|labelers/;
 /** The tables whose columns are named after models, and so stay as they are spelt. */
-const NAMING_MODELS = ["metrics", "parted"];
+const NAMING_MODELS = ["metrics", "parted", "mended", "broken", "compared-keys"];
 
 /** How far each table was scrolled. A table is built anew whenever its figures change. @type {Map<string, ScrollToOptions>} */
 const scrolled = new Map();
