@@ -138,7 +138,9 @@ def _slices(by: dict[str, Json]) -> Any:
         for value, its in groups.items()
     ]
     learnt = ["learnt"] if any(row.get("learnt") for row in rows) else []
-    frame = pd.DataFrame(rows, columns=["by", "value", "decisions", *metrics.NAMES, "accuracy_before", *learnt, "query"])
+    frame = pd.DataFrame(
+        rows, columns=["by", "value", "decisions", *metrics.NAMES, "accuracy_before", *learnt, "query"]
+    )
     return frame.iloc[np.lexsort([frame["accuracy"], frame["decisions"] < _FEWEST])].reset_index(drop=True)
 
 

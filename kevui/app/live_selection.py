@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from kevui.app import live_meanings
 from kevui.app.state import App
+from kevui.process.steps import Steps
 from kevui.storage.journal.entry import Address
 from kevui.workspace.audit.twin_pairs import Repeats
-from kevui.process.steps import Steps
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.dataset.sight import Sight
 from kevui.workspace.learning import spot_checks

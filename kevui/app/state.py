@@ -87,7 +87,9 @@ class App:
             _logged(self.dataset(self.first)) if slot and name == "" else name for slot, name in enumerate(models)
         ]
         self.models = [  # What sandboxes share is a copy, which has no runs.
-            (_first_kind() if slot == 0 else LiveModel)(name, first if trained.is_named(name) else self.dataset(self.first))
+            (_first_kind() if slot == 0 else LiveModel)(
+                name, first if trained.is_named(name) else self.dataset(self.first)
+            )
             for slot, name in enumerate(models)
         ]
         for model in self.models:

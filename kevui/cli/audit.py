@@ -20,7 +20,14 @@ Most = Annotated[list[str] | None, Option("--max", metavar="METRIC=N", help="Exi
 _SHOWN = 20
 
 
-def evaluate(data: o.Data, model: Models = None, as_json: o.AsJson = False, as_csv: AsCsv = False, least: Least = None, most: Most = None) -> None:
+def evaluate(
+    data: o.Data,
+    model: Models = None,
+    as_json: o.AsJson = False,
+    as_csv: AsCsv = False,
+    least: Least = None,
+    most: Most = None,
+) -> None:
     """Measure a model against gold, overall and by slice. With two models, their difference too.
 
     Example: kevui eval data/ --split test --model old/ --model new/

@@ -19,7 +19,9 @@ from kevui.workspace.tokens.options import TokenOptions
 T = TypeVar("T")
 
 PATH_HELP = "A table, a split file, a folder of them, hf://datasets/ORG/NAME[@REVISION], or `demo`."
-MODEL_HELP = "A checkpoint's folder or Hub id[@REVISION], run:ID, a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
+MODEL_HELP = (
+    "A checkpoint's folder or Hub id[@REVISION], run:ID, a URL, probe, recorded:FILE or python:MODULE:FUNCTION."
+)
 
 DataPath = Annotated[str, Argument(metavar="PATH", help=PATH_HELP)]
 Split = Annotated[str | None, Option(metavar="NAME", help="Only this split.")]

@@ -77,8 +77,8 @@ def load(
         source = find(place, examples)
         on_found(Found(name, source.settings, stand_in))
         model = source.load(chosen or Settings(), exact, on_download)
-        if not probe.is_named(place) and os.path.isdir(folder := os.path.expanduser(place)):
-            model.info = replace(model.info, name=name, folder=Path(folder).absolute())
+        if not probe.is_named(place) and os.path.isdir(folder := Path(place).expanduser()):  # noqa: PTH112
+            model.info = replace(model.info, name=name, folder=folder.absolute())
         return model
 
     if name == NONE:

@@ -254,7 +254,7 @@ class Workspace:
         return audit.metrics | {"passed": not misses, "misses": misses}
 
     def threshold(self, model: str | None = None, accuracy: float = 0.95) -> dict[str, Json]:
-        """For each question, the confidence from which the model is that accurate: chosen on validation, tried on test."""
+        """For each question, from what confidence the model is that accurate: chosen on validation, tried on test."""
         from kevui.workspace.commands import threshold
 
         model = model or (self._selection.models.names or [None])[0]

@@ -141,6 +141,7 @@ class World:
         self.record(who, "audit", split="")
         self.record(who, "audit_question", split="", question="team")
         self.record(who, "audit_file", split="", sheet="suspects")
+        self.record(who, "threshold", accuracy=0.5)
         listed = self.record(who, "list", split="", sort="")
         self.record(who, "cases", refs=listed["members"])
         self.record(who, "poll", refs=REFS, listing=listed["listing"], split="")

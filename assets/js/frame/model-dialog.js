@@ -1,7 +1,7 @@
 /** Which models run, where, and how far their downloads and background work have come. */
 /** @import {ModelView, OfModel, ScoringView} from "messages" */
 /** @import {Parts} from "../core/base/dom.js" */
-import { partsOf, setText, showText } from "../core/base/dom.js";
+import { el, fill, partsOf, setText, showText } from "../core/base/dom.js";
 import { acceptModels, onChange, store } from "../core/base/store.js";
 import { isStarting, modelName, number, phaseWords, plural } from "../core/base/words.js";
 import { call, messageOf } from "../core/server/api.js";
@@ -38,8 +38,13 @@ function summary(model, slot) {
 export function mountModelDialog(parts) {
   const second = /** @type {HTMLElement} */ (parts["model-slot"].cloneNode(true));
   parts["model-slot"].after(second);
-  const [first] = [parts["model-slot"], second].map(mountSlot);
-  parts["model-button"].onclick = () => parts["model-dialog"].showModal();
+  const slots = [parts["model-slot"], second].map(mountSlot);
+  const [first, menus] = [slots[0], slots.map(mountRuns)];
+  parts["model-button"].onclick = async () => {
+    parts["model-dialog"].showModal();
+    const runs = store.you.isTrusted ? await call("model_runs", {}).catch(() => []) : [];
+    for (const offer of menus) offer(runs);
+  };
   parts["cancel-download"].onclick = () => first["model-stop"].click();
 
   onChange(() => {
@@ -111,6 +116,17 @@ function mountSlot(root, slot) {
     showText(parts.score, phase === "ready" ? (isScoring ? "Stop scoring" : "Score this split") : "");
   });
   return parts;
+}
+
+/** A menu of the dataset's finished runs, which names one in the form. @param {Parts} parts Those of a slot. */
+function mountRuns(parts) {
+  const menu = Object.assign(el("select", "chip"), { hidden: true, ariaLabel: "A run of this data" });
+  parts["model-form"].prepend(menu);
+  menu.onchange = () => parts["model-form"].model.value = menu.value;
+  return (/** @type {[string, string][]} */ runs) => {
+    fill(menu, [new Option("Runs", ""), ...runs.map(([name, about]) => new Option(about, name))]);
+    menu.hidden = !runs.length;
+  };
 }
 
 /** @param {ModelView} successor @param {ModelView} model */

@@ -99,9 +99,9 @@ function mountQuestions(parts) {
     parts.cards.classList.toggle("no-second", second.phase === "off");
     const name = second.phase !== "off" ? modelName(model) : model.standIn ? "stand-in model" : "model";
     const hasOnlyHints = shown?.questions.length && shown.questions.every((its) => isOutdatedProbe(0, shown.ref, its));
-    showText(parts["model-legend"], isAnswering || hasOnlyHints ? "" : legend(name, model));
+    showText(parts["model-legend"], isAnswering || hasOnlyHints ? "" : legend(name, 0));
     parts["probe-legend"].hidden = !shown?.questions.some((its) => hintFor(shown.ref, its));
-    showText(parts["second-legend"], legend(modelName(second), second));
+    showText(parts["second-legend"], legend(modelName(second), 1));
     showText(parts["model-note"], isAnswering ? "" : model.error ?? second.error ?? model.standIn);
     parts["model-note"].classList.toggle("bad", Boolean(model.error ?? second.error));
   });
@@ -126,9 +126,12 @@ function mountTableNotes(parts) {
   });
 }
 
-/** @param {string} name @param {ModelView} model */
-function legend(name, model) {
-  return model.phase === "off" ? "" : model.phase === "ready" ? name : `${name}: ${phaseWords(model)}`;
+/** @param {string} name @param {number} slot */
+function legend(name, slot) {
+  const model = store.models[slot];
+  if (model.phase !== "ready") return model.phase === "off" ? "" : `${name}: ${phaseWords(model)}`;
+  const isLearnt = current()?.questions.some(({ input }) => store.predictions[slot].get(input)?.isLearnt);
+  return isLearnt ? `${name} (trained on this case)` : name;
 }
 
 /** @param {Parts} parts */

@@ -16,12 +16,14 @@ from kevui.app.models.model_tasks import Experiment, Scoring, Trying, Wishes
 from kevui.decision import Case, Question, new_id
 from kevui.errors import KevuiError
 from kevui.layouts.base import Settings
+from kevui.models import trained
 from kevui.models.base import Decision, ModelInfo, Prediction
 from kevui.models.cache import CacheSpec, RunCache, answer_key
 from kevui.models.names import short_name
 from kevui.process import priority
 from kevui.process.tasks import Scheduler, Task
 from kevui.process.worker import WorkerDied
+from kevui.storage.runs import Learnt
 from kevui.storage.tables.table import Table
 from kevui.workspace.dataset import Dataset
 
@@ -85,6 +87,8 @@ class LiveModel:
         """A model that is starting in order to replace this one, or that failed to start."""
         self.answers_with_failure = True
         """Whether, once it has failed, each decision shows the error. That would hide a Space's recorded answers."""
+        self.learnt: Learnt | None = None
+        """What it was trained on, if a run made it."""
         self._on_ready = on_ready
         self._lock = threading.RLock()
         self._tasks = Scheduler(niceness=15, kept=32, on_failure=self._on_failure)
@@ -174,6 +178,10 @@ class LiveModel:
             }
         return ready
 
+    def has_learnt(self, decisions: Sequence[Decision]) -> set[str]:
+        """Those that it was trained on, by `answer_key`."""
+        return {answer_key(its) for its in decisions if self.learnt and self.learnt.has(*its)}
+
     def owes(self, page: str) -> bool:
         """Whether the page's last `answers` left out some that are to come."""
         return page in self._owed
@@ -220,6 +228,7 @@ class LiveModel:
             self._fail(error)
 
     def _become_ready(self, info: ModelInfo) -> None:
+        self.learnt = trained.learnt_by(info.folder)
         self._update(info=info)
         if self.status.info:  # Otherwise it has been stopped meanwhile.
             self._answers.cache, self._answers.at_once = RunCache(self.cache_spec), info.at_once

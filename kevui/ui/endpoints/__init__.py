@@ -26,6 +26,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     tables,
     team,
     tokens,
+    trust,
 )
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site
 from kevui.ui.message import Context

@@ -86,6 +86,7 @@ def poll(ask: Ask, request: Poll) -> Polled:
     wanted = list(islice(shown, _PREDICTED))
     models = ask.live_models
     answers = [model.answers(ask.page, wanted) for model in models]
+    learnt = [model.has_learnt(wanted) for model in models]
     focused = next((its.case.questions[name] for its, name in in_turn[:1]), None)
     has_lost_order = bool(request.learn and learning.has_lost_order(ask, request.learn))
     if wish := None if has_lost_order else request.learn:
@@ -94,7 +95,10 @@ def poll(ask: Ask, request: Poll) -> Polled:
         news=news,
         table=table_view(ask.dataset),
         models=[model_view(viewer, model) for model in models],
-        predictions=[[(key, prediction_view(answer)) for key, answer in its.items()] for its in answers],
+        predictions=[
+            [(key, prediction_view(answer, key in seen)) for key, answer in its.items()]
+            for its, seen in zip(answers, learnt, strict=True)
+        ],
         you=viewer.own(),
         journal=ask.app.journal_status(ask.dataset),
         queue=queue.claim(ask, request) if request.is_queue and viewer.can("labeler") else None,

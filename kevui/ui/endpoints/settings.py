@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, UnsetType
 
 from kevui.errors import KevuiError
+from kevui.models.names import short_name
 from kevui.ui.endpoints.base import Ask, endpoint
 from kevui.ui.message import Context
 from kevui.ui.views.dataset import without_folders
@@ -66,6 +67,19 @@ def model(ask: Ask, request: OfModel) -> list[ModelView]:
     else:
         ask.app.use_model(request.slot, current.asked_for if request.name is UNSET else request.name, ask.dataset)
     return ask.models()
+
+
+@endpoint("model_runs", "owner")
+def model_runs(ask: Ask, request: Context) -> list[tuple[str, str]]:
+    """The runs that can be loaded, the latest first: each one's name as a model, and what tells it from the others."""
+    ask.require_trust("change the model")
+    runs = ask.dataset.runs
+    done = [] if ask.app.sandboxes else [run for run in reversed(runs.all()) if run.status == "done"]
+    return [
+        (run.name, " · ".join([run.name, short_name(run.base), *["before corrections"] * run.before]))
+        for run in done
+        if runs.at(run.id).checkpoint.is_dir()
+    ]
 
 
 @endpoint("score", "owner")

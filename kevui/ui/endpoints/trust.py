@@ -1,5 +1,7 @@
 """The slider of the Audit tab: from what confidence the first model may act alone."""
 
+from collections.abc import Sequence
+
 from kevui.errors import KevuiError
 from kevui.storage.files.names import split_name
 from kevui.ui.endpoints.base import Ask, endpoint
@@ -28,11 +30,11 @@ class TrustView(Message):
     is_contradicted: bool = False
     unpredicted: tuple[str, int] | None = None
     """A split that has to be predicted first, and how many of its labelled decisions are not."""
-    questions: list[str] = []
+    questions: Sequence[str] = ()
     question: str = ""
-    notes: list[str] = []
+    notes: Sequence[str] = ()
     figure: Figure | None = None
-    links: list[Link] = []
+    links: Sequence[Link] = ()
 
 
 @endpoint("threshold", "viewer")
@@ -51,7 +53,9 @@ def threshold(ask: Ask, request: TrustRequest) -> TrustView | Busy:
     if isinstance(held, str):
         return TrustView(ask.without_folder(held))
     if held.unpredicted:
-        return TrustView("A threshold needs validation and test predicted.", unpredicted=next(iter(held.unpredicted.items())))
+        return TrustView(
+            "A threshold needs validation and test predicted.", unpredicted=next(iter(held.unpredicted.items()))
+        )
     question = request.question if request.question in held.answers else next(iter(held.answers))
     trust, links = Trust.of(held, question, request.accuracy), []
     asked = f"{exactly('question', question)} is:scored"

@@ -17,6 +17,8 @@ class PredictionView(Message):
     error: str | None
     fed: str | None
     """The digest of the tokens that the model read."""
+    is_learnt: bool = False
+    """Whether the model was trained on this decision."""
 
 
 class ScoringView(Message):
@@ -77,9 +79,9 @@ def model_view(viewer: Viewer, model: LiveModel) -> ModelView:
     )
 
 
-def prediction_view(answer: Prediction) -> PredictionView:
+def prediction_view(answer: Prediction, is_learnt: bool = False) -> PredictionView:
     return PredictionView(
-        list(answer.probabilities.values()) if answer.probabilities else None, answer.error, answer.fed
+        list(answer.probabilities.values()) if answer.probabilities else None, answer.error, answer.fed, is_learnt
     )
 
 

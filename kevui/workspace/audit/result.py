@@ -114,7 +114,11 @@ class AuditResult:
         if not self.models:
             return {"overall": {"decisions": 0}, "by": {}}
         result, decisions = self._of_model(0), self._decisions
-        result |= {"keys": _records(self._of_keys["keys"]), "confused": _records(self.confused), "cautions": self.cautions}
+        result |= {
+            "keys": _records(self._of_keys["keys"]),
+            "confused": _records(self.confused),
+            "cautions": self.cautions,
+        }
         if len(self.models) > 1:
             scores = (metrics.scores(decisions, decisions.gold, predicted) for predicted in decisions.predictions[:2])
             tops = {"gold.top": "gold", "model.top": "first", "second.top": "second"}

@@ -96,7 +96,9 @@ class Trust:
         remedy = f"At this rate it would take about {needed:,} validation labels, and there are {first.decisions:,}."
         if needed is None:
             remedy = "Check the gold of its surest misses, train a better model, or ask for less."
-            remedy += f" Even with no miss it takes {least} labels." * (first.handled < thresholds.fewest(0, self.accuracy))
+            remedy += f" Even with no miss it takes {least} labels." * (
+                first.handled < thresholds.fewest(0, self.accuracy)
+            )
         found = f"Of the surest {first.handled:,} in validation, {_share(first.accuracy)} are right"
         return f"{found}, which vouches for {_share(first.bound)}. {remedy}"
 

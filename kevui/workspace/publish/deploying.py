@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kevui.errors import KevuiError
+from kevui.models import trained
 from kevui.models.shipped import Shipped
 from kevui.storage import sources
 from kevui.storage.folders import assets_folder
@@ -89,6 +90,8 @@ class _Plan:
     def __init__(self, earlier: Earlier, options: Options, scratch: Path, feedback: Feedback) -> None:
         self.earlier, self.options, self.feedback = earlier, options, feedback
         self.wanted = earlier.changed(options.changes)
+        if trained.is_named(name := options.changes.get("model") or ""):
+            self.wanted = replace(self.wanted, model=self._checkpoint_of(name))
         self.kept: list[str] = []
         """The Space's files that stay as they are."""
         self.data, self.model = self._data(scratch), self._model()
@@ -129,6 +132,13 @@ class _Plan:
         if shipped:
             files[_PREDICTIONS] = shipped.content()
         return files, len(shipped.answers) if shipped else 0
+
+    def _checkpoint_of(self, run: str) -> str:
+        if not self.options.changes.get("dataset"):
+            raise KevuiError(
+                f"`{run}` names a run of a dataset. Give that with --data, or name the checkpoint's folder."
+            )
+        return trained.resolve(run, self.dataset.runs).place
 
     def _record(self, cases: int) -> Shipped:
         name = self.wanted.model

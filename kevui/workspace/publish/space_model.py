@@ -11,11 +11,14 @@ from kevui.models import probe, python_function, recorded, server
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import CachedModel
 from kevui.models.checkpoints.checkpoint import Checkpoint
+from kevui.models.probe.saved import SavedProbe
 from kevui.models.shipped import Shipped
 from kevui.storage.hub.remote import Content
+from kevui.storage.runs import RunFolder
 from kevui.workspace import playground, query
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.feedback import Feedback
+from kevui.workspace.publish import run_weights
 from kevui.workspace.publish.space_data import plain_name
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
@@ -32,14 +35,19 @@ class SpaceModel:
     @classmethod
     def of(cls, given: str | None) -> "SpaceModel":
         found = models.find(given) if given and can_record(given) else None
-        if not isinstance(found, Checkpoint):
+        if not isinstance(found, Checkpoint | SavedProbe):
             return cls(given)
-        extra = "kev" if found.kind == "Kev" else None
+        extra = "kev" if isinstance(found, Checkpoint) and found.kind == "Kev" else None
         if found.repo.id or found.repo.folder is None:
             return cls(given, extra=extra)
         local = found.repo.folder.resolve()
-        folder = f"model/{plain_name(local.name)}"
-        return cls(folder, {f"{folder}/{name}": local / name for name in found.repo.files}, extra)
+        run = RunFolder.of_checkpoint(local)
+        folder = f"model/{plain_name(f'run-{run.id}' if run else local.name)}"
+        if isinstance(found, SavedProbe):
+            files = run_weights.of_probe(local, folder)
+        else:
+            files = run_weights.of_laya(local) if run else {name: local / name for name in found.repo.files}
+        return cls(folder, {f"{folder}/{name}": content for name, content in files.items()}, extra)
 
 
 def check(name: str | None) -> None:
