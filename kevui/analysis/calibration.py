@@ -6,11 +6,12 @@ Otherwise the models' probabilities are used as they are.
 """
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kevui.process.threads import one_thread
 
 Floats = NDArray[np.float64]
 
@@ -109,7 +110,7 @@ def _fit(logs: Floats, gold: Floats, shape: _Fitted, is_soft: bool) -> tuple[flo
     bounds = [rate, *[(0.02 - 1 / models, 8)] * sizes[0], *[(-30, 30)] * sizes[1], *[slip] * sizes[2]]
     start = np.concatenate([[usual], np.zeros(sum(sizes))])
     options = {"maxiter": 60, "ftol": 1e-6}
-    with _thread_pools().limit(limits=1):  # On arrays this small, threads cost more than they save.
+    with one_thread():
         result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     free = sizes[0] + (keys - 1 if shape.leaning else 0) + (slip_rates - keys - 1 if shape.confusion else slip_rates)
     chosen = 2 * keys * np.log(keys - 1) if shape.habit else 0  # A penalty, as the habits were picked from this data.
@@ -124,13 +125,6 @@ def _habits(logs: Floats, gold: Floats) -> Floats:
     habits = np.zeros((keys, keys))
     habits[np.arange(keys), together.argmax(1)] = 1
     return habits
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _softmax(logits: Floats) -> Floats:

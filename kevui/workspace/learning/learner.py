@@ -14,6 +14,7 @@ from kevui.models.probe.encoder import Encoder, chosen_for
 from kevui.models.probe.space import MOST_SUPPORT
 from kevui.process.progress import Progress
 from kevui.process.steps import Steps
+from kevui.process.threads import one_thread
 from kevui.storage.journal.entry import Address
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.learning import sample
@@ -79,7 +80,8 @@ class Learner:
 
     def fit(self, task: Task, labelled: Places) -> Classifier:
         places = np.sort(labelled)
-        return self.ready_atlas.fit(task.question, not task.instructions, task.texts(places), task.gold(places))
+        with one_thread():
+            return self.ready_atlas.fit(task.question, not task.instructions, task.texts(places), task.gold(places))
 
     def probabilities(self, task: Task, places: Places | Sequence[int]) -> Weights:
         return self.classifier(task).probabilities(self.ready_atlas.points(task.texts(places)))

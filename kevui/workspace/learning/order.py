@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kevui.analysis import choosing
 from kevui.decision import option_names, shortened
 from kevui.models.probe.space import MOST_SUPPORT
+from kevui.process.threads import one_thread
 from kevui.storage.journal.entry import Address
 from kevui.workspace.learning import sample
 from kevui.workspace.learning.corpus import Corpus, Known, Places, Task
@@ -29,6 +30,8 @@ REASONS: dict[Why, str] = {
 
 _FEWEST = 10
 """A task with fewer decisions is not ranked."""
+_MOST_WEIGHED = 10_000
+"""Of more, each order weighs another random draw."""
 _BEYOND_SUPPORT = 200
 """The first so many are weighed even if they must be embedded, since a query may select none that have been."""
 
@@ -117,10 +120,13 @@ def _ranked(learner: Learner, task: Task, places: Places) -> Iterator[Pick]:
     first = others[:MOST_SUPPORT]
     is_at_hand = np.array([text in atlas for text in task.texts(first)], bool)
     is_at_hand[:_BEYOND_SUPPORT] = True
-    weighed = first[is_at_hand]
+    weighed, seed = first[is_at_hand], len(task.labelled())
+    if len(weighed) > _MOST_WEIGHED:
+        weighed = np.random.default_rng(seed).choice(weighed, _MOST_WEIGHED, replace=False)
     classifier, points = learner.classifier(task), atlas.points(task.texts(weighed))
-    doubts = choosing.doubt(classifier.probabilities(points))
-    ranked = weighed[choosing.most_useful(classifier, points, doubts, seed=len(task.labelled()))]
+    with one_thread():
+        doubts = choosing.doubt(classifier.probabilities(points))
+        ranked = weighed[choosing.most_useful(classifier, points, doubts, seed)]
     rest = np.setdiff1d(others, weighed, assume_unique=True)
     order = sample.dealt_into(np.concatenate([ranked, rest]), task, places[is_aside])
     whys: dict[int, Why] = dict.fromkeys(ranked.tolist(), "doubt")
