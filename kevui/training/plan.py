@@ -39,7 +39,7 @@ class Trainer(Protocol):
     """Making one is the preflight: it is quick, writes nothing, and refuses what it cannot train."""
 
     base: str
-    decisions: Sequence[Decision]
+    decisions: list[Decision]
     """Those that it will learn from."""
     dropped: int
     settings: dict[str, Json]

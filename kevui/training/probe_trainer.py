@@ -6,6 +6,7 @@ from pathlib import Path
 from kevui.decision import Json
 from kevui.errors import KevuiError
 from kevui.models.base import Decision
+from kevui.models.checkpoints.device import best_device
 from kevui.models.probe import NAME, encoder_in, saved, texts
 from kevui.models.probe.atlas import Atlas
 from kevui.models.probe.encoder import Encoder, chosen_for
@@ -21,7 +22,7 @@ _TEXTS_A_SECOND = 200
 
 
 class ProbeTrainer:
-    steps, device = 0, "cpu"
+    steps = 0
 
     def __init__(self, base: Base, material: Material, request: Request) -> None:
         given = list(labelled(its.case for its in material.examples))
@@ -51,6 +52,7 @@ class ProbeTrainer:
         self.settings: dict[str, Json] = {}
         self._texts = list(dict.fromkeys([*self._support, *self._probe.read(self.decisions)]))
         new = self._encoder.count_new([*self._texts, *self._probe.read(labelled(material.held_out))])
+        self.device = best_device() if new else "cpu"  # With nothing new to embed, torch is not even imported.
         self.seconds = 2 + len(self._texts) / 2000 + (5 + new / _TEXTS_A_SECOND if new else 0)
 
     def train(self, rows: Path, scratch: Path, out: Path, listener: Listener) -> Verdict:

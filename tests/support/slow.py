@@ -20,6 +20,7 @@ FILES = [
     "faults/test_outside.py",
     "app",
     "models",
+    "training",
     "layouts",
     "process",
     "analysis/test_suspects.py",

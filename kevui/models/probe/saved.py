@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kevui.decision import Case, Distribution, Json, Question, digest
+from kevui.decision import Case, Distribution, Json, Question
 from kevui.errors import KevuiError
 from kevui.formats.text import indented, script
 from kevui.layouts.base import Settings
@@ -81,8 +81,8 @@ class SavedProbe:
                 self._tasks = [_fitted(n, its, arrays) for n, its in enumerate(config["questions"])]
             self._atlas = Atlas(Encoder(config["encoder"], progress), space)
         self._places = {texts.task_of(its.question): n for n, its in enumerate(self._tasks)}
-        identity = digest(VERSION, self.repo.identity(), self._atlas.encoder.identity)
-        self.info = ModelInfo(name, identity, "cpu", at_once=64)
+        # The lasting cache does not go by a question's id, as these answers do. The embeddings are cached anyway.
+        self.info = ModelInfo(name, None, "cpu", at_once=64)
         return self
 
     def predict(self, decisions: Sequence[Decision]) -> list[Prediction]:

@@ -34,6 +34,8 @@ class SpaceModel:
 
     @classmethod
     def of(cls, given: str | None) -> "SpaceModel":
+        from kevui.models.probe.saved import SavedProbe
+
         found = models.find(given) if given and can_record(given) else None
         if not isinstance(found, Checkpoint | SavedProbe):
             return cls(given)

@@ -14,6 +14,7 @@ from kevui.storage.folders import data_folder, push_folder
 from kevui.storage.journal.entry import Entry
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import describing, editing, old_text
+from kevui.workspace.training.old_text import old_text_in_runs
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def plan(dataset: Dataset) -> Purge:
         stale = [*(history.edits[id] for id in (*final, *undone)), *old_text.stale_new_cases(dataset)]
         entries = {entry.id: bare for entry in stale if (bare := old_text.without_text(entry)) != entry}
         listed = [*(final if entries or files else ()), *(id for id in undone if id in entries)]
-        return Purge([describing.edit(history.edit(id)) for id in listed], entries, files, list(_elsewhere(dataset)))
+        of_runs, elsewhere = old_text_in_runs(dataset), list(_elsewhere(dataset))
+        return Purge([describing.edit(history.edit(id)) for id in listed], entries, [*files, *of_runs], elsewhere)
 
 
 def purge(dataset: Dataset, shown: Purge) -> None:
@@ -104,6 +106,11 @@ def _elsewhere(dataset: Dataset) -> Iterator[str]:
         yield f"{file}, which a save set aside."
     if any(check.subject.where for check in dataset.spot_checks.files.checks):
         yield f"The queries of the spot checks in {dataset.spot_checks.files.folder}, which hold no other text."
+    runs = dataset.runs.all()
+    if ids := [run.id for run in runs if any(dataset.runs.at(run.id).path.glob("*/"))]:
+        yield f"The weights of these runs, which may remember it: {', '.join(ids)}. See `kevui runs --delete`."
+    if ids := [run.id for run in runs if run.where]:
+        yield f"The queries that these runs were trained on, which may quote it: {', '.join(ids)}."
     if noted := [entry.id for entry in old_text.noted_before(dataset, dataset.ledger.in_order())]:
         more = f" and {len(noted) - 10:,} more" if noted[10:] else ""
         yield f"Notes in the journal that may quote it: those of the entries {', '.join(noted[:10])}{more}."

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from kevui.decision import Case, Distribution, digest, same_gold
 from kevui.errors import KevuiError
 from kevui.models.probe import Example
-from kevui.storage.files.names import is_held_out, split_name
+from kevui.storage.files.names import is_held_out, rank, split_name
 from kevui.storage.journal.entry import Address
 from kevui.training.material import Material
 from kevui.workspace.audit import probe_examples
 from kevui.workspace.audit.checking import peoples_gold, sound_gold
 from kevui.workspace.dataset import Dataset
+from kevui.workspace.rows import beside
 
 
 def gather(
@@ -23,6 +25,7 @@ def gather(
         raise KevuiError(
             f"{dataset.source.name} has no question yet. Write one with --questions, and label some cases."
         )
+    dataset = _with_held_out(dataset)
     with dataset.lock:
         journal = {"entries": len(dataset.ledger.entries), "digest": digest(sorted(dataset.ledger.entries))}
     every = probe_examples.by_address(dataset)
@@ -58,6 +61,17 @@ def gather(
         where=where,
         journal=journal,
     )
+
+
+def _with_held_out(dataset: Dataset) -> Dataset:
+    """A file that was opened alone is measured on the splits beside it, such as `kevui split` has just made."""
+    source = dataset.source
+    if source.is_whole or not (found := list(filter(is_held_out, beside.file_names(dataset)))):
+        return dataset
+    own = (name for name in found if source.table is None or name in source.table.files)
+    files = [*source.files, *filter(Path.exists, map(source.files[0].with_name, own))]
+    whole = replace(source, files=tuple(sorted(files, key=lambda file: rank(file.name))), is_whole=True)
+    return Dataset(whole, dataset.format)
 
 
 def _splits_to_learn(dataset: Dataset, split: str | None) -> list[str]:

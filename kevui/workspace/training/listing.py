@@ -10,8 +10,9 @@ from kevui.storage.runs import Run, Runs, seconds_left
 
 def described(run: Run, runs: Runs) -> dict[str, Json]:
     folder, fields = runs.at(run.id), msgspec.to_builtins(run)
+    has_one = run.status == "running" or (run.status == "done" and folder.checkpoint.is_dir())
     first = {"run": run.id, "status": run.status, "base": run.base, "decisions": run.counts.decisions}
-    first["checkpoint"] = str(folder.checkpoint) if run.status in ("running", "done") else None
+    first["checkpoint"] = str(folder.checkpoint) if has_one else None
     first["metrics"] = run.metrics
     if run.status == "running":
         losses = folder.losses()
