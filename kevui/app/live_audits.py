@@ -93,12 +93,11 @@ class LiveAudits:
         return self._jobs.result(dataset, version, _top_answers, sight, split, caches), len(models)
 
     def held_out(self, dataset: Dataset, sight: Sight) -> "Job[HeldOut | str] | None":
-        """The first model's answers on validation and test, or why they give no threshold. None while it is scoring."""
+        """The first model's answers on validation and test, or why they give no threshold. None while it scores one."""
         model, splits = self._models_for(dataset)[0], dataset.files.splits()
-        if "validation" in map(split_name, splits):
-            for split in filter(is_held_out, splits):
-                self._score_once(model, dataset, split)
-            if model.scoring and model.scoring.is_due:
+        for split in filter(is_held_out, splits) if "validation" in map(split_name, splits) else ():
+            self._score_once(model, dataset, split)
+            if (scoring := model.scoring) and scoring.is_due and scoring.title == dataset.scope(split):
                 return None
         version = (dataset.version(), len(dataset.ledger.entries), model.milestone)
         return self._jobs.ask(dataset, version, _held_out, sight, model.short_name, model.cache_spec)

@@ -247,7 +247,8 @@ class Workspace:
     ) -> dict[str, Json]:
         """An audit's metrics, with `passed`, and the `misses` of limits such as `min={"accuracy": 0.9}`."""
         limits, names = gate.limits(min, max), [model] if isinstance(model, str) else model
-        audit = self.audit(*(names or self._selection.models.names or [None]))
+        names = names or self._selection.models.names
+        audit = self.audit(*names) if names else self.audit(None)
         misses = list(gate.misses(audit, limits))
         for warning in (*audit.cautions, *misses):
             self._feedback.warn(warning)
@@ -257,7 +258,8 @@ class Workspace:
         """For each question, from what confidence the model is that accurate: chosen on validation, tried on test."""
         from kevui.workspace.commands import threshold
 
-        model = model or (self._selection.models.names or [None])[0]
+        if not model and self._selection.models.names:
+            model = self._selection.models.names[0]
         return threshold.threshold(self._asking(model), model, accuracy)
 
     def next(self, *, question: str | None = None, limit: int = 20, model: str | None = None) -> list[dict[str, Json]]:

@@ -19,10 +19,10 @@ WHO_MAY = {
     "viewer": f"{FOR_BLIND} chart compare compare_answers salience order survey python examples form play play_tokens"
     " download audit audit_question audit_file threshold",
     "labeler": "act undo claim keep bulk alike",
-    "owner": "save open upload model model_runs score push team request_answers send_again blind adjudicate reapply rule"
+    "owner": "save open upload model score push team request_answers send_again blind adjudicate reapply rule"
     " split_cases receive add_cases purge"
     " spot_check fill cancel_fill"
-    " changes dismiss"
+    " changes dismiss model_runs"
     " table pick_columns write_questions try_questions try_tokens"
     " edit add_question edit_case",
 }

@@ -172,6 +172,7 @@ class World:
             ask(name, **about)
         ask("chart", **about, gold=None, predicted=[], names=[])
         ask("keep", form=FORM, id="a1b2c3d4", name="copy", split="train", refs=REFS[:1])
+        ask("model_runs")
         for name in FOR_OWNERS:
             ask(name)
 

@@ -121,6 +121,7 @@ function mountSlot(root, slot) {
 /** A menu of the dataset's finished runs, which names one in the form. @param {Parts} parts Those of a slot. */
 function mountRuns(parts) {
   const menu = Object.assign(el("select", "chip"), { hidden: true, ariaLabel: "A run of this data" });
+  menu.style.maxWidth = "30%";
   parts["model-form"].prepend(menu);
   menu.onchange = () => parts["model-form"].model.value = menu.value;
   return (/** @type {[string, string][]} */ runs) => {

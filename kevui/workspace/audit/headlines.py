@@ -28,7 +28,7 @@ def of(audit: "AuditResult") -> Iterator[Headline]:
     if doubted or audit.answering:  # With no predictions, a 0 here would wrongly suggest that the gold is fine.
         yield Headline("more likely wrong than right", shown(doubted), "is:suspect", audit.evidence)
     if audit.metrics.get("paired", {}).get("decisions"):
-        both = " and ".join(audit.names[:2])
+        both = " and ".join(audit.plain_names[:2])
         yield Headline("where the models part", shown(int(frame["parted"].sum())), "is:parted", both)
     yield _twins(audit, "case", "in a leak", "leak")
     yield _twins(audit, "decision", "with conflicting gold", "conflicting-gold")

@@ -55,7 +55,7 @@ class AuditResult:
         self._reasons = [Counter(why for _, why in skips) for skips in skipped]
         everyone = [*models, *(name for name, _ in failed)]
         self._failed = [(short_name(name, everyone), cause) for name, cause in failed]
-        self._plain_names = tuple(
+        self.plain_names = tuple(
             short_name(name, everyone) + (f" ({n + 1})" if models.count(name) > 1 else "")
             for n, name in enumerate(models)
         )
@@ -64,10 +64,10 @@ class AuditResult:
             None if marks is None else Seen(decisions.frame, marks, ~np.isnan(predicted[decisions.starts]))
             for marks, predicted in zip(learnt, decisions.predictions, strict=True)
         ]
-        named = zip(self._plain_names, self._seen, strict=True)
+        named = zip(self.plain_names, self._seen, strict=True)
         self.names = tuple(seen.marked(name) if seen else name for name, seen in named)
         """What its figures call the models. One that was trained on any of these decisions is marked so."""
-        self._in_reasons = ("The model",) if len(everyone) == len(models) == 1 else self._plain_names
+        self._in_reasons = ("The model",) if len(everyone) == len(models) == 1 else self.plain_names
 
     @property
     def model(self) -> str | None:
@@ -231,13 +231,19 @@ class AuditResult:
         return found
 
     def _trained_on(self) -> list[str]:
-        named = zip(self._plain_names, self._seen, strict=True)
+        named = zip(self.plain_names, self._seen, strict=True)
         return [seen.caution(name) for name, seen in named if seen and seen.by_split]
 
     def _reason(self, place: int) -> str:
         row, named = self._decisions.owner[place], zip(self._in_reasons, self._learnt, strict=False)
-        marks = (f"{name} was trained on this decision." for name, learnt in named if learnt and learnt[row])
-        return " ".join([self._suspects.reason(place, self._in_reasons), *marks])
+        reason = self._suspects.reason(place, self._in_reasons)
+        trained = [name for name, learnt in named if learnt and learnt[row]]
+        who = (
+            "Each was"
+            if len(trained) == len(self.models) > 1
+            else f"{' and '.join(trained)} {'were' if trained[1:] else 'was'}"
+        )
+        return f"{reason} {who} trained on this decision." if trained else reason
 
     def _keys_of_second(self) -> Any:
         frame = self.decisions

@@ -66,7 +66,8 @@ def _metrics(audit: AuditResult) -> _Table:
     if "second" in metrics:
         second = audit.names[1]
         sides.append(_Side(second, metrics["second"]["overall"], "is:second-scored", "is:second-mispredicted"))
-        sides.append(_Side(f"{second} less {first}", metrics["paired"], "is:scored is:second-scored", "is:parted"))
+        difference = " less ".join(reversed(audit.plain_names[:2]))
+        sides.append(_Side(difference, metrics["paired"], "is:scored is:second-scored", "is:parted"))
     measured = [side for side in sides if side.figures["decisions"]]
 
     def row(name: str) -> Row:

@@ -88,17 +88,15 @@ class Trust:
         return thresholds.labels_needed(answers, self.accuracy) if self.threshold is None else None
 
     def _shortfall(self) -> str:
-        answers, needed = self.held.answers[self.question][VALIDATION], self._labels_needed()
-        least = f"{thresholds.fewest(0, self.accuracy):,}"
+        answers, least = self.held.answers[self.question][VALIDATION], thresholds.fewest(0, self.accuracy)
         first = answers.of_surest(thresholds.first_set(answers, self.accuracy))
         if first.accuracy is None or first.bound is None:
-            return f"Validation has no answered decision with gold for it. It takes at least {least}."
-        remedy = f"At this rate it would take about {needed:,} validation labels, and there are {first.decisions:,}."
-        if needed is None:
-            remedy = "Check the gold of its surest misses, train a better model, or ask for less."
-            remedy += f" Even with no miss it takes {least} labels." * (
-                first.handled < thresholds.fewest(0, self.accuracy)
-            )
+            return f"Validation has no answered decision with gold for it. It takes at least {least:,}."
+        remedy = "Check the gold of its surest misses, train a better model, or ask for less."
+        if needed := self._labels_needed():
+            remedy = f"At this rate it takes about {needed:,} validation labels, and there are {first.decisions:,}."
+        elif first.handled < least:
+            remedy += f" Even with no miss it takes {least:,} validation labels."
         found = f"Of the surest {first.handled:,} in validation, {_share(first.accuracy)} are right"
         return f"{found}, which vouches for {_share(first.bound)}. {remedy}"
 

@@ -9,6 +9,7 @@ from kevui.storage.files.index import FACETS, Mask, both, mask_of, negated
 from kevui.storage.files.snapshot import Snapshot
 from kevui.storage.gold.standing import CaseStanding
 from kevui.storage.journal.entry import Address
+from kevui.storage.runs import LATEST, PREFIX
 from kevui.workspace.dataset import Dataset, lookup
 from kevui.workspace.dataset.outlook import Outlook
 from kevui.workspace.query import fields, nearness, syntax, wording
@@ -26,6 +27,8 @@ def parse(query: str) -> list[Term]:
     terms = syntax.parse(query)
     for its in terms:
         fields.check(its)
+        if fields.models_needed(its) == 2 and len(syntax.runs_in(terms)) == 1:
+            raise its.mistake(f"asks about a second run. Name two, as in {RUNS}:ID,ID.")
     syntax.runs_in(terms)
     return terms
 
@@ -37,6 +40,15 @@ def names_rows(query: str) -> bool:
 
 def select(dataset: Dataset, query: str = "", split: str | None = None, facts: Facts = no_facts) -> Iterator[Address]:
     return Query(dataset, query, split, facts).addresses()
+
+
+def _check_runs(dataset: Dataset, query: str) -> None:
+    """Anyone may search, so this refusal does not say where the runs are kept."""
+    for its in (its for its in syntax.parse(query) if its.field == RUNS):
+        known = [LATEST, *(run.id for run in dataset.runs.all())]
+        for name in its.as_typed:
+            if name.removeprefix(PREFIX) not in known:
+                raise its.unknown("run of this data", name, known)
 
 
 class Query(Matcher):
@@ -52,6 +64,7 @@ class Query(Matcher):
         rank: nearness.Rank = nearness.no_ranking,
     ) -> None:
         self._dataset, self._split, terms = dataset, split, [its for its in parse(query) if its.field != RUNS]
+        _check_runs(dataset, query)
         self._outlook = outlook or Outlook(dataset)
         self._sees_all_fields = not self._outlook.hides_anything()
         indexes = [snapshot.index for snapshot in dataset.files.early_snapshots()]

@@ -8,8 +8,10 @@ from kevui import KevuiError
 from kevui.process.steps import finished
 from kevui.storage.runs import Runs
 from kevui.workspace.audit.comparing import compare_runs
-from tests.support.rows import edit, read
+from tests.support.rows import edit, read, write
 from tests.support.training import laya_run, learnable, probe_run
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +47,11 @@ def test_a_run_is_named_by_its_id_and_refused_unless_it_is_done(trained, cli):
 
 
 def test_a_spot_check_is_of_the_run_that_latest_meant(trained):
-    from kevui.workspace.commands import fill
-
-    data, _, second = trained
-    assert fill.subject_of(kevui.open(data)._selection, 0.9, None, "run:latest").model == second
+    data, first, second = trained
+    rows = read(data / "train.jsonl")
+    write(data / "new.jsonl", [rows[n % 60] | {"case_id": f"new-{n}", "gold": {}} for n in range(200)])
+    wanted = [kevui.open(data).fill(0.8, model=name)["spot_check"] for name in ("run:latest", second, first)]
+    assert wanted[0] and wanted[0] == wanted[1] != wanted[2]
 
 
 def test_stored_predictions_compare_as_the_models_do_and_each_search_finds_its_decisions(trained):
@@ -68,6 +71,9 @@ def test_stored_predictions_compare_as_the_models_do_and_each_search_finds_its_d
     sheets = {sheet.name: sheet for sheet in compared.sheets}
     for name in ("mended", "broken"):
         assert ids(data, sheets[name].query) == [row.cells[0] for row in sheets[name].rows]
+    for query, refusal in (("model.runs:nothing", "names no run"), (f"model.runs:{first} is:mended", "second run")):
+        with pytest.raises(KevuiError, match=refusal):
+            ids(data, query)
     depot = sheets["compared-keys"].rows[-1]
     assert depot.cells == ["team", "depot", 4, None, 0.8, 0, 1]
     assert [len(ids(data, query)) for query in depot.cell_queries[2:]] == [4, 0, 1, 4, 0]

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -7,6 +8,7 @@ from kevui import KevuiError, Question
 from kevui.models.checkpoints.abstention import Abstention
 from tests.support.confident import confident
 from tests.support.rows import read, write
+from tests.support.training import learnable
 
 
 def test_a_threshold_is_chosen_on_validation_and_reported_on_test(tmp_path, cli):
@@ -50,6 +52,17 @@ def test_a_checkpoints_thresholds_go_by_layas_own_buckets(tmp_path):
         question = Question("q", kind, "?", [f"option {n}" for n in range(count)])
         answer = {"type": kind, "probabilities": dict.fromkeys(question.keys, 1 / count)}
         assert Abstention.of(tmp_path).threshold(question) == resolve_min_confidence(answer, own)
+
+
+def test_a_checkpoints_own_threshold_is_measured_on_the_same_split(tmp_path, small_laya):
+    data, model = learnable(tmp_path / "data", 0, 3, 8), shutil.copytree(small_laya, tmp_path / "model")
+    sure = sorted(max(its.probabilities.values()) for its in kevui.open(data, split="test").predict(str(model)))
+    config, own = json.loads((model / "rl_agent_config.json").read_bytes()), round(sure[4], 4)
+    config["training"] = {"abstention_thresholds": {"choice:3-5": own}, "laya_train": {"target_error": 0.1}}
+    (model / "rl_agent_config.json").write_text(json.dumps(config))
+    its = kevui.open(data).threshold(str(model))["questions"]["team"]["checkpoint"]
+    assert (its["threshold"], its["handled"]) == (own, sum(round(p, 4) >= own for p in sure))
+    assert its["handled"] < its["decisions"] == 8 and "fitted for 90%" in its["sentence"]
 
 
 def test_the_gate(tmp_path, cli):
