@@ -99,6 +99,9 @@ class App:
         self._outlooks: WeakKeyDictionary[Dataset, dict[Sight, Outlook]] = WeakKeyDictionary()
         self.started_with = tuple(models)
         self.tokens, self.jobs = TokenizerWorker(), Jobs()
+        self.training_jobs = (
+            Jobs()
+        )  # A preflight imports torch and may ask the Hub, and no search should wait for that.
         self.listings, self.guides, self.presence = Listings(), Guides(), Presence()
         self._probes, self.learners = Probes(self.models), Learners(self.models)
         self.fills = Fills(self.jobs)
@@ -117,6 +120,7 @@ class App:
         self.fills.stop()
         self.tokens.stop()
         self.jobs.stop()
+        self.training_jobs.stop()
         if self.sandboxes:
             self.sandboxes.stop()
 

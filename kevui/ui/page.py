@@ -8,7 +8,8 @@ from kevui.storage.folders import assets_folder
 from kevui.ui import endpoints
 from kevui.ui.auth.guard import VIEWER
 
-TABS = {"review": "Review", "tokens": "Tokens", "audit": "Audit", "playground": "Playground", "team": "Team"}
+TABS = ("review", "tokens", "train", "audit", "playground", "team")
+"""The user's way in order, and then the side tools."""
 
 
 def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) -> gr.Blocks:
@@ -16,8 +17,8 @@ def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) ->
         _part("frame", title)
         _part("setup")
         with gr.Tabs(elem_id="tabs"):
-            for name, label in TABS.items():
-                with gr.Tab(label, id=name):
+            for name in TABS:
+                with gr.Tab(name.title(), id=name):
                     _part(name)
         if not site.app.models[0].works_unasked:
             _gpu_button(site)
@@ -27,10 +28,11 @@ def build(site: endpoints.Site, title: str, *, has_hub_sign_in: bool = False) ->
 
 
 def head() -> str:
-    """Naming every module here spares the browser finding them one import at a time."""
+    """Naming the modules here spares the browser finding them one import at a time. Most people never open Train."""
     assets = assets_folder()
     styles = (f'<link rel="stylesheet" href="kevui/css/{file.name}">' for file in sorted(assets.glob("css/*.css")))
-    scripts = (file.relative_to(assets).as_posix() for file in sorted(assets.glob("js/**/*.js")))
+    modules = (file for file in sorted(assets.glob("js/**/*.js")) if file.parent.name != "train")
+    scripts = (file.relative_to(assets).as_posix() for file in modules)
     return "".join([*styles, *(f'<link rel="modulepreload" href="kevui/{script}">' for script in scripts)])
 
 

@@ -11,6 +11,7 @@ from tests.support.rows import DEMO, copy_of, write
 TABS = {
     "review": ".strip .marker",
     "tokens": ".survey table",
+    "train": ".preflight .notice",
     "audit": '[data-part="confusion"] .heatmaplayer image',
     "playground": '[data-part="now-tokens"] .marker',
     "team": ".dispute",
@@ -83,11 +84,11 @@ def test_each_tab_works_by_keyboard_alone(app, visit):
     reach(screen.part("survey").get_by_role("row", name="trained and served").get_by_role("button"))
     screen.press("Enter")
     expect(screen.page.get_by_role("searchbox")).to_have_value("has:train-serve-skew")
-    screen.press("t", "t")
+    screen.press("t", "t", "t")
     reach(screen.page.locator(".suspects-sheet td button").first)
     screen.press("Enter")
     expect(screen.part("counts")).to_have_text("1 of 1 case")
-    screen.press("t", "t", "t")
+    screen.press("t", "t", "t", "t")
     reach(screen.part("play-state"))
     screen.page.keyboard.type("zebra ")
     expect(screen.part("now-tokens")).to_contain_text("ebra")

@@ -167,5 +167,5 @@ def test_a_blind_labeler_is_not_offered_what_needs_a_prediction(train, accounts_
     screen.page.goto(f"{app.url}?tab=playground")
     expect(screen.part("your-name")).to_contain_text("blind")
     expect(screen.card(0)).to_be_visible()
-    expect(screen.page.get_by_role("tab", name="Playground")).to_have_count(0)
+    expect(screen.page.get_by_role("tab")).to_have_text(["Review", "Tokens"])
     expect(screen.page.get_by_text("take model")).to_be_hidden()

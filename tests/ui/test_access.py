@@ -24,7 +24,8 @@ WHO_MAY = {
     " spot_check fill cancel_fill"
     " changes dismiss model_runs"
     " table pick_columns write_questions try_questions try_tokens"
-    " edit add_question edit_case",
+    " edit add_question edit_case"
+    " next_step runs preflight train train_twin stop_run delete_run compare_runs",
 }
 """Stated here a second time, so that a new endpoint fails this test until someone has decided."""
 

@@ -29,7 +29,8 @@ FOR_OWNERS = """save open upload model score push team request_answers send_agai
     spot_check fill cancel_fill
     changes dismiss
     table pick_columns write_questions try_questions try_tokens
-    edit add_question edit_case""".split()  # noqa: SIM905
+    edit add_question edit_case
+    next_step runs preflight train train_twin stop_run delete_run compare_runs""".split()  # noqa: SIM905
 FORM = {
     "state": ["Parcel a went to 東京.", False],
     "questions": [

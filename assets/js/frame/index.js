@@ -10,10 +10,11 @@ import { followEdits } from "../core/work/edited.js";
 import { KEY_HELP, onKey, pageKeys } from "../core/work/keys.js";
 import { showFromAddress } from "../core/work/list.js";
 import { follow } from "../core/work/poll.js";
-import { openTab, restoreTab, TABS } from "../core/work/tabs.js";
+import { isOffered, openTab, restoreTab, TABS } from "../core/work/tabs.js";
 import { changesDialog, mountChangesDialog } from "./changes-dialog.js";
 import { mountDatasetDialog } from "./dataset-dialog.js";
 import { mountModelDialog } from "./model-dialog.js";
+import { mountNextStep } from "./next-step.js";
 import { drawStatus } from "./status.js";
 import { mountTwinsDialog } from "./twins-dialog.js";
 
@@ -30,6 +31,7 @@ export function mount(root, title) {
   parts.theme.onclick = switchTheme;
   mountDatasetDialog(parts);
   mountModelDialog(parts);
+  mountNextStep(parts);
   mountTwinsDialog(parts);
   mountChangesDialog(parts);
   parts.save.onclick = () => changesDialog.open();
@@ -50,7 +52,7 @@ export function mount(root, title) {
   onChange(() => {
     // A move to another case reaches the address after the paint, so that keys stay quick. Another view goes at once.
     onView([dataHandle(), store.tab, store.split, store.where, store.sort], updateAddress);
-    onBlindness([store.you.isBlind, store.you.role], () => drawOffers(parts));
+    onBlindness([store.you.isBlind, store.you.role, store.you.isTrusted], () => drawOffers(parts));
     if (!isOffered(store.tab)) openTab(TABS[0]);
     [parts.save, parts["changes-save"]].forEach(drawSaveButton);
     drawStatus(parts.status, parts.banner);
@@ -69,13 +71,10 @@ export function mount(root, title) {
   });
 }
 
-/** @param {string} tab */
-const isOffered = (tab) => !(store.you.isBlind && tab === "playground");
-
-/** A blind labeler is not offered what needs a prediction. @param {Parts} parts */
+/** Nobody is offered what they cannot use, as a blind labeler cannot use a prediction. @param {Parts} parts */
 function drawOffers(parts) {
   const { isBlind, role } = store.you;
-  document.body.classList.toggle("is-blind", isBlind);
+  document.body.dataset.tabs = TABS.filter(isOffered).join(" ");
   parts["take-model"].hidden = isBlind;
   fill(
     parts.keys,

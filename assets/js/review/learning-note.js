@@ -1,7 +1,7 @@
 /** Above the list: how accurate the probe has become, or what it is waiting for. */
 /** @import {CurveView, LearningView} from "messages" */
 /** @import {Parts} from "../core/base/dom.js" */
-import { fill, showText, whenChanged } from "../core/base/dom.js";
+import { fill, shape, showText, whenChanged } from "../core/base/dom.js";
 import { onChange, store } from "../core/base/store.js";
 import { number, plural, withQuotes } from "../core/base/words.js";
 import { curves } from "../core/work/advice.js";
@@ -68,12 +68,4 @@ function chart({ points }) {
     shape("polyline", { points: line(1).join(" ") }),
     shape("circle", { cx, cy, r: 2 }),
   );
-}
-
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
-function shape(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
 }

@@ -19,6 +19,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     labels,
     lists,
     mending,
+    next_step,
     playground,
     review,
     rows,
@@ -26,6 +27,7 @@ from kevui.ui.endpoints import (  # noqa: F401
     tables,
     team,
     tokens,
+    training,
     trust,
 )
 from kevui.ui.endpoints.base import ENDPOINTS, Ask, Later, Site

@@ -15,6 +15,14 @@ export function el(tag, className = "", ...children) {
   return element;
 }
 
+/** An SVG element. @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
+export function shape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
 /** @param {Element} element @param {Child[]} children */
 export function fill(element, children) {
   const fragment = new DocumentFragment();

@@ -62,6 +62,8 @@ export const store = {
   isEditing: false,
   isOpening: false,
   tab: "review",
+  /** The runs and their statuses, as the Train tab last saw them, so that the top bar keeps up with it. */
+  runsSeen: "",
   /** The bytes of a dataset's download, done and in all. @type {[number, number] | null} */
   fetched: null,
   /** @type {{text: string, isBad: boolean} | null} */

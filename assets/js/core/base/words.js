@@ -12,6 +12,9 @@ export const number = new Intl.NumberFormat("en").format;
 /** @param {number} n @param {string} noun */
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** @param {number} share */
+export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
 /** A probability without its leading zero. @param {number} p */
 export const short = (p) => p.toFixed(2).replace(/^0/, "");
 
@@ -54,6 +57,12 @@ export function ago(time) {
   if (minutes < 1) return "a moment ago";
   if (minutes < 60) return `${plural(minutes, "minute")} ago`;
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** Roughly, since it is an estimate. @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 55) return `${Math.max(5, 5 * Math.round(seconds / 5))} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
 /** @param {[done: number, total: number]} bytes */

@@ -5,7 +5,15 @@ import { changed, onChange, store } from "../base/store.js";
 import { run } from "./keys.js";
 import { returnTo, show } from "./list.js";
 
-export const TABS = ["review", "tokens", "audit", "playground", "team"];
+export const TABS = ["review", "tokens", "train", "audit", "playground", "team"];
+
+/** Whether this person can use a tab. The server refuses the others' requests in any case. @param {string} name */
+export function isOffered(name) {
+  const { role, isBlind, isTrusted } = store.you;
+  if (name === "train") return role === "owner" && isTrusted;
+  if (name === "team") return role === "owner";
+  return !(isBlind && ["audit", "playground"].includes(name));
+}
 
 /** @param {string} name */
 export function openTab(name) {
@@ -26,7 +34,7 @@ export function watchTab(name, root, draw) {
 
 export function restoreTab() {
   const wanted = given.get("tab") ?? "";
-  if (TABS.includes(wanted)) openTab(wanted);
+  if (TABS.includes(wanted) && isOffered(wanted)) openTab(wanted);
   keepInAddress(() => ({ tab: store.tab === TABS[0] ? null : store.tab }));
   addEventListener("popstate", () => {
     const address = readAddress();
