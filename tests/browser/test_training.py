@@ -39,3 +39,6 @@ def test_train_see_what_the_corrections_bought_and_make_the_run_live(tmp_path, s
     screen.button("Make it the live model").click()
     expect(screen.part("model-button")).to_contain_text(f"run:{run['run']} · cpu")
     expect(screen.part("runs")).to_contain_text("live")
+    screen.button("Its threshold").click()
+    expect(screen.part("trust-title")).to_contain_text(run["run"])
+    expect(screen.part("trust")).to_be_in_viewport()

@@ -42,7 +42,7 @@ function drawn(first, second, compared) {
   return [
     el(
       "section",
-      "panel verdict",
+      "panel outcome",
       el("div", "row", el("h2", "grow", `${first} → ${second}`), menu),
       el("p", "", withQuotes(compared.sentence)),
       ...compared.warnings.map((warning) => el("p", "notice", withQuotes(warning))),

@@ -42,7 +42,7 @@ export function mountNewRun(parts) {
     const base = chosen === EARLIER ? form.earlier.value : chosen === OTHER ? typed : chosen;
     if (!base || !form.checkValidity()) return null;
     const epochs = parts.epochs.hidden ? null : Number(form.epochs.value) || null;
-    return { base, epochs, seed: Number(form.seed.value), before: form.before.checked };
+    return { base, epochs, seed: Number(form.seed.value), before: form.uncorrected.checked };
   }
 
   form.onsubmit = (event) => {

@@ -30,9 +30,8 @@ export function mountTable(parts) {
           ? el("table", "runs-table", head, ...runs.map((run) => row(run, run === live)))
           : el("p", "quiet", view ? "None yet. The probe takes seconds, and is the figure to beat." : "Looking…"),
       ]);
-      [...parts.runs.querySelectorAll("input, button")].find((its) => its.ariaLabel === focused)?.closest(
-        "input, button",
-      )?.focus();
+      const controls = [...parts.runs.querySelectorAll("input"), ...parts.runs.querySelectorAll("button")];
+      controls.find(({ ariaLabel }) => ariaLabel === focused)?.focus();
     });
     for (const [n, line] of [...parts.runs.querySelectorAll("tr")].slice(1).entries()) {
       line.classList.toggle(

@@ -88,7 +88,7 @@ def run_details(run: Run, runs: Runs, twin: Run | None) -> RunDetails:
         losses=_thinned(losses),
         seconds_left=seconds_left(run, losses),
         is_stopping=run.status == "running" and folder.stop.exists(),
-        twin=twin and twin.id,
+        twin=twin.id if twin else None,
         can_start_twin=run.status == "done"
         and bool(run.counts.corrected and run.metrics)
         and not (run.before or run.where),

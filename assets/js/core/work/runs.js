@@ -1,5 +1,5 @@
 /** What can be done with a finished run from anywhere on the page. */
-import { acceptModels, store } from "../base/store.js";
+import { acceptModels, onChange, store } from "../base/store.js";
 import { call } from "../server/api.js";
 import { openTab } from "./tabs.js";
 
@@ -16,4 +16,19 @@ export async function makeLive(id) {
 export async function openThreshold(id) {
   await makeLive(id);
   openTab("audit");
+  awaited = id;
 }
+
+/** The run whose slider is to be brought into view, once the model has loaded and answered. */
+let awaited = "";
+
+onChange(() => {
+  if (store.tab !== "audit") awaited = "";
+  if (!awaited || !isLive(awaited)) return;
+  requestAnimationFrame(() => { // The tab has drawn by then.
+    const panel = document.querySelector('[data-part="trust"]:not([hidden])');
+    if (!panel || !awaited) return;
+    panel.scrollIntoView({ block: "nearest" });
+    awaited = "";
+  });
+});
