@@ -15,12 +15,13 @@ let split = "";
 
 /** @param {Parts} parts */
 export function mountComparison(parts) {
-  const [asker, redraw] = [new Asker("compare_runs"), whenChanged()];
+  const [asker, onPair, redraw] = [new Asker("compare_runs"), whenChanged(), whenChanged()];
   return (/** @type {RunsView | undefined} */ view) => {
     // Differences read from the older to the newer, and from a run without corrections to one with them.
     const pair = (view?.runs ?? []).filter(({ id, status }) => status === "done" && page.ticked.includes(id))
       .reverse().sort((one, other) => Number(other.before) - Number(one.before));
     const [first, second] = pair.map(({ id }) => id);
+    onPair([first, second], () => split = "");
     const answer = second ? asker.get({ first, second, split }, [store.revision, store.listedEdits]) : undefined;
     const compared = answer && "sheets" in answer ? answer : undefined;
     redraw([first, second, compared, asker.error], () =>
