@@ -18,7 +18,7 @@ from kevui.training.material import Material, Request, labelled
 from kevui.training.plan import Listener, Verdict, counted
 
 _AT_ONCE = 512
-_TEXTS_A_SECOND = 200
+_EMBEDDED_A_SECOND, _FITTED_A_SECOND = 200, 1000
 
 
 class ProbeTrainer:
@@ -53,7 +53,7 @@ class ProbeTrainer:
         self._texts = list(dict.fromkeys([*self._support, *self._probe.read(self.decisions)]))
         new = self._encoder.count_new([*self._texts, *self._probe.read(labelled(material.held_out))])
         self.device = best_device() if new else "cpu"  # With nothing new to embed, torch is not even imported.
-        self.seconds = 2 + len(self._texts) / 2000 + (5 + new / _TEXTS_A_SECOND if new else 0)
+        self.seconds = 2 + len(self._texts) / _FITTED_A_SECOND + (5 + new / _EMBEDDED_A_SECOND if new else 0)
 
     def train(self, rows: Path, scratch: Path, out: Path, listener: Listener) -> Verdict:
         self._encoder.downloading = listener.download

@@ -13,7 +13,8 @@ from kevui import KevuiError, RunEnded
 from kevui.storage.runs import Runs
 from kevui.workspace.feedback import Feedback
 from tests.support import faults, forking
-from tests.support.training import laya_run, learnable, probe_run, tiny_encoder
+from tests.support.processes import run_forked
+from tests.support.training import learnable, probe_run, tiny_encoder
 from tests.support.waiting import eventually
 
 
@@ -36,7 +37,8 @@ def under_way(data):
 def test_a_detached_run_outlives_its_caller_and_can_be_stopped(data, cli, forked_workers):
     with pytest.raises(KevuiError, match="Only 1 of the decisions"):
         kevui.open(data, where="id:train-1").train("probe", detach=True)
-    started = laya_run(data, epochs=10_000, detach=True)
+    tiny = tiny_encoder(data.parent / "tiny")
+    (started,) = run_forked("train", data, "--model", tiny, "--epochs", 10_000, "--detach").lines
     try:
         under_way(data)
         (run,) = cli("runs", data).lines

@@ -14,7 +14,7 @@ from kevui.storage.folders import data_folder, push_folder
 from kevui.storage.journal.entry import Entry
 from kevui.workspace.dataset import Dataset
 from kevui.workspace.edits import describing, editing, old_text
-from kevui.workspace.training.old_text import old_text_in_runs
+from kevui.workspace.rows.run_rows import old_text_in_runs
 
 
 @dataclass(frozen=True)
