@@ -11,7 +11,6 @@ from kevui.models import probe, python_function, recorded, server
 from kevui.models.base import Decision, Prediction
 from kevui.models.cache import CachedModel
 from kevui.models.checkpoints.checkpoint import Checkpoint
-from kevui.models.probe.saved import SavedProbe
 from kevui.models.shipped import Shipped
 from kevui.storage.hub.remote import Content
 from kevui.storage.runs import RunFolder
