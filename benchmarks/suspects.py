@@ -103,7 +103,7 @@ def planted(folder: Path, name: str, features: Any, labels: Any, one_way: bool) 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        os.environ |= own_folders(folder)
+        os.environ |= {"KEVUI_DATA": own_folders(folder)["KEVUI_DATA"]}  # Embeddings stay in the cache.
         varierr(Path(folder))
         probe(Path(folder), 0.1, is_to_nearest=False)
         probe(Path(folder), 0.2, is_to_nearest=True)
