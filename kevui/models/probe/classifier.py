@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, eigh, solve_triangular
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 
 from kevui.models.probe.space import Points, Space, Vectors, unit
 
@@ -155,5 +155,8 @@ def _calibration(logits: Weights, gold: Weights) -> tuple[float, Weights]:
         slopes = np.array([usual * np.exp(trust[0]) * (error * logits).sum(), (error * shares).sum()])
         return -(gold * logs).sum() + _DOUBT @ trust**2, slopes + 2 * _DOUBT * trust
 
-    trust = minimize(loss, np.zeros(2), jac=True, bounds=[(-3, 2), (0, 1)]).x
-    return float(usual * np.exp(trust[0])), trust[1] * np.log(counts)
+    best = minimize(loss, np.zeros(2), jac=True, bounds=[(-3, 2), (0, 1)])
+    # Where the logits do no better than the shares alone, they are noise. More labels must show a greater gain.
+    gain = -best.fun - (gold * log_softmax(shares, axis=1)).sum()
+    belief = expit(gain + 10 - 2.3 * np.log(len(gold)))
+    return float(belief * usual * np.exp(best.x[0])), (1 - belief * (1 - best.x[1])) * np.log(counts)
