@@ -142,7 +142,6 @@ class World:
         self.record(who, "audit", split="")
         self.record(who, "audit_question", split="", question="team")
         self.record(who, "audit_file", split="", sheet="suspects")
-        self.record(who, "threshold", accuracy=0.5)
         listed = self.record(who, "list", split="", sort="")
         self.record(who, "cases", refs=listed["members"])
         self.record(who, "poll", refs=REFS, listing=listed["listing"], split="")
@@ -173,7 +172,7 @@ class World:
             ask(name, **about)
         ask("chart", **about, gold=None, predicted=[], names=[])
         ask("keep", form=FORM, id="a1b2c3d4", name="copy", split="train", refs=REFS[:1])
-        ask("model_runs")
+        ask("model_runs"), ask("threshold", accuracy=0.5)
         for name in FOR_OWNERS:
             ask(name)
 

@@ -89,6 +89,9 @@ def test_what_a_run_has_learnt_is_marked_wherever_it_has_moved(trained, cli, tmp
     by_split = cli("eval", data, "--model", run, "--json").lines[0]["by"]["split"]
     assert {name: its["learnt"] for name, its in by_split.items()} == {"train": 59, "validation": 1, "test": 0}
     assert '"learnt"' in cli("eval", data, "--model", run, "--csv").out
+    assert "trained on train" in cli("eval", data, "--model", run, "--min", "accuracy=1.0", "--max", "kl=0").err
+    assert cli("report", data, "--model", run, "-o", tmp_path / "a.html").code == 0
+    assert f"{run} (trained on train and" in (tmp_path / "a.html").read_text(encoding="utf-8")
     marked = [its["case"] for its in cli("suspects", data, "--model", run).lines if "trained on" in its["reason"]]
     assert "train-1" in marked and all(case.startswith("train") for case in marked)
     assert ids(data, "is:learnt", model=run, split="validation") == ["train-1"]
