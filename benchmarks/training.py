@@ -71,7 +71,7 @@ def corrections(folder: Path) -> None:
         after, before = (run["metrics"]["test"]["accuracy"] for run in runs)
         back = (after - before) / (clean - before)
         print(f"Clean {clean:.1%}, changed {before:.1%}, corrected {after:.1%}: {back:.0%} won back.", flush=True)
-        print(f"  {runs[1]['bought']['sentence']}")
+        print(f"  {runs[1]['corrections']['sentence']}")
 
 
 def overhead(folder: Path) -> None:
@@ -96,7 +96,7 @@ def overhead(folder: Path) -> None:
     )
     gap = np.abs(np.subtract(one, other)).max()
     print(
-        f"kevui train {ours:.0f} s, laya-train {theirs:.0f} s: {ours / theirs:.2f} times. Predictions differ by {gap:g}."
+        f"kevui train {ours:.0f} s, laya-train {theirs:.0f} s: {ours / theirs:.2f} times. Largest difference: {gap:g}."
     )
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import random
 import re
 import shlex
 
@@ -11,23 +10,7 @@ import typer.main
 import kevui
 from kevui.cli import app
 from tests.support.rows import ROOT
-
-THINGS = ["kettle", "lamp", "blender", "toaster", "radio", "heater", "clock", "fan", "mixer", "iron", "drill", "torch"]
-TROUBLES = {
-    "billing": ["I was charged twice for the {}", "please refund the {}", "the invoice for my {} is wrong"],
-    "delivery": ["my {} has not arrived", "the courier lost my {}", "where is the parcel with my {}"],
-    "faults": ["the {} is broken", "my {} stopped working", "the {} came with a crack"],
-}
-NAMES = ["Ada", "Bo", "Cy", "Di", "Eli", "Flo", "Gus", "Hal", "Ivy", "Jo", "Kit", "Lou", "Max", "Ned", "Oz", "Pia"]
-
-
-def made_up_tickets(count):
-    chance, teams = random.Random(0), {}
-    while len(teams) < count:
-        team = chance.choice(list(TROUBLES))
-        trouble = chance.choice(TROUBLES[team]).format(chance.choice(THINGS))
-        teams[f"{chance.choice(NAMES)} here: {trouble}. No. {chance.randrange(1000)}"] = team
-    return teams
+from tests.support.tickets import made_up_tickets
 
 
 def label_as_in_the_app(arguments, truth):

@@ -1,25 +1,25 @@
-"""Unlabelled tickets on three subjects, which any sentence encoder tells apart."""
+"""Made-up support tickets, each with its team."""
 
-from tests.support.rows import QUESTIONS, nested_row, write
+import random
 
-TEXTS = {
-    "Parcel": ["My parcel never arrived", "The parcel is lost", "Where is my package?", "The delivery has not come"],
-    "bill": ["I was charged twice", "My card was billed two times", "There is a double charge", "Refund the extra fee"],
-    "login": ["I forgot my password", "I cannot log in", "Reset my password please", "My account is locked"],
+DESCRIPTIONS = {
+    "billing": "charges, invoices and refunds",
+    "delivery": "late or lost parcels",
+    "faults": "broken or faulty products",
 }
+THINGS = ["kettle", "lamp", "blender", "toaster", "radio", "heater", "clock", "fan", "mixer", "iron", "drill", "torch"]
+TROUBLES = {
+    "billing": ["I was charged twice for the {}", "please refund the {}", "the invoice for my {} is wrong"],
+    "delivery": ["my {} has not arrived", "the courier lost my {}", "where is the parcel with my {}"],
+    "faults": ["the {} is broken", "my {} stopped working", "the {} came with a crack"],
+}
+NAMES = ["Ada", "Bo", "Cy", "Di", "Eli", "Flo", "Gus", "Hal", "Ivy", "Jo", "Kit", "Lou", "Max", "Ned", "Oz", "Pia"]
 
 
-def tickets(folder, copies=1):
-    """The ids are `Parcel-0`, `bill-3` and so on. The test split has one ticket on each subject."""
-
-    def row(id, text):
-        return nested_row(id, text, {"team": QUESTIONS["team"]}, {})
-
-    rows = [
-        row(f"{subject}-{n}", texts[n % 4] + "!" * (n // 4))
-        for n in range(4 * copies)
-        for subject, texts in TEXTS.items()
-    ]
-    write(folder / "train.jsonl", rows)
-    write(folder / "test.jsonl", [row(f"{subject}-held", f"Help. {texts[0]}") for subject, texts in TEXTS.items()])
-    return folder
+def made_up_tickets(count):
+    chance, teams = random.Random(0), {}
+    while len(teams) < count:
+        team = chance.choice(list(TROUBLES))
+        trouble = chance.choice(TROUBLES[team]).format(chance.choice(THINGS))
+        teams[f"{chance.choice(NAMES)} here: {trouble}. No. {chance.randrange(1000)}"] = team
+    return teams

@@ -23,11 +23,13 @@ _MOST_FOR_SETTINGS = 400
 _NOISES = np.geomspace(0.03, 30, 13)
 _USUAL_NOISE = 0.1
 _CASES_FOR_A_CLUSTER = 20
+_WORDS = 30
+"""From a case's likeness to an option's words to a logit. It is less with more options."""
 _SPILL = 0.25
 """How much of a level's weight counts for each level beside it."""
 _FAINT = 0.14
-_DOUBT = np.array([0.2, 0.05])
-"""Holds the two numbers of the calibration near their usual values, while there are few labels."""
+_DOUBT = np.array([0.2, 1, 0.05])
+"""Holds the numbers of the calibration near their usual values, while there are few labels."""
 _AT_ONCE = 2048
 
 
@@ -44,6 +46,11 @@ class Classifier:
     """Each key's share of the examples, which is its score far from all of them."""
     directions: Vectors
     """That of each key's examples, taken together."""
+    words: Vectors
+    """The options' plain embeddings, times how far they are trusted.
+
+    As examples alone, the first labels would drown them wherever cases are more like one another than like any option.
+    """
     sharpness: float
     leaning: Weights
     """With `sharpness`, the calibration: a key's own logit is multiplied by that, and this is added."""
@@ -58,7 +65,7 @@ class Classifier:
             vectors = self.view(points.at(some))
             scores = kernel(vectors, self.landmarks, self.reach) @ self.coefficients + self.usual
             logits = _logits(scores, vectors @ self.directions.T / self.reach)
-            found[some] = softmax(self.sharpness * logits + self.leaning, axis=1)
+            found[some] = softmax(self.sharpness * logits + points.plain[some] @ self.words.T + self.leaning, axis=1)
         return found
 
 
@@ -96,10 +103,10 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     left_out = (among[own] @ coefficients - leverage * targets[own]) / (1 - leverage) + usual
     sums = shares.T @ vectors
     logits = _logits(left_out, _likeness_without(landmarks[own], shares[own], sums) / reach)
-    calibration = _calibration(logits, gold[:_MOST_LANDMARKS])
-    return Classifier(
-        smoothing, reach, noise, landmarks, coefficients.astype(np.float32), usual, unit(sums), *calibration
-    )
+    words = np.float32(_WORDS / np.log2(keys + 1)) * shares[:keys] @ options.plain
+    sharpness, trust, leaning = _calibration(logits, points.plain[own] @ words.T, gold[:_MOST_LANDMARKS])
+    fitted = landmarks, coefficients.astype(np.float32), usual, unit(sums), trust * words
+    return Classifier(smoothing, reach, noise, *fitted, sharpness, leaning)
 
 
 def _settings(space: Space, points: Points, targets: Weights) -> tuple[float, float, float]:
@@ -141,22 +148,23 @@ def _likeness_without(vectors: Vectors, shares: Vectors, sums: Vectors) -> Vecto
     return likeness
 
 
-def _calibration(logits: Weights, gold: Weights) -> tuple[float, Weights]:
-    """Two numbers are fitted: how far to trust the logits, and how far the keys' shares so far."""
+def _calibration(logits: Weights, by_words: Vectors, gold: Weights) -> tuple[float, float, Weights]:
+    """Three numbers are fitted: how far to trust the logits, the options' words, and the keys' shares so far."""
     keys = gold.shape[1]
-    usual, counts = 0.8 + np.log(keys) / 2.5, gold.sum(0) + 1
+    usual, counts = 0.8 + np.log(keys) / 3.5, gold.sum(0) + 1
     if not len(gold):
-        return usual, np.zeros(keys)
+        return usual, 1, np.zeros(keys)
     shares = np.log(counts - gold)  # Without the label itself.
 
     def loss(trust: Weights) -> tuple[float, Weights]:
-        logs = log_softmax(usual * np.exp(trust[0]) * logits + trust[1] * shares, axis=1)
-        error = np.exp(logs) - gold
-        slopes = np.array([usual * np.exp(trust[0]) * (error * logits).sum(), (error * shares).sum()])
+        own = usual * np.exp(trust[0]) * logits
+        logs = log_softmax(own + (1 + trust[1]) * by_words + trust[2] * shares, axis=1)
+        slopes = np.array([((np.exp(logs) - gold) * its).sum() for its in (own, by_words, shares)])
         return -(gold * logs).sum() + _DOUBT @ trust**2, slopes + 2 * _DOUBT * trust
 
-    best = minimize(loss, np.zeros(2), jac=True, bounds=[(-3, 2), (0, 1)])
-    # Where the logits do no better than the shares alone, they are noise. More labels must show a greater gain.
+    best = minimize(loss, np.zeros(3), jac=True, bounds=[(-3, 2), (-1, 1), (0, 1)])
+    # Where all that does no better than the shares alone, it is noise. More labels must show a greater gain.
     gain = -best.fun - (gold * log_softmax(shares, axis=1)).sum()
-    belief = expit(gain + 10 - 2.3 * np.log(len(gold)))
-    return float(belief * usual * np.exp(best.x[0])), (1 - belief * (1 - best.x[1])) * np.log(counts)
+    belief = float(expit(gain + 10 - 2.3 * np.log(len(gold))))
+    leaning = (1 - belief * (1 - best.x[2])) * np.log(counts)
+    return float(belief * usual * np.exp(best.x[0])), float(belief * (1 + best.x[1])), leaning

@@ -64,7 +64,7 @@ def test_a_level_is_likelier_for_being_beside_the_likeliest():
 def test_it_learns_from_more_labels_than_it_has_landmarks(monkeypatch):
     monkeypatch.setattr(classifier, "_MOST_LANDMARKS", 60)
     clouds = Clouds(20)
-    assert clouds.right(clouds.predicted(700)).mean() > clouds.right(clouds.predicted(60)).mean() + 0.05
+    assert clouds.right(clouds.predicted(700)).mean() > clouds.right(clouds.predicted(60)).mean() + 0.03
 
 
 def test_a_text_lands_in_the_same_place_whether_or_not_it_is_in_the_support():

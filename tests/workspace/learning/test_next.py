@@ -14,6 +14,7 @@ from kevui.workspace.learning import order, sample
 from kevui.workspace.learning.curve import Curves
 from kevui.workspace.learning.learner import Learner
 from tests.support.rows import nested_row, write
+from tests.support.tickets import DESCRIPTIONS, made_up_tickets
 
 TOPICS = ["my card was charged twice", "the parcel never arrived", "I forgot my password", "the app keeps crashing"]
 WAYS = list(
@@ -115,3 +116,14 @@ def test_a_reason_keeps_a_right_to_left_name_apart_from_its_number(encoder, tmp_
     question = {"team": TEAM["team"] | {"criteria": [name, "refund"]}}
     (first,) = kevui.open(write(tmp_path / "train.jsonl", rows(12, questions=question))).next(limit=1)
     assert f" \u2068{name}\u2069 (" in first["reason"] and " refund (" in first["reason"]
+
+
+def test_the_first_labels_do_not_drown_the_options_words(tmp_path, encoder):
+    """These cases are far more like one another than like any option, and cluster by who wrote about what."""
+    teams = made_up_tickets(300)
+    asked = {"team": {"type": "choice", "instructions": "Which team?", "criteria": DESCRIPTIONS}}
+    data = kevui.open(write(tmp_path / "train.jsonl", (nested_row(text, text, asked, {}) for text in teams)))
+    for _ in range(4):
+        assert sum(its.probabilities.top == teams[its.case] for its in data.predict("probe")) > 0.75 * len(teams)
+        for its in data.next(limit=3):
+            data.label(its["case"], "team", teams[its["case"]])
