@@ -13,7 +13,8 @@ from typing import IO, NamedTuple
 from kevui.errors import KevuiError
 from kevui.formats.values import MAX_ROW_BYTES, quote
 
-_QUOTED = rb'"(?:[^"]++|"")*+'
+# Before Python 3.11.5, which Debian 12 lacks, a possessive repeat of a group matches wrongly. An atomic group does not.
+_QUOTED = rb'"(?>(?:[^"]++|"")*)'
 
 
 class Line(NamedTuple):
@@ -183,12 +184,12 @@ class Dialect:
 
     @cached_property
     def _closed(self) -> re.Pattern[bytes]:
-        return self._pattern(rb"(?:CELL SEP)*+CELL[\r\n]*")
+        return self._pattern(rb"(?>(?:CELL SEP)*)CELL[\r\n]*")
 
     @cached_property
     def _open(self) -> re.Pattern[bytes]:
         """A line that ends inside a quoted cell."""
-        return self._pattern(rb"(?:CELL SEP)*+LEAD QUOTED")
+        return self._pattern(rb"(?>(?:CELL SEP)*)LEAD QUOTED")
 
     def _pattern(self, text: bytes) -> re.Pattern[bytes]:
         text = text.replace(b"CELL", rb'(?:LEAD QUOTED"|(?!LEAD")[^SEP\r\n]*+)').replace(b" ", b"")

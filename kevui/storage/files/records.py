@@ -13,10 +13,10 @@ from kevui.storage import jsontext
 from kevui.storage.files.delimited import Dialect
 
 _LEADING = re.compile(rb"(?:\s|\xef\xbb\xbf)*")
-_OPENING = re.compile(rb"(?:\s|\xef\xbb\xbf|#[^\n]*\n)*+(\[\s*[{\]]|\{)")
-_BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]|\xef\xbb\xbf)*+")
+_OPENING = re.compile(rb"(?>(?:\s|\xef\xbb\xbf|#[^\n]*\n)*)(\[\s*[{\]]|\{)")
+_BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]++|\xef\xbb\xbf)*")
 _REST_OF_LINE = re.compile(rb"[^\n]*")
-_STRING_OR_BRACE = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"|[{}]')
+_STRING_OR_BRACE = re.compile(rb'"(?>(?:[^"\\\n]++|\\.)*)"|[{}]')
 
 
 class Span(NamedTuple):
