@@ -17,6 +17,8 @@ FLOOR = 1e-12
 """A predicted probability counts as at least this, so that one zero does not make `kl` infinite."""
 
 _RESAMPLES = 1000
+_Z = 1.959964
+"""A normal variable is within so many deviations of its mean 95% of the time."""
 _TEMPERATURES = (0.02, 50)
 
 
@@ -50,7 +52,9 @@ def summary(decisions: Decisions, gold: Floats, predicted: Floats) -> dict[str, 
         if not are_case_ids:
             its = [overall] if len(values) == 1 else _of_groups(scored, groups, fitter)
             by[name] = {value: metrics for value, metrics in zip(values, its, strict=True) if value}
-    return {"overall": overall | {"intervals": _intervals(scored)}, "by": by}
+    intervals = _intervals(scored)
+    intervals["accuracy"] = _at_least_wilson(intervals["accuracy"], overall["accuracy"], len(scored))
+    return {"overall": overall | {"intervals": intervals}, "by": by}
 
 
 def paired(first: Any, second: Any) -> dict[str, Json]:
@@ -88,6 +92,13 @@ def _intervals(scored: Any) -> dict[str, list[float]]:
     if len(gaps):
         resampled["ece"] = np.abs(gaps).sum(0) / weights[0]
     return {name: np.percentile(its, [2.5, 97.5]).round(6).tolist() for name, its in resampled.items() if len(its)}
+
+
+def _at_least_wilson(interval: list[float], share: float, count: int) -> list[float]:
+    """Resampling cannot show a miss that the sample lacks: ten right of ten would give 100% to 100%."""
+    middle = (share * count + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * (count * share * (1 - share) + _Z**2 / 4) ** 0.5 / (count + _Z**2)
+    return [min(interval[0], round(abs(middle - half), 6)), max(interval[1], round(middle + half, 6))]
 
 
 class _Temperatures:

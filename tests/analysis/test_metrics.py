@@ -6,6 +6,7 @@ import math
 import random
 
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
 import kevui
@@ -169,6 +170,16 @@ def test_intervals_resample_cases_and_not_decisions(tmp_path):
         f"recorded:{write(tmp_path / 'p' / 'p.jsonl', lines)}"
     )
     assert audit.metrics["overall"]["intervals"]["accuracy"] == pytest.approx([0.4, 0.6], abs=0.015)
+
+
+@pytest.mark.parametrize("right", [0, 19, 20])
+def test_a_small_sample_leaves_room_for_what_it_lacks(tmp_path, right):
+    rows = [nested_row(str(n), f"s{n}", {"q": QUESTIONS["refund"]}, {"q": {"true": 1, "false": 0}}) for n in range(20)]
+    lines = [{"case": str(n), "question": "q", "p": [0.1, 0.9] if n < right else [0.9, 0.1]} for n in range(20)]
+    model = f"recorded:{write(tmp_path / 'p' / 'p.jsonl', lines)}"
+    low, high = kevui.open(write(tmp_path / "train.jsonl", rows)).eval(model)["overall"]["intervals"]["accuracy"]
+    wilson = binomtest(right, 20).proportion_ci(method="wilson")
+    assert low == pytest.approx(wilson.low, abs=1e-5) and wilson.high - 1e-5 <= high <= 1
 
 
 def test_with_nothing_to_measure_the_audit_says_so(train, tmp_path, cli):
