@@ -42,3 +42,5 @@ def test_train_see_what_the_corrections_bought_and_make_the_run_live(tmp_path, s
     screen.button("Its threshold").click()
     expect(screen.part("trust-title")).to_contain_text(run["run"])
     expect(screen.part("trust")).to_be_in_viewport()
+    screen.tab("Review")
+    expect(screen.part("next-step")).to_be_hidden()

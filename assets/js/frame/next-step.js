@@ -7,7 +7,7 @@ import { duration } from "../core/base/words.js";
 import { Asker } from "../core/server/asker.js";
 import { curves } from "../core/work/advice.js";
 import { reviewKeys, run, runAside } from "../core/work/keys.js";
-import { openThreshold } from "../core/work/runs.js";
+import { isLive, openThreshold } from "../core/work/runs.js";
 import { openCases, openTab } from "../core/work/tabs.js";
 import { setupDialog } from "../setup/index.js";
 import { openSplit } from "./row-dialogs.js";
@@ -16,6 +16,9 @@ const FOLLOW_MS = 4000;
 const SETTLE_MS = 500;
 /** A curve is flat once its last third of the labels has added less accuracy than this. */
 const FLAT = 0.01;
+
+/** The run whose threshold this page has shown. That was the last step, so nothing is next until another run is done. */
+let audited = "";
 
 /** @typedef {{text: string, why: string, go: () => unknown, isRunning?: boolean}} Offer */
 
@@ -90,7 +93,8 @@ function offerFor({ step, running, secondsLeft }) {
     case "train":
       return store.tab === "train" ? null : next("train", "Train a model on these labels.", () => openTab("train"));
     case "threshold":
-      return store.tab === "audit" ? null : next(
+      if (store.tab === "audit" && isLive(subject)) audited = subject;
+      return store.tab === "audit" || audited === subject ? null : next(
         "set a threshold",
         `Load run ${subject}, and see above what confidence it may act alone.`,
         () => runAside(() => openThreshold(subject)),
