@@ -9,8 +9,8 @@ import typer.main
 
 import kevui
 from kevui.cli import app
+from tests.support.made_up import made_up_tickets
 from tests.support.rows import ROOT
-from tests.support.tickets import made_up_tickets
 
 
 def label_as_in_the_app(arguments, truth):

@@ -97,7 +97,7 @@ def test_every_figure_on_audit_and_tokens_opens_what_it_counts(app, visit):
     expect(screen.part("confusion")).to_contain_text("depot")
     expect(page.locator(".audit .js-plotly-plot")).to_have_count(6)
     tiles = page.locator(".tiles button.panel").all()
-    assert len(tiles) == 8
+    assert len(tiles) == 10
     for tile in tiles:
         value, name = tile.locator("b").text_content(), tile.locator("span").text_content()
         count = re.search(r"(\d+) missed", name)[1] if "accuracy" in name else value

@@ -105,7 +105,7 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     logits = _logits(left_out, _likeness_without(landmarks[own], shares[own], sums) / reach)
     words = np.float32(_WORDS / np.log2(keys + 1)) * shares[:keys] @ options.plain
     sharpness, trust, leaning = _calibration(logits, points.plain[own] @ words.T, gold[:_MOST_LANDMARKS])
-    fitted = landmarks, coefficients.astype(np.float32), usual, unit(sums), trust * words
+    fitted = landmarks, coefficients.astype(np.float32), usual, unit(sums), np.float32(trust) * words
     return Classifier(smoothing, reach, noise, *fitted, sharpness, leaning)
 
 

@@ -56,9 +56,13 @@ def test_soft_gold_is_answered_softly():
 
 def test_a_level_is_likelier_for_being_beside_the_likeliest():
     clouds = Clouds(5, spread=0.1)
-    probabilities = clouds.predicted(5, is_ordered=True)
-    lowest = probabilities[probabilities.argmax(1) == 0].mean(0)
-    assert lowest[1] > 1.5 * lowest[3:].max()
+
+    def near_over_far(**options):
+        probabilities = clouds.predicted(5, **options)
+        lowest = probabilities[probabilities.argmax(1) == 0].mean(0)
+        return lowest[1] / lowest[3:].mean()
+
+    assert near_over_far(is_ordered=True) > 1.5 * near_over_far()
 
 
 def test_it_learns_from_more_labels_than_it_has_landmarks(monkeypatch):

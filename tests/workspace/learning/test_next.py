@@ -13,8 +13,8 @@ from kevui.workspace.learning import learner as learners
 from kevui.workspace.learning import order, sample
 from kevui.workspace.learning.curve import Curves
 from kevui.workspace.learning.learner import Learner
+from tests.support.made_up import DESCRIPTIONS, made_up_tickets
 from tests.support.rows import nested_row, write
-from tests.support.tickets import DESCRIPTIONS, made_up_tickets
 
 TOPICS = ["my card was charged twice", "the parcel never arrived", "I forgot my password", "the app keeps crashing"]
 WAYS = list(
