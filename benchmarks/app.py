@@ -20,9 +20,9 @@ def own_folders(folder: Path | str) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def running(folder: Path | str, *arguments: str) -> Iterator[tuple[str, int]]:
-    """Opens a folder. Gives the app's URL and its process id."""
-    command = [sys.executable, "-m", "kevui", "open", str(folder), *arguments, "--no-browser"]
+def running(folder: Path | str, *arguments: str, path: str | None = None) -> Iterator[tuple[str, int]]:
+    """Opens the folder, or else `path`. Gives the app's URL and its process id."""
+    command = [sys.executable, "-m", "kevui", "open", path or str(folder), *arguments, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environ | own_folders(folder)) as app:
         try:
             yield (app.stdout.readline().strip() if app.stdout else ""), app.pid

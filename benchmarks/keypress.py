@@ -6,6 +6,7 @@ import os
 import random
 import statistics
 import tempfile
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -97,11 +98,34 @@ def measure_learning(page: Page, cases: int) -> dict[str, list[float]]:
     return results
 
 
+def measure_training(page: Page, cases: int) -> dict[str, list[float]]:
+    """The run is started as the Train tab starts it, and would take far longer than the presses do."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_cases(Path(folder, "train.jsonl"), cases)
+        data = kevui.open(folder)
+        with running(folder, "--model", "none") as (url, _):
+            page.goto(url)
+            page.wait_for_selector(".strip .marker")
+            results = {"kevui, no run": press_times(page)}
+            run = data.train(ENGLISH, detach=True)["run"]
+            while not (first := data.runs()[0]["step"]):
+                time.sleep(1)
+            page.evaluate("keyTimes.length = 0")
+            times = press_times(page)
+            results[f"kevui, during {data.runs()[0]['step'] - first} steps of training"] = times
+            data.runs(stop=run)
+            while data.runs()[0]["status"] == "running":
+                time.sleep(1)
+            page.goto("about:blank")
+    return results
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="google/flan-t5-base")
     parser.add_argument("--cases", type=int, help="2,000, or 10,000 with --learning")
     parser.add_argument("--learning", action="store_true", help="on unlabelled cases, with the probe and without")
+    parser.add_argument("--training", action="store_true", help="while an encoder is trained, and before")
     options = parser.parse_args()
     options.cases = options.cases or (10_000 if options.learning else 2000)
     with browser_page() as page:
@@ -110,6 +134,8 @@ def main() -> None:
         results = {"a one-line page": press_times(page)}
         if options.learning:
             results |= measure_learning(page, options.cases)
+        elif options.training:
+            results |= measure_training(page, options.cases)
         else:
             results |= {f"kevui, model {name}": measure(page, name, options.cases) for name in ("none", options.model)}
     floor = statistics.median(results["a one-line page"])
