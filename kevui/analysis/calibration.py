@@ -62,8 +62,7 @@ def expectation(predictions: Floats, gold: Floats, *, shares_keys: bool, is_soft
             shapes += [_Fitted(confusion=True), _Fitted(sharpness=True, confusion=True), _Fitted(True, True, True)]
         if shares_keys and not is_soft and keys > 3:
             shapes.append(_Fitted(sharpness=True, habit=True))
-        sample = slice(None, None, -(-count // _MOST_FITTED))
-        fits = (_fit(logs[:, sample], gold[sample], shape, is_soft) for shape in shapes)
+        fits = (_fit(logs, gold, shape, is_soft) for shape in shapes)
         _, weights, bias, slips = min(fits, key=lambda fit: fit[0])
     plausible = _softmax(np.tensordot(weights, logs, 1) + bias)
     # Summed without the key itself, because subtracting a probability near 1 from 1 would lose precision.
@@ -74,11 +73,13 @@ def _fit(logs: Floats, gold: Floats, shape: _Fitted, is_soft: bool) -> tuple[flo
     """The Bayesian information criterion, the models' weights, the keys' bias, and the matrix of slip rates."""
     from scipy.optimize import minimize
 
+    # A few numbers can be fitted on a sample. A habit for each of many keys needs all the decisions.
+    habits, stride = _habits(logs, gold) if shape.habit else 0, -(-len(gold) // _MOST_FITTED)
+    logs, gold = logs[:, ::stride], gold[::stride]
     models, count, keys = logs.shape
     others = 1 - np.eye(keys)
     slip_rates = keys * keys if shape.confusion else 1 if shape.habit else 0
     sizes = [models if shape.sharpness else 0, keys if shape.leaning else 0, slip_rates]
-    habits = _habits(logs, gold) if shape.habit else 0
 
     def unpack(x: Floats) -> tuple[Floats, Floats, Floats]:
         """`x` has the log odds of any slip, then the fitted weights, bias and slip rates, as long as `sizes` says."""
@@ -113,7 +114,8 @@ def _fit(logs: Floats, gold: Floats, shape: _Fitted, is_soft: bool) -> tuple[flo
     with one_thread():
         result = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     free = sizes[0] + (keys - 1 if shape.leaning else 0) + (slip_rates - keys - 1 if shape.confusion else slip_rates)
-    chosen = 2 * keys * np.log(keys - 1) if shape.habit else 0  # A penalty, as the habits were picked from this data.
+    # The sample's share of a penalty, as the habits were picked from this data.
+    chosen = 2 * keys * np.log(keys - 1) / stride if shape.habit else 0
     return 2 * result.fun + free * np.log(count) + chosen, *unpack(result.x)
 
 

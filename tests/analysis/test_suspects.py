@@ -10,6 +10,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 
 import kevui
+from kevui.analysis import calibration
 from tests.support.rows import PUBLIC, QUESTIONS, copy_of, edit, needs_public_data, nested_row, read, write
 
 TEAM, KEYS = {"team": QUESTIONS["team"]}, list(QUESTIONS["team"]["criteria"])
@@ -71,6 +72,18 @@ def test_slips_to_the_next_of_ten_keys_are_found_by_a_classifier_that_was_fitted
     own = predicted[np.arange(count), given]
     best = max(average_precision_score(is_wrong, its) for its in (-own, predicted.max(1) - own))
     assert average_precision_score(is_wrong, ours) > best
+
+
+def test_a_habit_of_slipping_is_found_among_many_keys_and_many_decisions():
+    rng, count, keys = np.random.default_rng(0), 12_000, 100
+    truths = rng.integers(keys, size=count)
+    logits = 5 * np.eye(keys)[truths] + rng.normal(size=(count, keys))
+    predicted = np.exp(logits) / np.exp(logits).sum(1, keepdims=True)
+    given = (truths + (rng.random(count) < 0.1)) % keys
+    sure = np.eye(keys) * 0.99 + 0.01 / keys
+    predicted[:keys], given[:keys] = sure, np.arange(keys)
+    found = calibration.expectation(predicted[None], np.eye(keys)[given], shares_keys=True, is_soft=False)
+    assert found.slipped[:keys].argmax(1).tolist() == [*range(1, keys), 0]
 
 
 def test_twins_and_a_second_model_are_evidence_and_each_reason_says_so(tmp_path):
