@@ -6,7 +6,7 @@ import numpy as np
 
 from kevui.decision import Question
 from kevui.models.probe import classifier, texts
-from kevui.models.probe.classifier import Classifier, Weights
+from kevui.models.probe.classifier import QUICK, Classifier, Weights
 from kevui.models.probe.encoder import Encoder
 from kevui.models.probe.space import Points, Space, Vectors, unit
 
@@ -41,7 +41,14 @@ class Atlas:
         pairs, shape = [fresh.get(text) or self._known[text] for text in wanted], (-1, self.space.support.shape[1])
         return Points(*(np.array([pair[view] for pair in pairs], np.float32).reshape(shape) for view in (0, 1)))
 
-    def fit(self, question: Question, is_worded_alike: bool, labelled: Sequence[str], gold: Weights) -> Classifier:
+    def fit(
+        self,
+        question: Question,
+        is_worded_alike: bool,
+        labelled: Sequence[str],
+        gold: Weights,
+        most_landmarks: int = QUICK,
+    ) -> Classifier:
         """Give the labels in a random order. Copies of a text count as one, with the mean of their gold."""
         places: dict[str, int] = {}
         rows = [places.setdefault(text, len(places)) for text in labelled[:MOST_LABELS]]
@@ -49,7 +56,9 @@ class Atlas:
         np.add.at(sums, rows, gold[:MOST_LABELS])
         options, points = self._options(texts.of_options(question, is_worded_alike)), self.points(list(places))
         means = sums / sums.sum(1, keepdims=True)
-        return classifier.fit(self.space, options, points, means, is_ordered=question.type == "score")
+        return classifier.fit(
+            self.space, options, points, means, is_ordered=question.type == "score", most_landmarks=most_landmarks
+        )
 
     def _options(self, words: Sequence[str | None]) -> Points:
         points = self.points([text or "" for text in words])

@@ -17,8 +17,11 @@ from kevui.models.probe.space import Points, Space, Vectors, unit
 Weights = NDArray[np.float64]
 """A row for each decision, and a column for each key."""
 
-_MOST_LANDMARKS = 1500
-"""With more labels, all are learnt from, but a case is compared with only so many."""
+QUICK, THOROUGH = 1500, 3000
+"""The most landmarks. With more labels, all are learnt from, but a case is compared with only so many.
+
+On 8,000 labels of Banking77 the second is 0.7 points more accurate, and takes two and a half times as long.
+"""
 _MOST_FOR_SETTINGS = 400
 _NOISES = np.geomspace(0.03, 30, 13)
 _USUAL_NOISE = 0.1
@@ -77,7 +80,15 @@ def kernel(rows: Vectors, columns: Vectors, reach: float) -> Vectors:
     return np.exp(table, out=table)
 
 
-def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_ordered: bool = False) -> Classifier:
+def fit(
+    space: Space,
+    options: Points,
+    labelled: Points,
+    gold: Weights,
+    *,
+    is_ordered: bool = False,
+    most_landmarks: int = QUICK,
+) -> Classifier:
     """Give `labelled` in a random order, as some steps take only the first. A score's levels are `is_ordered`."""
     keys = len(options.plain)
     points, targets = options.then(labelled), np.vstack([np.eye(keys), gold])
@@ -88,7 +99,7 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     targets -= usual
     smoothing, reach, noise = _settings(space, points.at(slice(keys + _MOST_FOR_SETTINGS)), targets)
     vectors = points.blend(smoothing)
-    landmarks = vectors[: keys + _MOST_LANDMARKS].copy()
+    landmarks = vectors[: keys + most_landmarks].copy()
     among = kernel(landmarks, landmarks, reach).astype(float)
     system, pull = noise * (among + 1e-3 * np.eye(len(among))), np.zeros((len(among), keys))
     for start in range(0, len(vectors), _AT_ONCE):
@@ -104,7 +115,7 @@ def fit(space: Space, options: Points, labelled: Points, gold: Weights, *, is_or
     sums = shares.T @ vectors
     logits = _logits(left_out, _likeness_without(landmarks[own], shares[own], sums) / reach)
     words = np.float32(_WORDS / np.log2(keys + 1)) * shares[:keys] @ options.plain
-    sharpness, trust, leaning = _calibration(logits, points.plain[own] @ words.T, gold[:_MOST_LANDMARKS])
+    sharpness, trust, leaning = _calibration(logits, points.plain[own] @ words.T, gold[:most_landmarks])
     fitted = landmarks, coefficients.astype(np.float32), usual, unit(sums), np.float32(trust) * words
     return Classifier(smoothing, reach, noise, *fitted, sharpness, leaning)
 

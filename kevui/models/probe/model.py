@@ -15,7 +15,7 @@ from kevui.layouts.base import Settings
 from kevui.models.base import Decision, Model, ModelInfo, Prediction
 from kevui.models.probe import Example, Examples, encoder_in, texts
 from kevui.models.probe.atlas import MOST_LABELS, Atlas
-from kevui.models.probe.classifier import Classifier
+from kevui.models.probe.classifier import QUICK, THOROUGH, Classifier
 from kevui.models.probe.encoder import Encoder, chosen_for
 from kevui.models.probe.saved import Fitted
 from kevui.models.probe.space import MOST_SUPPORT
@@ -159,9 +159,9 @@ class Probe:
             return task.classifiers[lesson]
         labels = self._labels(task, lesson)
         gold = np.array([list(its.gold.values()) for its in labels]).reshape(-1, len(question.keys))
-        fitted = self._atlas.fit(
-            question, len(task.instructions) <= 1, [task.text(*its.decision) for its in labels], gold
-        )
+        read = [task.text(*its.decision) for its in labels]
+        landmarks = THOROUGH if lesson.left_out is None else QUICK  # More would find no more suspects.
+        fitted = self._atlas.fit(question, len(task.instructions) <= 1, read, gold, landmarks)
         return task.classifiers.setdefault(lesson, fitted) if labels else fitted
 
     def _labels(self, task: _Task, lesson: _Lesson) -> list[_Label]:

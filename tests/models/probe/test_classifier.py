@@ -65,10 +65,10 @@ def test_a_level_is_likelier_for_being_beside_the_likeliest():
     assert near_over_far(is_ordered=True) > 1.5 * near_over_far()
 
 
-def test_it_learns_from_more_labels_than_it_has_landmarks(monkeypatch):
-    monkeypatch.setattr(classifier, "_MOST_LANDMARKS", 60)
+def test_it_learns_from_more_labels_than_it_has_landmarks():
     clouds = Clouds(20)
-    assert clouds.right(clouds.predicted(700)).mean() > clouds.right(clouds.predicted(60)).mean() + 0.03
+    many, few = (clouds.right(clouds.predicted(count, most_landmarks=60)).mean() for count in (700, 60))
+    assert many > few + 0.03
 
 
 def test_a_text_lands_in_the_same_place_whether_or_not_it_is_in_the_support():
