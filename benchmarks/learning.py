@@ -1,15 +1,15 @@
 """How far a few labels go. It plays the labeler from public data's true labels, through the Python API.
 
 Name the parts to run, or none for all: `order`, `small-text`, `unclustered` and `speed`. `small-text` needs
-`pip install small-text`, which kevui itself does not use. With `--tuning`, a fifth of Banking77's train split stands in
-for its test split: use that while changing the probe. Embeddings stay in kevui's cache.
+`pip install small-text`, in an environment of its own, since that has a package `tests` which hides kevui's. With
+`--tuning`, a fifth of Banking77's train split stands in for its test split: use that while changing the probe.
+Embeddings stay in kevui's cache.
 """
 
 import json
 import sys
-import tempfile
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import kevui
-from benchmarks import PUBLIC, banking77, learning_speed, machine
+from benchmarks import PUBLIC, banking77, learning_speed, parts
 from benchmarks.banking77 import QUESTION, Row, place_of
 from kevui.analysis import vouching
 from kevui.formats.text import script
@@ -171,8 +171,8 @@ def small_text(_: Path) -> None:
 def unclustered(folder: Path) -> None:
     """Sarcasm is tested on its own test split, and VariErr on a random third of its cases."""
 
-    def cases(*parts: str) -> list[kevui.Case]:
-        (copy := folder / parts[-1]).write_bytes(PUBLIC.joinpath(*parts).read_bytes())
+    def cases(*names: str) -> list[kevui.Case]:
+        (copy := folder / names[-1]).write_bytes(PUBLIC.joinpath(*names).read_bytes())
         return list(kevui.open(copy).cases())
 
     sarcasm, varierr = (
@@ -235,20 +235,5 @@ def regression(
     return figures
 
 
-PARTS: dict[str, Callable[[Path], None]] = {
-    "order": order,
-    "small-text": small_text,
-    "unclustered": unclustered,
-    "speed": learning_speed.measure,
-}
-
-
-def main() -> None:
-    print(machine.describe())
-    for name in [name for name in sys.argv[1:] if name in PARTS] or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    parts.run({"order": order, "small-text": small_text, "unclustered": unclustered, "speed": learning_speed.measure})

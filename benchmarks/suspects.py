@@ -7,6 +7,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -31,19 +32,28 @@ def write(path: Path, rows: Any) -> Path:
 
 
 def varierr(folder: Path) -> None:
+    """The probe's figure depends on its folds, so it is a mean over orders of the rows."""
     source = PUBLIC / "varierr"
-    (folder / "varierr.jsonl").write_bytes((source / "train.jsonl").read_bytes())
-    rows = map(json.loads, (source / "reference" / "errors.jsonl").read_bytes().splitlines())
-    errors = {(row["case"], row["option"]): row["error"] for row in rows}
-    for name, model in (
-        ("with its recorded predictions", f"recorded:{source}/reference/predictions.jsonl"),
-        ("with no model", "none"),
-        ("with the probe", "probe"),
+    rows, judged = (
+        [json.loads(line) for line in (source / name).read_bytes().splitlines()]
+        for name in ("train.jsonl", "reference/errors.jsonl")
+    )
+    errors = {(its["case"], its["option"]): its["error"] for its in judged}
+    for name, model, orders in (
+        ("with its recorded predictions", f"recorded:{source}/reference/predictions.jsonl", 1),
+        ("with no model", "none", 1),
+        ("with the probe", "probe", 12),
     ):
-        ranked = list(kevui.open(folder / "varierr.jsonl").audit(model).suspects(by_option=True))
-        wrong = [errors[line["case"], line["option"]] for line in ranked]
-        precision = 100 * average_precision_score(wrong, [line["score"] for line in ranked])
-        print(f"VariErr {name}: average precision {precision:.1f}; {sum(wrong[:50])} of the first 50 are errors")
+        figures, mixed = [], list(rows)
+        for seed in range(orders):
+            path = write(folder / f"varierr{seed}" / "train.jsonl", mixed)
+            ranked = list(kevui.open(path).audit(model).suspects(by_option=True))
+            wrong = [errors[line["case"], line["option"]] for line in ranked]
+            figures.append(100 * average_precision_score(wrong, [line["score"] for line in ranked]))
+            Random(seed + 1).shuffle(mixed)
+        print(
+            f"VariErr {name}: average precision {np.mean(figures):.1f} ± {np.std(figures):.1f}"
+        )
 
 
 def probe(folder: Path, share: float, is_to_nearest: bool) -> None:

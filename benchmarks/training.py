@@ -6,16 +6,14 @@ Name the parts to run, or none for all: `accuracy`, `corrections` and `overhead`
 import json
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import kevui
-from benchmarks import banking77, machine
+from benchmarks import banking77, parts
 from benchmarks.banking77 import QUESTION, place_of
 from kevui.models.probe.encoder import ENGLISH, Encoder
 
@@ -105,15 +103,5 @@ def _nested(case: kevui.Case) -> dict[str, Any]:
     return {"state": case.state, "questions": {QUESTION: case.questions[QUESTION].typed()}, "gold": gold}
 
 
-PARTS: dict[str, Callable[[Path], None]] = {"accuracy": accuracy, "corrections": corrections, "overhead": overhead}
-
-
-def main() -> None:
-    print(machine.describe())
-    for name in [name for name in sys.argv[1:] if name in PARTS] or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    parts.run({"accuracy": accuracy, "corrections": corrections, "overhead": overhead})
