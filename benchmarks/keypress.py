@@ -99,7 +99,7 @@ def measure_learning(page: Page, cases: int) -> dict[str, list[float]]:
 
 
 def measure_training(page: Page, cases: int) -> dict[str, list[float]]:
-    """The run is started as the Train tab starts it, and would take far longer than the presses do."""
+    """The run would take far longer than the presses do. The probe embeds all along, as some cases have no gold."""
     with tempfile.TemporaryDirectory() as folder:
         write_cases(Path(folder, "train.jsonl"), cases)
         data = kevui.open(folder)
@@ -107,13 +107,16 @@ def measure_training(page: Page, cases: int) -> dict[str, list[float]]:
             page.goto(url)
             page.wait_for_selector(".strip .marker")
             results = {"kevui, no run": press_times(page)}
-            run = data.train(ENGLISH, detach=True)["run"]
-            while not (first := data.runs()[0]["step"]):
+            page.get_by_role("tab", name="Train").click()
+            page.locator(f'[name="base"][value="{ENGLISH}"]').check()
+            page.get_by_role("button", name="Start", exact=True).click(timeout=600_000)
+            while not (data.runs() and (first := data.runs()[0]["step"])):
                 time.sleep(1)
+            page.get_by_role("tab", name="Review").click()
             page.evaluate("keyTimes.length = 0")
             times = press_times(page)
             results[f"kevui, during {data.runs()[0]['step'] - first} steps of training"] = times
-            data.runs(stop=run)
+            data.runs(stop=data.runs()[0]["run"])
             while data.runs()[0]["status"] == "running":
                 time.sleep(1)
             page.goto("about:blank")

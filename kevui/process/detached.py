@@ -16,7 +16,8 @@ Send = Callable[[str, Any], None]
 """Takes a kind of message and its value. The kind `STARTED` lets the caller go, and nothing is heard after it."""
 
 STARTED = "started"
-_NICENESS = 10
+_NICENESS = 15
+"""That of the app's workers. With less, a run would crowd out the predictions that a labeler waits for."""
 
 
 def start(work: Callable[[Send], object], hear: Send) -> Any:

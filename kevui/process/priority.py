@@ -16,9 +16,14 @@ MILD = 3
 """Beside a busy program, this leaves a third of a core, against a half at the usual priority."""
 _TICK, _RELIEF = 0.25, 3.0
 _STARVED = 3
-"""A child is starved if it waits for a core this many times as long as it runs."""
+"""A child is starved if it waits for a core this many times as long as all the children run.
+
+By its own time alone, two busy children would starve each other in turn, and both would stay as urgent as the keys.
+"""
 _HELD_BACK = 1.0
-_held_until = 0.0
+_held_until = _relieved_until = 0.0
+_ran: dict[int, float] = {}
+"""By process id, each child's seconds on a core in its last tick."""
 
 
 def lower_mildly() -> None:
@@ -40,21 +45,22 @@ def hold_back() -> None:
 
 
 def _watch(child: "subprocess.Popen[bytes]", niceness: int) -> None:
-    """The session has this `niceness`, except for a few seconds after each time that it starves."""
-    process, in_force, relieved_until = Path(f"/proc/{child.pid}"), 0, 0.0
-    before = 0.0, 0.0
+    """The session has this `niceness`, except for a few seconds after each time that any child starves."""
+    global _relieved_until
+    process, in_force, before = Path(f"/proc/{child.pid}"), 0, (0.0, 0.0)
     while child.poll() is None:
         # A thread may just have ended, and Linux allows only ten changes a second. The next tick tries again.
         with contextlib.suppress(OSError):
             now = _seconds_run_and_waited(process)
-            ran, waited, before = now[0] - before[0], now[1] - before[1], now
-            if in_force and waited > max(_STARVED * ran, _TICK / 2):
-                relieved_until = time.monotonic() + _RELIEF
-            wanted = 0 if _held_until <= time.monotonic() < relieved_until else niceness
+            _ran[child.pid], waited, before = now[0] - before[0], now[1] - before[1], now
+            if in_force and waited > max(_STARVED * sum(_ran.copy().values()), _TICK / 2):
+                _relieved_until = time.monotonic() + _RELIEF
+            wanted = 0 if _held_until <= time.monotonic() < _relieved_until else niceness
             if wanted != in_force:
                 (process / "autogroup").write_text(str(wanted))
                 in_force = wanted
         time.sleep(_TICK)
+    _ran.pop(child.pid, None)
 
 
 def _seconds_run_and_waited(process: Path) -> tuple[float, float]:

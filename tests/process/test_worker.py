@@ -71,9 +71,12 @@ def test_a_worker_gives_way_except_while_other_programs_starve_it_and_no_keys_co
     core, worker = min(os.sched_getaffinity(0)), Worker(niceness=15)
     busy = f"import os\nos.sched_setaffinity(0, [{core}])\nwhile True: pass"
     others = []
+    monkeypatch.setitem(priority._ran, 0, 60.0)  # As if another worker had the processor.
     try:
         assert worker.call(chores.spin_until, core, 15) == min(os.nice(0) + priority.MILD, 19)
         others += (subprocess.Popen([sys.executable, "-c", busy], start_new_session=True) for _ in range(2))
+        assert worker.call(chores.nicenesses, 1.5) == {15}
+        priority._ran[0] = 0
         assert worker.call(chores.spin_until, core, 0) is not None
         monkeypatch.setattr(priority, "_held_until", 0.0)  # To be put back afterwards.
         monkeypatch.setattr(priority, "_HELD_BACK", 600)
