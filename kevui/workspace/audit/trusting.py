@@ -94,7 +94,7 @@ class Trust:
             return f"Validation has no answered decision with gold for it. It takes at least {least:,}."
         remedy = "Check the gold of its surest misses, train a better model, or ask for less."
         if needed := self._labels_needed():
-            remedy = f"At this rate it takes about {needed:,} validation labels, and there are {first.decisions:,}."
+            remedy = f"Going by its very surest, it takes about {needed:,} validation labels, not {first.decisions:,}."
         elif first.handled < least:
             remedy += f" Even with no miss it takes {least:,} validation labels."
         found = f"Of the surest {first.handled:,} in validation, {_share(first.accuracy)} are right"
