@@ -51,9 +51,7 @@ def varierr(folder: Path) -> None:
             wrong = [errors[line["case"], line["option"]] for line in ranked]
             figures.append(100 * average_precision_score(wrong, [line["score"] for line in ranked]))
             Random(seed + 1).shuffle(mixed)
-        print(
-            f"VariErr {name}: average precision {np.mean(figures):.1f} ± {np.std(figures):.1f}"
-        )
+        print(f"VariErr {name}: average precision {np.mean(figures):.1f} ± {np.std(figures):.1f}")
 
 
 def probe(folder: Path, share: float, is_to_nearest: bool) -> None:
