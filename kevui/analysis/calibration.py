@@ -74,7 +74,8 @@ def _fit(logs: Floats, gold: Floats, shape: _Fitted, is_soft: bool) -> tuple[flo
     from scipy.optimize import minimize
 
     # A few numbers can be fitted on a sample. A habit for each of many keys needs all the decisions.
-    habits, stride = _habits(logs, gold) if shape.habit else 0, -(-len(gold) // _MOST_FITTED)
+    habits = _habits(logs, gold) if shape.habit else 0
+    stride = -(-len(gold) // _MOST_FITTED)
     logs, gold = logs[:, ::stride], gold[::stride]
     models, count, keys = logs.shape
     others = 1 - np.eye(keys)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kevui.app.jobs import Jobs
 from kevui.errors import KevuiError
+from kevui.process import priority
 from kevui.process.progress import Progress, ignore
 from kevui.process.steps import Steps
 from kevui.process.worker import Worker
@@ -38,7 +39,7 @@ class Order(NamedTuple):
 @dataclass
 class Run:
     folder: Path
-    worker: Worker = field(default_factory=lambda: Worker(niceness=15))
+    worker: Worker = field(default_factory=lambda: Worker(priority.BACKGROUND))
     """Holds the model while a check starts, and no longer."""
     progress: tuple[int, int] = (0, 0)
     report: "Report | None" = None

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from kevui.decision import new_id
+from kevui.process import priority
 from kevui.process.garbage import few_collections
 from kevui.process.steps import Steps
 from kevui.process.tasks import Scheduler, Task
@@ -43,7 +44,7 @@ class Job(Task[T]):
 
 class Jobs:
     def __init__(self) -> None:
-        self._scheduler = Scheduler(niceness=15, kept=6).start()
+        self._scheduler = Scheduler(priority.BACKGROUND, kept=6).start()
         self.wait, self.stop = self._scheduler.wait, self._scheduler.stop
 
     def ask(self, dataset: Dataset, version: Hashable, work: Callable[..., Steps[T]], *arguments: Hashable) -> Job[T]:

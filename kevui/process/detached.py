@@ -16,8 +16,6 @@ Send = Callable[[str, Any], None]
 """Takes a kind of message and its value. The kind `STARTED` lets the caller go, and nothing is heard after it."""
 
 STARTED = "started"
-_NICENESS = 15
-"""That of the app's workers. With less, a run would crowd out the predictions that a labeler waits for."""
 
 
 def start(work: Callable[[Send], object], hear: Send) -> Any:
@@ -32,7 +30,7 @@ def start(work: Callable[[Send], object], hear: Send) -> Any:
             while True:
                 kind, value = pickle.load(process.stdout)
                 if kind == STARTED:
-                    priority.give_way(process, _NICENESS)
+                    priority.give_way(process, priority.BACKGROUND)
                     return value
                 if kind == "error":
                     raise KevuiError(value)

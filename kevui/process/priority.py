@@ -14,6 +14,8 @@ from pathlib import Path
 
 MILD = 3
 """Beside a busy program, this leaves a third of a core, against a half at the usual priority."""
+BACKGROUND = 15
+"""The session niceness of models, the probe, jobs and runs. It is the same for all, so that none crowds out another."""
 _TICK, _RELIEF = 0.25, 3.0
 _STARVED = 3
 """A child is starved if it waits for a core this many times as long as all the children run.

@@ -12,6 +12,7 @@ from kevui.app.learning.live_learner import LiveLearner
 from kevui.app.models.live_model import LiveModel
 from kevui.decision import new_id
 from kevui.models import probe
+from kevui.process import priority
 from kevui.process.tasks import Scheduler
 from kevui.workspace.dataset import Dataset
 
@@ -75,7 +76,7 @@ class Learners:
 
     def _started(self) -> Scheduler:
         if self._scheduler is None:
-            self._scheduler = Scheduler(niceness=15, kept=4 * _MOST).start()
+            self._scheduler = Scheduler(priority.BACKGROUND, kept=4 * _MOST).start()
             threading.Thread(target=self._stop_once_idle, args=[self._scheduler], daemon=True, name="learners").start()
         return self._scheduler
 

@@ -91,7 +91,7 @@ class LiveModel:
         """What it was trained on, if a run made it."""
         self._on_ready = on_ready
         self._lock = threading.RLock()
-        self._tasks = Scheduler(niceness=15, kept=32, on_failure=self._on_failure)
+        self._tasks = Scheduler(priority.BACKGROUND, kept=32, on_failure=self._on_failure)
         self._answers = Answers(lambda seconds: self._update(seconds=seconds))
         self._owed: set[str] = set()
         if name != models.NONE:
