@@ -73,17 +73,22 @@ def corrections(folder: Path) -> None:
 
 
 def overhead(folder: Path) -> None:
+    for seed in range(SEEDS):
+        beside_laya_train(folder / str(seed), seed)
+
+
+def beside_laya_train(folder: Path, seed: int) -> None:
     """Both start from the same checkpoint, with the settings that the run recorded, and both score the test split."""
     from kevui.training import fresh_head
 
-    path, rows = write_eight(folder / "data", 0, 0), {}
+    path, rows = write_eight(folder / "data", 0, seed), {}
     for split in ("train", "test"):
         rows[split] = folder / f"{split}.jsonl"
         rows[split].write_text(
             "".join(json.dumps(_nested(its)) + "\n" for its in kevui.open(path, split=split).cases())
         )
     base = fresh_head.make(ENGLISH, rows["train"], folder / "base", max_len=512, head_max_len=192)
-    ours, printed = timed("kevui", "train", path, "--model", base)
+    ours, printed = timed("kevui", "train", path, "--model", base, "--seed", seed)
     run, out = json.loads(printed), folder / "theirs"
     flags = [its for name, value in run["settings"].items() for its in (f"--{name.replace('_', '-')}", value)]
     data = ("--data", Path(run["checkpoint"]).with_name("train.jsonl"), "--eval", rows["test"])
