@@ -51,7 +51,9 @@ def test_refused_work_does_not_look_kept_and_is_downloaded_or_discarded(
     phone.press("ArrowUp", "n", "ArrowUp", "y", "f")
     expect(phone.part("alarm")).to_contain_text("3 actions not yet saved. You are signed out.")
     assert is_whole(phone.part("alarm"))
-    said = phone.card(0).locator(".badge.good").evaluate("(it) => getComputedStyle(it, '::after').content")
+    # Found and read in one step, since a badge that has been redrawn meanwhile has no style.
+    badge = "document.querySelector('.card').querySelector('.badge.good')"
+    said = phone.page.evaluate(f"getComputedStyle({badge}, '::after').content")
     assert "not saved" in said
     from_the_app = downloaded(phone).read_text()
     phone.button("Sign in").click()
